@@ -1,0 +1,1 @@
+"""The SelectionDAG: nodes, building from IR, analyses, generic combines and dumps."""

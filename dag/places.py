@@ -1,0 +1,41 @@
+"""Where a calling convention puts arguments and results: for the compiler and the checker alike."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some lanes of a scalar or vector, side by side from bit 0 of a register or stack slot."""
+
+    where: str | int
+    """A register by its full name (`rdi`, `xmm0`, `ymm0`, `x0`, `v0`), or a byte offset into the
+    stack arguments."""
+    bits: int
+    """How much of the register or slot is read. What the lanes leave over holds garbage."""
+    first_lane: int
+    lanes: int
+    stride: int
+    """The bits from one lane to the next. Above a narrower lane lies its `extension`."""
+    shift: int = 0
+    """A lane wider than `stride` takes several pieces. This one starts at that bit of it."""
+    extension: Literal["zero", "sign"] | None = None
+
+
+Place = tuple[Piece, ...]
+"""All the pieces of one scalar or vector."""
+
+
+@dataclass(frozen=True)
+class Places:
+    """A struct or array has a place for each of its `ir.types.leaves`."""
+
+    arguments: tuple[tuple[Place, ...], ...]
+    result: tuple[Place, ...]
+    stack_bytes: int
+    """The size of the stack arguments."""
+    result_pointer: str | None = None
+    """For a result too large for registers, the register that points to memory for it. The result
+    is laid out there as a `store` of its type would be, and has no places."""

@@ -1,0 +1,1 @@
+"""Differential testing of machine code against the IR interpreter."""

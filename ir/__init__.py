@@ -1,0 +1,1 @@
+"""LLVM IR: its types and values, its text, and the interpreter that defines "right"."""

@@ -1,0 +1,155 @@
+"""IR values, and the blocks, functions and modules that hold them. Values compare by identity."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ir.errors import InputError, Location
+from ir.types import FunctionType, Type
+
+Attributes = dict[str, "int | str | Type | tuple[int, int] | None"]
+"""By name: `noundef` → None, `align` → 16, `sret` → a type, `range` → (low, high) as unsigned
+bits, `"target-features"` → its text, under a key with no quotes."""
+
+
+@dataclass(eq=False)
+class Value:
+    type: Type
+
+
+@dataclass(eq=False)
+class Constant(Value):
+    pass
+
+
+@dataclass(eq=False)
+class Scalar(Constant):
+    """An integer, a floating-point number or a null pointer, as its unsigned bits."""
+
+    bits: int
+
+
+@dataclass(eq=False)
+class Aggregate(Constant):
+    """A vector, array or struct. A splat of a scalable vector has one element."""
+
+    elements: list[Constant]
+
+
+@dataclass(eq=False)
+class Zero(Constant):
+    """`zeroinitializer` of a vector, array or struct. That of a scalar is a `Scalar`."""
+
+
+@dataclass(eq=False)
+class Undef(Constant):
+    pass
+
+
+@dataclass(eq=False)
+class Poison(Constant):
+    pass
+
+
+@dataclass(eq=False)
+class Expression(Constant):
+    """A constant expression: an instruction on constants that belongs to no block."""
+
+    instruction: Instruction
+
+
+@dataclass(eq=False)
+class Opaque(Constant):
+    """An operand that dagsim carries as text: metadata, inline assembly, a block address."""
+
+    text: str
+
+
+@dataclass(eq=False)
+class Argument(Value):
+    name: str
+    attributes: Attributes = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Instruction(Value):
+    """Operands stand in the order of the text, except where a field below says otherwise."""
+
+    opcode: str
+    operands: list[Value]
+    name: str = ""
+    """Without `%` or quotes. An unnamed value has its number, and a void one has no name."""
+    flags: frozenset[str] = frozenset()
+    """`nsw`, `exact`, `inbounds`, `volatile`, `atomic` and the like. `fast` is spelled out."""
+    predicate: str = ""
+    """Of `icmp` and `fcmp`."""
+    indices: tuple[int, ...] = ()
+    """Of `extractvalue` and `insertvalue`; or a shuffle's mask, where -1 is a poison lane."""
+    element_type: Type | None = None
+    """What `getelementptr` indexes, or `alloca` allocates. The operand of `alloca` is the count."""
+    align: int = 0
+    """Of `load`, `store` and `alloca`, with the default filled in."""
+    blocks: list[Block] = field(default_factory=list)
+    """A terminator's successors (a switch's default first, then one for each operand after the
+    condition); or for a `phi`, the block that each operand comes from."""
+    callee: Value | None = None
+    """Of `call`, whose operands are the arguments alone."""
+    argument_attributes: list[Attributes] = field(default_factory=list)
+    attributes: Attributes = field(default_factory=dict)
+    """Those of a call and its result; or a load's `range`, `noundef` and `nonnull` metadata."""
+    location: Location | None = None
+
+
+@dataclass(eq=False)
+class Block:
+    name: str
+    instructions: list[Instruction] = field(default_factory=list)
+
+    @property
+    def successors(self) -> list[Block]:
+        return self.instructions[-1].blocks
+
+
+@dataclass(eq=False)
+class Global(Constant):
+    """Something with an address. Its `type` is a pointer."""
+
+    name: str
+    linkage: str = "external"
+    location: Location | None = None
+
+
+@dataclass(eq=False, kw_only=True)
+class Variable(Global):
+    value_type: Type
+    initializer: Constant | None = None
+    constant: bool = False
+    thread_local: bool = False
+    align: int = 1
+
+
+@dataclass(eq=False, kw_only=True)
+class Function(Global):
+    signature: FunctionType
+    arguments: list[Argument]
+    blocks: list[Block] = field(default_factory=list)
+    """The entry block comes first. A declaration has none."""
+    convention: str = "ccc"
+    result_attributes: Attributes = field(default_factory=dict)
+    attributes: Attributes = field(default_factory=dict)
+    """With attribute groups filled in."""
+    error: InputError | None = None
+    """Why a definition's body could not be read or verified. It then has no blocks."""
+
+    @property
+    def is_definition(self) -> bool:
+        return bool(self.blocks) or self.error is not None
+
+
+@dataclass(eq=False)
+class Module:
+    file: str
+    triple: str | None = None
+    data_layout: str | None = None
+    functions: dict[str, Function] = field(default_factory=dict)
+    variables: dict[str, Variable] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""From a DAG to machine instructions, for any target."""
