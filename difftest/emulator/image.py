@@ -1,0 +1,65 @@
+"""Machine code with its constants and symbols, and how it decodes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import capstone
+
+from difftest.emulator.errors import UnsupportedInstruction
+from difftest.emulator.layout import IMAGE
+
+Architecture: TypeAlias = Literal["x86-64", "aarch64"]
+
+
+class Instruction(NamedTuple):
+    """In Capstone's spelling, which on x86 is Intel syntax."""
+
+    address: int
+    encoding: bytes
+    mnemonic: str
+    operands: str
+
+    @property
+    def end(self) -> int:
+        return self.address + len(self.encoding)
+
+    def __str__(self) -> str:
+        return f"{self.mnemonic} {self.operands}".rstrip()
+
+
+@dataclass(frozen=True)
+class Image:
+    """`code` lies at `address`, and the read-only `data` straight after it."""
+
+    architecture: Architecture
+    code: bytes
+    data: bytes = b""
+    symbols: Mapping[str, int] = field(default_factory=dict)
+    address: int = IMAGE.start
+
+    @cached_property
+    def instructions(self) -> tuple[Instruction, ...]:
+        return decode(self.architecture, self.code, self.address)
+
+
+@cache
+def _decoder(architecture: Architecture) -> Any:
+    if architecture == "x86-64":
+        return capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+    return capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
+
+
+def decode(architecture: Architecture, code: bytes, address: int = 0) -> tuple[Instruction, ...]:
+    """Decodes all of `code`. Bytes that are no instruction are an error."""
+    instructions = tuple(
+        Instruction(at, code[at - address : at - address + size], mnemonic, operands)
+        for at, size, mnemonic, operands in _decoder(architecture).disasm_lite(code, address)
+    )
+    decoded = instructions[-1].end - address if instructions else 0
+    if decoded < len(code):
+        raise UnsupportedInstruction(".byte " + ", ".join(map(hex, code[decoded : decoded + 8])))
+    return instructions
