@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,17 @@ class StructType:
         body = f"{{ {', '.join(map(str, self.fields))} }}" if self.fields else "{}"
         return f"<{body}>" if self.packed else body
 
+    @cached_property
+    def layout(self) -> tuple[tuple[int, ...], int, int]:
+        """The offsets of the fields, the size and the alignment."""
+        offsets, end, widest = [], 0, 1
+        for member in self.fields:
+            boundary = 1 if self.packed else alignment(member)
+            offsets.append(align_up(end, boundary))
+            end = offsets[-1] + allocation_size(member)
+            widest = max(widest, boundary)
+        return tuple(offsets), align_up(end, widest), widest
+
 
 @dataclass(frozen=True)
 class FunctionType:
@@ -99,6 +111,7 @@ LaneType = ScalarType | VectorType
 """A type that is a row of lanes. A scalar is one lane."""
 
 VOID = OpaqueType("void")
+LABEL, METADATA = OpaqueType("label"), OpaqueType("metadata")
 I1, I8, I16, I32, I64 = (IntType(bits) for bits in (1, 8, 16, 32, 64))
 HALF, FLOAT, DOUBLE = FloatType("half", 16), FloatType("float", 32), FloatType("double", 64)
 PTR = PointerType()
@@ -110,6 +123,26 @@ def element_of(type_: LaneType) -> ScalarType:
 
 def lane_count(type_: LaneType) -> int:
     return type_.count if isinstance(type_, VectorType) else 1
+
+
+def with_element(type_: Type, element: ScalarType) -> LaneType:
+    """A scalar, or a vector with as many lanes as `type_`."""
+    if isinstance(type_, VectorType):
+        return VectorType(element, type_.count, type_.scalable)
+    return element
+
+
+def member_type(type_: Type, index: int) -> Type | None:
+    """The type of a struct's field or an array's element, if there is one at that index."""
+    if isinstance(type_, StructType) and 0 <= index < len(type_.fields):
+        return type_.fields[index]
+    return type_.element if isinstance(type_, ArrayType) and 0 <= index < type_.count else None
+
+
+def is_sized(type_: Type) -> bool:
+    if isinstance(type_, StructType):
+        return all(map(is_sized, type_.fields))
+    return is_sized(type_.element) if isinstance(type_, ArrayType) else isinstance(type_, LaneType)
 
 
 def store_size(type_: Type) -> int:
@@ -124,8 +157,7 @@ def allocation_size(type_: Type) -> int:
     if isinstance(type_, ArrayType):
         return allocation_size(type_.element) * type_.count
     if isinstance(type_, StructType):
-        end = field_offsets(type_)[-1] + allocation_size(type_.fields[-1]) if type_.fields else 0
-        return align_up(end, alignment(type_))
+        return type_.layout[1]
     return align_up(store_size(type_), alignment(type_)) if isinstance(type_, LaneType) else 0
 
 
@@ -133,7 +165,7 @@ def alignment(type_: Type) -> int:
     if isinstance(type_, ArrayType):
         return alignment(type_.element)
     if isinstance(type_, StructType):
-        return 1 if type_.packed else max(map(alignment, type_.fields), default=1)
+        return type_.layout[2]
     if not isinstance(type_, LaneType):
         return 1
     natural = 1 << (store_size(type_) - 1).bit_length()
@@ -141,11 +173,7 @@ def alignment(type_: Type) -> int:
 
 
 def field_offsets(type_: StructType) -> list[int]:
-    offsets, end = [], 0
-    for member in type_.fields:
-        offsets.append(end if type_.packed else align_up(end, alignment(member)))
-        end = offsets[-1] + allocation_size(member)
-    return offsets
+    return list(type_.layout[0])
 
 
 def leaves(type_: Type) -> list[tuple[int, LaneType]]:

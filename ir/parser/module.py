@@ -1,0 +1,270 @@
+"""Reads what stands at the top level of a file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from ir.errors import InputError, UnsupportedError
+from ir.keywords import LINKAGES, SYMBOL_PROPERTIES
+from ir.parser.body import BodyReader
+from ir.parser.lexer import is_name, name_of
+from ir.parser.values import ValueReader
+from ir.types import PTR, VOID, FunctionType, PointerType, Type, alignment, is_sized
+from ir.values import Argument, Function, Module, Variable
+
+_STRING_PROPERTIES = ("section", "partition", "gc", "code_model")
+_SANITIZER_PROPERTIES = (
+    "no_sanitize_address",
+    "no_sanitize_hwaddress",
+    "sanitize_address_dyninit",
+    "sanitize_memtag",
+)
+
+
+class ModuleReader(ValueReader):
+    """Anything may be used before it is defined, so the file is read in two rounds.
+
+    The first finds the definitions, by words that no function body contains, and reads their
+    heads. The second goes through the file in order and reads the rest.
+    """
+
+    def __init__(self, text: str, file: str) -> None:
+        super().__init__(text, file)
+        self.module = Module(file)
+        self._rests: dict[int, tuple[int, Callable[[], object] | None]] = {}
+        """For the start of each definition: where its head ends, and what reads the rest."""
+        self._next_start: dict[int, int] = {}
+
+    def read(self) -> Module:
+        self._read_heads()
+        self.position = 0
+        while self.peek():
+            if self.position in self._rests:
+                self.position, rest = self._rests[self.position]
+                if rest is not None:
+                    rest()
+            else:
+                self._directive()
+        return self.module
+
+    def _read_heads(self) -> None:
+        tokens = self.tokens
+        types, groups, symbols, others = [], [], [], []
+        for index in [i for i, token in enumerate(tokens) if token in ("=", "define", "declare")]:
+            before = tokens[index - 1]
+            if tokens[index] != "=":
+                symbols.append(index)
+            elif is_name(before, "%") and tokens[index + 1] == "type":
+                types.append(index - 1)
+            elif is_name(before, "@"):
+                symbols.append(index - 1)
+            elif is_name(before, "#") and tokens[index - 2] == "attributes":
+                groups.append(index - 2)
+            elif is_name(before, "!"):
+                self.metadata_positions[before] = index + 1
+                others.append(index - 1)
+        starts = sorted([*types, *groups, *symbols, *others, tokens.index("")])
+        self._next_start = dict(zip(starts, starts[1:]))
+        for start in (*types, *groups, *symbols):
+            self.position = start
+            rest = self._head()
+            self._rests[start] = self.position, rest
+
+    def _head(self) -> Callable[[], object] | None:
+        token = self.peek()
+        if token in ("define", "declare"):
+            return self._function_head()
+        if token[0] == "@":
+            return self._variable_head()
+        if token[0] == "%":
+            self.define_type()
+        else:
+            name = self.peek(1)
+            self.position += 3
+            self.expect("{")
+            self.groups[name] = self.attributes()
+            if not self.accept("}"):
+                raise self.expected("an attribute or '}'")
+        return None
+
+    def _directive(self) -> None:
+        token = self.peek()
+        if token == "target" and self.peek(1) in ("triple", "datalayout"):
+            field = "triple" if self.peek(1) == "triple" else "data_layout"
+            self.position += 2
+            self.expect("=")
+            setattr(self.module, field, self.string())
+        elif token in ("source_filename", "module"):
+            self.position += 1
+            self.expect("asm" if token == "module" else "=")
+            self.string()
+        elif token[0] in "!$^" and self.peek(1) == "=":
+            self.position += 2
+            if token[0] == "!":
+                self.skip_metadata()
+            elif token[0] == "$":
+                self.expect("comdat")
+                self.take()
+            else:
+                self.take()
+                self.bracketed() if self.peek() == "(" else self.number()
+        elif token in ("uselistorder", "uselistorder_bb"):
+            while self.take() != "," or self.peek() != "{":
+                pass
+            self.bracketed()
+        else:
+            raise self.expected("LLVM IR: 'define', 'declare', a global, a type or metadata")
+
+    def _linkage(self) -> str | None:
+        linkage = self.take() if self.peek() in LINKAGES else None
+        self._skip_properties()
+        return linkage
+
+    def _skip_properties(self) -> None:
+        while self.peek() in SYMBOL_PROPERTIES:
+            self.position += 1
+
+    def _new_global_name(self) -> str:
+        if not is_name(self.peek(), "@"):
+            raise self.expected("a name that starts with '@'")
+        name = name_of(self.peek())
+        if name in self.globals or name in self.alias_positions:
+            raise self.error(f"{self.peek()} is defined twice")
+        self.position += 1
+        return name
+
+    def _placement(self) -> bool:
+        """Passes over a word on where the linker puts a symbol, if there is one."""
+        if self.peek() in _STRING_PROPERTIES:
+            self.position += 1
+            self.string()
+        elif self.accept("comdat"):
+            if self.peek() == "(":
+                self.bracketed()
+        elif self.peek() in _SANITIZER_PROPERTIES:
+            self.position += 1
+        elif self.at_attachment():
+            self.attachment()
+        else:
+            return False
+        return True
+
+    def _variable_head(self) -> Callable[[], object]:
+        location = self.location()
+        name = self._new_global_name()
+        self.expect("=")
+        linkage = self._linkage()
+        thread_local = self.accept("thread_local")
+        if thread_local and self.peek() == "(":
+            self.bracketed()
+        self._skip_properties()
+        pointer = PointerType(self.address_space())
+        self._skip_properties()
+        if self.peek() not in ("global", "constant", "alias", "ifunc"):
+            raise self.expected("'global', 'constant' or 'alias'")
+        kind, start = self.take(), self.position
+        type_ = self.type()
+        if kind in ("alias", "ifunc"):
+            self.expect(",")
+            if kind == "ifunc" and isinstance(type_, FunctionType):
+                arguments = [Argument(t, str(i)) for i, t in enumerate(type_.parameters)]
+                function = Function(PTR, name, signature=type_, arguments=arguments)
+                self.globals[name] = self.module.functions[name] = function
+            else:
+                self.alias_positions[name] = self.position
+            return self._alias_rest
+        defined = linkage not in ("external", "extern_weak")
+        if not is_sized(type_) and (defined or isinstance(type_, FunctionType) or type_ is VOID):
+            raise self.error(f"a variable cannot have type {type_}", start)
+        variable = Variable(pointer, name, linkage or "external", location, value_type=type_)
+        variable.constant, variable.thread_local = kind == "constant", thread_local
+        variable.align = alignment(type_)
+        self.globals[name] = self.module.variables[name] = variable
+        return partial(self._variable_rest, variable, defined)
+
+    def _alias_rest(self) -> None:
+        self.aliasee()
+        while self.accept(","):
+            self._placement()
+
+    def _variable_rest(self, variable: Variable, defined: bool) -> None:
+        if defined:
+            variable.initializer = self.constant(variable.value_type)
+        while self.accept(","):
+            if self.accept("align"):
+                variable.align = self.alignment()
+            elif not self._placement():
+                raise self.expected("a property of a variable, such as 'align'")
+        self.attributes()
+
+    def _function_head(self) -> Callable[[], object] | None:
+        start = self.position
+        defined, end = self.take() == "define", self._next_start[start]
+        function = Function(PTR, "", signature=FunctionType(VOID, ()), arguments=[])
+        function.location = self.location(start)
+        try:
+            self._signature(function)
+        except UnsupportedError as error:
+            # A type past the limits stops this function and its callers, and not the whole file.
+            names = [i for i in range(start, end) if is_name(self.tokens[i], "@")]
+            if not names:
+                raise
+            self.position = names[0]
+            function.name, function.arguments = self._new_global_name(), []
+            function.error = error if defined else None
+            self.position = end
+        self.globals[function.name] = self.module.functions[function.name] = function
+        if self.position == end and (function.error or not defined):
+            return None
+        return partial(self._function_rest, function, defined, end)
+
+    def _signature(self, function: Function) -> None:
+        while self.at_attachment():
+            self.attachment()
+        function.linkage = self._linkage() or "external"
+        function.convention = self.convention()
+        function.result_attributes = self.attributes()
+        result = self.type()
+        function.name = self._new_global_name()
+        self.expect("(")
+        parameters: list[Type] = []
+        variadic = False
+        while not variadic and self.more(")", not parameters):
+            if variadic := self.accept("..."):
+                self.expect(")")
+                continue
+            parameters.append(self.type())
+            attributes = self.attributes()
+            name = name_of(self.take()) if is_name(self.peek(), "%") else ""
+            function.arguments.append(Argument(parameters[-1], name, attributes))
+        function.signature = FunctionType(result, tuple(parameters), variadic)
+        self._skip_properties()
+        function.type = PointerType(self.address_space())
+        function.attributes = self.attributes()
+
+    def _function_rest(self, function: Function, defined: bool, end: int) -> None:
+        while True:
+            if self.peek() in ("prefix", "prologue", "personality"):
+                self.position += 1
+                self.typed_constant()
+            elif self.accept("align"):
+                function.attributes["align"] = self.alignment()
+            elif not self._placement():
+                break
+        if not defined:
+            return
+        if self.peek() != "{":
+            raise self.expected("an attribute, or '{' and the function's body")
+        try:
+            BodyReader(self, self.module, function).read()
+        except InputError as error:
+            function.error, function.blocks = error.with_traceback(None), []
+            self.position = self._after_body(end)
+
+    def _after_body(self, end: int) -> int:
+        """Where to go on after a bad body, so that no `target triple` that follows it is lost."""
+        for position in range(min(self.position, end), end):
+            if self.tokens[position : position + 2] == ["target", "triple"]:
+                return position
+        return end

@@ -1,0 +1,349 @@
+"""Writes IR as LLVM 22 reads it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from ir import keywords
+from ir.floats import format_float
+from ir.types import (
+    I8,
+    I32,
+    VOID,
+    ArrayType,
+    FloatType,
+    IntType,
+    LaneType,
+    OpaqueType,
+    StructType,
+    Type,
+    VectorType,
+    element_of,
+    with_element,
+)
+from ir.values import (
+    Aggregate,
+    Argument,
+    Attributes,
+    Block,
+    Constant,
+    Expression,
+    Function,
+    Global,
+    Instruction,
+    Module,
+    Opaque,
+    Poison,
+    Scalar,
+    Undef,
+    Value,
+    Variable,
+    Zero,
+)
+
+_Names = Mapping[Value | Block, str]
+_PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*|[0-9]+")
+_FLAG_ORDER = (
+    "atomic volatile inalloca swifterror inbounds nusw nuw nsw exact disjoint nneg samesign "
+    "reassoc nnan ninf nsz arcp contract afn"
+)
+_RESULT_ATTRIBUTES = (
+    "zeroext signext noext inreg noalias nonnull noundef align range nofpclass "
+    "dereferenceable dereferenceable_or_null"
+)
+_KEYWORD_CONSTANTS = {Zero: "zeroinitializer", Undef: "undef", Poison: "poison"}
+
+
+def quote_name(name: str) -> str:
+    """A name as it is written after `%` or `@`."""
+    return name if _PLAIN_NAME.fullmatch(name) else _quote(name.encode())
+
+
+def _quote(data: bytes) -> str:
+    text = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in data)
+    return f'"{"".join(text)}"'
+
+
+def format_constant(constant: Constant) -> str:
+    """With its type, as `parse_constant` reads it: `<2 x i32> <i32 1, i32 -7>`."""
+    return _typed(constant, {})
+
+
+def format_value(value: Value, names: _Names | None = None) -> str:
+    """An operand, without its type."""
+    match value:
+        case Argument() | Instruction():
+            return _local(value, names or {})
+        case Global():
+            return "@" + quote_name(value.name)
+        case Scalar(type=IntType(bits=1)):
+            return "true" if value.bits else "false"
+        case Scalar(type=IntType(bits=width)):
+            return str(value.bits - (value.bits >> (width - 1) << width))
+        case Scalar(type=FloatType() as type_):
+            return format_float(value.bits, type_)
+        case Scalar():
+            return f"inttoptr (i64 {value.bits} to {value.type})" if value.bits else "null"
+        case Aggregate():
+            return _aggregate(value)
+        case Expression(instruction=operation):
+            head, operands = _operation(operation, {}, typed=True)
+            return f"{head} ({operands})"
+        case Opaque():
+            return value.text
+    return next(word for kind, word in _KEYWORD_CONSTANTS.items() if isinstance(value, kind))
+
+
+def _local(value: Argument | Instruction | Block, names: _Names) -> str:
+    return "%" + quote_name(names.get(value, value.name))
+
+
+def _typed(value: Value, names: _Names) -> str:
+    return f"{value.type} {format_value(value, names)}"
+
+
+def _aggregate(value: Aggregate) -> str:
+    type_ = value.type
+    if isinstance(type_, ArrayType) and type_.element == I8:
+        data = bytes(element.bits for element in value.elements if isinstance(element, Scalar))
+        if len(data) == type_.count:
+            return "c" + _quote(data)
+    elements = ", ".join(map(format_constant, value.elements))
+    if isinstance(type_, VectorType):
+        return f"splat ({elements})" if type_.scalable else f"<{elements}>"
+    if isinstance(type_, StructType):
+        return f"<{{ {elements} }}>" if type_.packed else f"{{ {elements} }}"
+    return f"[{elements}]"
+
+
+def _join(*words: object) -> str:
+    return " ".join(str(word) for word in words if word != "")
+
+
+def _range(bounds: tuple[int, int], type_: Type) -> list[Scalar]:
+    assert isinstance(type_, LaneType)
+    return [Scalar(element_of(type_), bound) for bound in bounds]
+
+
+def _attributes(attributes: Attributes, type_: Type = VOID) -> str:
+    words = []
+    for name, value in attributes.items():
+        if name not in keywords.ATTRIBUTES:
+            text = f"={_quote(str(value).encode())}" if value else ""
+            words.append(_quote(name.encode()) + text)
+        elif isinstance(value, tuple):
+            low, high = _range(value, type_)
+            words.append(f"range({format_constant(low)}, {format_value(high)})")
+        elif value is None:
+            words.append(name)
+        else:
+            words.append(f"align {value}" if name == "align" else f"{name}({value})")
+    return " ".join(words)
+
+
+def _opcode(instruction: Instruction) -> str:
+    flags = [flag for flag in _FLAG_ORDER.split() if flag in instruction.flags]
+    if instruction.flags >= keywords.FAST_MATH:
+        flags = ["fast"]
+    return _join(instruction.opcode, *flags, instruction.predicate)
+
+
+def _mask(shuffle: Instruction) -> Constant:
+    type_, indices = with_element(shuffle.type, I32), shuffle.indices
+    if set(indices) in ({0}, {-1}):
+        return Poison(type_) if indices[0] else Zero(type_)
+    return Aggregate(type_, [Poison(I32) if i < 0 else Scalar(I32, i) for i in indices])
+
+
+def _operation(instruction: Instruction, names: _Names, *, typed: bool) -> tuple[str, str]:
+    """The opcode with its flags, and the operands. Constant expressions have each one `typed`."""
+    opcode = instruction.opcode
+    parts = [_typed(operand, names) for operand in instruction.operands]
+    binary = opcode in keywords.INTEGER_BINARY or opcode in keywords.FLOAT_BINARY
+    if (binary or opcode in keywords.PREDICATES) and not typed:
+        parts[1] = format_value(instruction.operands[1], names)
+    elif opcode in keywords.CASTS:
+        parts[0] += f" to {instruction.type}"
+    elif opcode == "shufflevector":
+        parts.append(format_constant(_mask(instruction)))
+    elif opcode in ("extractvalue", "insertvalue"):
+        parts += map(str, instruction.indices)
+    elif opcode == "load":
+        parts.insert(0, str(instruction.type))
+    elif opcode in ("getelementptr", "alloca"):
+        parts = [str(instruction.element_type), *([] if parts == ["i32 1"] else parts)]
+    elif opcode == "br":
+        parts += [f"label {_local(block, names)}" for block in instruction.blocks]
+    elif opcode == "ret" and not parts:
+        parts = ["void"]
+    for ordering in instruction.flags & keywords.ORDERINGS:
+        parts[-1] += f" {ordering}"
+    if instruction.align:
+        parts.append(f"align {instruction.align}")
+    if opcode == "load":
+        parts += _load_metadata(instruction)
+    return _opcode(instruction), ", ".join(parts)
+
+
+def _load_metadata(load: Instruction) -> Iterator[str]:
+    for name, value in load.attributes.items():
+        bounds = _range(value, load.type) if isinstance(value, tuple) else []
+        yield f"!{name} !{{{', '.join(map(format_constant, bounds))}}}"
+
+
+def _call(call: Instruction, names: _Names) -> str:
+    callee = call.callee
+    assert callee is not None
+    of_result = {k: v for k, v in call.attributes.items() if k in _RESULT_ATTRIBUTES.split()}
+    of_call = {k: v for k, v in call.attributes.items() if k not in of_result}
+    attributes = call.argument_attributes or [{}] * len(call.operands)
+    arguments = ", ".join(
+        _join(operand.type, _attributes(own, operand.type), format_value(operand, names))
+        for operand, own in zip(call.operands, attributes)
+    )
+    direct = callee if isinstance(callee, Function) else None
+    return _join(
+        *call.flags & keywords.TAIL_MARKERS,
+        _opcode(call),
+        _convention(direct) if direct else "",
+        _attributes(of_result, call.type),
+        direct.signature if direct and direct.signature.variadic else call.type,
+        f"{format_value(callee, names)}({arguments})",
+        _attributes(of_call),
+    )
+
+
+def format_instruction(instruction: Instruction, names: _Names | None = None) -> str:
+    """Values and blocks go by their own names, but for those in `names`."""
+    names = names or {}
+    pairs = zip(instruction.operands, (_local(block, names) for block in instruction.blocks))
+    if instruction.opcode == "call":
+        text = _call(instruction, names)
+    elif instruction.opcode == "phi":
+        incoming = ", ".join(f"[ {format_value(v, names)}, {block} ]" for v, block in pairs)
+        text = _join(_opcode(instruction), instruction.type, incoming)
+    elif instruction.opcode == "switch":
+        default, *cases = (f"{_typed(value, names)}, label {block}" for value, block in pairs)
+        text = "\n    ".join([f"switch {default} [", *cases]) + "\n  ]"
+    else:
+        text = _join(*_operation(instruction, names, typed=False))
+    return text if instruction.type == VOID else f"{_local(instruction, names)} = {text}"
+
+
+def _unique_names(function: Function) -> _Names:
+    """LLVM wants numbers to rise and names to differ, which a pass need not see to."""
+    values: list[Argument | Instruction | Block] = [*function.arguments]
+    for block in function.blocks:
+        values += [block, *(value for value in block.instructions if value.type != VOID)]
+    names: dict[Value | Block, str] = {}
+    taken, used, number = {value.name for value in values}, set(), 0
+    for index, value in enumerate(values):
+        name = value.name
+        if not name or name.isdigit():
+            name, number = str(number), number + 1
+        elif name in used:
+            while name in taken:
+                name += f".{index}"
+        used.add(name)
+        taken.add(name)
+        names[value] = name
+    return names
+
+
+def _convention(function: Function) -> str:
+    return "" if function.convention == "ccc" else function.convention
+
+
+def print_function(function: Function) -> str:
+    """A function whose body could not be read is printed as a declaration."""
+    names, defined = _unique_names(function), bool(function.blocks)
+    parameters = [
+        _join(a.type, _attributes(a.attributes, a.type), _local(a, names) if defined else "")
+        for a in function.arguments
+    ] + ["..."] * function.signature.variadic
+    shows_linkage = function.linkage != "external" and (defined or function.error is None)
+    head = _join(
+        "define" if defined else "declare",
+        function.linkage if shows_linkage else "",
+        _convention(function),
+        _attributes(function.result_attributes, function.signature.result),
+        function.signature.result,
+        f"{format_value(function)}({', '.join(parameters)})",
+        _attributes(function.attributes),
+    )
+    if not defined:
+        return head + "\n"
+    blocks = []
+    for block in function.blocks:
+        lines = [f"  {format_instruction(line, names)}\n" for line in block.instructions]
+        is_implied = block is function.blocks[0] and names[block].isdigit()
+        blocks.append("".join(lines if is_implied else [f"{quote_name(names[block])}:\n", *lines]))
+    return head + " {\n" + "\n".join(blocks) + "}\n"
+
+
+def _variable(variable: Variable) -> str:
+    initializer = variable.initializer
+    text = _join(
+        f"{format_value(variable)} =",
+        "" if variable.linkage == "external" and initializer else variable.linkage,
+        "thread_local" if variable.thread_local else "",
+        str(variable.type).removeprefix("ptr").strip(),
+        "constant" if variable.constant else "global",
+        format_constant(initializer) if initializer else variable.value_type,
+    )
+    return f"{text}, align {variable.align}\n"
+
+
+def _mentioned_types(module: Module) -> Iterator[object]:
+    """Every type that the text names, among other things."""
+    values: list[Value] = []
+    for variable in module.variables.values():
+        yield variable.value_type
+        values += [variable.initializer] if variable.initializer else []
+    for function in module.functions.values():
+        yield function.signature.result
+        values += function.arguments
+        values += [value for block in function.blocks for value in block.instructions]
+    while values:
+        value = values.pop()
+        yield value.type
+        if isinstance(value, Argument):
+            yield from value.attributes.values()
+        elif isinstance(value, Aggregate):
+            values += value.elements
+        elif isinstance(value, Expression):
+            values.append(value.instruction)
+        elif isinstance(value, Instruction):
+            yield value.element_type
+            yield from (each for own in value.argument_attributes for each in own.values())
+            values += [operand for operand in value.operands if isinstance(operand, Constant)]
+
+
+def _type_definitions(mentioned: Iterable[object]) -> str:
+    bodies: dict[str, str] = {}
+    pending = list(mentioned)
+    while pending:
+        type_ = pending.pop()
+        if isinstance(type_, ArrayType):
+            pending.append(type_.element)
+        elif isinstance(type_, OpaqueType) and type_.name[0] == "%":
+            bodies[type_.name] = "opaque"
+        elif isinstance(type_, StructType) and type_.name not in bodies:
+            pending += type_.fields
+            if type_.name is not None:
+                bodies[type_.name] = str(replace(type_, name=None))
+    names = sorted(bodies, key=lambda name: (len(name) if name[1:].isdigit() else 0, name))
+    return "".join(f"{name} = type {bodies[name]}\n" for name in names)
+
+
+def print_module(module: Module) -> str:
+    targets = {"datalayout": module.data_layout, "triple": module.triple}
+    sections = [
+        "".join(f"target {k} = {_quote(v.encode())}\n" for k, v in targets.items() if v),
+        _type_definitions(_mentioned_types(module)),
+        "".join(map(_variable, module.variables.values())),
+        *map(print_function, module.functions.values()),
+    ]
+    return "\n".join(section for section in sections if section)
