@@ -91,6 +91,9 @@ def format_value(value: Value, names: _Names | None = None) -> str:
         case Expression(instruction=operation):
             head, operands = _operation(operation, {}, typed=True)
             return f"{head} ({operands})"
+        case Opaque() if value.text.startswith("blockaddress"):
+            # Its function has a computed branch, and so no body here. LLVM writes a lost block so.
+            return "inttoptr (i64 1 to ptr)"
         case Opaque():
             return value.text
     return next(word for kind, word in _KEYWORD_CONSTANTS.items() if isinstance(value, kind))
@@ -123,8 +126,7 @@ def _join(*words: object) -> str:
 
 
 def _range(bounds: tuple[int, int], type_: Type) -> list[Scalar]:
-    assert isinstance(type_, LaneType)
-    return [Scalar(element_of(type_), bound) for bound in bounds]
+    return [Scalar(element_of(type_), bound) for bound in bounds if isinstance(type_, LaneType)]
 
 
 def _attributes(attributes: Attributes, type_: Type = VOID) -> str:
@@ -134,8 +136,8 @@ def _attributes(attributes: Attributes, type_: Type = VOID) -> str:
             text = f"={_quote(str(value).encode())}" if value else ""
             words.append(_quote(name.encode()) + text)
         elif isinstance(value, tuple):
-            low, high = _range(value, type_)
-            words.append(f"range({format_constant(low)}, {format_value(high)})")
+            if bounds := _range(value, type_):
+                words.append(f"range({format_constant(bounds[0])}, {format_value(bounds[1])})")
         elif value is None:
             words.append(name)
         else:

@@ -188,7 +188,8 @@ class BodyReader:
             raise reader.unsupported(f"'{opcode}' ({what}) is not supported")
         if opcode not in _OPCODES:
             near = get_close_matches(opcode[:40], _OPCODES, n=1)
-            raise reader.expected("an instruction" + (f" such as '{near[0]}'" if near else ""))
+            hint = f"; did you mean '{near[0]}'?" if near else ""
+            raise reader.error(reader.expected("an instruction").message + hint)
         reader.position += 1
         result = Instruction(VOID, opcode, [], flags=reader.flags(opcode))
         match opcode:
