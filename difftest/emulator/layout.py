@@ -13,8 +13,27 @@ BUFFERS = range(0x5A00_0000_0000, 0x5B00_0000_0000)
 
 STACK = range(0x7FFE_0000_0000, 0x7FFE_0010_0000)
 
+WRITABLE_ALIAS = 0x1357_0000_0000
+"""Added to the address of a read-only region, this gives one at which the driver can fill it."""
+
+RETURN_ADDRESS = 0x5FFF_0000
+"""What the function under test is given to return to."""
+
 # The emulator's own memory lies below 2 GiB, where x86 can address it without a register.
-TRANSLATION = range(0x6000_0000, 0x6400_0000)
-STATE = range(0x6500_0000, 0x6500_0000 + PAGE)
-TABLES = range(0x6600_0000, 0x6800_0000)
-RECORDS = range(0x7000_0000, 0x7800_0000)
+DRIVER = 0x6000_0000
+TRANSLATION = 0x6101_0000
+STATE = 0x6502_0000
+JUMP_TABLE = 0x6603_0000
+FRESH_STACK = 0x6804_0000
+RECORDS = 0x7008_0000
+
+# The page at STATE.
+CURSOR = STATE
+"""The address of the current input's record."""
+RECORDS_END = STATE + 8
+STEPS_LEFT = STATE + 16
+REGISTER_GARBAGE = STATE + 0x400
+"""32 bytes for each of up to 64 registers."""
+SCRATCH = range(STATE + 0x20, REGISTER_GARBAGE)
+VECTOR_FILE = STATE + 0xC00
+"""x86's sixteen ymm registers."""

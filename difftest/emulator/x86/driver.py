@@ -1,0 +1,110 @@
+"""The x86 loop that calls the function once for each record."""
+
+from __future__ import annotations
+
+from difftest.emulator import layout
+from difftest.emulator.backend import Driver, Plan, Register, Translation, garbage_address
+from difftest.emulator.x86.code import X86Code
+from difftest.emulator.x86.operands import (
+    GENERAL,
+    GENERAL_NAMES,
+    Operand,
+    absolute,
+    vector_register,
+)
+
+_VECTORS = {f"ymm{n}": vector_register(n) for n in range(16)}
+REGISTERS = {
+    **{name: Register(name, 8) for name in GENERAL},
+    **{name: Register(name, 32) for name in _VECTORS},
+    **{f"x{name[1:]}": Register(name, 16) for name in _VECTORS},
+}
+_CURSOR = absolute(layout.CURSOR)
+_BLOCK = 64
+"""The bytes that one turn of a copying loop moves."""
+
+
+def _in_record(offset: int, size: int = 8) -> Operand:
+    return Operand("memory", size, "rax", offset)
+
+
+def drive(plan: Plan, translation: Translation) -> Driver:
+    code = X86Code()
+    code.emit("jmp next; returned:")
+    _save_results(code, plan)
+    code.emit(
+        f"next:; add {_CURSOR}, {plan.record_bytes}",
+        f"start:; mov rax, {_CURSOR}; cmp rax, {absolute(layout.RECORDS_END)}; jae stop",
+    )
+    _restore_memory(code, plan)
+    _load_registers(code, plan, translation)
+    code.emit("jmp entry; stop:; nop")
+    linked, labels = code.link(layout.DRIVER, {"entry": plan.entry})
+    return Driver(linked, labels["start"], labels["stop"])
+
+
+def _restore_memory(code: X86Code, plan: Plan) -> None:
+    code.emit(f"mov esi, {layout.FRESH_STACK}; mov rdi, {plan.stack_arguments - plan.stack_depth}")
+    _copy(code, plan.stack_depth)
+    for address, offset, size in plan.copies_in:
+        code.emit(f"lea rsi, [rax + {offset}]; mov rdi, {address}")
+        _copy(code, size)
+    code.emit(
+        f"mov rcx, {plan.step_limit + 1}; mov {absolute(layout.STEPS_LEFT)}, rcx",
+        f"mov rsp, {plan.stack_arguments}; push {layout.RETURN_ADDRESS}",
+    )
+
+
+def _load_registers(code: X86Code, plan: Plan, translation: Translation) -> None:
+    def source(name: str) -> Operand:
+        size = REGISTERS[name].size
+        if name in plan.arguments:
+            return _in_record(plan.arguments[name], size)
+        return absolute(garbage_address(REGISTERS, name), size)
+
+    for name, register in _VECTORS.items():
+        if name in translation.vector_registers or name in plan.results:
+            _move_vector(code, register, source(name))
+    # The flags hold garbage too, and rax is the last to stop pointing at the record.
+    code.emit(f"mov rcx, {absolute(garbage_address(REGISTERS, 'rsp'))}; add ecx, ecx")
+    code.emit(*(f"mov {name}, {source(name)}" for name in reversed(GENERAL) if name != "rsp"))
+
+
+def _save_results(code: X86Code, plan: Plan) -> None:
+    code.emit(f"movq xmm1, rax; mov rax, {_CURSOR}")
+    for name, offset in plan.results.items():
+        if name in _VECTORS:
+            _move_vector(code, _in_record(offset, 32), _VECTORS[name])
+        elif name == "rax":
+            code.emit(f"movq {_in_record(offset)}, xmm1")
+        else:
+            code.emit(f"mov {_in_record(offset)}, {name}")
+    for address, offset, size in plan.copies_out:
+        code.emit(f"mov rsi, {address}; lea rdi, [rax + {offset}]")
+        _copy(code, size)
+
+
+def _move_vector(code: X86Code, to: Operand, source: Operand) -> None:
+    code.emit(*(f"movups xmm0, {source.half(n)}; movups {to.half(n)}, xmm0" for n in (0, 1)))
+
+
+def _copy(code: X86Code, size: int) -> None:
+    """From rsi to rdi."""
+    if size >= 2 * _BLOCK:
+        code.emit(
+            f"mov edx, {size // _BLOCK}; .more:",
+            *_moves(_BLOCK),
+            f"add rsi, {_BLOCK}; add rdi, {_BLOCK}; dec edx; jne .more",
+        )
+        size %= _BLOCK
+    code.emit(*_moves(size))
+
+
+def _moves(size: int) -> list[str]:
+    moves, at = [], 0
+    for step in (16, 8, 4, 2, 1):
+        move, via = ("movups", "xmm0") if step == 16 else ("mov", GENERAL_NAMES[step][1])
+        while size - at >= step:
+            moves.append(f"{move} {via}, [rsi + {at}]; {move} [rdi + {at}], {via}")
+            at += step
+    return moves

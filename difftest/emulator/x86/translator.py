@@ -1,0 +1,165 @@
+"""Translates an x86 image: finds the rule for each instruction, and redirects control flow.
+
+Return addresses and jump tables hold addresses in the image, as they would on hardware. An
+indirect jump looks its target up in a table with an entry for each byte of code.
+"""
+
+from __future__ import annotations
+
+import re
+import struct
+
+from difftest.emulator import layout
+from difftest.emulator.backend import Ending, Translation, guest_label
+from difftest.emulator.errors import UnsupportedInstruction
+from difftest.emulator.image import Image, Instruction
+from difftest.emulator.x86 import avx, floats, integer, sse, xop
+from difftest.emulator.x86.code import CONDITIONS, JUMP_BYTES, X86Code, with_absolute_address
+from difftest.emulator.x86.emitter import RESTORE_FLAGS, SAVE_FLAGS, SAVED, TARGET, Emitter
+from difftest.emulator.x86.operands import Operand, absolute, parse_operand
+
+RULES = {**integer.RULES, **sse.RULES, **avx.RULES, **floats.RULES, **xop.RULES}
+BRANCHES = frozenset(["jmp", "call", "ret", *(f"j{condition}" for condition in CONDITIONS)])
+
+_PREFIX = re.compile(r"^(lock|rep|repz|notrack|bnd) ")
+_NAMED_PREDICATE = re.compile(r"(v?cmp)[a-z_]+([ps][sd])|(vpcom)(?:[lg][te]|n?eq|false|true)(u?.)")
+_ALIGNED_MOVES, _UNALIGNED_MOVES = sse.ALIGNED_MOVES.split(), sse.UNALIGNED_MOVES.split()
+_STEPS_LEFT = absolute(layout.STEPS_LEFT)
+_SAVE_RCX, _RESTORE_RCX = f"mov {SAVED['rcx']}, rcx", f"mov rcx, {SAVED['rcx']}"
+_COUNT_STEP = f"mov rcx, {_STEPS_LEFT}; loop .more; jmp timeout; .more:; mov {_STEPS_LEFT}, rcx"
+
+
+def base_mnemonic(instruction: Instruction) -> str:
+    """Without prefixes, and without the predicate that Capstone puts into a comparison's name."""
+    mnemonic = _PREFIX.sub("", instruction.mnemonic)
+    if named := _NAMED_PREDICATE.fullmatch(mnemonic):
+        return "".join(part for part in named.groups() if part)
+    return mnemonic
+
+
+def translate(image: Image) -> Translation:
+    return _Translator(image).translate()
+
+
+class _Translator:
+    def __init__(self, image: Image) -> None:
+        self.image = image
+        self.code = X86Code()
+        self.starts = [instruction.address for instruction in image.instructions]
+        self.is_start = set(self.starts)
+        self.vector_registers: set[str] = set()
+
+    def translate(self) -> Translation:
+        for instruction in self.image.instructions:
+            self.code.emit(f"{guest_label(instruction.address)}:")
+            self._translate(instruction)
+        self._jump(self.image.address + len(self.image.code), 0)
+        self._emit_dispatch()
+        self._emit_endings()
+        driver = {"abandon": layout.DRIVER, "returned": layout.DRIVER + JUMP_BYTES}
+        linked, labels = self.code.link(layout.TRANSLATION, driver)
+        addresses = {start: labels[guest_label(start)] for start in self.starts}
+        table = bytearray(struct.pack("<I", labels["fetch"]) * len(self.image.code))
+        for start, translated in addresses.items():
+            struct.pack_into("<I", table, 4 * (start - self.image.address), translated)
+        return Translation(linked, addresses, bytes(table), frozenset(self.vector_registers))
+
+    def _translate(self, instruction: Instruction) -> None:
+        mnemonic = base_mnemonic(instruction)
+        operands = _operands(instruction, mnemonic)
+        vectors = re.findall(r"[xy](mm\d+)", instruction.operands)
+        self.vector_registers.update(f"y{name}" for name in vectors)
+        if mnemonic in BRANCHES:
+            self._branch(instruction, mnemonic, operands)
+        elif mnemonic in integer.PASSED_THROUGH and not vectors:
+            self.code.items.append(_relocated(instruction, operands))
+        elif mnemonic in RULES and _has_rule(instruction, mnemonic, bool(vectors)):
+            emitter = Emitter(self.code, instruction, mnemonic, operands)
+            for operand in operands:
+                if vectors and operand.kind == "memory" and _must_be_aligned(emitter, operand):
+                    emitter.require_alignment(operand)
+            RULES[mnemonic](emitter)
+        else:
+            raise UnsupportedInstruction(str(instruction))
+
+    def _branch(self, instruction: Instruction, mnemonic: str, operands: list[Operand]) -> None:
+        emit = self.code.emit
+        push = f"push {instruction.end}" if mnemonic == "call" else ""
+        if mnemonic == "ret":
+            release = f"lea rsp, [rsp + {operands[0].value}]" if operands else ""
+            emit(_SAVE_RCX, "pop rcx", release, "jmp dispatch")
+        elif operands[0].kind != "immediate":
+            if operands[0].size != 8:
+                raise UnsupportedInstruction(str(instruction))
+            emit(_SAVE_RCX, f"mov rcx, {operands[0]}", push, "jmp dispatch")
+        elif mnemonic in ("jmp", "call"):
+            emit(push)
+            self._jump(operands[0].value, instruction.address)
+        else:
+            opposite = CONDITIONS[CONDITIONS.index(mnemonic[1:]) ^ 1]
+            emit(f"j{opposite} after_{instruction.address}")
+            self._jump(operands[0].value, instruction.address)
+            emit(f"after_{instruction.address}:")
+
+    def _jump(self, target: int, origin: int) -> None:
+        if target not in self.is_start:
+            self.code.emit(f"mov rcx, {target}; mov {TARGET}, rcx; jmp fetch")
+            return
+        if target <= origin:
+            self.code.emit(_SAVE_RCX, _COUNT_STEP, _RESTORE_RCX)
+        self.code.emit(f"jmp {guest_label(target)}")
+
+    def _emit_dispatch(self) -> None:
+        """Jumps to the guest address in rcx, whose own value has been saved."""
+        translated = SAVED["rdx"]
+        self.code.emit(
+            f".return:; {_RESTORE_RCX}; jmp returned",
+            f"dispatch:; mov {TARGET}, rcx; lea rcx, [rcx - {layout.RETURN_ADDRESS}]; jrcxz .return",
+            _COUNT_STEP,
+            f"mov {SAVED['rax']}, rax; {SAVE_FLAGS}; mov rcx, {TARGET}",
+            f"sub rcx, {self.image.address}; cmp rcx, {len(self.image.code)}; jae fetch",
+            f"mov ecx, dword ptr [rcx*4 + {layout.JUMP_TABLE}]; mov {translated}, rcx",
+            f"{RESTORE_FLAGS}; mov rax, {SAVED['rax']}; {_RESTORE_RCX}; jmp {translated}",
+        )
+
+    def _emit_endings(self) -> None:
+        for ending in (Ending.TIMEOUT, Ending.FETCH, Ending.ALIGNMENT, Ending.TRAP):
+            self.code.emit(f"{ending.name.lower()}:; mov ecx, {ending.value}; jmp record_ending")
+        self.code.emit(
+            f"record_ending:; mov rax, {absolute(layout.CURSOR)}; mov [rax], rcx",
+            f"mov rcx, {TARGET}; mov [rax + 8], rcx; jmp abandon",
+        )
+
+
+def _operands(instruction: Instruction, mnemonic: str) -> list[Operand]:
+    """With RIP-relative addresses made absolute, and a predicate made an immediate again."""
+    operands = []
+    for text in filter(None, instruction.operands.split(", ")):
+        operand = parse_operand(text)
+        if operand is None:
+            raise UnsupportedInstruction(str(instruction))
+        if operand.registers == "rip":
+            operand = absolute(instruction.end + operand.value, operand.size)
+        operands.append(operand)
+    if _NAMED_PREDICATE.fullmatch(instruction.mnemonic):
+        operands.append(Operand("immediate", 0, value=instruction.encoding[-1]))
+    return operands
+
+
+def _has_rule(instruction: Instruction, mnemonic: str, has_vectors: bool) -> bool:
+    """AVX-512 and the string instruction `cmpsd` reuse mnemonics that have rules."""
+    is_evex = instruction.encoding.lstrip(b"\x26\x2e\x36\x3e\x67")[0] == 0x62
+    return not is_evex and (has_vectors or mnemonic != "cmpsd")
+
+
+def _must_be_aligned(e: Emitter, operand: Operand) -> bool:
+    if e.is_vex:
+        return e.name in _ALIGNED_MOVES
+    return operand.size == 16 and e.name not in _UNALIGNED_MOVES
+
+
+def _relocated(instruction: Instruction, operands: list[Operand]) -> bytes:
+    if "[rip" not in instruction.operands:
+        return instruction.encoding
+    address = next(operand.value for operand in operands if operand.kind == "memory")
+    return with_absolute_address(instruction.encoding, address - instruction.end, address)
