@@ -1,0 +1,261 @@
+"""Operations on addresses and memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ir.interpreter import integers, vectors
+from ir.interpreter.bits import Array, sign_bit
+from ir.interpreter.context import Context, Operation, immediate, rows_of
+from ir.interpreter.lanes import UNDEF, Datum, Lanes, leaves_of
+from ir.interpreter.memory import is_local
+from ir.types import (
+    ArrayType,
+    LaneType,
+    PointerType,
+    StructType,
+    Type,
+    VectorType,
+    allocation_size,
+    element_of,
+    field_offsets,
+    lane_count,
+    leaves,
+    store_size,
+)
+
+
+def hide_locals(pointer: Lanes) -> Lanes:
+    """An address as the outside sees it: that of an alloca could be anything."""
+    return pointer.blurred(is_local(pointer.bits))
+
+
+def observable(value: Datum, type_: Type) -> tuple[Lanes, ...]:
+    return tuple(
+        hide_locals(leaf) if isinstance(element_of(leaf_type), PointerType) else leaf
+        for leaf, (_, leaf_type) in zip(leaves_of(value), leaves(type_))
+    )
+
+
+def encode(value: Datum, type_: Type, rows: int) -> Lanes:
+    """The bytes of a value in memory, with undef for padding."""
+    if isinstance(type_, LaneType):
+        return vectors.as_bytes(leaves_of(value)[0])
+    parts, end = [], 0
+    for leaf, (offset, leaf_type) in zip(leaves_of(value), leaves(type_)):
+        parts += [Lanes.blank(8, (rows, offset - end), UNDEF), vectors.as_bytes(leaf)]
+        end = offset + store_size(leaf_type)
+    return vectors.join(*parts, Lanes.blank(8, (rows, store_size(type_) - end), UNDEF))
+
+
+def load(at: Context, pointer: Lanes) -> Datum:
+    type_ = at.instruction.type
+    data = at.read(pointer, store_size(type_), at.instruction.align or 1)
+    if isinstance(type_, LaneType):
+        return vectors.from_stored(data, at.width, at.count)
+    return tuple(
+        vectors.from_stored(
+            data[offset : offset + store_size(leaf)], element_of(leaf).bits, lane_count(leaf)
+        )
+        for offset, leaf in leaves(type_)
+    )
+
+
+def store(at: Context, value: Datum, pointer: Lanes) -> None:
+    type_, rows = at.instruction.operands[0].type, len(at.inputs)
+    shown = encode(observable(value, type_), type_, rows) if at.memory.locals else None
+    at.write(pointer, encode(value, type_, rows), at.instruction.align or 1, shown=shown)
+
+
+def alloca(at: Context, count: Lanes | None = None) -> Lanes:
+    assert at.instruction.element_type is not None
+    size = allocation_size(at.instruction.element_type)
+    return at.allocate(at.instruction, size * (1 if count is None else immediate(count)))
+
+
+def element_address(at: Context, base: Lanes, *indices: Lanes) -> Lanes:
+    inbounds = "inbounds" in at.flags
+    no_signed_wrap = inbounds or "nusw" in at.flags
+    flags = at.flags & {"nuw"} | ({"nsw"} if no_signed_wrap else set())
+    address = base = vectors.splat(base, at.count)
+    if inbounds:
+        numbers, start, size = at.memory.find(base.bits)
+        # Of an address in no known object, one may suppose that it lies in a large one.
+        bounded = (start <= size) & ((numbers != 0) | (base.bits == 0))
+    total = None
+    for offset in _offsets(at, indices, flags):
+        offset = vectors.splat(offset, at.count)
+        total = offset if total is None else integers.arithmetic("add", total, offset, flags)
+        moved = integers.arithmetic("add", address, offset, flags & {"nuw"})
+        if no_signed_wrap:
+            wraps = (moved.bits < address.bits) != (offset.bits >= sign_bit(64))
+            moved = moved.poisoned(wraps | moved.doubtful | total.poison)
+        if inbounds:
+            moved = moved.poisoned(bounded & (moved.bits - base.bits + start > size))
+        address = moved
+    return address
+
+
+def _offsets(at: Context, indices: tuple[Lanes, ...], flags: frozenset[str]) -> Iterator[Lanes]:
+    assert at.instruction.element_type is not None
+    type_: Type = ArrayType(at.instruction.element_type, 0)
+    for index in indices:
+        if index.width > 64:
+            index = integers.truncate(index, 64, flags)
+        elif index.width < 64:
+            index = integers.resize(index, 64, is_signed=True)
+        if isinstance(type_, StructType):
+            yield index.like(field_offsets(type_)[immediate(index)])
+            type_ = type_.fields[immediate(index)]
+        else:
+            assert isinstance(type_, ArrayType | VectorType)
+            type_ = type_.element
+            stride = allocation_size(type_)
+            yield (
+                index
+                if stride == 1
+                else integers.arithmetic("mul", index, index.like(stride), flags)
+            )
+
+
+def advance(pointer: Lanes, offsets: Array) -> Lanes:
+    """Pointers at some distances from a scalar one."""
+    lanes = vectors.splat(pointer, offsets.shape[-1])
+    distances = np.broadcast_to(offsets.astype(np.uint64), lanes.bits.shape)
+    return integers.add(lanes, Lanes(64, distances))
+
+
+def consecutive(pointer: Lanes, like: Lanes) -> Lanes:
+    return advance(pointer, np.arange(like.count) * _lane_size(like))
+
+
+def _lane_size(value: Lanes) -> int:
+    return (value.width + 7) // 8
+
+
+def gather(at: Context, pointers: Lanes, mask: Lanes, other: Lanes, align: int = 1) -> Lanes:
+    """Reads the lanes that are switched on, and touches no other."""
+    at.require_known(mask, "the mask")
+    active, size = mask.bits != 0, _lane_size(other)
+    lanes = [
+        vectors.from_stored(
+            at.read(pointers[lane : lane + 1], size, align, active[:, lane]), other.width, 1
+        )
+        for lane in range(other.count)
+    ]
+    return vectors.where(active, vectors.join(*lanes), other)
+
+
+def scatter(at: Context, value: Lanes, pointers: Lanes, mask: Lanes, align: int = 1) -> None:
+    at.require_known(mask, "the mask")
+    shown = observable(value, at.instruction.operands[0].type)[0] if at.memory.locals else None
+    for lane in range(value.count):
+        part = slice(lane, lane + 1)
+        outside = None if shown is None else vectors.as_bytes(shown[part])
+        active = mask.bits[:, lane] != 0
+        at.write(pointers[part], vectors.as_bytes(value[part]), align, active, outside)
+
+
+def _stated_alignment(at: Context, position: int) -> int:
+    attributes = at.instruction.argument_attributes
+    align = attributes[position].get("align") if position < len(attributes) else None
+    return align if isinstance(align, int) else 1
+
+
+def _masked(layout: str, is_load: bool) -> Operation:
+    """`layout` says where lanes lie: at their own `pointers`, `consecutive`, or `packed`."""
+
+    def operation(at: Context, *operands: Lanes) -> Lanes | None:
+        position, rest = 0 if is_load else 1, list(operands)
+        value = rest.pop() if is_load else rest.pop(0)
+        pointer, *alignment_operand, mask = rest
+        align = _stated_alignment(at, position)
+        if alignment_operand:
+            align = immediate(alignment_operand[0]) or _lane_size(value)
+        if layout != "pointers":
+            active = mask.bits != 0
+            at.require_known(mask, "the mask")
+            _require_aligned(at, pointer, align, active.any(axis=1))
+            slots = active.cumsum(axis=1) - active if layout == "packed" else np.arange(mask.count)
+            pointer, align = advance(pointer, slots * _lane_size(value)), 1
+        if is_load:
+            return gather(at, pointer, mask, value, align)
+        scatter(at, value, pointer, mask, align)
+        return None
+
+    return operation
+
+
+def _require_aligned(at: Context, pointer: Lanes, align: int, active: Array) -> None:
+    """The first lanes may be switched off, so the pointer itself need not be in bounds."""
+    addresses = pointer.bits[:, 0]
+    for contents, _ in at.memory.objects(at.memory.find(addresses)[0], active):
+        contents.alignment = max(contents.alignment, align)
+    at.reach(pointer, 1, align, active & (addresses % align != 0))
+
+
+def _by_length(at: Context, length: Lanes, *pointers: Lanes) -> Iterator[tuple[Array, int]]:
+    """Checks the bounds of a block operation, and groups the rows that remain by their length."""
+    at.require_known(length, "the length")
+    sizes = length.bits[:, 0].astype(np.uint64)
+    for position, pointer in enumerate(pointers):
+        at.reach(pointer, sizes, _stated_alignment(at, position), sizes != 0)
+    sizes = sizes * at.progress.running(at.inputs)
+    for size in np.unique(sizes[sizes != 0]):
+        yield (sizes == size).nonzero()[0], int(size)
+
+
+def _move(at: Context, target: Lanes, source: Lanes, length: Lanes, *ignored: Lanes) -> None:
+    for rows, size in _by_length(at, length, target, source):
+        group = at.only(rows)
+        group.write(rows_of(target, rows), group.read(rows_of(source, rows), size, 1), 1)
+
+
+def _copy(at: Context, target: Lanes, source: Lanes, length: Lanes, *ignored: Lanes) -> None:
+    for pointer in (target, source):
+        at.reach(
+            pointer,
+            length.bits[:, 0].astype(np.uint64),
+            1,
+            length.exact[:, 0] & (length.bits[:, 0] != 0),
+        )
+    distance = np.minimum(target.bits - source.bits, source.bits - target.bits)
+    at.stop((distance != 0) & (distance < length.bits), "the blocks of a memcpy overlap")
+    _move(at, target, source, length)
+
+
+def _fill(at: Context, target: Lanes, byte: Lanes, length: Lanes, *ignored: Lanes) -> None:
+    for rows, size in _by_length(at, length, target):
+        at.only(rows).write(rows_of(target, rows), vectors.splat(rows_of(byte, rows), size), 1)
+
+
+def _lifetime(starts: bool) -> Operation:
+    def operation(at: Context, *operands: Lanes) -> None:
+        addresses = operands[-1].bits[:, 0]
+        numbers, offsets, _ = at.memory.find(addresses)
+        for contents, rows in at.memory.objects(numbers, is_local(addresses) & (offsets == 0)):
+            if starts:
+                contents.renew(at.inputs[rows])
+            else:
+                contents.alive[at.inputs[rows]] = False
+
+    return operation
+
+
+INTRINSICS: dict[str, Operation] = {
+    "masked.load": _masked("consecutive", is_load=True),
+    "masked.store": _masked("consecutive", is_load=False),
+    "masked.gather": _masked("pointers", is_load=True),
+    "masked.scatter": _masked("pointers", is_load=False),
+    "masked.expandload": _masked("packed", is_load=True),
+    "masked.compressstore": _masked("packed", is_load=False),
+    "memcpy": _copy,
+    "memcpy.inline": _copy,
+    "memmove": _move,
+    "memset": _fill,
+    "memset.inline": _fill,
+    "lifetime.start": _lifetime(starts=True),
+    "lifetime.end": _lifetime(starts=False),
+}

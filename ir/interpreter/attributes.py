@@ -1,0 +1,58 @@
+"""What attributes and metadata promise about a value, and what a broken promise does."""
+
+from __future__ import annotations
+
+from ir.interpreter import floats
+from ir.interpreter.bits import ones, wrap
+from ir.interpreter.context import Context
+from ir.interpreter.lanes import Datum, Lanes, each_leaf
+from ir.types import Type, allocation_size
+from ir.values import Attributes
+
+_FLOAT_CLASSES = {"snan": 1, "qnan": 2, "nan": 3, "all": 1023}
+for _rank, _name in enumerate(("zero", "sub", "norm", "inf")):
+    _negative, _positive = 32 >> _rank, 64 << _rank
+    _FLOAT_CLASSES |= {f"n{_name}": _negative, f"p{_name}": _positive, _name: _negative | _positive}
+
+
+def enforce(at: Context, value: Datum, attributes: Attributes, what: str) -> Datum:
+    if not attributes:
+        return value
+    return each_leaf(lambda leaf: _enforce(at, leaf, attributes, what), value)
+
+
+def _enforce(at: Context, value: Lanes, attributes: Attributes, what: str) -> Lanes:
+    if isinstance(bounds := attributes.get("range"), tuple):
+        low, span = bounds[0], (bounds[1] - bounds[0]) & ones(value.width)
+        first, last = (wrap(bits - low, value.width) for bits in (value.least, value.greatest))
+        value = value.poisoned((last >= span) | (first > last))
+    if "nonnull" in attributes:
+        value = value.poisoned(value.may_be(0))
+    if isinstance(classes := attributes.get("nofpclass"), int | str):
+        value = value.poisoned(floats.in_classes(value, _class_mask(classes)).greatest != 0)
+    align = attributes.get("align")
+    align = align if isinstance(align, int) else 1
+    if isinstance(size := attributes.get("dereferenceable"), int):
+        at.reach(value, size, align)
+    if isinstance(size := attributes.get("dereferenceable_or_null"), int):
+        at.reach(value, size, align, value.bits[:, 0] != 0)
+    if align > 1:
+        value = value.poisoned(value.greatest % align != 0)
+    if "noundef" in attributes:
+        at.require_defined(value, what)
+    return value
+
+
+def _class_mask(classes: int | str) -> int:
+    if isinstance(classes, int):
+        return classes
+    mask = 0
+    for word in classes.split():
+        mask |= int(word) if word.isdigit() else _FLOAT_CLASSES.get(word, 0)
+    return mask
+
+
+def copied_size(attributes: Attributes) -> int:
+    """The bytes of a `byval` argument, of which the callee has its own copy."""
+    type_ = attributes.get("byval")
+    return allocation_size(type_) if isinstance(type_, Type) else 0

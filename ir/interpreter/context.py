@@ -1,0 +1,170 @@
+"""What an operation can see and do besides computing: stop inputs, and reach memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ir.interpreter import vectors
+from ir.interpreter.bits import Array
+from ir.interpreter.lanes import POISON, Datum, Lanes, rearrange
+from ir.interpreter.memory import Contents, Memory, is_local
+from ir.interpreter.progress import Progress, Status, Stop
+from ir.types import LaneType, element_of, lane_count, leaves
+from ir.values import Instruction
+
+
+@dataclass(slots=True)
+class Context:
+    """Some inputs of a batch, which are all at the same instruction."""
+
+    progress: Progress
+    memory: Memory
+    inputs: Array
+    """Which input each row of a value belongs to."""
+    instruction: Instruction
+    depth: int = 0
+    """How many calls are under way."""
+
+    @property
+    def flags(self) -> frozenset[str]:
+        return self.instruction.flags
+
+    @property
+    def result_type(self) -> LaneType:
+        """The type of the result, or of its last leaf."""
+        type_ = self.instruction.type
+        return type_ if isinstance(type_, LaneType) else leaves(type_)[-1][1]
+
+    @property
+    def width(self) -> int:
+        return element_of(self.result_type).bits
+
+    @property
+    def count(self) -> int:
+        return lane_count(self.result_type)
+
+    def only(self, rows: Array) -> Context:
+        return replace(self, inputs=self.inputs[rows])
+
+    def stop(self, mask: Array, reason: str, status: Status = Status.UNDEFINED) -> None:
+        """Stops the inputs in whose row any element of the mask is set."""
+        if np.count_nonzero(mask):
+            rows = mask if mask.ndim == 1 else mask.any(axis=1)
+            self.progress.stop(self.inputs[rows], Stop(status, reason, self.instruction.location))
+
+    def stop_all(self, reason: str, status: Status = Status.UNDEFINED) -> None:
+        self.stop(np.ones(len(self.inputs), bool), reason, status)
+
+    def require_defined(self, value: Lanes, what: str, active: Array = True) -> None:
+        if value.marks is not None:
+            self.stop(value.poison & active, f"{what} is poison")
+            self.stop((value.undef != 0) & active, f"{what} is undef")
+
+    def require_known(self, value: Lanes, what: str, active: Array = True) -> None:
+        self.require_defined(value, what, active)
+        if value.unknown is not None:
+            self.stop(value.doubtful & active, f"{what} has several values", Status.UNDECIDED)
+
+    def reach(
+        self, pointer: Lanes, size: Array, align: int, active: Array = True
+    ) -> list[tuple[Contents, Array, Array]]:
+        """Checks an access by the active rows. Gives each object, its rows, and their offsets."""
+        addresses = pointer.bits[:, 0]
+        active = active & self.progress.running(self.inputs)
+        if pointer.unknown is not None:
+            self.require_known(pointer, "the address", (active & pointer.doubtful[:, 0])[:, None])
+            active &= self.progress.running(self.inputs)
+        numbers, offsets, sizes = self.memory.find(addresses)
+        outside = (offsets > sizes) | (sizes - offsets < size)
+        misaligned = addresses % align != 0
+        bad = active & (outside | misaligned | pointer.poison[:, 0])
+        if bad.any():
+            inputs = self.inputs[bad]
+            self.progress.bad_address[inputs] = addresses[bad]
+            self.progress.bad_size[inputs] = np.broadcast_to(size, bad.shape)[bad]
+            self.progress.bad_alignment[inputs] = align
+            self.stop(bad & outside, "the access is out of bounds")
+            self.stop(bad & misaligned, "the access is misaligned")
+            self.stop(bad, "the address is poison")
+        reached = []
+        for contents, rows in self.memory.objects(numbers, active & ~bad):
+            contents.alignment = max(contents.alignment, align)
+            dead = ~contents.alive[self.inputs[rows]]
+            if dead.any():
+                self.only(rows).stop(dead, "the object's lifetime is over")
+            reached.append((contents, rows, offsets[rows].astype(np.intp)))
+        return reached
+
+    def read(self, pointer: Lanes, size: int, align: int, active: Array = True) -> Lanes:
+        """Bytes, which mean nothing in the rows that are inactive or stopped."""
+        data = Lanes.blank(8, (len(self.inputs), size))
+        for contents, rows, offsets in self.reach(pointer, size, align, active):
+            part = contents.load(self.inputs[rows], offsets, size)
+            data = part if len(rows) == len(self.inputs) else with_rows(data, rows, part)
+        return data
+
+    def write(
+        self,
+        pointer: Lanes,
+        data: Lanes,
+        align: int,
+        active: Array = True,
+        shown: Lanes | None = None,
+    ) -> None:
+        """Writes bytes; or `shown` in their place, to an object that outlives the function."""
+        for contents, rows, offsets in self.reach(pointer, data.count, align, active):
+            if not contents.writable:
+                self.only(rows).stop_all("the memory is constant")
+                continue
+            source = data if shown is None or is_local(contents.address) else shown
+            contents.store(self.inputs[rows], offsets, rows_of(source, rows))
+
+    def allocate(self, owner: Hashable, size: int) -> Lanes:
+        address = self.memory.allocate((self.depth, owner), size, self.inputs).address
+        return Lanes(64, np.full((len(self.inputs), 1), address, np.uint64))
+
+
+Operation: TypeAlias = Callable[..., Datum | None]
+"""Takes a `Context`, then the operands."""
+
+
+def pure(function: Callable[..., Datum], *arguments: Any, **keywords: Any) -> Operation:
+    """An operation that needs no context. The arguments come before its operands."""
+    return lambda at, *operands: function(*arguments, *operands, **keywords)
+
+
+def flagged(function: Callable[..., Datum], *arguments: Any) -> Operation:
+    """An operation that takes the instruction's flags after its operands."""
+    return lambda at, *operands: function(*arguments, *operands, at.instruction.flags)
+
+
+def nothing(at: Context, *operands: Datum) -> None:
+    """An operation with no effect on values or memory."""
+
+
+def immediate(value: Lanes) -> int:
+    """An operand that IR requires to be a constant."""
+    return int(value.bits[0, 0])
+
+
+def rows_of(value: Lanes, rows: Array) -> Lanes:
+    return value.moved(lambda plane: plane.take(rows, axis=0))
+
+
+def with_rows(value: Lanes, rows: Array, part: Lanes) -> Lanes:
+    def put(whole: Array, new: Array) -> Array:
+        whole = whole.copy()
+        whole[rows] = new
+        return whole
+
+    return rearrange(put, value, part)
+
+
+def spread_rows(count: int, rows: Array, *parts: Lanes) -> Lanes:
+    """A batch that has the parts' rows at the given places, and poison elsewhere."""
+    whole = Lanes.blank(parts[0].width, (count, parts[0].count), POISON)
+    return with_rows(whole, rows, vectors.stack(*parts))

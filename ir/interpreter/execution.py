@@ -1,0 +1,185 @@
+"""Runs a prepared function. Inputs part at a branch, and join again where their paths meet."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ir.interpreter import fastmath, vectors
+from ir.interpreter.attributes import copied_size, enforce
+from ir.interpreter.bits import Array
+from ir.interpreter.constants import blank
+from ir.interpreter.context import Context, rows_of, spread_rows
+from ir.interpreter.lanes import POISON, Datum, Lanes, each_leaf
+from ir.interpreter.program import Edge, Program, Stage, Step
+from ir.interpreter.progress import Status
+from ir.values import Argument, Function, Instruction, Scalar, Value
+
+_DEEPEST_CALL = 64
+
+
+class _Group(NamedTuple):
+    """Inputs that are at the same place, with their live values."""
+
+    inputs: Array
+    values: dict[Value, Datum]
+
+
+class Execution:
+    def __init__(self, program: Program, step_limit: int) -> None:
+        self._program = program
+        self._step_limit = step_limit
+
+    def call(self, caller: Context, function: Function, arguments: Sequence[Datum]) -> Datum:
+        """The result has the caller's rows. It means nothing for the inputs that have stopped."""
+        at = replace(caller, depth=caller.depth + 1)
+        values: dict[Value, Datum] = {
+            parameter: _receive(at, parameter, argument)
+            for parameter, argument in zip(function.arguments, arguments)
+        }
+        stages = self._program.stages[function]
+        waiting = {0: [_Group(at.inputs, values)]}
+        returns: list[tuple[Array, Datum]] = []
+        while waiting:
+            position = min(waiting)
+            stage, group = stages[position], _merge(waiting.pop(position))
+            at.inputs = group.inputs
+            for step in stage.steps:
+                self._run(at, step, group.values)
+            at.instruction = stage.terminator
+            if stage.terminator.opcode == "ret":
+                operands = [self._fetch(at, each, group.values) for each in at.instruction.operands]
+                result = operands[0] if operands else ()
+                returns.append(
+                    (at.inputs, enforce(at, result, function.result_attributes, "the result"))
+                )
+                continue
+            for edge, rows in self._branch(at, stage, position, group.values):
+                waiting.setdefault(edge.target, []).append(self._cross(at, edge, rows, group))
+        at.memory.release(at.depth, caller.inputs)
+        return _collect(caller, function, returns)
+
+    def _fetch(self, at: Context, operand: Value, values: dict[Value, Datum]) -> Datum:
+        value = values.get(operand)
+        if value is None:
+            return repeated(self._program.constants[operand], len(at.inputs))
+        return value
+
+    def _run(self, at: Context, step: Step, values: dict[Value, Datum]) -> None:
+        instruction = at.instruction = step.instruction
+        operands = [self._fetch(at, operand, values) for operand in instruction.operands]
+        for position, attributes in enumerate(instruction.argument_attributes):
+            if step.operation is not None and "align" in attributes:
+                # On an intrinsic it describes the access, which may not take place.
+                attributes = {name: each for name, each in attributes.items() if name != "align"}
+            operands[position] = enforce(at, operands[position], attributes, "an argument")
+        result = step.operation(at, *operands) if step.operation else self._call(at, operands)
+        if result is not None and instruction.attributes:
+            result = enforce(at, result, instruction.attributes, "the result")
+        values[instruction] = () if result is None else result
+        for value in step.last_uses:
+            del values[value]
+
+    def _call(self, at: Context, arguments: list[Datum]) -> Datum:
+        callee = at.instruction.callee
+        assert isinstance(callee, Function)
+        if not callee.blocks:
+            at.stop_all(callee.name, Status.CALLED)
+        elif at.depth > _DEEPEST_CALL:
+            at.stop_all("calls are nested too deeply", Status.STEP_LIMIT)
+        self._count_step(at)
+        if not at.progress.running(at.inputs).any():
+            return blank(at.instruction.type, len(at.inputs), POISON)
+        return _with_flags(at.instruction, self.call(at, callee, arguments))
+
+    def _count_step(self, at: Context, taken: Array = True) -> None:
+        at.progress.steps[at.inputs] += taken & at.progress.running(at.inputs)
+        exhausted = at.progress.steps[at.inputs] > self._step_limit
+        at.stop(exhausted, "the step limit is reached", Status.STEP_LIMIT)
+
+    def _branch(
+        self, at: Context, stage: Stage, position: int, values: dict[Value, Datum]
+    ) -> list[tuple[Edge, Array]]:
+        """The edges that running inputs take, each with its rows."""
+        terminator = stage.terminator
+        if terminator.opcode == "unreachable":
+            at.stop_all("'unreachable' is reached")
+            return []
+        masks: list[Array] = [True]
+        if terminator.operands:
+            condition = self._fetch(at, terminator.operands[0], values)
+            assert isinstance(condition, Lanes)
+            at.require_known(condition, "the condition")
+            bits = condition.bits[:, 0]
+            if terminator.opcode == "br":
+                masks = [bits != 0, bits == 0]
+            else:
+                cases = (case for case in terminator.operands[1:] if isinstance(case, Scalar))
+                masks = [bits == case.bits for case in cases]
+                masks.insert(0, ~np.any(masks, axis=0))
+        taken = []
+        for edge, mask in zip(stage.edges, masks):
+            if edge.target <= position:
+                self._count_step(at, mask)
+            rows = (mask & at.progress.running(at.inputs)).nonzero()[0]
+            if len(rows):
+                taken.append((edge, rows))
+        return taken
+
+    def _cross(self, at: Context, edge: Edge, rows: Array, group: _Group) -> _Group:
+        values = {}
+        for target, source in edge.sources.items():
+            value = self._fetch(at, source, group.values)
+            if len(rows) < len(group.inputs):
+                value = each_leaf(lambda leaf: rows_of(leaf, rows), value)
+            if target is not source and isinstance(target, Instruction):
+                value = _with_flags(target, value)
+            values[target] = value
+        return _Group(group.inputs[rows], values)
+
+
+def repeated(value: Datum, count: int) -> Datum:
+    """Turns a single row into one for each input."""
+    return each_leaf(lambda leaf: leaf.moved(lambda plane: plane.repeat(count, axis=0)), value)
+
+
+def _with_flags(instruction: Instruction, value: Datum) -> Datum:
+    """Applies the fast-math flags of a phi or a call."""
+    if instruction.flags & fastmath.VALUE_FLAGS:
+        return each_leaf(lambda leaf: fastmath.finish(leaf, instruction.flags), value)
+    return value
+
+
+def _receive(at: Context, parameter: Argument, value: Datum) -> Datum:
+    value = enforce(at, value, parameter.attributes, f"%{parameter.name}")
+    if size := copied_size(parameter.attributes):
+        assert isinstance(value, Lanes)
+        data, value = at.read(value, size, 1), at.allocate(parameter, size)
+        at.write(value, data, 1)
+    return value
+
+
+def _merge(groups: list[_Group]) -> _Group:
+    if len(groups) == 1:
+        return groups[0]
+    values = {
+        value: each_leaf(vectors.stack, *(group.values[value] for group in groups))
+        for value in groups[0].values
+    }
+    return _Group(np.concatenate([group.inputs for group in groups]), values)
+
+
+def _collect(caller: Context, function: Function, returns: list[tuple[Array, Datum]]) -> Datum:
+    count = len(caller.inputs)
+    if not returns:
+        return blank(function.signature.result, count, POISON)
+    inputs, results = zip(*returns)
+    if len(returns) == 1 and np.array_equal(inputs[0], caller.inputs):
+        return returns[0][1]
+    row_of_input = np.empty(len(caller.progress.status), np.intp)
+    row_of_input[caller.inputs] = np.arange(count)
+    rows = row_of_input[np.concatenate(inputs)]
+    return each_leaf(lambda *parts: spread_rows(count, rows, *parts), *results)

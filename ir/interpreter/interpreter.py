@@ -1,0 +1,103 @@
+"""Runs one function on batches of inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ir.errors import InputError
+from ir.interpreter.accesses import observable
+from ir.interpreter.context import Context
+from ir.interpreter.execution import Execution, repeated
+from ir.interpreter.lanes import Datum, Lanes, leaves_of
+from ir.interpreter.memory import Contents, Memory, Region
+from ir.interpreter.program import Program
+from ir.interpreter.progress import Progress, Stop
+from ir.types import LaneType, element_of, lane_count, leaves
+from ir.values import Argument, Function, Instruction
+
+# Bits, unknown bits, marks, and the masks of what was read and written.
+_PLANES_PER_BYTE = 5
+
+
+class Outcome:
+    """What became of a batch. Each array has an element or a row for each input."""
+
+    def __init__(self, result: tuple[Lanes, ...], progress: Progress, memory: Memory) -> None:
+        self._progress = progress
+        self.status = progress.status
+        self.result = tuple(leaf.poisoned((self.status != 0)[:, None]) for leaf in result)
+        self.memory: list[Contents] = memory.regions
+        self.steps = progress.steps
+        self.bad_address = progress.bad_address
+        self.bad_size = progress.bad_size
+        self.bad_alignment = progress.bad_alignment
+
+    def stop(self, index: int) -> Stop | None:
+        """Why an input did not finish, if it did not."""
+        if not self.status[index]:
+            return None
+        return self._progress.stops[int(self._progress.stop_numbers[index])]
+
+
+class Interpreter:
+    def __init__(self, function: Function, addresses: Mapping[str, int] | None = None) -> None:
+        self.function = function
+        self._program = Program(function, addresses or {})
+        self.globals = self._program.symbols.globals
+        self.addresses = self._program.symbols.addresses
+        variable_bytes = sum(data.count for data in self._program.variables.values())
+        self.bytes_per_input = _PLANES_PER_BYTE * (self._program.local_bytes + variable_bytes)
+
+    def initial_regions(self) -> dict[str, Region]:
+        """Each global variable, with one row of plain bytes. Padding and undef are zeros."""
+        return {
+            variable.name: Region(self.addresses[variable.name], data.bits, not variable.constant)
+            for variable, data in self._program.variables.items()
+        }
+
+    def run(
+        self,
+        count: int,
+        arguments: Sequence[Datum],
+        regions: Sequence[Region] = (),
+        step_limit: int = 1000,
+    ) -> Outcome:
+        function = self.function
+        if count < 1:
+            raise InputError("a batch needs at least one input")
+        if len(arguments) != len(function.arguments):
+            raise InputError(f"@{function.name} takes {len(function.arguments)} arguments")
+        values = [_fitted(*pair, count) for pair in zip(function.arguments, arguments)]
+        progress, memory = Progress(count), Memory(self._with_variables(regions), count)
+        entry = Instruction(function.signature.result, "call", [], location=function.location)
+        at = Context(progress, memory, np.arange(count), entry)
+        with np.errstate(all="ignore"):
+            result = Execution(self._program, step_limit).call(at, function, values)
+        return Outcome(observable(result, entry.type), progress, memory)
+
+    def _with_variables(self, given: Sequence[Region]) -> list[Region]:
+        regions = list(given)
+        for variable, data in self._program.variables.items():
+            address = self.addresses[variable.name]
+            cover = next((n for n, region in enumerate(given) if region.covers(address)), None)
+            if cover is None:
+                regions.append(Region(address, data, not variable.constant))
+            elif given[cover].data is data.bits:
+                # These are the initial bytes, of which more is known: which ones are undef.
+                regions[cover] = Region(address, data, given[cover].writable)
+        return regions
+
+
+def _fitted(parameter: Argument, value: Datum, count: int) -> Datum:
+    parts = leaves_of(value)
+    expected = [(element_of(leaf).bits, lane_count(leaf)) for _, leaf in leaves(parameter.type)]
+    if [(part.width, part.count) for part in parts] != expected:
+        raise InputError(f"the argument for %{parameter.name} is not of type {parameter.type}")
+    if any(len(part.bits) not in (1, count) for part in parts):
+        raise InputError(f"the argument for %{parameter.name} does not have {count} rows")
+    parts = tuple(
+        part if len(part.bits) == count else leaves_of(repeated(part, count))[0] for part in parts
+    )
+    return parts[0] if isinstance(parameter.type, LaneType) else parts

@@ -1,0 +1,68 @@
+"""Finds the operation that an instruction stands for."""
+
+from __future__ import annotations
+
+from ir.errors import UnsupportedError
+from ir.interpreter import fastmath, instructions, intrinsics
+from ir.interpreter.context import Context, Operation
+from ir.interpreter.lanes import Datum, Lanes
+from ir.intrinsics import base_name
+from ir.types import FloatType, LaneType, Type, element_of
+from ir.values import Function, Instruction
+
+CONTROL_FLOW = ("br", "switch", "ret", "unreachable", "phi", "call")
+
+_INTRINSICS = {
+    **intrinsics.INTRINSICS,
+}
+
+
+def supported_instructions() -> list[str]:
+    return sorted([*instructions.INSTRUCTIONS, *CONTROL_FLOW])
+
+
+def supported_intrinsics() -> list[str]:
+    """Their names, without the suffixes that give their types."""
+    return sorted(f"llvm.{name}" for name in _INTRINSICS)
+
+
+def is_intrinsic(instruction: Instruction) -> bool:
+    return isinstance(instruction.callee, Function) and instruction.callee.name.startswith("llvm.")
+
+
+def operation_for(instruction: Instruction) -> Operation:
+    if isinstance(instruction.callee, Function):
+        what = f"@{instruction.callee.name}"
+        name = base_name(what).removeprefix("@llvm.").removeprefix("experimental.")
+        operation = _INTRINSICS.get(name)
+    else:
+        what = f"'{instruction.opcode}'"
+        operation = instructions.INSTRUCTIONS.get(instruction.opcode)
+    if operation is None:
+        raise UnsupportedError(f"the interpreter does not support {what}", instruction.location)
+    if instruction.flags & fastmath.VALUE_FLAGS:
+        return _with_fast_math(operation, instruction)
+    return operation
+
+
+def _is_float(type_: Type) -> bool:
+    return isinstance(type_, LaneType) and isinstance(element_of(type_), FloatType)
+
+
+def _with_fast_math(operation: Operation, instruction: Instruction) -> Operation:
+    # A select answers for the arm that it chooses, and no other.
+    restricted = [
+        _is_float(operand.type) and instruction.opcode != "select"
+        for operand in instruction.operands
+    ]
+    gives_float = _is_float(instruction.type)
+
+    def relaxed(at: Context, *operands: Lanes) -> Datum | None:
+        flags = instruction.flags
+        checked = [fastmath.restrict(x, flags) if r else x for x, r in zip(operands, restricted)]
+        result = operation(at, *checked)
+        return (
+            fastmath.finish(result, flags) if gives_float and isinstance(result, Lanes) else result
+        )
+
+    return relaxed

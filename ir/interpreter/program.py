@@ -1,0 +1,163 @@
+"""Prepares a function and all that it calls, and refuses what could not be run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ir.errors import InputError, UnsupportedError
+from ir.interpreter import flow
+from ir.interpreter.attributes import copied_size
+from ir.interpreter.constants import LARGEST_OBJECT, Constants, evaluate_alone, require_supported
+from ir.interpreter.context import Operation
+from ir.interpreter.lanes import Datum, leaves_of
+from ir.interpreter.operations import CONTROL_FLOW, is_intrinsic, operation_for
+from ir.types import allocation_size, element_of, lane_count, leaves
+from ir.values import Block, Constant, Function, Instruction, Scalar, Value, Variable
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    instruction: Instruction
+    operation: Operation | None
+    """None for a call to an ordinary function."""
+    last_uses: list[Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    target: int
+    """A position in the running order."""
+    sources: dict[Value, Value]
+    """Each value that the target needs, and which value it is on this side."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """A block, ready to run."""
+
+    steps: list[Step]
+    terminator: Instruction
+    edges: list[Edge]
+
+
+class Program:
+    def __init__(self, entry: Function, addresses: Mapping[str, int]) -> None:
+        self.symbols = Constants(addresses)
+        self.constants: dict[Value, Datum] = {}
+        self.stages: dict[Function, list[Stage]] = {}
+        self.local_bytes = 0
+        self._pending = [entry]
+        while self._pending:
+            function = self._pending.pop()
+            if function not in self.stages:
+                self.stages[function] = self._prepare(function)
+        # An initializer may mention more globals, which lengthens the list as it is read.
+        self.variables = {
+            symbol: self.symbols.initial_bytes(symbol)
+            for symbol in self.symbols.globals
+            if isinstance(symbol, Variable)
+        }
+
+    def _prepare(self, function: Function) -> list[Stage]:
+        if function.error is not None:
+            raise function.error
+        if not function.blocks:
+            raise InputError(f"@{function.name} has no body", function.location)
+        loops = flow.loops_around(function)
+        order = flow.running_order(loops)
+        location = function.location
+        try:
+            for type_ in (function.signature.result, *function.signature.parameters):
+                require_supported(type_)
+            for argument in function.arguments:
+                self._reserve(copied_size(argument.attributes))
+            for block in order:
+                for instruction in block.instructions:
+                    location = instruction.location
+                    self._admit(instruction, in_loop=bool(loops[block]))
+        except UnsupportedError as error:
+            raise UnsupportedError(error.message, error.location or location) from None
+
+        live_in, live_out = flow.liveness(order)
+        positions = {block: position for position, block in enumerate(order)}
+
+        def edge(source: Block, target: Block) -> Edge:
+            sources = {value: value for value in live_in[target]}
+            sources.update(flow.phi_sources(source, target).items())
+            return Edge(positions[target], sources)
+
+        return [
+            Stage(
+                _steps(block, live_out[block]),
+                block.instructions[-1],
+                [edge(block, successor) for successor in block.successors],
+            )
+            for block in order
+        ]
+
+    def _admit(self, instruction: Instruction, in_loop: bool) -> None:
+        require_supported(instruction.type)
+        for operand in instruction.operands:
+            if isinstance(operand, Constant) and operand not in self.constants:
+                require_supported(operand.type)
+                self.constants[operand] = self.symbols.value(operand)
+        if is_intrinsic(instruction):
+            self._try_intrinsic(instruction)
+        elif instruction.opcode == "call":
+            self._admit_call(instruction)
+        elif instruction.opcode == "alloca":
+            self._admit_alloca(instruction, in_loop)
+        elif instruction.opcode not in CONTROL_FLOW:
+            operation_for(instruction)
+
+    def _try_intrinsic(self, call: Instruction) -> None:
+        """Tries it on zeros, since a file may declare an intrinsic with any signature."""
+        assert isinstance(call.callee, Function)
+        operands = [self.symbols.value(operand) for operand in call.operands]
+        expected = [(element_of(leaf).bits, lane_count(leaf)) for _, leaf in leaves(call.type)]
+        try:
+            result = leaves_of(evaluate_alone(call, operands))
+            fits = [(leaf.width, leaf.count) for leaf in result] == expected
+        except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
+            fits = False
+        if not fits:
+            raise UnsupportedError(f"@{call.callee.name} is not supported with these types")
+
+    def _admit_call(self, call: Instruction) -> None:
+        callee = call.callee
+        if not isinstance(callee, Function):
+            raise UnsupportedError("the interpreter runs no indirect calls or inline assembly")
+        if callee.is_definition:
+            types = tuple(operand.type for operand in call.operands[: len(callee.arguments)])
+            if (call.type, types) != (callee.signature.result, callee.signature.parameters):
+                raise UnsupportedError(f"the call does not match the type of @{callee.name}")
+            self._pending.append(callee)
+
+    def _admit_alloca(self, alloca: Instruction, in_loop: bool) -> None:
+        counts = [operand.bits for operand in alloca.operands if isinstance(operand, Scalar)]
+        if in_loop or len(counts) != len(alloca.operands):
+            raise UnsupportedError(
+                "the interpreter supports no alloca in a loop or of varying size"
+            )
+        assert alloca.element_type is not None
+        self._reserve(allocation_size(alloca.element_type) * (counts[0] if counts else 1))
+
+    def _reserve(self, size: int) -> None:
+        if size > LARGEST_OBJECT:
+            raise UnsupportedError(f"a local object is larger than {LARGEST_OBJECT} bytes")
+        self.local_bytes += size
+
+
+def _steps(block: Block, live_out: set[Value]) -> list[Step]:
+    live = live_out | flow.variables_in(block.instructions[-1].operands)
+    steps = []
+    for instruction in reversed(block.instructions[:-1]):
+        if instruction.opcode == "phi":
+            break
+        last_uses = flow.variables_in([instruction, *instruction.operands]) - live
+        live |= last_uses
+        is_call = instruction.opcode == "call" and not is_intrinsic(instruction)
+        operation = None if is_call else operation_for(instruction)
+        steps.append(Step(instruction, operation, list(last_uses)))
+    return steps[::-1]

@@ -1,0 +1,50 @@
+"""How far each input of a batch has got."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from ir.errors import Location
+from ir.interpreter.bits import Array
+
+
+class Status(IntEnum):
+    FINISHED = 0
+    UNDEFINED = 1
+    """It has undefined behaviour, for some choice that IR allows."""
+    STEP_LIMIT = 2
+    CALLED = 3
+    """It reached a call to a function with no body."""
+    UNDECIDED = 4
+    """A branch or an address depends on a choice that IR leaves open."""
+    TRAPPED = 5
+
+
+class Stop(NamedTuple):
+    status: Status
+    reason: str
+    """For `Status.CALLED`, the callee's name."""
+    location: Location | None
+
+
+class Progress:
+    """An input counts as finished until something stops it. Only its first stop is kept."""
+
+    def __init__(self, count: int) -> None:
+        self.status = np.zeros(count, np.uint8)
+        self.steps = np.zeros(count, np.int64)
+        self.stop_numbers = np.zeros(count, np.intp)
+        self.stops: list[Stop] = []
+        self.bad_address, self.bad_size, self.bad_alignment = np.zeros((3, count), np.uint64)
+
+    def running(self, inputs: Array) -> Array:
+        return self.status[inputs] == 0
+
+    def stop(self, inputs: Array, why: Stop) -> None:
+        inputs = inputs[self.running(inputs)]
+        self.status[inputs] = why.status
+        self.stop_numbers[inputs] = len(self.stops)
+        self.stops.append(why)
