@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ir.errors import UnsupportedError
-from ir.interpreter import fastmath, instructions, intrinsics
+from ir.interpreter import fastmath, instructions, intrinsics, neon, x86_float, x86_integer, xop
 from ir.interpreter.context import Context, Operation
+from ir.interpreter.idioms import expand_names
 from ir.interpreter.lanes import Datum, Lanes
 from ir.intrinsics import base_name
 from ir.types import FloatType, LaneType, Type, element_of
@@ -14,6 +15,9 @@ CONTROL_FLOW = ("br", "switch", "ret", "unreachable", "phi", "call")
 
 _INTRINSICS = {
     **intrinsics.INTRINSICS,
+    **expand_names("x86.", x86_integer.TABLE | x86_float.TABLE),
+    **expand_names("x86.xop.", xop.TABLE),
+    **expand_names("aarch64.neon.", neon.TABLE),
 }
 
 
