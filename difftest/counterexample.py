@@ -1,0 +1,72 @@
+"""Turns a failed batch into one short input that `run` repeats."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from difftest.emulator import PAGE
+from difftest.findings import RunResult
+from difftest.harness import Harness
+from difftest.inputs import Inputs
+from difftest.notation import format_arguments
+from difftest.run import run_in
+from difftest.trial import Trial
+from ir.interpreter.bits import Array, population
+from ir.types import align_up
+
+_LINE = 64
+_CANDIDATES = 8
+
+
+def counterexample(harness: Harness, trial: Trial) -> RunResult:
+    """Each candidate goes through its text and is run again, so what is shown does repeat."""
+    indices = _simplest_first(trial)
+    for index in indices[:_CANDIDATES]:
+        row = trial.rows[index : index + 1]
+        whole = _on_pages(trial.inputs.take(row))
+        for inputs in (_trimmed(trial.inputs.take(row), trial.touched(row)), whole):
+            buffers = {each.name: each.data.tobytes() for each in inputs.buffers}
+            args = format_arguments(harness.function, inputs)
+            result = run_in(harness, args, buffers, trial.seed)
+            if result.mismatch is not None:
+                return result
+    # Only code that depends on bytes outside every buffer gets here. It is wrong all the same.
+    return trial.describe(int(indices[0]))
+
+
+def _simplest_first(trial: Trial) -> Array:
+    """By the fewest steps, the least poison, and the fewest changes from one bit to the next."""
+    indices = trial.wrong.nonzero()[0]
+    rows = trial.rows[indices]
+    changes = np.zeros(len(rows), np.int64)
+    for leaf in (leaf for leaves in trial.inputs.arguments for leaf in leaves):
+        bits = leaf.bits[rows]
+        changes += population(bits ^ bits >> 1, leaf.width).astype(np.int64).sum(axis=1)
+    hidden = (trial.total - trial.compared)[indices]
+    return indices[np.lexsort((changes, hidden, trial.expected.steps[rows]))]
+
+
+def _on_pages(inputs: Inputs) -> Inputs:
+    """A given buffer starts on a page, so one that ends at a guard has to fill its page."""
+    for index, buffer in enumerate(inputs.buffers):
+        if gap := buffer.address % PAGE if buffer.align else 0:
+            inputs = inputs.moved(index, np.zeros(1, int), buffer.address - gap, buffer.size + gap)
+    return inputs
+
+
+def _trimmed(inputs: Inputs, touched: list[Array]) -> Inputs:
+    """Cuts each buffer down to the cache lines from its pointers to the bytes that are used."""
+    for index, (buffer, mask) in enumerate(zip(inputs.buffers, touched)):
+        if not buffer.align:
+            continue
+        used = [buffer.address + offset for offset in mask[0].nonzero()[0].tolist()]
+        for leaf in (leaf for leaves in inputs.arguments for leaf in leaves if leaf.width == 64):
+            used += [
+                each for each in leaf.bits[0].tolist() if 0 <= each - buffer.address < buffer.size
+            ]
+        line = max(_LINE, buffer.align)
+        start = min(used, default=buffer.address) // line * line
+        size = align_up(max(used, default=start) + 1 - start, 16)
+        page = buffer.address // PAGE * PAGE
+        inputs = inputs.moved(index, np.array([page - start]), page, size)
+    return inputs

@@ -1,0 +1,129 @@
+"""What running and checking find, as plain data."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ir.types import ScalarType
+
+Kind = Literal["lane", "memory", "fault", "timeout", "clobber"]
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One lane of a result. Those of a struct's members follow each other."""
+
+    type: ScalarType
+    expected: int | None
+    """None unless exactly one value is right."""
+    freedom: str
+    """If more are: `poison`, `undef`, `any NaN` and the like."""
+    got: int | None
+    """None if the machine code did not return."""
+    wrong: bool
+
+
+@dataclass(frozen=True)
+class BufferResult:
+    name: str
+    expected: tuple[int | None, ...]
+    got: tuple[int | None, ...]
+    wrong: tuple[int, ...]
+    """The offsets of the bytes that IR does not allow."""
+    written: tuple[int, ...]
+    """The offsets of the bytes that the interpreter wrote."""
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    kind: Kind
+    reason: str
+    lane: int | None = None
+    buffer: str | None = None
+    offset: int | None = None
+    expected: int | None = None
+    """One of the values that IR allows."""
+    got: int | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """One input, and what the interpreter and the machine code made of it."""
+
+    function: str
+    args: tuple[str, ...]
+    buffers: dict[str, bytes]
+    """As they were before the call."""
+    seed: int
+    lanes: tuple[Lane, ...]
+    memory: tuple[BufferResult, ...]
+    mismatch: Mismatch | None = None
+    skipped: str | None = None
+    """Why the interpreter did not finish. Nothing is compared then."""
+
+    def flags(self) -> str:
+        """The flags of `dagsim run` that repeat this input, quoted for a shell."""
+        words = [word for arg in self.args for word in ("--arg", arg)]
+        for name, data in self.buffers.items():
+            words += ["--buffer", f"{name}={data.hex()}"]
+        return shlex.join([*words, "--seed", str(self.seed)])
+
+    def to_json(self) -> dict[str, Any]:
+        found: dict[str, Any] = {
+            "expected": [lane.expected for lane in self.lanes],
+            "got": [lane.got for lane in self.lanes],
+        }
+        if self.memory:
+            found["buffers"] = {
+                each.name: {"expected": list(each.expected), "got": list(each.got)}
+                for each in self.memory
+            }
+        if self.mismatch:
+            found["mismatch"] = self.mismatch.to_json()
+        if self.skipped:
+            found["skipped"] = self.skipped
+        return found
+
+
+@dataclass(frozen=True)
+class Verdict:
+    function: str
+    target: str
+    verdict: Literal["pass", "mismatch", "inconclusive", "unsupported", "error"]
+    inputs: int = 0
+    """How many were tried. A mismatch ends the check early."""
+    compared: float = 0.0
+    """The share of result lanes and written bytes that were compared."""
+    reason: str | None = None
+    counterexample: RunResult | None = None
+    skipped: int = 0
+    """How many inputs the interpreter did not finish, most often for undefined behaviour."""
+    most_steps: int = 0
+    """The most backward branches and calls that a compared input took."""
+
+    def to_json(self) -> dict[str, Any]:
+        found: dict[str, Any] = {
+            "function": self.function,
+            "target": self.target,
+            "verdict": self.verdict,
+            "inputs": self.inputs,
+            "compared": float(f"{self.compared:.3g}"),
+            "skipped": self.skipped,
+        }
+        if self.most_steps:
+            found["most_steps"] = self.most_steps
+        if self.reason is not None:
+            found["reason"] = self.reason
+        if (example := self.counterexample) and example.mismatch:
+            found["counterexample"] = {
+                **example.mismatch.to_json(),
+                "args": list(example.args),
+                "buffers": {name: data.hex() for name, data in example.buffers.items()},
+                "seed": example.seed,
+            }
+        return found

@@ -1,0 +1,251 @@
+"""Makes batches of inputs for a function: its arguments, and buffers for its pointers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from difftest.emulator import PAGE, Bytes
+from difftest.inputs import MAX_BUFFERS, Buffer, Inputs, buffer_address, rotated
+from difftest.pools import random_bytes
+from difftest.sampler import Sampler
+from difftest.survey import Footprint, Survey, has_pointers
+from ir.interpreter import Interpreter, Lanes, Outcome, Status, to_bytes
+from ir.interpreter.bits import Array, wrap
+from ir.types import (
+    I64,
+    PTR,
+    LaneType,
+    VectorType,
+    align_up,
+    allocation_size,
+    element_of,
+    lane_count,
+    leaves,
+    with_element,
+)
+from ir.values import Argument, Instruction, Module, Value, Variable
+
+MOST_STEPS = 20_000
+_LARGEST_BUFFER = 1 << 20
+_WIDEST_ALIGNMENT = 64
+_ROOM_BEFORE, _ROOM_AFTER = 128, 1088
+"""Around a pointer that is indexed at run time: enough for a table of 256 words."""
+_PROBES, _PROBE_INPUTS = 8, 32
+
+
+@dataclass
+class _Plan:
+    """One buffer. Its roots point at `anchor`, and then each input moves them by up to `slack`."""
+
+    name: str
+    address: int
+    roots: list[Value]
+    anchor: int
+    size: int
+    slack: int
+
+
+class InputMaker:
+    def __init__(self, module: Module, interpreter: Interpreter, survey: Survey, seed: int) -> None:
+        self.sampler = Sampler(survey, seed)
+        self.step_limit = 256 + 2 * survey.most_trips
+        self._interpreter, self._survey = interpreter, survey
+        self._arguments = interpreter.function.arguments
+        self._footprints = survey.footprints
+        self._roots = [root for root in survey.footprints if not isinstance(root, Variable)]
+        self._roots = self._roots[:MAX_BUFFERS]
+        self._names = _names(self._roots, {*module.variables, *module.functions})
+        self._initial = interpreter.initial_regions()
+        self._variables = [
+            each
+            for each in interpreter.globals
+            if isinstance(each, Variable)
+            and not (each.constant and each.initializer)
+            and allocation_size(each.value_type)
+        ]
+        self._aliasing: list[Value] = [
+            root
+            for root in self._roots
+            if isinstance(root, Argument) and not root.attributes.keys() & {"noalias", "sret"}
+        ]
+        self._pointers: dict[Value, Array] = {}
+        for footprint in (self._footprints[root] for root in self._roots):
+            if footprint.varies:
+                footprint.low -= _ROOM_BEFORE
+                footprint.high += _ROOM_AFTER
+        if survey.has_loops or any(each.varies for each in self._footprints.values()):
+            self._probe()
+
+    @property
+    def has_buffers(self) -> bool:
+        return any(isinstance(root, Argument) for root in self._roots)
+
+    @property
+    def may_overlap(self) -> bool:
+        return len(self._aliasing) > 1
+
+    @property
+    def buffer_bytes(self) -> int:
+        return sum(plan.size for plan in self._plans(overlap=False))
+
+    def make(self, count: int, *, overlap: bool = False, tame: bool = False) -> Inputs:
+        self.sampler.start(count, tame)
+        plans = self._plans(overlap)
+        shifts = {root: self._shifts(root, plan, count) for plan in plans for root in plan.roots}
+        self._pointers = {
+            root: (plan.address + plan.anchor + shifts[root]).astype(np.uint64)[:, None]
+            for plan in plans
+            for root in plan.roots
+        }
+        arguments = tuple(
+            tuple(
+                Lanes(element_of(leaf).bits, self._lanes((argument, offset), argument, leaf))
+                for offset, leaf in leaves(argument.type)
+            )
+            for argument in self._arguments
+        )
+        return Inputs(count, arguments, tuple(self._buffer(plan, shifts, count) for plan in plans))
+
+    def _plans(self, overlap: bool) -> list[_Plan]:
+        shared = self._aliasing if overlap else []
+        groups = [shared] * bool(shared) + [[root] for root in self._roots if root not in shared]
+        plans = []
+        for index, roots in enumerate(groups):
+            footprints = [self._footprints[root] for root in roots]
+            align = min(max(_WIDEST_ALIGNMENT, *(each.align for each in footprints)), 1 << 16)
+            before = min(-min(each.low for each in footprints), _LARGEST_BUFFER)
+            after = min(max(each.high for each in footprints), _LARGEST_BUFFER)
+            # A vectorised loop tests at run time whether its pointers are a few vectors apart.
+            slack = align * (5 if len(roots) > 1 and self._survey.has_loops else 1)
+            anchor = align_up(before, align)
+            name, address = self._names[roots[0]], buffer_address(index)
+            plans.append(_Plan(name, address, roots, anchor, anchor + after + slack, slack))
+        for variable in self._variables:
+            region = self._initial[variable.name]
+            plans.append(_Plan(variable.name, region.address, [variable], 0, region.bytes.count, 0))
+        return plans
+
+    def _shifts(self, root: Value, plan: _Plan, count: int) -> Array:
+        """Leaves a pointer no better aligned than its accesses need."""
+        if not plan.slack:
+            return np.zeros(count, np.int64)
+        footprint = self._footprints[root]
+        steps = self.sampler.rng.integers(0, max(plan.slack // footprint.align, 1), count)
+        if len(plan.roots) > 1:
+            steps = np.where(self.sampler.some(0.5), steps % 3, steps)
+        return steps * footprint.align + footprint.phase
+
+    def _lanes(self, source: Hashable, value: Argument | Instruction, type_: LaneType) -> Array:
+        element, sampler = element_of(type_), self.sampler
+        root = self._survey.ends.get(value, value)
+        if root not in self._pointers or element != (PTR if has_pointers(value.type) else I64):
+            drawn_as = with_element(type_, I64) if element == PTR else type_
+            return sampler.draw(source, drawn_as, value.attributes)
+        footprint, pointers = self._footprints[root], self._pointers[root]
+        unit = max([footprint.align, *(allocation_size(element_of(t)) for _, t in footprint.loads)])
+        shape = (len(pointers), lane_count(type_))
+        if root is not value or shape[1] > 1:
+            most = self._survey.most_trips if root is not value else min(2 * shape[1], 64)
+            pointers = pointers + sampler.rng.integers(0, most, shape, np.uint64) * unit
+        if self._survey.compares_pointers:
+            pointers = pointers * ~sampler.some(0.04)[:, None]
+        return pointers
+
+    def _buffer(self, plan: _Plan, shifts: dict[Value, Array], count: int) -> Buffer:
+        first, *others = plan.roots
+        data = self._contents(first, plan, shifts[first], count)
+        for number, root in enumerate(others):
+            mine = self.sampler.some(1 / (number + 2))[:, None]
+            data = np.where(mine, self._contents(root, plan, shifts[root], count), data)
+        if isinstance(first, Variable) and first.initializer is not None:
+            data[self.sampler.some(0.25)] = self._initial[first.name].bytes.bits
+        if isinstance(first, Argument):
+            align = max(self._footprints[root].align for root in plan.roots)
+            return Buffer(plan.name, plan.address, data, align)
+        is_constant = isinstance(first, Variable) and first.constant
+        return Buffer(plan.name, plan.address, data, writable=not is_constant)
+
+    def _contents(self, root: Value, plan: _Plan, shifts: Array, count: int) -> Bytes:
+        """Random bytes, but for lanes of the right type wherever the function loads some."""
+        data = np.ascontiguousarray(random_bytes(self.sampler.rng, count, plan.size))
+        loads = self._footprints.get(root, Footprint()).loads
+        anywhere = [(type_, load) for (offset, type_), load in loads.items() if offset is None]
+        for number, (type_, load) in enumerate(anywhere):
+            element, stride = element_of(type_), allocation_size(type_)
+            if lanes := plan.size // stride:
+                bits = self._lanes((root, None, type_), load, VectorType(element, lanes))
+                rows = self.sampler.some(1 / (number + 1))
+                data[rows, : lanes * stride] = to_bytes(wrap(bits[rows], 8 * stride), 8 * stride)
+        filled: set[int] = set()
+        for (offset, type_), load in loads.items():
+            if offset is not None:
+                bits = self._lanes((root, offset, type_), load, type_)
+                part, start = to_bytes(bits, element_of(type_).bits), plan.anchor + offset
+                if 0 <= start <= plan.size - part.shape[1]:
+                    # Where loads of several types meet, each has its turn.
+                    rows = self.sampler.some(0.5 if offset in filled else 1)
+                    filled.add(offset)
+                    data[rows, start : start + part.shape[1]] = part[rows]
+        return rotated(data, shifts, plan.size) if plan.slack and loads else data
+
+    def _probe(self) -> None:
+        """Runs tame inputs, and grows the buffers and the step limit until most of them fit."""
+        for _ in range(_PROBES):
+            count = max(1, min(_PROBE_INPUTS, (16 << 20) // max(self.buffer_bytes, 1)))
+            inputs = self.make(count, tame=True)
+            outcome = inputs.interpret(self._interpreter, self.step_limit)
+            grown = [
+                self._grow(self._footprints[root], self._pointers[root], buffer, outcome, index)
+                for index, (root, buffer) in enumerate(zip(self._roots, inputs.buffers))
+            ]
+            if (outcome.status == Status.STEP_LIMIT).mean() > 0.9 and self.step_limit < MOST_STEPS:
+                self.step_limit = min(8 * self.step_limit, MOST_STEPS)
+            elif not any(grown):
+                return
+
+    def _grow(
+        self, footprint: Footprint, pointers: Array, buffer: Buffer, outcome: Outcome, index: int
+    ) -> bool:
+        before = replace(footprint)
+        footprint.align = max(footprint.align, outcome.memory[index].alignment)
+        missed = (outcome.bad_size != 0) & buffer.is_near(outcome.bad_address)
+        if missed.mean() > 0.1:
+            starts = (outcome.bad_address - pointers[:, 0])[missed].view(np.int64)
+            low, high = int(starts.min()), int(starts.max()) + int(outcome.bad_size[missed].max())
+            # A loop stops at the first byte that is missing, however many more it would need.
+            factor = 4 if self._survey.has_loops else 1
+            if low < footprint.low:
+                footprint.low = max(min(low, factor * footprint.low), -_LARGEST_BUFFER)
+            if high > footprint.high:
+                footprint.high = min(max(high, factor * footprint.high), _LARGEST_BUFFER)
+            footprint.align = max(footprint.align, int(outcome.bad_alignment[missed].max()))
+        return footprint != before
+
+
+def against_guards(inputs: Inputs, touched: list[Array], at_end: bool) -> Inputs:
+    """Moves the last, or the first, byte that each input touches next to an unmapped page."""
+    for index, (buffer, mask) in enumerate(zip(inputs.buffers, touched)):
+        if not buffer.align:
+            continue
+        spare = (mask[:, ::-1] if at_end else mask).argmax(axis=1)
+        gap = -buffer.size % PAGE if at_end else 0
+        distances = (spare + gap) // buffer.align * buffer.align
+        address = buffer.address + gap
+        inputs = inputs.moved(index, distances if at_end else -distances, address, buffer.size)
+    return inputs
+
+
+def _names(roots: list[Value], taken: set[str]) -> dict[Value, str]:
+    names = {}
+    for root in roots:
+        name = re.sub(r"\W", "_", getattr(root, "name", ""), flags=re.ASCII)
+        name = name if name[:1].isalpha() else f"p{name}"
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        names[root] = name
+    return names

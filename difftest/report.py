@@ -1,0 +1,93 @@
+"""Verdicts and runs as plain text."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+from difftest.findings import BufferResult, Lane, RunResult, Verdict
+from ir.floats import float_value, parse_float
+from ir.printer import quote_name
+from ir.types import FloatType, PointerType, ScalarType
+
+_ROW_BYTES = 16
+_MOST_ROWS = 16
+_MARK = "<-- wrong"
+
+
+def format_verdict(verdict: Verdict, command: str = "dagsim run") -> str:
+    """`command` runs this function on this target; the flags of a counterexample are added."""
+    head = f"@{quote_name(verdict.function)} on {verdict.target}: {verdict.verdict}"
+    if verdict.counterexample is not None:
+        example = verdict.counterexample
+        lines = [*format_run(example).splitlines(), "", "To repeat it:"]
+        lines.append(f"  {command} {example.flags()}")
+        return "\n".join([head, *(f"  {line}".rstrip() for line in lines)])
+    if verdict.reason is not None:
+        return f"{head}: {verdict.reason}"
+    share = f"{verdict.compared:.0%}" if verdict.compared >= 0.01 else "under 1%"
+    return f"{head} ({verdict.inputs} input{'s' * (verdict.inputs != 1)}, {share} compared)"
+
+
+def format_run(result: RunResult) -> str:
+    sections = [[f"argument {number}: {text}" for number, text in enumerate(result.args, 1)]]
+    if result.lanes:
+        sections.append(list(_lane_table(result.lanes)))
+    sections += [list(_buffer_table(buffer)) for buffer in result.memory]
+    if result.mismatch is not None:
+        sections.append([f"Mismatch: {result.mismatch.reason}."])
+    elif result.skipped is not None:
+        sections.append([f"Nothing is compared, because of {result.skipped}."])
+    else:
+        sections.append(["The machine code agrees with the interpreter."])
+    return "\n\n".join("\n".join(section) for section in sections if section)
+
+
+def format_lane(bits: int, type_: ScalarType) -> str:
+    """A number that can be read, and its bits."""
+    raw = f"0x{bits:0{-(-type_.bits // 4)}x}"
+    if isinstance(type_, FloatType):
+        return f"{_shortest(bits, type_)} ({raw})"
+    if isinstance(type_, PointerType):
+        return raw
+    if type_.bits == 1:
+        return "true" if bits else "false"
+    return f"{bits - (bits >> (type_.bits - 1) << type_.bits)} ({raw})"
+
+
+def _shortest(bits: int, type_: FloatType) -> str:
+    number = float_value(bits, type_)
+    if not math.isfinite(number):
+        return str(number)
+    texts = (f"{number:.{digits}g}" for digits in range(1, 18))
+    return str(float(next(t for t in texts if parse_float(t, type_, rounded=True) == bits)))
+
+
+def _lane_table(lanes: Sequence[Lane]) -> Iterator[str]:
+    rows = [("lane", "type", "expected", "got", "")]
+    for number, lane in enumerate(lanes):
+        expected = lane.freedom if lane.expected is None else format_lane(lane.expected, lane.type)
+        got = "-" if lane.got is None else format_lane(lane.got, lane.type)
+        rows.append((str(number), str(lane.type), expected, got, _MARK * lane.wrong))
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    for row in rows:
+        yield "  ".join(cell.rjust(width) for cell, width in zip(row, widths)).rstrip()
+
+
+def _buffer_table(buffer: BufferResult) -> Iterator[str]:
+    """Shows the rows that are wrong, or else those that were written."""
+    starts = sorted({offset - offset % _ROW_BYTES for offset in buffer.wrong or buffer.written})
+    if not starts:
+        return
+    yield f"@{buffer.name}, {len(buffer.expected)} bytes (?? is not wholly defined)"
+    wrong = set(buffer.wrong)
+    for start in starts[:_MOST_ROWS]:
+        offsets = range(start, min(start + _ROW_BYTES, len(buffer.expected)))
+        for label, data in ((f"+{start} expected", buffer.expected), ("got", buffer.got)):
+            cells = ("??" if data[at] is None else f"{data[at]:02x}" for at in offsets)
+            yield f"{label:>16}  {' '.join(cells)}"
+        if wrong:
+            marks = " ".join("^^" if at in wrong else "  " for at in offsets)
+            yield f"{'':>16}  {marks} {_MARK}"
+    if len(starts) > _MOST_ROWS:
+        yield f"{'':>16}  and {len(starts) - _MOST_ROWS} more rows"

@@ -1,0 +1,137 @@
+"""Draws the lanes of arguments and of memory, and learns which styles are worth drawing."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from difftest.pools import POOL, Style, pools, random_bits
+from difftest.survey import Survey
+from ir.interpreter.bits import Array, ones, sign_bit, wrap
+from ir.types import FloatType, LaneType, ScalarType, VectorType, element_of, lane_count
+from ir.values import Attributes
+
+_WEIGHTS = {Style.RANDOM: 2.0, Style.EXTREME: 2.0, Style.MIXED: 5.0, Style.CONSTANT: 2.0}
+_PRIOR = np.array([_WEIGHTS.get(style, 1.0) for style in Style])
+_BATCHES_PER_POOL = 8
+_SHARED = "the style of the inputs that have one style throughout"
+
+
+class Sampler:
+    """A source is an argument, or what some load reads. In each input it has one `Style`."""
+
+    def __init__(self, survey: Survey, seed: int) -> None:
+        self.rng = np.random.default_rng(seed)
+        self._survey = survey
+        self._seed = seed
+        self._batches = 0
+        self._pools: dict[ScalarType, Array] = {}
+        self._tallies: dict[Hashable, Array] = {}
+        self._styles: dict[Hashable, Array] = {}
+        self._drawn: dict[ScalarType, list[Array]] = {}
+        self.start(0)
+
+    def start(self, count: int, tame: bool = False) -> None:
+        """Begins a batch. A `tame` one has only integers that make fair indices and counts."""
+        self._count, self._tame = count, tame
+        self._styles, self._drawn = {}, {}
+        self._batches += 1
+        if self._batches % _BATCHES_PER_POOL == 0:
+            self._pools = {}
+        self._shared = self._choose(_SHARED, _PRIOR)
+        self._together = self.some(0.25)
+        self._styles[_SHARED] = np.where(self._together, self._shared, len(Style))
+
+    def learn(self, scores: Array) -> None:
+        """Takes the worth, from 0 to 1, of each input of the last batch."""
+        for source, styles in self._styles.items():
+            tally = [np.bincount(styles, each, len(Style) + 1)[:-1] for each in (scores, None)]
+            self._tallies[source] = self._tallies.get(source, 0) + np.array(tally)
+
+    def some(self, share: float) -> Array:
+        """A mask of about that share of the inputs."""
+        return self.rng.random(self._count, np.float32) < share
+
+    def draw(self, source: Hashable, type_: LaneType, attributes: Attributes) -> Array:
+        element, lanes = element_of(type_), lane_count(type_)
+        styles = self._styles[source] = self._styles_for(source, type_)
+        places = self.rng.integers(0, POOL, (self._count, lanes), np.uint16)
+        bits = self._pool(element).take(places + (styles * POOL).astype(np.uint16)[:, None])
+        if lanes > 1:
+            self._repeat_lanes(bits)
+        earlier = self._drawn.setdefault(element, [])
+        if earlier:
+            self._echo(bits, earlier, element)
+        earlier.append(bits)
+        if self._survey.divides and not isinstance(element, FloatType):
+            # One zero among a vector's divisors would waste the whole input.
+            zeros = (bits == 0) & self.some(0.7)[:, None]
+            bits = np.where(zeros, wrap(places % 7 + 1, element.bits), bits)
+        if isinstance(bounds := attributes.get("range"), tuple):
+            bits = self._within(
+                bits, element.bits, bounds, 0.95 if "noundef" in attributes else 0.6
+            )
+        return bits
+
+    def _pool(self, element: ScalarType) -> Array:
+        if element not in self._pools:
+            seed = (self._seed << 32) + self._batches // _BATCHES_PER_POOL
+            is_float, survey = isinstance(element, FloatType), self._survey
+            table = pools(element.bits, is_float, seed, survey.constants, survey.most_trips)
+            self._pools[element] = table
+        return self._pools[element]
+
+    def _styles_for(self, source: Hashable, type_: LaneType) -> Array:
+        may_count = self._survey.has_loops and not isinstance(type_, VectorType | FloatType)
+        if self._tame:
+            return np.full(self._count, Style.COUNT if may_count else Style.INDEX)
+        prior = _PRIOR.copy()
+        prior[Style.COUNT] = 12 if may_count else 0.5
+        own = self._choose(source, prior)
+        return own if may_count else np.where(self._together, self._shared, own)
+
+    def _choose(self, source: Hashable, prior: Array) -> Array:
+        weights = prior
+        if source in self._tallies:
+            worth, uses = self._tallies[source]
+            means = (worth + worth.sum() / max(uses.sum(), 1) + 1e-9) / (uses + 1)
+            # No style dies out: the inputs that are mostly poison find faults that no others do.
+            weights = prior * (means / means.max() + 0.04)
+        bounds = np.cumsum(weights) / weights.sum()
+        table = np.searchsorted(bounds, (np.arange(1024) + 0.5) / 1024)
+        return table.take(self.rng.integers(0, 1024, self._count, np.uint16))
+
+    def _repeat_lanes(self, bits: Array) -> None:
+        """Makes some rows splats, and some splats but for one lane, as reductions need."""
+        rows = self.some(0.16).nonzero()[0]
+        odd_rows = rows[::2]
+        odd_lanes = self.rng.integers(0, bits.shape[1], len(odd_rows))
+        odd = bits[odd_rows, -1]
+        bits[rows] = bits[rows, :1]
+        bits[odd_rows, odd_lanes] = odd
+
+    def _echo(self, bits: Array, earlier: list[Array], element: ScalarType) -> None:
+        """Makes some rows equal to those of an earlier source, or nearly so."""
+        rng, width = self.rng, element.bits
+        for other in earlier[-3:]:
+            rows = self.some(0.2 / len(earlier[-3:])).nonzero()[0]
+            lanes = min(bits.shape[1], other.shape[1])
+            own, copy = bits[rows, :lanes], other[rows, :lanes]
+            one_bit = wrap(np.array([1 << bit for bit in range(width)], object), width)
+            variants = [
+                own,
+                copy + wrap(rng.integers(-1, 2, copy.shape, np.int8), width),
+                copy ^ one_bit[rng.integers(0, width, (len(rows), 1))],
+                copy ^ sign_bit(width) if isinstance(element, FloatType) else -copy,
+            ]
+            variant = np.choose(rng.integers(0, len(variants), (len(rows), 1)), variants)
+            chance = rng.choice([0, 1 / lanes, 0.5, 0.5], (len(rows), 1))
+            differs = rng.random(copy.shape, np.float32) < chance
+            bits[rows, :lanes] = np.where(differs, wrap(variant, width), copy)
+
+    def _within(self, bits: Array, width: int, bounds: tuple[int, int], share: float) -> Array:
+        low, span = bounds[0], (bounds[1] - bounds[0]) & ones(width)
+        inside = wrap(random_bits(self.rng, width, bits.size) % max(span, 1) + low, width)
+        outside = (wrap(bits - low, width) >= span) & self.some(share)[:, None]
+        return np.where(outside, inside.reshape(bits.shape), bits)
