@@ -196,38 +196,36 @@ def _require_aligned(at: Context, pointer: Lanes, align: int, active: Array) -> 
     at.reach(pointer, 1, align, active & (addresses % align != 0))
 
 
-def _by_length(at: Context, length: Lanes, *pointers: Lanes) -> Iterator[tuple[Array, int]]:
-    """Checks the bounds of a block operation, and groups the rows that remain by their length."""
+def _lengths(at: Context, length: Lanes, *pointers: Lanes) -> Array:
+    """Checks the bounds of a block operation. An empty one may have any pointers."""
     at.require_known(length, "the length")
     sizes = length.bits[:, 0].astype(np.uint64)
     for position, pointer in enumerate(pointers):
         at.reach(pointer, sizes, _stated_alignment(at, position), sizes != 0)
+    return sizes
+
+
+def _rows_by_size(at: Context, sizes: Array) -> Iterator[tuple[Array, int]]:
     sizes = sizes * at.progress.running(at.inputs)
     for size in np.unique(sizes[sizes != 0]):
         yield (sizes == size).nonzero()[0], int(size)
 
 
-def _move(at: Context, target: Lanes, source: Lanes, length: Lanes, *ignored: Lanes) -> None:
-    for rows, size in _by_length(at, length, target, source):
-        group = at.only(rows)
-        group.write(rows_of(target, rows), group.read(rows_of(source, rows), size, 1), 1)
+def _copy(may_overlap: bool) -> Operation:
+    def operation(at: Context, target: Lanes, source: Lanes, length: Lanes, _: Lanes) -> None:
+        sizes = _lengths(at, length, target, source)
+        if not may_overlap:
+            distance = np.minimum(target.bits - source.bits, source.bits - target.bits)[:, 0]
+            at.stop((distance != 0) & (distance < sizes), "the blocks of a memcpy overlap")
+        for rows, size in _rows_by_size(at, sizes):
+            group = at.only(rows)
+            group.write(rows_of(target, rows), group.read(rows_of(source, rows), size, 1), 1)
+
+    return operation
 
 
-def _copy(at: Context, target: Lanes, source: Lanes, length: Lanes, *ignored: Lanes) -> None:
-    for pointer in (target, source):
-        at.reach(
-            pointer,
-            length.bits[:, 0].astype(np.uint64),
-            1,
-            length.exact[:, 0] & (length.bits[:, 0] != 0),
-        )
-    distance = np.minimum(target.bits - source.bits, source.bits - target.bits)
-    at.stop((distance != 0) & (distance < length.bits), "the blocks of a memcpy overlap")
-    _move(at, target, source, length)
-
-
-def _fill(at: Context, target: Lanes, byte: Lanes, length: Lanes, *ignored: Lanes) -> None:
-    for rows, size in _by_length(at, length, target):
+def _fill(at: Context, target: Lanes, byte: Lanes, length: Lanes, _: Lanes) -> None:
+    for rows, size in _rows_by_size(at, _lengths(at, length, target)):
         at.only(rows).write(rows_of(target, rows), vectors.splat(rows_of(byte, rows), size), 1)
 
 
@@ -251,9 +249,9 @@ INTRINSICS: dict[str, Operation] = {
     "masked.scatter": _masked("pointers", is_load=False),
     "masked.expandload": _masked("packed", is_load=True),
     "masked.compressstore": _masked("packed", is_load=False),
-    "memcpy": _copy,
-    "memcpy.inline": _copy,
-    "memmove": _move,
+    "memcpy": _copy(may_overlap=False),
+    "memcpy.inline": _copy(may_overlap=False),
+    "memmove": _copy(may_overlap=True),
     "memset": _fill,
     "memset.inline": _fill,
     "lifetime.start": _lifetime(starts=True),

@@ -61,8 +61,17 @@ def _dot_product(signs: str, total: Lanes, a: Lanes, b: Lanes) -> Lanes:
     return integers.add(total, idioms.widened_sums(idioms.products(a, b, 32, signs), 4, 32, False))
 
 
-def _across(combine: Callable[[Lanes, Lanes], Lanes], is_signed: bool) -> Operation:
-    return lambda at, a: integers.resize(vectors.fold(combine, a), at.width, is_signed)
+def _across(combine: Callable[[Lanes, Lanes], Lanes], widen: str = "") -> Operation:
+    """A reduction, of lanes first doubled in width if `widen` is `s` or `u`."""
+
+    def operation(at: Context, a: Lanes) -> Lanes:
+        width = min(2 * a.width, at.width) if widen else a.width
+        total = vectors.fold(combine, integers.resize(a, width, widen == "s"))
+        # LLVM returns a narrow result as an i32, and does not extend it in any one way.
+        result = integers.resize(total, at.width)
+        return result.blurred(result.like(-1 << width).bits)
+
+    return operation
 
 
 def _look_up(other: Lanes, *operands: Lanes) -> Lanes:
@@ -175,11 +184,12 @@ def _with_sign(s: str) -> dict[str, Operation]:
         f"{s}qshrn": formula(operator.rshift, s, s),
         f"{s}qrshrn": formula(_round_off, s, s),
         f"{{,scalar.}}{s}qxtn": formula(operator.pos, s, s),
-        f"{s}addl{{p,v}}": idioms.long_sums(is_signed),
-        f"{s}addv": _across(integers.add, is_signed),
+        f"{s}addlp": idioms.long_sums(is_signed),
+        f"{s}addlv": _across(integers.add, widen=s),
+        f"{s}addv": _across(integers.add),
         **{s + end: pure(combine) for end, combine in ends.items()},
         **{f"{s}{end}p": pure(pairwise, combine) for end, combine in ends.items()},
-        **{f"{s}{end}v": _across(combine, is_signed) for end, combine in ends.items()},
+        **{f"{s}{end}v": _across(combine) for end, combine in ends.items()},
         **{f"fcvt{key}{s}": _to_integer(is_signed, way) for key, way in _ROUNDINGS.items()},
         f"vcvtfp2fx{s}": _to_fixed(is_signed),
         f"vcvtfx{s}2fp": _from_fixed(is_signed),

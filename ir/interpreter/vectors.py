@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def freeze(value: Lanes) -> Lanes:
     value = value.blurred(value.poison)
     if value.marks is None:
         return value
-    return Lanes(value.width, value.bits, value.unknown, sparse(value.marks & ~CONTAGIOUS))
+    return replace(value, marks=sparse(value.marks & ~CONTAGIOUS))
 
 
 def look_up(table: Lanes, index: Lanes, start: Array = 0) -> Lanes:

@@ -1,4 +1,4 @@
-"""AMD's XOP intrinsics. What the references disagree on is left undecided."""
+"""AMD's XOP intrinsics. References disagree on large shifts and on the fraction of infinity."""
 
 from __future__ import annotations
 
@@ -30,11 +30,10 @@ def _permute_floats(a: Lanes, b: Lanes, control: Lanes, zeroing: Lanes) -> Lanes
 
 
 def _shift(sign: str, a: Lanes, count: Lanes) -> Lanes:
-    count = field(count, 0, 8)
     result = integers.formula(
         lambda x, n: idioms.shifted_either_way(x, n, a.width), a, count, signs=sign
     )
-    return result.blurred(wrap(abs(signed(count.bits, 8)), 8) >= a.width)
+    return result.blurred(wrap(abs(signed(count.bits, a.width)), a.width) >= a.width)
 
 
 def _horizontal_subtract(at: Context, a: Lanes) -> Lanes:
