@@ -29,7 +29,8 @@ def drive(plan: Plan, translation: Translation) -> Driver:
     _save_results(code, plan)
     code.emit(
         f"next:; {STATE_TO_X16}; ldr x17, {in_state(layout.CURSOR)}",
-        f"{constant('x0', plan.record_bytes)}; add x17, x17, x0; str x17, {in_state(layout.CURSOR)}",
+        f"{constant('x0', plan.record_bytes)}; add x17, x17, x0",
+        f"str x17, {in_state(layout.CURSOR)}",
         f"start:; {STATE_TO_X16}; ldr x17, {in_state(layout.CURSOR)}",
         f"ldr x0, {in_state(layout.RECORDS_END)}; sub x0, x0, x17; cbz x0, stop",
     )

@@ -25,6 +25,12 @@ _ADR_X16_PAST_TWO_INSTRUCTIONS = (0x1000_0070).to_bytes(4, "little")
 
 _CONDITIONAL = re.compile(r"b\.\w\w|[ct]bn?z")
 _HINTS = ("nop", "bti", "yield", "dmb", "dsb", "isb", "prfm", "prfum", "paciasp", "autiasp")
+REFUSED = re.compile(
+    # Pointer authentication and memory tags depend on what the kernel has set up.
+    r"(x?pac|aut|ldra|ldg|stz?2?g)\w*|irg|gmi|addg|subg|subps?|cmpp"
+    # Unicorn has neither bfloat16 nor 8-bit matrices, and gets atomic minima and maxima wrong.
+    r"|bf(cvt|dot|mlal)\w*|\w+mmla|(us|su)dot|(ld|st)[su]m(in|ax)\w*"
+)
 _LITERAL_BYTES = {"w": 4, "s": 4, "x": 8, "d": 8, "q": 16}
 _VECTOR_REGISTER = re.compile(r"\b[bhsdqv](\d+)\b")
 _CHANGES_SP = re.compile(r"^w?sp,|\[sp.*\](!|, )")
@@ -94,7 +100,7 @@ class _Translator:
             code.emit(constant(first, _target(instruction)))
         elif mnemonic in ("ldr", "ldrsw") and "[" not in instruction.operands:
             self._load_literal(instruction, 4 if mnemonic == "ldrsw" else _LITERAL_BYTES[first[0]])
-        elif _is_data_processing_or_memory(instruction):
+        elif _is_data_processing_or_memory(instruction) and not REFUSED.fullmatch(mnemonic):
             if self.may_misalign_sp and "[sp" in instruction.operands:
                 self._require_aligned_sp()
             code.items.append(instruction.encoding)

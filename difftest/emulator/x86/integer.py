@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from difftest.emulator.x86.code import CONDITIONS
-from difftest.emulator.x86.emitter import Emitter, Rules, accumulator, spell
+from difftest.emulator.x86.emitter import TARGET, Emitter, Rules, accumulator, spell
 
 RULES = Rules()
 
 PASSED_THROUGH = frozenset(
     " ".join(
         [
-            "mov movabs movzx movsx movsxd movbe movnti lea xchg xadd cmpxchg bswap push pop leave",
+            "mov movabs movzx movsx movsxd movbe movnti lea xchg xadd bswap push pop leave",
             "add adc sub sbb cmp neg inc dec mul imul div idiv and or xor not test",
-            "shl sal shr sar rol ror rcl rcr shld shrd bt bts btr btc bsf bsr popcnt lzcnt tzcnt",
-            "cbw cwde cdqe cwd cdq cqo clc stc cmc cld lahf sahf crc32",
+            "shl sal shr sar rol ror rcl rcr shld shrd bt bts btr btc popcnt lzcnt tzcnt",
+            "cbw cwde cdqe cwd cdq cqo clc stc cmc cld crc32",
             "andn blsr blsmsk pext mulx rorx sarx shlx shrx",
             spell("cmov set", " ".join(CONDITIONS)),
             spell("movs stos", "b w d q"),
@@ -30,6 +30,16 @@ def do_nothing(e: Emitter) -> None:
 @RULES.add("ud2 int3")
 def trap(e: Emitter) -> None:
     e.trap()
+
+
+@RULES.add("bsf bsr")
+def scan_bits(e: Emitter) -> None:
+    """Given zero, hardware leaves the whole destination alone. Unicorn clears its upper half."""
+    whole = e.destination.resized(8)
+    e.emit(
+        f"mov {TARGET}, {whole}; {e.name} {e.destination}, {e.source.resized(e.destination.size)}",
+        f"jne .found; mov {whole}, {TARGET}; .found:",
+    )
 
 
 def _compute(e: Emitter, body: str, keep_flags: bool = False) -> None:

@@ -15,7 +15,14 @@ from difftest.emulator.errors import UnsupportedInstruction
 from difftest.emulator.image import Image, Instruction
 from difftest.emulator.x86 import avx, floats, integer, sse, xop
 from difftest.emulator.x86.code import CONDITIONS, JUMP_BYTES, X86Code, with_absolute_address
-from difftest.emulator.x86.emitter import RESTORE_FLAGS, SAVE_FLAGS, SAVED, TARGET, Emitter
+from difftest.emulator.x86.emitter import (
+    LANE_BYTES,
+    RESTORE_FLAGS,
+    SAVE_FLAGS,
+    SAVED,
+    TARGET,
+    Emitter,
+)
 from difftest.emulator.x86.operands import Operand, absolute, parse_operand
 
 RULES = {**integer.RULES, **sse.RULES, **avx.RULES, **floats.RULES, **xop.RULES}
@@ -114,7 +121,8 @@ class _Translator:
         translated = SAVED["rdx"]
         self.code.emit(
             f".return:; {_RESTORE_RCX}; jmp returned",
-            f"dispatch:; mov {TARGET}, rcx; lea rcx, [rcx - {layout.RETURN_ADDRESS}]; jrcxz .return",
+            f"dispatch:; mov {TARGET}, rcx",
+            f"lea rcx, [rcx - {layout.RETURN_ADDRESS}]; jrcxz .return",
             _COUNT_STEP,
             f"mov {SAVED['rax']}, rax; {SAVE_FLAGS}; mov rcx, {TARGET}",
             f"sub rcx, {self.image.address}; cmp rcx, {len(self.image.code)}; jae fetch",
@@ -140,6 +148,8 @@ def _operands(instruction: Instruction, mnemonic: str) -> list[Operand]:
             raise UnsupportedInstruction(str(instruction))
         if operand.registers == "rip":
             operand = absolute(instruction.end + operand.value, operand.size)
+        if operand.kind == "memory" and mnemonic.endswith(("comiss", "comisd")):
+            operand = operand.resized(LANE_BYTES[mnemonic[-2:]])  # Capstone may say 16 bytes
         operands.append(operand)
     if _NAMED_PREDICATE.fullmatch(instruction.mnemonic):
         operands.append(Operand("immediate", 0, value=instruction.encoding[-1]))

@@ -28,7 +28,7 @@ def select_bits(e: Emitter) -> None:
 
 @RULES.add("vpperm")
 def permute_bytes(e: Emitter) -> None:
-    """Bits 7 and 6 of a selector ask for the byte, its reversal, zero or its sign. Bit 5 inverts."""
+    """A selector's top bits ask for the byte, its reversal, zero or its sign. Bit 5 inverts."""
     e.by_lanes(
         e.sources(3),
         1,
@@ -158,7 +158,11 @@ def multiply_accumulate(e: Emitter) -> None:
 def fraction(e: Emitter) -> None:
     suffix = e.name[-2:]
     source = e.source.resized(e.lane_bytes) if suffix.startswith("s") else e.source
-    e.by_halves([source], f"round{suffix} xmm2, xmm1, 3; sub{suffix} xmm1, xmm2")
+    e.by_halves(
+        [source],
+        f"{sign_bits('xmm3', e.lane_bytes)}; pand xmm3, xmm1;"
+        f"round{suffix} xmm2, xmm1, 3; sub{suffix} xmm1, xmm2; por xmm1, xmm3",
+    )
 
 
 @RULES.add("extrq insertq")
@@ -166,7 +170,7 @@ def bit_field(e: Emitter) -> None:
     """The upper 64 bits are undefined. They are spoiled, so that code which needs them fails."""
     e.spill([e.destination, e.source])
     control = B.part(8 if e.name == "insertq" else 0, 1)
-    length, start = [n & 63 for n in e.immediates] or [control, control.part(1, 1)]
+    length, start = e.immediates or (control, control.part(1, 1))
     with e.borrowing():
         # A length of 0 means 64.
         e.emit(f"mov cl, {length}; neg cl; mov rdx, -1; shr rdx, cl; mov cl, {start}")

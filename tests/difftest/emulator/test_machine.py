@@ -1,0 +1,315 @@
+"""Batches, memory, control flow and the ways in which an input can end, on both architectures."""
+
+import resource
+
+import numpy as np
+import pytest
+
+from difftest.emulator import (
+    BUFFERS,
+    GLOBALS,
+    PAGE,
+    Batch,
+    EmulatorError,
+    Fault,
+    Image,
+    Machine,
+    Region,
+    Status,
+    UnsupportedInstruction,
+    assemble,
+)
+from tests.difftest.emulator.values import as_bytes
+
+BUFFER = BUFFERS.start + PAGE
+EXTERNALS = {"counter": GLOBALS.start, "panic": GLOBALS.start + 8 * PAGE}
+
+
+class Caller:
+    """Calls whichever of two texts is for its architecture, with one integer argument."""
+
+    def __init__(self, architecture):
+        self.architecture = architecture
+        self.argument, self.result = self.pick(("rdi", "rax"), ("x0", "x0"))
+
+    def pick(self, x86, aarch64):
+        return x86 if self.architecture == "x86-64" else aarch64
+
+    def __call__(self, x86, aarch64, arguments, **options):
+        text = "f:\n" + self.pick(x86, aarch64).replace(";", "\n")
+        self.image = assemble(self.architecture, text, EXTERNALS)
+        batch = Batch(len(arguments), {self.argument: as_bytes(arguments)}, **options)
+        outcome = Machine(self.image).call("f", batch, [self.result])
+        return outcome, outcome.registers[self.result].view(np.uint64)[:, 0].tolist()
+
+
+@pytest.fixture(params=["x86-64", "aarch64"])
+def call(request):
+    return Caller(request.param)
+
+
+@pytest.mark.parametrize("count", [1, 16, 20_000])
+def test_each_input_gets_its_own_result(call, count):
+    outcome, results = call("lea rax, [rdi + 1]; ret", "add x0, x0, #1; ret", range(count))
+    assert results == list(range(1, count + 1))
+    assert not outcome.status.any()
+
+
+def test_an_empty_batch():
+    outcome = Machine(assemble("x86-64", "f: ret")).call("f", Batch(0), ["xmm0"])
+    assert outcome.registers["xmm0"].shape == (0, 16)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "names"),
+    [
+        ("x86-64", ["rax", "rcx", "rbx", "r11", "xmm3", "ymm15"]),
+        ("aarch64", ["v0", "v9", "v31", "x0", "x8", "x15", "x16", "x17", "x19"]),
+    ],
+)
+def test_registers_come_back_with_garbage_above_short_values(architecture, names):
+    given = {name: np.full((3, 4), n, np.uint8) for n, name in enumerate(names)}
+    outcome = Machine(assemble(architecture, "f: ret")).call("f", Batch(3, given), names)
+    assert not outcome.status.any()
+    for name, values in outcome.registers.items():
+        assert (values[:, :4] == given[name]).all()
+        assert values[:, 4:].any()
+
+
+def test_garbage_depends_on_the_seed_alone(call):
+    # Each reads a register, a vector and deep stack that it never set, and then overwrites them.
+    texts = (
+        "sub rsp, 5000; movq rax, xmm5; add rax, r10; adc rax, [rsp]; mov [rsp], rdi;"
+        "mov r10, rdi; movq xmm5, rdi; add rsp, 5000; ret",
+        "sub sp, sp, #4096; fmov x1, d5; add x1, x1, x10; ldr x2, [sp]; str x0, [sp];"
+        "mov x10, x0; fmov d5, x0; adc x0, x1, x2; add sp, sp, #4096; ret",
+    )
+    _, together = call(*texts, range(100), seed=1)
+    _, (alone,) = call(*texts, [99], seed=1)
+    _, (other,) = call(*texts, [99], seed=2)
+    assert set(together) == {alone} != {other}
+
+
+def test_stack_arguments(call):
+    stack = as_bytes([[1, 2], [3, 4]])
+    outcome, results = call(
+        "mov rax, [rsp + 16]; mov [rsp + 8], rdi; ret",
+        "str x0, [sp]; ldr x0, [sp, #8]; ret",
+        [0, 0],
+        stack=stack,
+    )
+    assert results == [2, 4]
+    assert not outcome.status.any()
+
+
+@pytest.mark.parametrize("size", [1, 7, 31, 200, PAGE + 9])
+def test_regions_are_restored_and_read_back(call, size):
+    data = np.random.default_rng(size).integers(0, 256, (40, size), np.uint8)
+    outcome, _ = call(
+        "not byte ptr [rdi]; ret",
+        "ldrb w1, [x0]; mvn w1, w1; strb w1, [x0]; ret",
+        [BUFFER + size - 1] * 40,
+        regions=[Region(BUFFER, data)],
+    )
+    data[:, -1] ^= 255
+    assert (outcome.memory[0] == data).all()
+
+
+def test_a_global_is_reached_by_name(call):
+    outcome, _ = call(
+        "add [rip + counter], rdi; ret",
+        "ldr x1, at; ldr x2, [x1]; add x2, x2, x0; str x2, [x1]; ret; at: .quad counter",
+        [1, 2, 3],
+        regions=[Region(GLOBALS.start, as_bytes([10]))],
+    )
+    assert outcome.memory[0].view(np.uint64)[:, 0].tolist() == [11, 12, 13]
+
+
+LOAD = ("mov rax, [rdi]; ret", "ldr x0, [x0]; ret")
+STORE = ("mov [rdi], rdi; ret", "str x0, [x0]; ret")
+
+
+def test_a_fault_ends_one_input(call):
+    last = BUFFER + PAGE - 8
+    pointers = [last, last + 1, last, BUFFER - 3, 2**64 - 16, last]
+    outcome, results = call(*LOAD, pointers, regions=[Region(last, as_bytes(range(6)))])
+    assert outcome.status.tolist() == [0, 1, 0, 1, 1, 0]
+    assert [results[row] for row in (0, 2, 5)] == [0, 2, 5]
+    addresses = {1: BUFFER + PAGE, 3: BUFFER - 3, 4: 2**64 - 16}
+    assert outcome.faults == {row: Fault("read", at) for row, at in addresses.items()}
+
+
+def test_read_only_memory(call):
+    regions = [Region(BUFFER, as_bytes([5, 6]), writable=False)]
+    assert call(*LOAD, [BUFFER] * 2, regions=regions)[1] == [5, 6]
+    outcome, _ = call(*STORE, [BUFFER, call.image.address], regions=regions)
+    assert outcome.faults == {0: Fault("write", BUFFER), 1: Fault("write", call.image.address)}
+
+
+def test_a_write_beside_a_region_is_a_fault(call):
+    pointers = [BUFFER] * 100
+    pointers[50] += 64
+    outcome, _ = call(*STORE, pointers, regions=[Region(BUFFER, as_bytes([0]))])
+    assert outcome.faults == {50: Fault("write", BUFFER + 64)}
+
+
+def test_a_write_to_the_callers_frame_is_a_fault(call):
+    outcome, _ = call("mov [rsp + 8], rdi; ret", "str x0, [sp]; ret", [0])
+    assert outcome.faults[0].cause == "write"
+
+
+def test_the_step_limit(call):
+    outcome, _ = call(
+        "sub rdi, 1; jae f; ret", "subs x0, x0, #1; b.hs f; ret", [10, 11, 2**60, 0], step_limit=10
+    )
+    assert outcome.status.tolist() == [0, Status.TIMEOUT, Status.TIMEOUT, 0]
+
+
+def test_an_endless_indirect_jump_times_out(call):
+    outcome, _ = call("lea rax, [rip + f]; jmp rax", "adr x30, f; ret", [0], step_limit=10)
+    assert outcome.status.tolist() == [Status.TIMEOUT]
+
+
+def test_branches_keep_flags_and_registers(call):
+    _, results = call(
+        "mov ecx, 7; mov eax, 100; lea rdx, [rip + last]; cmp rdi, 1; jmp on; back: jmp rdx;"
+        "on: jmp back; last: adc rax, rcx; ret",
+        "mov x17, #107; adr x16, last; mov x1, #0; cmp x1, x0; b on; back: br x16;"
+        "on: b back; last: adr x1, last; sub x0, x16, x1; adc x0, x0, x17; ret",
+        [0, 5],
+    )
+    assert results == [108, 107]
+
+
+def test_recursion(call):
+    outcome, results = call(
+        "mov rax, rdi; test rdi, rdi; je done; push rdi; dec rdi; call f; pop rdi; add rax, rdi;"
+        "done: ret",
+        "cbz x0, done; stp x0, x30, [sp, #-16]!; sub x0, x0, #1; bl f; ldp x1, x30, [sp], #16;"
+        "add x0, x0, x1; done: ret",
+        [3, 2**40, 100],
+    )
+    assert results[::2] == [6, 5050]
+    assert [fault.cause for fault in outcome.faults.values()] == ["write"]
+
+
+def test_a_jump_table(call):
+    cases = "one: mov {0}, 11; ret; two: mov {0}, 22; ret; .p2align 3; table: .quad two, one, table"
+    outcome, results = call(
+        "lea rax, [rip + table]; jmp qword ptr [rax + rdi*8];" + cases.format("rax"),
+        "adr x1, table; ldr x1, [x1, x0, lsl #3]; br x1;" + cases.format("x0"),
+        [0, 1, 2],
+    )
+    assert results[:2] == [22, 11]
+    assert outcome.faults == {2: Fault("fetch", call.image.symbols["table"])}
+
+
+def test_leaving_the_code(call):
+    outcome, _ = call(
+        "cmp edi, 1; jb stop; je end; call panic; stop: ud2; end: nop",
+        "cbz x0, stop; tbnz x0, #0, end; bl panic; stop: brk #1; end: nop",
+        [0, 1, 2],
+    )
+    assert outcome.faults == {
+        0: Fault("trap", call.image.symbols["stop"]),
+        1: Fault("fetch", call.image.address + len(call.image.code)),
+        2: Fault("fetch", EXTERNALS["panic"]),
+    }
+
+
+@pytest.mark.parametrize(
+    ("x86", "aarch64", "names"),
+    [
+        ("xor r12, rdi", "eor x29, x29, x0", ("r12", "x29")),
+        ("xor rbx, rdi", "fmov d0, x0; eor v8.16b, v8.16b, v0.16b", ("rbx", "v8")),
+        ("pop rax; sub rsp, rdi; push rax", "sub sp, sp, x0", ("rsp", "sp")),
+    ],
+)
+def test_clobbers(call, x86, aarch64, names):
+    outcome, _ = call(f"{x86}; ret", f"{aarch64}; mov v9.d[1], x0; ret", [0, 16, 0])
+    assert outcome.status.tolist() == [0, Status.CLOBBER, 0]
+    assert outcome.clobbered == {1: call.pick(*names)}
+
+
+def test_misalignment(call):
+    outcome, _ = call(
+        "paddd xmm0, [rsp + rdi - 24]; ret",
+        "sub sp, sp, x0; ldr x1, [sp]; add sp, sp, x0; ret",
+        [16, 8],
+    )
+    assert outcome.status.tolist() == [0, Status.FAULT]
+    assert (outcome.faults[1].cause, outcome.faults[1].address % 16) == ("alignment", 8)
+
+
+def test_every_division_error_is_one():
+    call = Caller("x86-64")
+    outcome, results = call("mov eax, 6; cqo; at: idiv rdi; ret", "", [0, 0, 0, 0, 2])
+    assert outcome.faults == dict.fromkeys(range(4), Fault("divide", call.image.symbols["at"]))
+    assert results[4] == 3
+
+
+def test_the_red_zone_survives_translated_instructions():
+    stores = "".join(f"mov [rsp - {8 * n}], rdi;" for n in range(1, 17))
+    sums = "".join(f"add rax, [rsp - {8 * n}];" for n in range(1, 17))
+    busy = "vpermd ymm0, ymm1, ymm2; vfmadd213pd ymm0, ymm1, ymm2; bzhi eax, ecx, edx;"
+    assert Caller("x86-64")(f"{stores} {busy} xor eax, eax; {sums} ret", "", [3])[1] == [48]
+
+
+def test_new_code_replaces_old_without_leaking(call):
+    def peak_after(functions):
+        for n in range(functions):
+            assert call(f"mov eax, {n}; ret", f"mov x0, #{n}; ret", [0])[1] == [n]
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+    warm = peak_after(20)
+    assert peak_after(300) - warm < 10_000
+
+
+@pytest.mark.parametrize(
+    ("architecture", "text"),
+    [
+        ("x86-64", "pcmpestri xmm0, xmm1, 0"),
+        ("x86-64", "vpcmpistrm xmm0, xmm1, 0"),
+        ("x86-64", "rcpps xmm0, xmm1"),
+        ("x86-64", "vrsqrtss xmm0, xmm1, xmm2"),
+        ("x86-64", "ldmxcsr dword ptr [rax]"),
+        ("x86-64", "paddd mm0, mm1"),
+        ("x86-64", "mov rax, qword ptr fs:[rax]"),
+        ("x86-64", "syscall"),
+        ("aarch64", "svc #0"),
+        ("aarch64", "msr fpcr, x0"),
+    ],
+)
+def test_refusals_name_the_instruction(architecture, text):
+    with pytest.raises(UnsupportedInstruction) as error:
+        Machine(assemble(architecture, text))
+    assert error.value.instruction == text
+
+
+def test_avx512_is_refused_under_an_avx_mnemonic():
+    with pytest.raises(UnsupportedInstruction, match="vpaddd"):
+        Machine(Image("x86-64", bytes.fromhex("62f17508fec2")))
+
+
+ROW = np.zeros((1, 16), np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("batch", "message"),
+    [
+        (Batch(1, {"eax": ROW}), "not a register"),
+        (Batch(1, {"rax": ROW}), "cannot hold"),
+        (Batch(3, {"xmm0": np.zeros((2, 16), np.uint8)}), "3 rows"),
+        (Batch(1, regions=[Region(PAGE, ROW)]), "outside"),
+        (Batch(1, regions=[Region(BUFFER, ROW), Region(BUFFER + 8, ROW)]), "overlap"),
+        (Batch(1, regions=[Region(BUFFER, ROW), Region(BUFFER + 16, ROW, False)]), "shares a page"),
+    ],
+)
+def test_bad_batches(batch, message):
+    with pytest.raises(ValueError, match=message):
+        Machine(assemble("x86-64", "f: ret")).call("f", batch)
+
+
+def test_an_unknown_entry():
+    with pytest.raises(EmulatorError, match="`g`"):
+        Machine(assemble("x86-64", "f: ret")).call("g", Batch(1))
