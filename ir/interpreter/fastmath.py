@@ -22,10 +22,13 @@ VALUE_FLAGS = frozenset({"nnan", "ninf", "nsz"})
 
 def restrict(value: Lanes, flags: Flags) -> Lanes:
     """Applies `nnan` and `ninf` to an operand or a result."""
+    if "nnan" in flags and "ninf" in flags:
+        infinity = ieee.FORMATS[value.width].infinity
+        return value.poisoned((value.greatest & infinity) == infinity)
     if "nnan" in flags:
-        value = value.poisoned(floats.may_satisfy(np.isnan, value))
+        return value.poisoned(floats.may_satisfy(np.isnan, value))
     if "ninf" in flags:
-        value = value.poisoned(floats.may_satisfy(np.isinf, value))
+        return value.poisoned(floats.may_satisfy(np.isinf, value))
     return value
 
 
@@ -36,7 +39,7 @@ def finish(value: Lanes, flags: Flags) -> Lanes:
 
 
 def add(a: Lanes, b: Lanes, flags: Flags = NO_FLAGS) -> Lanes:
-    if "contract" in flags and (a.factors is not None or b.factors is not None):
+    if "contract" in flags and (_may_fuse(a, flags) or _may_fuse(b, flags)):
         result = floats.compute(lambda x, y: [x + y, _fused(a, x, y), _fused(b, y, x)], a, b)
         for factors in (a.factors, b.factors):
             if factors is not None:
@@ -134,6 +137,15 @@ def reduce_extreme(name: str, vector: Lanes) -> Lanes:
     return result.blurred(signals.any(axis=1, keepdims=True))
 
 
+def _may_fuse(value: Lanes, flags: Flags) -> bool:
+    """In a reassociable chain, which is decided only if exact, fusing makes no difference."""
+    if value.factors is None:
+        return False
+    if "reassoc" not in flags or value.terms is None:
+        return True
+    return bool((value.factors.astype(bool) & (value.terms.real == 0)).any())
+
+
 def _fused(product: Lanes, rounded: Array, addend: Array) -> Array:
     if product.factors is None:
         return rounded + addend
@@ -170,6 +182,8 @@ def _factor_terms(value: Lanes) -> Array:
 
 
 def _terms(value: Lanes) -> Array:
+    if value.terms is not None and value.terms.all():
+        return value.terms
     own = _own_terms(np.where(_varies(value), np.inf, _doubles(value)))
     return own if value.terms is None else np.where(value.terms == 0, own, value.terms)
 
@@ -196,6 +210,6 @@ def _reassociated(result: Lanes, terms: Array, operands: Sequence[Lanes]) -> Lan
         if operand.terms is not None:
             chained = union(chained, operand.terms != 0)
     if chained is not None:
-        result = vectors.where(chained, floats.either_zero(result), result)
+        result = floats.either_zero(result, chained)
         result = result.blurred(chained & ~_is_exact(terms, result.width))
     return replace(result, terms=terms)

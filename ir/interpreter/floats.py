@@ -159,9 +159,10 @@ def copy_sign(a: Lanes, b: Lanes) -> Lanes:
     return Lanes(a.width, size.bits | sign.bits, union(size.unknown, sign.unknown), marks)
 
 
-def either_zero(a: Lanes) -> Lanes:
+def either_zero(a: Lanes, lanes: Array = True) -> Lanes:
     """Makes the sign of a zero unknown."""
-    return a.blurred(spread((a.least & ones(a.width - 1)) == 0, a.width) & sign_bit(a.width))
+    zero = lanes & ((a.least & ones(a.width - 1)) == 0)
+    return a.blurred(spread(zero, a.width) & sign_bit(a.width))
 
 
 def extreme(name: str, a: Lanes, b: Lanes) -> Lanes:

@@ -170,6 +170,8 @@ def ordered_bits(values: Array) -> Array:
 
 def granule(values: Array) -> Array:
     """The greatest power of two that divides each double; infinity for zero."""
-    fraction, exponent = np.frexp(values)
-    digits = np.ldexp(fraction, 53).astype(np.int64)
-    return np.where(values == 0, np.inf, np.ldexp(abs((digits & -digits) * 1.0), exponent - 53))
+    size = abs(values)
+    bits = bits_of(size)
+    is_power_of_two = (bits & ones(52)) == 0
+    lowest_digit = size - floats(bits & (bits - 1)) * ~is_power_of_two
+    return np.where(size == 0, np.inf, lowest_digit)

@@ -123,10 +123,12 @@ class Lanes:
         return Lanes(self.width, np.full_like(self.bits, number & ones(self.width)))
 
     def poisoned(self, mask: Array) -> Lanes:
-        if not mask.any():
+        if not np.count_nonzero(mask):
             return self
-        marks = np.broadcast_to(mask * POISON, self.bits.shape)
-        return replace(self, marks=union(self.marks, marks))
+        marks = np.zeros(self.bits.shape, np.uint8) if self.marks is None else self.marks
+        return Lanes(
+            self.width, self.bits, self.unknown, marks | mask * POISON, self.terms, self.factors
+        )
 
     def blurred(self, unknown: Array) -> Lanes:
         """With more unknown bits, or with the lanes of a boolean mask wholly unknown."""
@@ -137,7 +139,7 @@ class Lanes:
         unknown = np.broadcast_to(unknown, self.bits.shape)
         marks = self.marks
         if marks is not None:
-            marks = np.where(unknown != 0, marks & CONTAGIOUS, marks)
+            marks = marks & ~((unknown != 0) * (NAN | EITHER))
         return replace(self, unknown=union(self.unknown, unknown), marks=marks)
 
     def tainted(self, source: Lanes) -> Lanes:
