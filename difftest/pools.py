@@ -52,12 +52,12 @@ class Style(IntEnum):
 
 
 def random_bytes(rng: Generator, rows: int, size: int) -> Array:
-    words = rng.bit_generator.random_raw(rows * -(-size // 8))
-    return np.asarray(words).view(np.uint8).reshape(rows, -1)[:, :size]
+    words = rng.bit_generator.random_raw((rows, -(-size // 8)))
+    return np.asarray(words).view(np.uint8)[:, :size]
 
 
 def random_bits(rng: Generator, width: int, count: int) -> Array:
-    if width <= 64:
+    if width <= 64 or count == 0:
         return wrap(np.asarray(rng.bit_generator.random_raw(count)), width)
     return from_bytes(random_bytes(rng, count, -(-width // 8)), width, 1)[:, 0]
 

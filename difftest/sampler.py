@@ -14,7 +14,7 @@ from ir.values import Attributes
 
 _WEIGHTS = {Style.RANDOM: 2.0, Style.EXTREME: 2.0, Style.MIXED: 5.0, Style.CONSTANT: 2.0}
 _PRIOR = np.array([_WEIGHTS.get(style, 1.0) for style in Style])
-_BATCHES_PER_POOL = 8
+_INPUTS_PER_POOL = 16384
 _SHARED = "the style of the inputs that have one style throughout"
 
 
@@ -25,7 +25,7 @@ class Sampler:
         self.rng = np.random.default_rng(seed)
         self._survey = survey
         self._seed = seed
-        self._batches = 0
+        self._made = self._generation = 0
         self._pools: dict[ScalarType, Array] = {}
         self._tallies: dict[Hashable, Array] = {}
         self._styles: dict[Hashable, Array] = {}
@@ -36,9 +36,9 @@ class Sampler:
         """Begins a batch. A `tame` one has only integers that make fair indices and counts."""
         self._count, self._tame = count, tame
         self._styles, self._drawn = {}, {}
-        self._batches += 1
-        if self._batches % _BATCHES_PER_POOL == 0:
-            self._pools = {}
+        if self._made >= _INPUTS_PER_POOL:
+            self._pools, self._made, self._generation = {}, 0, self._generation + 1
+        self._made += count
         self._shared = self._choose(_SHARED, _PRIOR)
         self._together = self.some(0.25)
         self._styles[_SHARED] = np.where(self._together, self._shared, len(Style))
@@ -58,6 +58,8 @@ class Sampler:
         styles = self._styles[source] = self._styles_for(source, type_)
         places = self.rng.integers(0, POOL, (self._count, lanes), np.uint16)
         bits = self._pool(element).take(places + (styles * POOL).astype(np.uint16)[:, None])
+        fresh = (styles == Style.RANDOM).nonzero()[0]
+        bits[fresh] = random_bits(self.rng, element.bits, len(fresh) * lanes).reshape(-1, lanes)
         if lanes > 1:
             self._repeat_lanes(bits)
         earlier = self._drawn.setdefault(element, [])
@@ -76,7 +78,7 @@ class Sampler:
 
     def _pool(self, element: ScalarType) -> Array:
         if element not in self._pools:
-            seed = (self._seed << 32) + self._batches // _BATCHES_PER_POOL
+            seed = (self._seed << 32) + self._generation
             is_float, survey = isinstance(element, FloatType), self._survey
             table = pools(element.bits, is_float, seed, survey.constants, survey.most_trips)
             self._pools[element] = table

@@ -25,7 +25,7 @@ from ir.types import (
 )
 from ir.values import (
     Aggregate,
-    Argument,
+    Attributes,
     Constant,
     Expression,
     Function,
@@ -86,7 +86,7 @@ class Survey:
             for instruction in self.instructions:
                 self._propagate(instruction)
         for argument in entry.arguments:
-            self._note_attributes(argument)
+            self._note_attributes(argument, argument.attributes)
         for instruction in self.instructions:
             self._note_accesses(instruction)
         self.compares_pointers = False
@@ -179,13 +179,12 @@ class Survey:
                     key = (None, element_of(leaf)) if offset is None else (offset + start, leaf)
                     footprint.loads.setdefault(key, load)
 
-    def _note_attributes(self, argument: Argument) -> None:
-        attributes = argument.attributes
+    def _note_attributes(self, pointer: Value, attributes: Attributes) -> None:
         sizes = [attributes.get(name) for name in ("dereferenceable", "dereferenceable_or_null")]
         sizes += [allocation_size(t) for t in attributes.values() if isinstance(t, Type)]
         for size in sizes + [1] * ("align" in attributes):
             if isinstance(size, int):
-                self._touch(argument, size, attributes.get("align"))
+                self._touch(pointer, size, attributes.get("align"))
 
     def _note_accesses(self, instruction: Instruction) -> None:
         operands, name = instruction.operands, _callee(instruction)
@@ -197,6 +196,9 @@ class Survey:
             for position, attributes in enumerate(instruction.argument_attributes):
                 if has_pointers(operands[position].type):
                     self._note_intrinsic(instruction, position, attributes.get("align"))
+        else:
+            for operand, attributes in zip(operands, instruction.argument_attributes):
+                self._note_attributes(operand, attributes)
 
     def _note_intrinsic(self, call: Instruction, position: int, align: object) -> None:
         operands, name, size = call.operands, base_name(_callee(call)), None

@@ -202,10 +202,11 @@ CASES = {
     "a far index": (
         define(
             "i8 @f(ptr %p, i8 %i)",
-            "%at = getelementptr [4000 x i8], ptr %p, i8 %i, i8 1  %r = load i8, ptr %at  ret i8 %r",
+            "%at = getelementptr [400 x i8], ptr %p, i8 %i, i8 1",
+            "%r = load i8, ptr %at  ret i8 %r",
         ),
-        "movsx rsi, sil; imul rsi, rsi, 4000; mov al, [rdi + rsi + 1]",
-        "movsx rsi, sil; imul rsi, rsi, 3999; mov al, [rdi + rsi + 1]",
+        "movsx rsi, sil; imul rsi, rsi, 400; mov al, [rdi + rsi + 1]",
+        "movsx rsi, sil; imul rsi, rsi, 399; mov al, [rdi + rsi + 1]",
         "lane",
     ),
     "globals": (
