@@ -21,9 +21,9 @@ Assembling
 Calling
     `Machine(image)` translates, and raises `UnsupportedInstruction` if it cannot. `call` may be
     used any number of times, from one thread. All values are `uint8` arrays of inputs x bytes.
-    Registers go by their full names: `rdi`, `xmm0`, `ymm0`, `x0`, `v0`. Every other register, and
-    the stack, holds garbage that depends on the seed alone, so an input behaves the same in any
-    batch.
+    Registers go by their full names: `rdi`, `xmm0`, `ymm0`, `x0`, `v0`. The results `st0` and `st1`
+    are read as doubles. Every other register, and the stack, holds garbage that depends on the
+    seed alone, so an input behaves the same in any batch.
 
 Memory
     A `Region` lies anywhere in `BUFFERS`, or in `GLOBALS` if code refers to it by name. Only the

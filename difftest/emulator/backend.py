@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
+from difftest.emulator.code import Code
 from difftest.emulator.image import Image
-from difftest.emulator.layout import REGISTER_GARBAGE
+from difftest.emulator.layout import DRIVER, REGISTER_GARBAGE
 
 HEADER_BYTES = 16
 
@@ -78,6 +79,13 @@ class Driver(NamedTuple):
     After that jump comes the code to which the function returns."""
     start: int
     stop: int
+
+
+def link_driver(code: Code, plan: Plan) -> Driver:
+    """`code` defines the label `start`, and jumps to `entry` and `stop`."""
+    code.emit("stop:; nop")
+    linked, labels = code.link(DRIVER, {"entry": plan.entry})
+    return Driver(linked, labels["start"], labels["stop"])
 
 
 class Register(NamedTuple):

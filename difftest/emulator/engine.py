@@ -54,6 +54,7 @@ class Engine:
         self._memory = np.zeros(_MEMORY_BYTES, np.uint8)
         self._windows: list[_Window] = []
         self._used = 0
+        self.touched_pages: set[int] = set()
         self._forbidden = Stop(None, 0)
         self._stop: Stop | None = None
         # The order matters: Unicorn ignores a buffer size that comes after any other use.
@@ -78,6 +79,7 @@ class Engine:
     def clear(self) -> None:
         """Unmaps everything, and forgets the code that has run, which Unicorn would run again."""
         self._windows.clear()
+        self.touched_pages.clear()
         self._used = 0
         self._unicorn.ctl_flush_tb()
         self._forget_pages()
@@ -128,6 +130,7 @@ class Engine:
         for start, stop, physical, permissions in self._windows:
             if start <= page < stop and permissions & needed:
                 entry.paddr, entry.perms = physical + page - start, permissions
+                self.touched_pages.add(page)
                 return True
         self._forbidden = Stop(ending, page)
         entry.paddr, entry.perms = _NOWHERE, needed

@@ -178,7 +178,7 @@ class _Call:
         return stop.ending.value, stop.address
 
     def _found_stray_writes(self) -> bool:
-        depth = self.memory.stack_depth_used(self.plan.stack_depth)
+        depth = self.memory.stack_depth_used(self.engine, self.plan.stack_depth)
         gaps = self.memory.take_changed_gaps()
         self.watched += gaps
         if depth > self.plan.stack_depth:

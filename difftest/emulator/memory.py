@@ -59,7 +59,7 @@ def stack_region(arguments: Bytes | None, garbage: Garbage) -> Region:
 class Memory:
     def __init__(self, regions: Sequence[Region], stack: Region, garbage: Garbage) -> None:
         self._garbage = garbage
-        self._frames = range(STACK.start, stack.address)
+        self._frames_end = stack.address
         self._mappings: list[tuple[range, bool]] = []
         self._contents: list[tuple[range, Bytes]] = []
         in_order = sorted((r for r in regions if r.data.shape[1]), key=lambda r: r.address)
@@ -101,11 +101,14 @@ class Memory:
         pages, contents = next(each for each in self._contents if span.start in each[0])
         return contents[span.start - pages.start : span.stop - pages.start]
 
-    def stack_depth_used(self, restored: int) -> int:
+    def stack_depth_used(self, engine: Engine, restored: int) -> int:
         """How far below its arguments the stack was written, if that is more than `restored`."""
-        below = range(self._frames.start, self._frames.stop - restored)
+        lowest = min((page for page in engine.touched_pages if page in STACK), default=STACK.stop)
+        below = range(lowest, self._frames_end - restored)
+        if not below:
+            return restored
         changed = self._view(below).view(np.uint64) != self._garbage.at(below).view(np.uint64)
-        return len(self._frames) - 8 * int(changed.argmax()) if changed.any() else restored
+        return self._frames_end - lowest - 8 * int(changed.argmax()) if changed.any() else restored
 
     def take_changed_gaps(self) -> list[Region]:
         """The stretches beside regions that were written, as they should be. Each is given once."""

@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from difftest.emulator import layout
 from difftest.emulator.aarch64.code import AArch64Code, constant
-from difftest.emulator.backend import Driver, Plan, Register, Translation, garbage_address
+from difftest.emulator.backend import (
+    Driver,
+    Plan,
+    Register,
+    Translation,
+    garbage_address,
+    link_driver,
+)
 
 REGISTERS = {
     **{name: Register(name, 8) for name in [*(f"x{n}" for n in range(31)), "sp"]},
@@ -36,9 +43,8 @@ def drive(plan: Plan, translation: Translation) -> Driver:
     )
     _restore_memory(code, plan)
     _load_registers(code, plan, translation)
-    code.emit("b entry; stop:; nop")
-    linked, labels = code.link(layout.DRIVER, {"entry": plan.entry})
-    return Driver(linked, labels["start"], labels["stop"])
+    code.emit("b entry")
+    return link_driver(code, plan)
 
 
 def _access(operation: str, register: str, offset: int) -> str:

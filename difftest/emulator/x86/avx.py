@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import re
 
-from difftest.emulator.x86.emitter import (
-    LANE_BYTES,
+from difftest.emulator.x86.emitter import LANE_BYTES, Emitter, Rules, spell
+from difftest.emulator.x86.operands import Operand, parse_operand, vector_register
+from difftest.emulator.x86.scratch import (
     RESULT,
     A,
     B,
     C,
-    Emitter,
-    Rules,
     accumulator,
     extend,
     lane,
-    spell,
     splat,
 )
-from difftest.emulator.x86.operands import Operand, parse_operand, vector_register
 
 RULES = Rules()
 

@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from difftest.emulator import layout
-from difftest.emulator.backend import Driver, Plan, Register, Translation, garbage_address
+from difftest.emulator.backend import (
+    Driver,
+    Plan,
+    Register,
+    Translation,
+    garbage_address,
+    link_driver,
+)
 from difftest.emulator.x86.code import X86Code
 from difftest.emulator.x86.operands import (
     GENERAL,
@@ -11,11 +18,13 @@ from difftest.emulator.x86.operands import (
     Operand,
     absolute,
     vector_register,
+    x87_register,
 )
 
 _VECTORS = {f"ymm{n}": vector_register(n) for n in range(16)}
+_X87_RESULTS = {f"st{n}": x87_register(n) for n in range(2)}
 REGISTERS = {
-    **{name: Register(name, 8) for name in GENERAL},
+    **{name: Register(name, 8) for name in (*GENERAL, *_X87_RESULTS)},
     **{name: Register(name, 32) for name in _VECTORS},
     **{f"x{name[1:]}": Register(name, 16) for name in _VECTORS},
 }
@@ -38,9 +47,8 @@ def drive(plan: Plan, translation: Translation) -> Driver:
     )
     _restore_memory(code, plan)
     _load_registers(code, plan, translation)
-    code.emit("jmp entry; stop:; nop")
-    linked, labels = code.link(layout.DRIVER, {"entry": plan.entry})
-    return Driver(linked, labels["start"], labels["stop"])
+    code.emit("jmp entry")
+    return link_driver(code, plan)
 
 
 def _restore_memory(code: X86Code, plan: Plan) -> None:
@@ -65,6 +73,9 @@ def _load_registers(code: X86Code, plan: Plan, translation: Translation) -> None
     for name, register in _VECTORS.items():
         if name in translation.vector_registers or name in plan.results:
             _move_vector(code, register, source(name))
+    for name, register in _X87_RESULTS.items():
+        if name in plan.results:
+            code.emit(f"movq xmm0, {source(name)}; movq {register}, xmm0")
     # The flags hold garbage too, and rax is the last to stop pointing at the record.
     code.emit(f"mov rcx, {absolute(garbage_address(REGISTERS, 'rsp'))}; add ecx, ecx")
     code.emit(*(f"mov {name}, {source(name)}" for name in reversed(GENERAL) if name != "rsp"))
@@ -75,6 +86,8 @@ def _save_results(code: X86Code, plan: Plan) -> None:
     for name, offset in plan.results.items():
         if name in _VECTORS:
             _move_vector(code, _in_record(offset, 32), _VECTORS[name])
+        elif name in _X87_RESULTS:
+            code.emit(f"movq xmm0, {_X87_RESULTS[name]}; movq {_in_record(offset)}, xmm0")
         elif name == "rax":
             code.emit(f"movq {_in_record(offset)}, xmm1")
         else:

@@ -11,58 +11,24 @@ from contextlib import contextmanager
 from typing import TypeAlias
 
 from difftest.emulator.image import Instruction
-from difftest.emulator.layout import SCRATCH
 from difftest.emulator.x86.code import X86Code
-from difftest.emulator.x86.operands import GENERAL_NAMES, Operand, absolute
-
-_BORROWED = ("rax", "rcx", "rdx", "rsi", "rdi")
-SAVED = {name: absolute(SCRATCH[8 * n]) for n, name in enumerate(_BORROWED)}
-_FLAGS = absolute(SCRATCH[0x28], 2)
-TARGET = absolute(SCRATCH[0x30])
-"""The address that is being checked or jumped to."""
-_CONSTANT = absolute(SCRATCH[0x40], 16)
-A, B, C, RESULT = (absolute(SCRATCH[0x60 + 32 * n], 32) for n in range(4))
-"""Copies of the sources, one after the other, and the result, for code that goes lane by lane."""
-TEMPORARIES = SCRATCH[0x100]
-
-SAVE_FLAGS = f"lahf; seto al; mov {_FLAGS}, ax"
-RESTORE_FLAGS = f"mov ax, {_FLAGS}; add al, 127; sahf"
+from difftest.emulator.x86.operands import Operand
+from difftest.emulator.x86.scratch import (
+    RESTORE_FLAGS,
+    RESULT,
+    SAVE_FLAGS,
+    SAVED,
+    TARGET,
+    A,
+    B,
+    C,
+    accumulator,
+    lane,
+)
 
 LANE_BYTES = {"b": 1, "w": 2, "d": 4, "q": 8, "ps": 4, "pd": 8, "ss": 4, "sd": 8}
 _LOADS = {1: "pinsrb {}, {}, 0", 2: "pinsrw {}, {}, 0", 4: "movd {}, {}", 8: "movq {}, {}"}
 _STORES = {4: "movd", 8: "movq", 16: "movups"}
-
-
-def lane(vector: Operand, size: int, index: str = "rsi") -> Operand:
-    """The lane of a scratch vector whose number is in the register `index`."""
-    return Operand("memory", size, f"{index}*{size}", vector.value)
-
-
-def accumulator(size: int) -> str:
-    return GENERAL_NAMES[size][0]
-
-
-def extend(register: str, source: Operand, signed: bool) -> str:
-    """Loads a lane into a 64-bit register."""
-    if source.size == 8:
-        return f"mov {register}, {source}"
-    if source.size == 4:
-        return f"movsxd {register}, {source}" if signed else f"mov e{register[1:]}, {source}"
-    return f"{'movsx' if signed else 'movzx'} {register}, {source}"
-
-
-def splat(register: str, value: int, size: int) -> str:
-    """Fills an xmm register with lanes of `size` bytes."""
-    pattern = value.to_bytes(size, "little") * (8 // size)
-    low, high = (int.from_bytes(pattern[at : at + 4], "little") for at in (0, 4))
-    return (
-        f"mov {_CONSTANT.part(0, 4)}, {low}; mov {_CONSTANT.part(4, 4)}, {high};"
-        f"movddup {register}, {_CONSTANT.part(0, 8)}"
-    )
-
-
-def sign_bits(register: str, size: int) -> str:
-    return splat(register, 1 << (8 * size - 1), size)
 
 
 class Emitter:

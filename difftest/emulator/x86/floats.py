@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import re
 
-from difftest.emulator.x86.emitter import (
+from difftest.emulator.x86.emitter import Emitter, Rules, spell
+from difftest.emulator.x86.operands import Operand, absolute
+from difftest.emulator.x86.scratch import (
     RESULT,
     TEMPORARIES,
     A,
     B,
     C,
-    Emitter,
-    Rules,
     lane,
-    spell,
     splat,
 )
-from difftest.emulator.x86.operands import Operand, absolute
 from difftest.emulator.x86.sse import narrow, widen
 
 RULES = Rules()

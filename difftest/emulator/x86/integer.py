@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from difftest.emulator.x86.code import CONDITIONS
-from difftest.emulator.x86.emitter import TARGET, Emitter, Rules, accumulator, spell
+from difftest.emulator.x86.emitter import Emitter, Rules, spell
+from difftest.emulator.x86.scratch import (
+    TARGET,
+    accumulator,
+)
 
 RULES = Rules()
 

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from difftest.emulator.layout import VECTOR_FILE
+from difftest.emulator.layout import VECTOR_FILE, X87_FILE
 
 _OLD_REGISTERS = ("ax", "cx", "dx", "bx", "sp", "bp", "si", "di")
 GENERAL = (*(f"r{name}" for name in _OLD_REGISTERS), *(f"r{n}" for n in range(8, 16)))
@@ -78,13 +78,19 @@ def vector_register(number: int, size: int = 32) -> Operand:
     return Operand("vector", size, "", VECTOR_FILE + 32 * number)
 
 
+def x87_register(number: int) -> Operand:
+    return absolute(X87_FILE + 8 * number)
+
+
 @lru_cache(maxsize=4096)
 def parse_operand(text: str) -> Operand | None:
-    """None for what the emulator lacks: MMX, x87, segments and system registers."""
+    """None for what the emulator lacks: MMX, segments and system registers."""
     if text in _GENERAL_SIZES:
         return Operand("general", _GENERAL_SIZES[text], text)
     if vector := _VECTOR.fullmatch(text):
         return vector_register(int(vector[2]), 16 if vector[1] == "x" else 32)
+    if text.startswith("st("):
+        return x87_register(int(text[3]))
     if text.lstrip("-")[:1].isdigit() and ":" not in text:
         return Operand("immediate", 0, value=int(text, 0))
     memory = _MEMORY.fullmatch(text)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from difftest.emulator.x86.emitter import LANE_BYTES, Emitter, Rules, sign_bits, spell
+from difftest.emulator.x86.emitter import LANE_BYTES, Emitter, Rules, spell
+from difftest.emulator.x86.scratch import (
+    sign_bits,
+)
 
 RULES = Rules()
 

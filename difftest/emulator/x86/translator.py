@@ -13,19 +13,18 @@ from difftest.emulator import layout
 from difftest.emulator.backend import Ending, Translation, guest_label
 from difftest.emulator.errors import UnsupportedInstruction
 from difftest.emulator.image import Image, Instruction
-from difftest.emulator.x86 import avx, floats, integer, sse, xop
+from difftest.emulator.x86 import avx, floats, integer, sse, x87, xop
 from difftest.emulator.x86.code import CONDITIONS, JUMP_BYTES, X86Code, with_absolute_address
-from difftest.emulator.x86.emitter import (
-    LANE_BYTES,
+from difftest.emulator.x86.emitter import LANE_BYTES, Emitter
+from difftest.emulator.x86.operands import Operand, absolute, parse_operand
+from difftest.emulator.x86.scratch import (
     RESTORE_FLAGS,
     SAVE_FLAGS,
     SAVED,
     TARGET,
-    Emitter,
 )
-from difftest.emulator.x86.operands import Operand, absolute, parse_operand
 
-RULES = {**integer.RULES, **sse.RULES, **avx.RULES, **floats.RULES, **xop.RULES}
+RULES = {**integer.RULES, **sse.RULES, **avx.RULES, **floats.RULES, **xop.RULES, **x87.RULES}
 BRANCHES = frozenset(["jmp", "call", "ret", *(f"j{condition}" for condition in CONDITIONS)])
 
 _PREFIX = re.compile(r"^(lock|rep|repz|notrack|bnd) ")

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from difftest.emulator.x86.avx import index_within_half, shift_by_rcx
-from difftest.emulator.x86.emitter import (
-    LANE_BYTES,
+from difftest.emulator.x86.emitter import LANE_BYTES, Emitter, Rules, spell
+from difftest.emulator.x86.scratch import (
     RESULT,
     A,
     B,
     C,
-    Emitter,
-    Rules,
     accumulator,
     extend,
     lane,
     sign_bits,
-    spell,
 )
 
 RULES = Rules()

@@ -1,6 +1,6 @@
 """Batches, memory, control flow and the ways in which an input can end, on both architectures."""
 
-import resource
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -248,6 +248,22 @@ def test_every_division_error_is_one():
     assert results[4] == 3
 
 
+@pytest.mark.parametrize(
+    ("load", "result", "size"),
+    [("ldr q0", "v0", 16), ("ldr d0", "v0", 8), ("ldr s0", "v0", 4), ("ldrsw x0", "x0", 4)],
+)
+def test_literal_loads(load, result, size):
+    image = assemble("aarch64", f"f: {load}, c\nret\nc: .long 1, 2, 3, 4")
+    (got,) = Machine(image).call("f", Batch(1), [result]).registers[result]
+    assert got.tobytes() == image.data[:size].ljust(len(got), b"\0")
+
+
+def test_results_on_the_x87_stack():
+    image = assemble("x86-64", "f: fld1\nfld dword ptr [rip + c]\nret\nc: .long 0x40200000")
+    registers = Machine(image).call("f", Batch(20), ["st0", "st1"]).registers
+    assert [set(values.view(np.float64).flat) for values in registers.values()] == [{2.5}, {1.0}]
+
+
 def test_the_red_zone_survives_translated_instructions():
     stores = "".join(f"mov [rsp - {8 * n}], rdi;" for n in range(1, 17))
     sums = "".join(f"add rax, [rsp - {8 * n}];" for n in range(1, 17))
@@ -256,13 +272,17 @@ def test_the_red_zone_survives_translated_instructions():
 
 
 def test_new_code_replaces_old_without_leaking(call):
-    def peak_after(functions):
+    statistics = Path("/proc/self/statm")
+    if not statistics.exists():
+        pytest.skip("this system does not report resident memory")
+
+    def pages_after(functions):
         for n in range(functions):
             assert call(f"mov eax, {n}; ret", f"mov x0, #{n}; ret", [0])[1] == [n]
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return int(statistics.read_text().split()[1])
 
-    warm = peak_after(20)
-    assert peak_after(300) - warm < 10_000
+    warm = pages_after(20)
+    assert pages_after(300) - warm < 1000
 
 
 @pytest.mark.parametrize(
@@ -276,6 +296,7 @@ def test_new_code_replaces_old_without_leaking(call):
         ("x86-64", "paddd mm0, mm1"),
         ("x86-64", "mov rax, qword ptr fs:[rax]"),
         ("x86-64", "syscall"),
+        ("x86-64", "fld xword ptr [rax]"),
         ("aarch64", "svc #0"),
         ("aarch64", "msr fpcr, x0"),
     ],

@@ -7,7 +7,9 @@ import signal
 import numpy as np
 import pytest
 
-from difftest.emulator import decode
+from difftest.emulator import assemble, decode
+from difftest.emulator.x86 import x87
+from difftest.emulator.x86.code import CONDITIONS
 from difftest.emulator.x86.integer import PASSED_THROUGH
 from difftest.emulator.x86.translator import RULES
 from tests.difftest.emulator import host
@@ -106,7 +108,7 @@ def describe(instruction, before, expected, got):
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize("mnemonic", sorted({*RULES, *PASSED_THROUGH}))
+@pytest.mark.parametrize("mnemonic", sorted({*RULES, *PASSED_THROUGH} - set(x87.RULES)))
 def test_agrees_with_the_host(mnemonic):
     instructions = instructions_of(mnemonic)
     assert instructions, "the opcode space has no such instruction"
@@ -126,3 +128,32 @@ def test_agrees_with_the_host(mnemonic):
     wrong = np.flatnonzero((expected_bytes != got_bytes).any(axis=1) & supported)
     for row in wrong[:1]:
         pytest.fail(describe(instructions[row // rows_each], states[row], expected[row], got[row]))
+
+
+@pytest.mark.parametrize("mnemonic", x87.RULES)
+def test_x87_agrees_with_the_host(mnemonic):
+    """Each form runs on a stack of four values, all of which are then stored."""
+    growth = {"fstp": -1, "fxch": 0, "fchs": 0}.get(mnemonic, 1)
+    before = "".join(f"fld qword ptr [rsi + {8 * n}]\n" for n in range(4))
+    after = "".join(f"fstp qword ptr [rsi + {8 * n}]\n" for n in range(4 + growth))
+    operands = {"fxch": ["st(1)", "st(3)"], "fldz": [""], "fld1": [""], "fchs": [""]}
+    operands = operands.get(
+        mnemonic, ["st(0)", "st(2)", "dword ptr [rsi + 48]", "qword ptr [rsi + 48]"]
+    )
+    cases = [assemble("x86-64", f"{before}{mnemonic} {each}\n{after}").code for each in operands]
+    image, states = build(cases, np.random.default_rng(0), 400)
+    states["general"][:, RSI] = host.MEMORY_END - host.MEMORY_BYTES
+    assert (
+        host.on_host(image, states)["memory"] == host.in_emulator(image, states)["memory"]
+    ).all()
+
+
+@pytest.mark.parametrize("condition", CONDITIONS)
+def test_conditional_jumps_agree_with_the_host(condition):
+    forward = f"cmp rax, rcx\nj{condition} over\nnot rdx\nover:"
+    backward = f"cmp al, cl\njmp test_\nback: jmp over\ntest_: j{condition} back\nnot rdx\nover:"
+    cases = [assemble("x86-64", text).code for text in (forward, backward)]
+    image, states = build(cases, np.random.default_rng(0), 200)
+    assert (
+        host.on_host(image, states)["general"] == host.in_emulator(image, states)["general"]
+    ).all()
