@@ -63,7 +63,7 @@ _FORMS = {
     "memset memset.inline": "void *ptr i8 *iN i1!",
     "lifetime.start lifetime.end": "void *ptr | void i64! *ptr",
     "assume": "void i1",
-    "expect": "*T:int T",
+    "expect": "*T:int T T",
     "vscale": "*iN",
     "stepvector": "*T:INT",
     "trap debugtrap donothing sideeffect": "void",

@@ -1,0 +1,59 @@
+"""What the nodes for memory, registers and calls carry besides their operands."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+
+class Access(NamedTuple):
+    """A load fills its result with zeros above `bytes`, and a store writes only that many."""
+
+    bytes: int
+    align: int
+    volatile: bool = False
+    invariant: bool = False
+    """No store in the chain can change these bytes."""
+
+    def part(self, offset: int, size: int) -> Access:
+        align = min(self.align, offset & -offset) if offset else self.align
+        return self._replace(bytes=size, align=align)
+
+
+class Register(NamedTuple):
+    """A machine register by its name, or a virtual one by its number."""
+
+    name: str | int
+    part: tuple[int, ...] = ()
+    """Type legalisation splits a virtual register, and adds an index here each time."""
+    used: int = -1
+    """The bits that its reader looks at."""
+
+    @property
+    def is_virtual(self) -> bool:
+        return isinstance(self.name, int)
+
+    def sub(self, index: int) -> Register:
+        return Register(self.name, (*self.part, index))
+
+    def __str__(self) -> str:
+        return "%$"[not self.is_virtual] + ".".join(map(str, (self.name, *self.part)))
+
+
+class Slot(NamedTuple):
+    """Memory on the stack: a numbered local, or an offset into the arguments of a call."""
+
+    area: Literal["local", "incoming", "outgoing"]
+    position: int
+    bytes: int
+    align: int
+
+
+class Branch(NamedTuple):
+    """The numbers of the blocks to go to: if a condition holds, and if not."""
+
+    targets: tuple[int, ...]
+    condition: str = ""
+    """Once a target has lowered the branch to one on its flags."""
+
+    def __str__(self) -> str:
+        return ", ".join([*filter(None, [self.condition]), *(f"%bb.{n}" for n in self.targets)])

@@ -1,0 +1,202 @@
+"""Blocks, the registers that carry values between them, and the ways in and out of a function."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+from dag import ops
+from dag.attributes import Access, Branch, Register, Slot
+from dag.builder import values
+from dag.builder.instructions import BlockBuilder
+from dag.builder.passing import assemble, take_apart
+from dag.graph import Dag
+from dag.machine import Machine
+from dag.node import Node
+from dag.places import Piece
+from dag.types import CHAIN, ValueType, i64
+from ir import types as ir_types
+from ir.errors import UnsupportedError
+from ir.values import Argument, Block, Function, Instruction, Scalar, Value
+
+
+class Phi(NamedTuple):
+    """`block` reads a virtual register that takes the value of another on the way from `source`."""
+
+    block: int
+    register: int
+    source: int
+    incoming: int
+
+
+class FunctionBuilder:
+    def __init__(self, function: Function, machine: Machine) -> None:
+        self.function = function
+        self.blocks = _reverse_postorder(function.blocks[0])
+        self.phis: list[Phi] = []
+        self._machine = machine
+        self._numbers = {block: number for number, block in enumerate(self.blocks)}
+        self._slots, self._register_numbers = count(), count()
+        self._registers: dict[Value, list[int]] = {}
+        self._exports: list[tuple[int, Node]] = []
+        self._allocations: dict[Value, Slot] = {}
+        self._live_out = self._find_live_out()
+        self._result_pointer = Argument(ir_types.PTR, "")
+        try:
+            self._check_signature()
+            parameters = [argument.attributes for argument in function.arguments]
+            self.places = machine.places(function.signature, parameters, function.result_attributes)
+        except UnsupportedError as error:
+            raise UnsupportedError(error.message, function.location) from None
+
+    def _check_signature(self) -> None:
+        function = self.function
+        if function.convention not in ("ccc", "fastcc"):
+            raise UnsupportedError(f"the calling convention {function.convention} is not supported")
+        for type_ in (function.signature.result, *function.signature.parameters):
+            values.leaf_types(type_)
+
+    def _find_live_out(self) -> set[Value]:
+        home = {value: block for block in self.blocks for value in block.instructions}
+        live: set[Value] = set()
+        for block in self.blocks:
+            for user in block.instructions:
+                users = user.blocks if user.opcode == "phi" else [block] * (len(user.operands) + 1)
+                for operand, where in zip([*user.operands, user.callee], users):
+                    if isinstance(operand, Argument) and where is not self.blocks[0]:
+                        live.add(operand)
+                    elif isinstance(operand, Instruction) and home.get(operand) is not where:
+                        live.add(operand)
+        return live
+
+    def dags(self) -> Iterator[tuple[Block, Dag]]:
+        """A block comes after those that dominate it."""
+        for block in self.blocks:
+            dag = Dag(self._machine, self._slots)
+            builder = BlockBuilder(dag, self._import)
+            self._exports.clear()
+            if block is self.blocks[0]:
+                self._receive_arguments(builder)
+            for instruction in block.instructions:
+                try:
+                    self._build(builder, block, instruction)
+                except UnsupportedError as error:
+                    raise UnsupportedError(error.message, instruction.location) from None
+            dag.root = builder.chain
+            yield block, dag
+
+    def _build(self, builder: BlockBuilder, block: Block, instruction: Instruction) -> None:
+        if instruction.opcode == "alloca":
+            self._allocate(builder.dag, block, instruction)
+        elif instruction.opcode == "ret":
+            self._return(builder, instruction)
+        elif instruction.opcode == "br":
+            self._branch(builder, block, instruction)
+        elif instruction.opcode == "unreachable":
+            builder.chain = builder.dag.node(ops.TRAP, CHAIN, builder.chain)
+        elif instruction.opcode != "phi":
+            self._define(builder, instruction, builder.build(instruction))
+
+    def _define(self, builder: BlockBuilder, value: Value, nodes: list[Node]) -> None:
+        builder.nodes[value] = nodes
+        if value in self._live_out:
+            self._exports += zip(self._registers_of(value), nodes)
+
+    def _registers_of(self, value: Value) -> list[int]:
+        if value not in self._registers:
+            leaves = values.leaf_types(value.type)
+            self._registers[value] = [next(self._register_numbers) for _ in leaves]
+        return self._registers[value]
+
+    def _import(self, dag: Dag, value: Value) -> list[Node]:
+        if value in self._allocations:
+            return [dag.frame_index(self._allocations[value])]
+        return [
+            dag.node(ops.COPY_FROM_REG, type_, dag.entry, attr=Register(number))
+            for number, type_ in zip(self._registers_of(value), values.leaf_types(value.type))
+        ]
+
+    def _allocate(self, dag: Dag, block: Block, alloca: Instruction) -> None:
+        copies = alloca.operands[0] if alloca.operands else Scalar(ir_types.I32, 1)
+        if not isinstance(copies, Scalar) or block is not self.blocks[0]:
+            raise UnsupportedError(
+                "an alloca needs a constant size, and a place in the entry block"
+            )
+        assert alloca.element_type is not None
+        size = max(1, ir_types.allocation_size(alloca.element_type) * copies.bits)
+        if size >= 1 << 30:
+            raise UnsupportedError("an alloca of 1 GiB or more is not supported")
+        self._allocations[alloca] = dag.stack_slot(size, alloca.align).attr
+
+    def _receive_arguments(self, builder: BlockBuilder) -> None:
+        dag = builder.dag
+
+        def read(piece: Piece, type_: ValueType) -> Node:
+            if isinstance(piece.where, str):
+                return dag.node(ops.COPY_FROM_REG, type_, dag.entry, attr=Register(piece.where))
+            slot = Slot("incoming", piece.where, type_.bytes, 16)
+            access = Access(type_.bytes, 16, invariant=True).part(piece.where, type_.bytes)
+            return dag.load(type_, dag.entry, dag.frame_index(slot), access)
+
+        for argument, places in zip(self.function.arguments, self.places.arguments):
+            leaves = zip(values.leaf_types(argument.type), places)
+            nodes = [assemble(dag, type_, place, read) for type_, place in leaves]
+            self._define(
+                builder, argument, [values.assert_range(x, argument.attributes) for x in nodes]
+            )
+            if "sret" in argument.attributes:
+                self._keep_result_pointer(builder, nodes[0])
+        if self.places.result_pointer is not None:
+            register = Register(self.places.result_pointer)
+            self._keep_result_pointer(
+                builder, dag.node(ops.COPY_FROM_REG, i64, dag.entry, attr=register)
+            )
+
+    def _keep_result_pointer(self, builder: BlockBuilder, pointer: Node) -> None:
+        self._live_out.add(self._result_pointer)
+        self._define(builder, self._result_pointer, [pointer])
+
+    def _return(self, builder: BlockBuilder, instruction: Instruction) -> None:
+        dag, results = builder.dag, instruction.operands
+        if self.places.result_pointer is not None:
+            address = builder.one(self._result_pointer)
+            builder.store(results[0], address, ir_types.alignment(results[0].type))
+        elif results:
+            for node, place in zip(builder.leaves(results[0]), self.places.result):
+                for piece, part, used in take_apart(dag, node, place):
+                    builder.copy_to(Register(piece.where, used=used), part)
+        if self._result_pointer in self._live_out and self._machine.returned_pointer is not None:
+            pointer = builder.one(self._result_pointer)
+            builder.copy_to(Register(self._machine.returned_pointer), pointer)
+        builder.chain = dag.node(ops.RET, CHAIN, builder.chain)
+
+    def _branch(self, builder: BlockBuilder, block: Block, instruction: Instruction) -> None:
+        for successor in dict.fromkeys(instruction.blocks):
+            for phi in (value for value in successor.instructions if value.opcode == "phi"):
+                incoming = builder.leaves(phi.operands[phi.blocks.index(block)])
+                for register, node in zip(self._registers_of(phi), incoming):
+                    number = next(self._register_numbers)
+                    self._exports.append((number, node))
+                    self.phis.append(
+                        Phi(self._numbers[successor], register, self._numbers[block], number)
+                    )
+        for number, node in self._exports:
+            builder.copy_to(Register(number), node)
+        targets = tuple(self._numbers[successor] for successor in instruction.blocks)
+        condition = [builder.one(operand) for operand in instruction.operands]
+        op = ops.BRCOND if condition else ops.BR
+        builder.chain = builder.dag.node(op, CHAIN, builder.chain, *condition, attr=Branch(targets))
+
+
+def _reverse_postorder(entry: Block) -> list[Block]:
+    order, seen = [], {entry}
+    stack = [(entry, reversed(entry.successors))]
+    while stack:
+        successor = next((block for block in stack[-1][1] if block not in seen), None)
+        if successor is None:
+            order.append(stack.pop()[0])
+        else:
+            seen.add(successor)
+            stack.append((successor, reversed(successor.successors)))
+    return order[::-1]

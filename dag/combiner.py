@@ -1,0 +1,124 @@
+"""Applies rules all over a DAG, until none applies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from dag.demanded import demanded_bits
+from dag.graph import Dag
+from dag.node import Node, count_uses, postorder
+from dag.patterns import without_bitcast
+from dag.rules import Rewriter, Stage
+
+_ROUNDS = 6
+"""Every round leaves a right DAG, so stopping early can only cost some quality."""
+_REWRITES_IN_A_ROW = 100
+
+
+class RuleLoopError(Exception):
+    """Rules keep undoing each other's work."""
+
+
+def combine(dag: Dag, rewriter: Rewriter, stage: Stage, allows: Callable[[Node], bool]) -> None:
+    """A rewrite is dropped unless `allows` holds for every node that it adds."""
+    combiner = _Combiner(dag, rewriter, stage, allows)
+    for _ in range(_ROUNDS):
+        before = dag.root
+        combiner.sweep()
+        combiner.drop_undemanded()
+        if dag.root is before:
+            break
+    combiner.survey()
+
+
+class _Combiner:
+    def __init__(
+        self, dag: Dag, rewriter: Rewriter, stage: Stage, allows: Callable[[Node], bool]
+    ) -> None:
+        self._dag = dag
+        self._rewriter = rewriter
+        self._table = rewriter.table(stage)
+        self._allows = allows
+        self._order: list[Node] = []
+        self._allowed: set[Node] = set()
+        self._settled: dict[Node, list[bool]] = {}
+        self._simplified: Node | None = None
+
+    def survey(self) -> list[Node]:
+        if not self._order or self._order[-1] is not self._dag.root:
+            self._order = list(postorder(self._dag.root))
+            self._dag.uses = count_uses(self._order)
+            self._allowed.update(self._order)
+        return self._order
+
+    def _accept(self, result: Node) -> bool:
+        added = list(postorder(result, self._allowed.__contains__))
+        if not all(map(self._allows, added)):
+            return False
+        self._allowed.update(added)
+        return True
+
+    def sweep(self) -> None:
+        """Operands go first, and so does whatever a rule has just made."""
+        final: dict[Node, Node] = {}
+        for start in self.survey():
+            stack: list[tuple[Node, Node | None, tuple[str, ...]]] = [(start, None, ())]
+            while stack:
+                node, successor, history = stack.pop()
+                if successor is not None:
+                    final[node] = final[successor]
+                elif node in final:
+                    continue
+                elif waiting := [operand for operand in node.operands if operand not in final]:
+                    stack += [(pending, None, history) for pending in (node, *waiting)]
+                elif (step := self._step(node, final, history)) is None:
+                    final[node] = node
+                else:
+                    stack += [(node, step[0], history), (step[0], None, step[1])]
+        self._dag.root = final[self._dag.root]
+
+    def _step(
+        self, node: Node, final: dict[Node, Node], history: tuple[str, ...]
+    ) -> tuple[Node, tuple[str, ...]] | None:
+        dag, uses = self._dag, self._dag.uses
+        rebuilt = dag.rebuild(node, [final[operand] for operand in node.operands])
+        if rebuilt is not node:
+            self._allowed.add(rebuilt)
+            uses[rebuilt] = uses.get(rebuilt, 0) + uses.get(node, 1)
+            return rebuilt, history
+        # A node cannot change, but a rule may have passed it over for sharing an operand.
+        sharing = [
+            dag.has_one_use(inner)
+            for operand in node.operands
+            for inner in (operand, without_bitcast(operand))
+        ]
+        if self._settled.get(node) == sharing:
+            return None
+        result = self._rewriter.apply(self._table, node, self._accept)
+        if result is None:
+            self._settled[node] = sharing
+            return None
+        assert self._rewriter.last is not None
+        history = (*history, self._rewriter.last.name)
+        if len(history) > _REWRITES_IN_A_ROW:
+            raise RuleLoopError(
+                f"these rules undo each other: {', '.join(sorted(set(history[-9:])))}"
+            )
+        uses[result] = uses.get(result, 1) + uses.get(node, 1) - 1
+        return result, history
+
+    def drop_undemanded(self) -> None:
+        """Simplifies each node for the bits that any of its users reads."""
+        dag, table = self._dag, self._rewriter.table(Stage.DEMANDED)
+        if dag.root is self._simplified:
+            return
+        order = self.survey()
+        demands = demanded_bits(order)
+        final: dict[Node, Node] = {}
+        for node in order:
+            result = dag.rebuild(node, [final[operand] for operand in node.operands])
+            self._allowed.add(result)
+            if demands[node] != node.type.mask:
+                result = self._rewriter.apply(table, result, self._accept, demands[node]) or result
+            final[node] = result
+        self._simplified, dag.root = dag.root, final[dag.root]

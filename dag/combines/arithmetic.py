@@ -1,0 +1,157 @@
+"""Integer and floating-point arithmetic."""
+
+from __future__ import annotations
+
+from dag import floats, ops
+from dag.facts import is_mask, known_bits
+from dag.graph import Dag
+from dag.node import Node
+from dag.patterns import both_ways, constant_lanes, is_undefined, is_zero, splat_value
+from dag.rules import Rules, Stage
+from dag.types import is_power_of_two
+
+rules = Rules()
+
+
+def negated(node: Node) -> Node | None:
+    return node.operands[1] if node.op is ops.SUB and is_zero(node.operands[0]) else None
+
+
+@rules.on(ops.ADD, ops.SUB, ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV, ops.MUL, *ops.SHIFTS)
+def propagate_poison(dag: Dag, node: Node) -> Node | None:
+    """Arithmetic on poison → poison; a sum with undef → undef."""
+    for operand in node.operands:
+        if is_undefined(operand) and (not operand.attr.undef or node.op in (ops.ADD, ops.SUB)):
+            return operand
+    return None
+
+
+@rules.on(ops.ADD)
+def simpler_add(dag: Dag, node: Node) -> Node | None:
+    """x + (0 - y) → x - y; (y - x) + x → y; (c1 - x) + c2 → (c1 + c2) - x."""
+    for x, other in both_ways(node):
+        if other.op is ops.SUB:
+            y, z = other.operands
+            if z is x:
+                return y
+            if is_zero(y) or x.op is y.op is ops.CONSTANT:
+                return (x if is_zero(y) else x + y) - z
+    return None
+
+
+@rules.on(ops.SUB)
+def simpler_sub(dag: Dag, node: Node) -> Node | None:
+    """x - x → 0; x - c → x + -c; (x + y) - y → x; x - (x - y) → y; x - (0 - y) → x + y."""
+    x, y = node.operands
+    if x is y:
+        return dag.constant(node.type, 0)
+    if y.op is ops.CONSTANT:
+        return x + -y
+    if x.op is ops.ADD and y in x.operands:
+        return x.operands[x.operands[0] is y]
+    if y.op is ops.ADD and x in y.operands:
+        return -y.operands[y.operands[0] is x]
+    if y.op is ops.SUB and y.operands[0] is x:
+        return y.operands[1]
+    if y.op is ops.SUB and is_zero(x) and dag.has_one_use(y):
+        return y.operands[1] - y.operands[0]
+    if y.op is ops.ADD and x.op is y.operands[1].op is ops.CONSTANT:
+        return (x - y.operands[1]) - y.operands[0]
+    return x + positive if (positive := negated(y)) else None
+
+
+@rules.on(ops.ADD, ops.SUB)
+def count_with_mask(dag: Dag, node: Node) -> Node | None:
+    """x + (and mask, 1) → x - mask, for lanes that are all zeros or all ones."""
+    for x, bit in both_ways(node)[: 1 + node.op.commutes]:
+        if bit.op is ops.AND and splat_value(bit.operands[1]) == 1 and is_mask(bit.operands[0]):
+            return x - bit.operands[0] if node.op is ops.ADD else x + bit.operands[0]
+    return None
+
+
+@rules.on(ops.MUL, at=Stage.EARLY)
+def multiply_by_power_of_two(dag: Dag, node: Node) -> Node | None:
+    """x * 2^n → x << n; x * -2^n → 0 - (x << n); x * <0, 1> → and."""
+    x, constant = node.operands
+    lanes, factor = constant_lanes(constant), splat_value(constant)
+    if lanes is None:
+        return None
+    if set(lanes) <= {0, 1, None}:
+        return x & -constant
+    if factor is not None and is_power_of_two(opposite := -factor & node.type.lane_mask):
+        shifted = x << opposite.bit_length() - 1
+        return shifted if opposite == factor else -shifted
+    if all(lane is None or is_power_of_two(lane) for lane in lanes):
+        return x << dag.constant(node.type, [(lane or 1).bit_length() - 1 for lane in lanes])
+    return None
+
+
+@rules.on(ops.UMIN, ops.UMAX, ops.SMIN, ops.SMAX)
+def decided_min_max(dag: Dag, node: Node) -> Node | None:
+    """min x, y → x, if x is known to be no greater."""
+    for x, y in both_ways(node):
+        a, b = known_bits(x), known_bits(y)
+        if node.op in (ops.UMAX, ops.SMAX):
+            a, b = b, a
+        is_signed = node.op in (ops.SMIN, ops.SMAX)
+        if x is y or (a.smax <= b.smin if is_signed else a.umax <= b.umin):
+            return x
+    return None
+
+
+@rules.on(ops.ABS)
+def redundant_abs(dag: Dag, node: Node) -> Node | None:
+    """abs x → x, if x is not negative; abs (abs x) → abs x."""
+    [x] = node.operands
+    return x if x.op is ops.ABS or known_bits(x).is_non_negative else None
+
+
+@rules.on(ops.UADDSAT, ops.SADDSAT, ops.USUBSAT, ops.SSUBSAT, at=Stage.EARLY)
+def never_saturates(dag: Dag, node: Node) -> Node | None:
+    """Saturating arithmetic that cannot overflow → plain arithmetic."""
+    x, y = node.operands
+    a, b = known_bits(x), known_bits(y)
+    has_room = min(a.sign_bits, b.sign_bits) > 1
+    if node.op in (ops.UADDSAT, ops.SADDSAT):
+        fits = has_room if node.op is ops.SADDSAT else a.umax + b.umax <= node.type.lane_mask
+        return x + y if fits else None
+    return x - y if x is y or (has_room if node.op is ops.SSUBSAT else a.umin >= b.umax) else None
+
+
+@rules.on(ops.FADD, ops.FSUB, at=Stage.UNLOWERED)
+def absorb_fneg(dag: Dag, node: Node) -> Node | None:
+    """x + -y → x - y; x - -y → x + y; -0 - x → -x."""
+    for x, y in both_ways(node)[: 1 + node.op.commutes]:
+        if y.op is ops.FNEG:
+            return dag.apply(ops.FSUB if node.op is ops.FADD else ops.FADD, x, y.operands[0])
+        if node.op is ops.FSUB and splat_value(x) == node.type.sign_bit:
+            return dag.apply(ops.FNEG, y)
+    return None
+
+
+@rules.on(ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV, at=Stage.EARLY)
+def exact_float_constant(dag: Dag, node: Node) -> Node | None:
+    """x + -0, x - 0, x * 1 → x; x * 2 → x + x; x / 2^n → x * 2^-n."""
+    x, constant = node.operands
+    value, bits = splat_value(constant), node.type.bits
+    if value is None or is_undefined(constant):
+        return None
+    number = floats.decode(value, bits)
+    if node.op in (ops.FADD, ops.FSUB):
+        return x if value == node.type.sign_bit * (node.op is ops.FADD) else None
+    if number == 1:
+        return x
+    if node.op is ops.FMUL:
+        return dag.apply(ops.FADD, x, x) if number == 2 else None
+    if value % (1 << floats.FRACTION_BITS[bits]) == 0 and 2.0**-100 < abs(number) < 2.0**100:
+        return dag.apply(ops.FMUL, x, dag.real(node.type, 1 / number))
+    return None
+
+
+@rules.on(ops.FABS, ops.FCOPYSIGN, at=Stage.EARLY)
+def overwritten_sign(dag: Dag, node: Node) -> Node | None:
+    """fabs (fneg x) → fabs x, and likewise wherever a sign is set and then replaced."""
+    x, *rest = node.operands
+    if x.op in (ops.FNEG, ops.FABS, ops.FCOPYSIGN):
+        return dag.rebuild(node, [x.operands[0], *rest])
+    return None

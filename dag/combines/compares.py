@@ -1,0 +1,178 @@
+"""Comparisons and selects."""
+
+from __future__ import annotations
+
+from dag import conditions, ops
+from dag.facts import is_mask, known_bits
+from dag.graph import Dag
+from dag.node import Node
+from dag.patterns import (
+    constant_lanes,
+    inverted,
+    is_all_ones,
+    is_undefined,
+    is_zero,
+    signed_splat,
+    splat_value,
+)
+from dag.rules import Rules, Stage
+
+rules = Rules()
+_SELECTS = (ops.SELECT, ops.VSELECT)
+
+
+def _compare(node: Node, condition: str, a: Node, b: Node) -> Node:
+    return node.dag.node(ops.SETCC, node.type, a, b, attr=condition)
+
+
+@rules.on(ops.SETCC, at=Stage.EARLY)
+def canonical_compare(dag: Dag, node: Node) -> Node | None:
+    """A constant goes on the right, and x <= c becomes x < c + 1."""
+    (x, y), condition = node.operands, node.attr
+    if x.op is ops.CONSTANT:
+        return _compare(node, conditions.swapped(condition), y, x)
+    if x.type.is_float:
+        return None
+    if x is y:
+        holds = conditions.holds_for_integers(condition, 0, 0, 1)
+        return dag.constant(node.type, -holds if node.type.is_vector else holds)
+    if is_zero(y) and condition in ("ugt", "ule"):
+        return _compare(node, "ne" if condition == "ugt" else "eq", x, y)
+    if splat_value(y) == 1 and condition == "ult":
+        return _compare(node, "eq", x, y - 1)
+    lanes = constant_lanes(y)
+    if lanes and condition[1:] in ("le", "ge"):
+        lowest = x.type.sign_bit if condition[0] == "s" else 0
+        step = 1 if condition[1] == "l" else -1
+        if (lowest - (step > 0)) & x.type.lane_mask not in lanes and None not in lanes:
+            return _compare(node, condition[:2] + "t", x, y + step)
+    return None
+
+
+@rules.on(ops.SETCC, at=Stage.EARLY)
+def compare_difference(dag: Dag, node: Node) -> Node | None:
+    """x - y == 0 → x == y; x + c1 == c2 → x == c2 - c1."""
+    x, y = node.operands
+    if node.attr not in ("eq", "ne") or y.op is not ops.CONSTANT or not dag.has_one_use(x):
+        return None
+    if x.op in (ops.SUB, ops.XOR) and is_zero(y):
+        return _compare(node, node.attr, *x.operands)
+    if x.op in (ops.ADD, ops.XOR) and x.operands[1].op is ops.CONSTANT:
+        value, constant = x.operands
+        return _compare(node, node.attr, value, y - constant if x.op is ops.ADD else y ^ constant)
+    return None
+
+
+@rules.on(ops.SETCC, at=Stage.EARLY)
+def compare_of_boolean(dag: Dag, node: Node) -> Node | None:
+    """mask != 0, mask < 0 → mask; mask == 0 → not mask."""
+    x, y = node.operands
+    test = (node.attr, signed_splat(y))
+    same, opposite = (("ne", 0), ("slt", 0), ("eq", -1)), (("eq", 0), ("sgt", -1), ("ne", -1))
+    if x.type.is_float or test not in same + opposite:
+        return None
+    if node.type.is_vector and is_mask(x):
+        return dag.resize(x if test in same else ~x, node.type.bits, ops.SIGN_EXTEND)
+    if not node.type.is_vector and test in (("ne", 0), ("eq", 0)) and known_bits(x).umax == 1:
+        return dag.resize(x if test in same else x ^ 1, node.type.bits)
+    return None
+
+
+@rules.on(ops.SETCC, at=Stage.INITIAL)
+def compare_before_extending(dag: Dag, node: Node) -> Node | None:
+    """setcc (ext x), (ext y) → setcc x, y."""
+    a, b = node.operands
+    if a.op not in (ops.ZERO_EXTEND, ops.SIGN_EXTEND) or a.operands[0].type.bits < 8:
+        return None
+    [x], condition = a.operands, node.attr
+    if b.op is ops.CONSTANT:
+        y = dag.resize(b, x.type.bits)
+    elif b.op is a.op and b.operands[0].type is x.type:
+        [y] = b.operands
+    else:
+        return None
+    if dag.resize(y, a.type.bits, a.op) is not b or not dag.has_one_use(a):
+        return None
+    return _compare(
+        node, condition.replace("s", "u") if a.op is ops.ZERO_EXTEND else condition, x, y
+    )
+
+
+@rules.on(ops.SETCC, at=Stage.PROMOTED)
+def compare_as_signed(dag: Dag, node: Node) -> Node | None:
+    """An unsigned comparison of vectors → a signed one, if neither side is negative."""
+    x, y = node.operands
+    if node.attr[0] == "u" and x.type.is_vector and not x.type.is_float:
+        if known_bits(x).is_non_negative and known_bits(y).is_non_negative:
+            return _compare(node, "s" + node.attr[1:], x, y)
+    return None
+
+
+@rules.on(*_SELECTS)
+def decided_select(dag: Dag, node: Node) -> Node | None:
+    """A select on constants → one arm, or a shuffle of both; select c, x, x → x."""
+    condition, a, b = node.operands
+    if a is b or (is_undefined(b) and not b.attr.undef):
+        return a
+    if is_undefined(a) and not a.attr.undef:
+        return b
+    lanes = constant_lanes(condition)
+    if lanes is None:
+        return None
+    if not node.type.is_vector:
+        return a if lanes[0] else b
+    return dag.shuffle(node.type, [(a if taken else b, i) for i, taken in enumerate(lanes)])
+
+
+@rules.on(*_SELECTS, at=Stage.UNLOWERED)
+def select_on_inverted(dag: Dag, node: Node) -> Node | None:
+    """select (not c), x, y → select c, y, x."""
+    condition, a, b = node.operands
+    if node.op is ops.VSELECT or condition.type.bits == 1:
+        if (opposite := inverted(condition)) is not None:
+            return dag.select(opposite, b, a)
+    return None
+
+
+@rules.on(*_SELECTS, at=Stage.UNLOWERED)
+def select_on_same_condition(dag: Dag, node: Node) -> Node | None:
+    """select c, (select c, x, y), z → select c, x, z."""
+    condition, *arms = node.operands
+    for index, arm in enumerate(arms):
+        if arm.op is node.op and arm.operands[0] is condition:
+            arms[index] = arm.operands[1 + index]
+    return dag.select(condition, *arms)
+
+
+@rules.on(ops.VSELECT, at=Stage.PROMOTED | Stage.TYPED)
+def select_as_logic(dag: Dag, node: Node) -> Node | None:
+    """vselect c, x, 0 → and c, (freeze x); vselect c, -1, x → or c, (freeze x)."""
+    mask, *arms = node.operands
+    a, b = (arm.as_integer() for arm in arms)
+    if is_zero(b):
+        result = mask & dag.freeze(a)
+    elif is_all_ones(a):
+        result = mask | dag.freeze(b)
+    elif is_zero(a):
+        result = ~mask & dag.freeze(b)
+    elif is_all_ones(b):
+        result = ~mask | dag.freeze(a)
+    elif a.op is b.op is ops.CONSTANT and signed_splat(a - b) in (1, -1):
+        result = dag.freeze(b) + (mask if signed_splat(a - b) == -1 else -mask)
+    else:
+        return None
+    return result.bitcast(node.type)
+
+
+@rules.on(ops.SELECT, at=Stage.INITIAL)
+def select_of_booleans(dag: Dag, node: Node) -> Node | None:
+    """select c, 1, 0 → zext c; select c, -1, 0 → sext c; select c, x, false → and."""
+    condition, a, b = node.operands
+    if condition.type.bits != 1 or node.type.is_float:
+        return None
+    if node.type.bits == 1 and (is_zero(b) or is_all_ones(a)):
+        return condition & dag.freeze(a) if is_zero(b) else condition | dag.freeze(b)
+    if is_zero(b) and signed_splat(a) in (1, -1):
+        extension = ops.ZERO_EXTEND if signed_splat(a) == 1 else ops.SIGN_EXTEND
+        return dag.resize(condition, node.type.bits, extension)
+    return None

@@ -1,0 +1,200 @@
+"""Bitwise operations, shifts, and what known bits make redundant."""
+
+from __future__ import annotations
+
+from dag import conditions, ops
+from dag.facts import facts, is_mask, known_bits, sign_bits
+from dag.graph import Dag
+from dag.node import Bits, Node
+from dag.patterns import both_ways, inverted, is_all_ones, is_undefined, splat_value
+from dag.rules import Rules, Stage
+from dag.types import ones
+
+rules = Rules()
+
+
+def bypass_logic(node: Node, demanded: int) -> Node | None:
+    """The operand that a bitwise operation leaves as it is, in the demanded bits."""
+    for x, y in both_ways(node):
+        kept, other = facts(x), facts(y)
+        free = other.undef | other.poison if y.op is ops.CONSTANT else 0
+        if node.op is ops.AND:
+            unchanged = kept.zero | other.one
+        else:
+            unchanged = other.zero | (kept.one if node.op is ops.OR else 0)
+        if not demanded & ~unchanged & ~free:
+            return x
+    return None
+
+
+@rules.on(*ops.LOGIC, *ops.SHIFTS, ops.MUL, ops.SETCC, ops.UREM, ops.UDIV, ops.EXTRACT, ops.UMIN)
+def known_constant(dag: Dag, node: Node) -> Node | None:
+    """A value whose bits are all known → that constant."""
+    found = facts(node)
+    return (
+        dag.bits(node.type, Bits(found.one)) if found.zero | found.one == node.type.mask else None
+    )
+
+
+@rules.on(*ops.LOGIC)
+def redundant_logic(dag: Dag, node: Node) -> Node | None:
+    """and x, y → x, if y can clear no bit that x may have set. Likewise or, and xor."""
+    x, y = node.operands
+    if x is y:
+        return dag.constant(node.type, 0) if node.op is ops.XOR else x
+    if is_undefined(y):
+        return x
+    return bypass_logic(node, node.type.mask)
+
+
+@rules.on(ops.ADD, ops.MUL, ops.UMIN, ops.UMAX, ops.SMIN, ops.SMAX, *ops.LOGIC)
+def gather_constants(dag: Dag, node: Node) -> Node | None:
+    """(x op c1) op c2 → x op (c1 op c2)."""
+    inner, outer = node.operands
+    if outer.op is not ops.CONSTANT:
+        return None
+    if node.op.bitwise and inner.op is ops.BITCAST and inner.operands[0].op is node.op:
+        inner = inner.operands[0]
+    if inner.op is not node.op or inner.operands[1].op is not ops.CONSTANT:
+        return None
+    x, constant = (operand.bitcast(node.type) for operand in inner.operands)
+    return dag.apply(node.op, x, dag.apply(node.op, constant, outer))
+
+
+@rules.on(ops.AND, ops.OR, ops.XOR)
+def absorb(dag: Dag, node: Node) -> Node | None:
+    """and x, (or x, y) → x; xor x, (xor x, y) → y; and x, (not x) → 0."""
+    for x, other in both_ways(node):
+        if inverted(other) is x:
+            return dag.constant(node.type, 0 if node.op is ops.AND else -1)
+        if other.op in ops.LOGIC and x in other.operands:
+            if node.op is other.op is ops.XOR:
+                return other.operands[other.operands[0] is x]
+            if ops.XOR not in (node.op, other.op):
+                return other if node.op is other.op else x
+    return None
+
+
+@rules.on(*ops.LOGIC, at=Stage.UNLOWERED)
+def hoist_logic(dag: Dag, node: Node) -> Node | None:
+    """(f x) op (f y) → f (x op y), for an extension, a shift or a mask f."""
+    a, b = node.operands
+    if a.op is not b.op or a.attr != b.attr or not (dag.has_one_use(a) and dag.has_one_use(b)):
+        return None
+    hoists = (*ops.EXTENSIONS, *ops.SHIFTS, ops.AND, ops.BSWAP, ops.SIGN_EXTEND_INREG, ops.TRUNCATE)
+    if a.op not in hoists or a.operands[1:] != b.operands[1:]:
+        return None
+    x, y = a.operands[0], b.operands[0]
+    if x.type is not y.type:
+        return None
+    return dag.rebuild(a, [dag.apply(node.op, x, y), *a.operands[1:]])
+
+
+@rules.on(ops.XOR, at=Stage.EARLY)
+def invert_compare(dag: Dag, node: Node) -> Node | None:
+    """not (setcc x, y) → setcc x, y, with the opposite condition."""
+    compare, constant = node.operands
+    true = node.type.lane_mask if node.type.is_vector else 1
+    if compare.op is ops.SETCC and splat_value(constant) == true and dag.has_one_use(compare):
+        condition = conditions.inverted(compare.attr, compare.operands[0].type.is_float)
+        return dag.node(ops.SETCC, node.type, *compare.operands, attr=condition)
+    return None
+
+
+@rules.on(ops.AND, ops.OR)
+def de_morgan(dag: Dag, node: Node) -> Node | None:
+    """and (not x), (not y) → not (or x, y), and the other way round."""
+    x, y = map(inverted, node.operands)
+    if x is None or y is None or not all(map(dag.has_one_use, node.operands)):
+        return None
+    return ~(x | y) if node.op is ops.AND else ~(x & y)
+
+
+@rules.on(*ops.SHIFTS)
+def shift_of_shift(dag: Dag, node: Node) -> Node | None:
+    """Two shifts by constants in one direction → one; there and back → a mask."""
+    inner, amount = node.operands[0], splat_value(node.operands[1])
+    bits = node.type.bits
+    if amount is None or amount >= bits or inner.op not in ops.SHIFTS:
+        return None
+    x, first = inner.operands[0], splat_value(inner.operands[1])
+    if first is None or first >= bits:
+        return None
+    if inner.op is node.op:
+        if first + amount < bits or node.op is ops.SRA:
+            return dag.apply(node.op, x, min(first + amount, bits - 1))
+        return dag.constant(node.type, 0)
+    if inner.op is ops.SRA and node.op is ops.SRL and amount == bits - 1:
+        return x >> amount
+    if first == amount and node.op is ops.SHL:
+        return x & -1 << amount
+    if first == amount and inner.op is ops.SHL:
+        if node.op is ops.SRL:
+            return x & ones(bits - amount)
+        return x if sign_bits(x) > amount else None
+    return None
+
+
+@rules.on(ops.SRA)
+def simpler_sra(dag: Dag, node: Node) -> Node | None:
+    """sra x, y → x, if x is all sign bits; → srl x, y, if x is not negative."""
+    x, amount = node.operands
+    if is_mask(x):
+        return x
+    return x >> amount if known_bits(x).is_non_negative else None
+
+
+@rules.on(ops.SRA, at=Stage.EARLY)
+def form_sign_extend_inreg(dag: Dag, node: Node) -> Node | None:
+    """sra (shl x, c), c → sign_extend_inreg x."""
+    shifted, amount = node.operands
+    if shifted.op is ops.SHL and shifted.operands[1] is amount:
+        kept = node.type.bits - (splat_value(amount) or node.type.bits)
+        if kept > 0:
+            return dag.sign_extend_in_register(shifted.operands[0], kept)
+    return None
+
+
+@rules.on(ops.SIGN_EXTEND_INREG)
+def redundant_sign_extend_inreg(dag: Dag, node: Node) -> Node | None:
+    """sign_extend_inreg x → x, if it has the sign bits already."""
+    [x] = node.operands
+    return x if known_bits(x).fits_signed(node.attr) else None
+
+
+@rules.on(ops.ASSERT_ZEXT, ops.ASSERT_SEXT, ops.FREEZE)
+def redundant_assertion(dag: Dag, node: Node) -> Node | None:
+    """AssertZext x → x, if that is known anyway; freeze x → x, if x is always defined."""
+    [x] = node.operands
+    if node.op is ops.FREEZE:
+        return None if facts(x).poison | facts(x).undef else x
+    assert node.op.is_safe is not None
+    return x if node.op.is_safe(node, known_bits(x)) else None
+
+
+@rules.on(ops.ROTL, ops.FSHL, ops.FSHR, at=Stage.EARLY)
+def simpler_funnel_shift(dag: Dag, node: Node) -> Node | None:
+    """fshl x, x, y → rotl x, y; a funnel shift by a whole lane → its operand."""
+    *values, amount = node.operands
+    bits, constant = node.type.bits, splat_value(amount)
+    if constant is not None and constant % bits == 0:
+        return values[-(node.op is ops.FSHR)]
+    if node.op is not ops.ROTL and values[0] is values[1] and bits & (bits - 1) == 0:
+        return dag.apply(ops.ROTL, values[0], amount if node.op is ops.FSHL else -amount)
+    return None
+
+
+@rules.on(ops.BSWAP, ops.BITREVERSE, ops.FNEG)
+def cancel_involution(dag: Dag, node: Node) -> Node | None:
+    """bswap (bswap x) → x. Likewise bitreverse and fneg."""
+    [inner] = node.operands
+    return inner.operands[0] if inner.op is node.op else None
+
+
+@rules.on(ops.XOR)
+def not_of_decrement(dag: Dag, node: Node) -> Node | None:
+    """not (add x, c) → sub (not c), x."""
+    match node.operands:
+        case [Node(ops.ADD, [x, Node(ops.CONSTANT) as c]) as inner, ones_] if is_all_ones(ones_):
+            return ~c - x if dag.has_one_use(inner) else None
+    return None

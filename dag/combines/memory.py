@@ -1,0 +1,166 @@
+"""Loads and stores: making them narrower, wider or fewer."""
+
+from __future__ import annotations
+
+from dag import ops
+from dag.byte_shuffles import byte_picks, picks_cost, shuffle_bytes, sources_of
+from dag.graph import Dag, Lane
+from dag.node import UNDEF, ZERO, Node
+from dag.patterns import (
+    base_and_offset,
+    is_plain_load,
+    is_sole_use,
+    is_undefined,
+    is_zero,
+    without_bitcast,
+)
+from dag.rules import Rules, Stage
+from dag.types import ValueType, is_power_of_two, next_power_of_two
+
+rules = Rules()
+
+
+def _vector_for(dag: Dag, size: int, like: ValueType) -> ValueType:
+    return like.with_size(next(bits for bits in dag.machine.vector_sizes if bits >= 8 * size))
+
+
+@rules.on(ops.LOAD, at=Stage.INITIAL)
+def load_of_store(dag: Dag, node: Node) -> Node | None:
+    """Loading what was just stored → that value, frozen as all that comes from memory is."""
+    store, address = node.operands
+    if store.op is not ops.STORE or store.operands[2] is not address or node.attr.volatile:
+        return None
+    value = store.operands[1]
+    if value.type.size == node.type.size == 8 * node.attr.bytes == 8 * store.attr.bytes:
+        return dag.freeze(value).bitcast(node.type)
+    return None
+
+
+@rules.on(ops.STORE, at=Stage.UNLOWERED)
+def dead_store(dag: Dag, node: Node) -> Node | None:
+    """Storing poison, or what was just loaded from there → nothing."""
+    chain, value, address = node.operands
+    if node.attr.volatile:
+        return None
+    reloaded = is_plain_load(value) and value.operands == (chain, address)
+    if is_undefined(value) or (reloaded and value.attr.bytes >= node.attr.bytes):
+        return chain
+    return None
+
+
+@rules.on(ops.BITCAST, at=Stage.EARLY)
+def load_as_used(dag: Dag, node: Node) -> Node | None:
+    """bitcast (load p) → a load of the other type."""
+    [load] = node.operands
+    if is_plain_load(load) and dag.has_one_use(load) and node.type.bits % 8 == 0:
+        if 8 * load.attr.bytes == node.type.size:
+            return dag.load(node.type, *load.operands, load.attr)
+    return None
+
+
+@rules.on(ops.STORE, at=Stage.EARLY)
+def store_as_made(dag: Dag, node: Node) -> Node | None:
+    """store (bitcast x) → store x; a scalar floating-point constant is stored as an integer."""
+    chain, value, address = node.operands
+    if 8 * node.attr.bytes != value.type.size:
+        return None
+    if value.op is ops.BITCAST and value.operands[0].type.bits % 8 == 0:
+        return dag.store(chain, value.operands[0], address, node.attr)
+    if value.op is ops.CONSTANT and not value.type.is_vector:
+        return dag.store(chain, value.as_integer(), address, node.attr)
+    return None
+
+
+@rules.on(ops.EXTRACT, at=Stage.UNLOWERED)
+def extract_of_load(dag: Dag, node: Node) -> Node | None:
+    """Extracting from a loaded vector → loading the lane."""
+    load, (width, odd) = without_bitcast(node.operands[0]), divmod(node.operands[0].type.bits, 8)
+    if is_plain_load(load) and not odd and (node.attr + 1) * width <= load.attr.bytes:
+        return dag.load_part(load, node.type, node.attr * width, width)
+    return None
+
+
+def _placed(loads: list[tuple[int, Node, int]], size: int) -> Node | None:
+    """The load that the others continue, given each byte's position, load and offset in it."""
+    origins = set()
+    for position, load, offset in loads:
+        base, start = base_and_offset(load.operands[1])
+        origins.add((load.operands[0], base, start + offset - position))
+    # With both ends of the range read anyway, all of it lies in the same object.
+    if len(origins) != 1 or loads[0][0] != 0 or loads[-1][0] != size - 1:
+        return None
+    return loads[0][1]
+
+
+@rules.on(ops.BUILD_VECTOR, at=Stage.TYPED)
+def build_vector_of_loads(dag: Dag, node: Node) -> Node | None:
+    """Neighbouring scalar loads in neighbouring lanes → one vector load."""
+    width, scalars = node.type.bits // 8, node.operands
+    lanes = [i for i, x in enumerate(scalars) if is_plain_load(x) and x.attr.bytes >= width]
+    while lanes and not is_power_of_two(lanes[-1] + 1):
+        lanes.pop()
+    size = (lanes[-1] + 1) * width if lanes else 0
+    bytes_ = [(i * width + byte, scalars[i], byte) for i in lanes for byte in range(width)]
+    if size < 4 or (len(lanes) == 1 and size > width) or not (first := _placed(bytes_, size)):
+        return None
+    if len(lanes) == 1 and not (dag.has_one_use(first) and all(map(is_zero, scalars[1:]))):
+        return None
+    loaded = dag.load_part(first, _vector_for(dag, size, node.type), 0, size)
+    rest = dag.rebuild(
+        node, [dag.undef(x.type) if i in lanes else x for i, x in enumerate(scalars)]
+    )
+    return dag.shuffle(
+        node.type, [(loaded if i in lanes else rest, i) for i in range(len(scalars))]
+    )
+
+
+@rules.on(ops.SCALAR_TO_VECTOR, ops.SCALAR_TO_ZEROED_VECTOR, at=Stage.LEGAL)
+def scalar_load_to_vector(dag: Dag, node: Node) -> Node | None:
+    """A scalar that is loaded only to be moved to a vector is loaded there."""
+    [load] = node.operands
+    if is_plain_load(load) and dag.has_one_use(load):
+        return dag.load(node.type, *load.operands, load.attr)
+    return None
+
+
+@rules.on(ops.SHUFFLE, at=Stage.LATE)
+def shuffle_of_loads(dag: Dag, node: Node) -> Node | None:
+    """A shuffle that lines up neighbouring bytes of memory → one load."""
+    picks = byte_picks(node) or []
+    bytes_ = [(i, *pick) for i, pick in enumerate(picks) if not isinstance(pick, int)]
+    if not all(is_plain_load(load) and byte < load.attr.bytes for _, load, byte in bytes_):
+        return None
+    size = bytes_[-1][0] + 1
+    if size < 4 or not is_power_of_two(size) or ZERO in picks[:size] or not picks_cost(dag, picks):
+        return None
+    if not (first := _placed(bytes_, size)):
+        return None
+    loaded = dag.load_part(first, _vector_for(dag, size, node.type), bytes_[0][2], size)
+    lanes: list[Lane] = [(loaded, byte) for byte in range(size)]
+    return shuffle_bytes(
+        dag, node.type, lanes + [ZERO if p == ZERO else UNDEF for p in picks[size:]]
+    )
+
+
+@rules.on(ops.SHUFFLE, at=Stage.LATE)
+def narrow_shuffled_load(dag: Dag, node: Node) -> Node | None:
+    """A shuffle that reads only part of a load → a shuffle of a smaller load, if that is cheaper."""
+    if not any(is_plain_load(without_bitcast(operand)) for operand in node.operands):
+        return None
+    picks = byte_picks(node) or []
+    for operand in node.operands:
+        load = without_bitcast(operand)
+        if not is_plain_load(load) or not is_sole_use(operand) or load not in sources_of(picks):
+            continue
+        used = [pick[1] for pick in picks if not isinstance(pick, int) and pick[0] is load]
+        size = max(4, next_power_of_two(max(used) - min(used) + 1))
+        start = min(min(used), load.attr.bytes - size)
+        if size >= load.attr.bytes or max(used) >= load.attr.bytes:
+            continue
+        part = dag.load_part(load, _vector_for(dag, size, load.type), start, size)
+        moved = [
+            p if isinstance(p, int) or p[0] is not load else (part, p[1] - start) for p in picks
+        ]
+        if picks_cost(dag, moved) < picks_cost(dag, picks):
+            return shuffle_bytes(dag, node.type, moved)
+    return None

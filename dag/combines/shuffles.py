@@ -1,0 +1,192 @@
+"""Shuffle combining: chains of byte-moving nodes collapse into one mask, if that costs no more."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dag import ops
+from dag.byte_shuffles import (
+    byte_picks,
+    node_cost,
+    picks_cost,
+    shuffle_bytes,
+    sources_of,
+    zero_bytes,
+)
+from dag.facts import is_never_poison
+from dag.graph import Dag, Lane
+from dag.node import UNDEF, ZERO, Node
+from dag.patterns import constant_lanes, is_sole_use, splat_lane, without_bitcast
+from dag.rules import Rules, Stage
+
+rules = Rules()
+_CHAIN_DEPTH = 4
+
+
+def lanes_of(shuffle: Node) -> list[Lane]:
+    every = [(source, lane) for source in shuffle.operands for lane in range(source.type.lanes)]
+    return [every[index] if index >= 0 else index for index in shuffle.attr]
+
+
+def _look_through(picks: list[Lane], inner: dict[Node, list[Lane]]) -> list[Lane]:
+    return [p if isinstance(p, int) or p[0] not in inner else inner[p[0]][p[1]] for p in picks]
+
+
+def _only_regroups(shuffle: Node) -> bool:
+    """Whether it joins or cuts vectors, and leaves their lanes in order."""
+    offsets = {index - position for position, index in enumerate(shuffle.attr) if index >= 0}
+    return len(offsets) <= 1 and ZERO not in shuffle.attr
+
+
+@rules.on(ops.SHUFFLE)
+def shuffle_of_constants(dag: Dag, node: Node) -> Node | None:
+    """Constant operands → zeros in the mask, or one constant with each lane in its final place."""
+    if not any(source.op is ops.CONSTANT for source in node.operands):
+        return None
+    lanes = lanes_of(node)
+    fixed = [not isinstance(lane, int) and lane[0].op is ops.CONSTANT for lane in lanes]
+    constant = dag.shuffle(
+        node.type, [lane if is_fixed else UNDEF for lane, is_fixed in zip(lanes, fixed)]
+    )
+    is_zero = not any(constant_lanes(constant) or ())
+    if not is_zero and ZERO in lanes:
+        fixed = [is_fixed or lane == ZERO for lane, is_fixed in zip(lanes, fixed)]
+        constant = dag.shuffle(node.type, [x if f else UNDEF for x, f in zip(lanes, fixed)])
+    for index, is_fixed in enumerate(fixed):
+        if is_fixed:
+            lanes[index] = ZERO if is_zero else (constant, index)
+    return dag.shuffle(node.type, lanes)
+
+
+@rules.on(ops.SHUFFLE, at=Stage.EARLY)
+def shuffle_of_shuffle(dag: Dag, node: Node) -> Node | None:
+    """Two shuffles → one, if the first has no other user or only regroups lanes."""
+    inner = {
+        source: lanes_of(source)
+        for source in node.operands
+        if source.op is ops.SHUFFLE and (dag.has_one_use(source) or _only_regroups(source))
+    }
+    if not inner:
+        return None
+    merged = _look_through(lanes_of(node), inner)
+    variables = [source for source in sources_of(merged) if source.op is not ops.CONSTANT]
+    if len(variables) <= 2 or _only_regroups(node) or all(map(_only_regroups, inner)):
+        return dag.shuffle(node.type, merged)
+    return None
+
+
+def _merges(dag: Dag, node: Node, picks: list[Lane]) -> Iterator[tuple[list[Lane], int]]:
+    """Ways to look through the chain below, each with the cost of the nodes that then die."""
+    saved = 0
+    dying = {without_bitcast(operand): is_sole_use(operand) for operand in node.operands}
+    for depth in range(_CHAIN_DEPTH):
+        inner = {source: view for source in sources_of(picks) if (view := byte_picks(source))}
+        if not inner:
+            return
+        savings = {x: node_cost(x, view) if dying.get(x) else 0 for x, view in inner.items()}
+        if depth == 0 and len(inner) > 1:
+            for source, view in inner.items():
+                yield _look_through(picks, {source: view}), savings[source]
+        picks, saved = _look_through(picks, inner), saved + sum(savings.values())
+        yield picks, saved
+        users = [
+            without_bitcast(x) for source in inner if dying.get(source) for x in source.operands
+        ]
+        dying = {source: users.count(source) >= dag.uses.get(source, 1) for source in users}
+
+
+@rules.on(at=Stage.LATE)
+def combine_shuffle_chain(dag: Dag, node: Node) -> Node | None:
+    """A chain of shuffles, masks, byte shifts and packs → one shuffle, if that is no dearer."""
+    picks = byte_picks(node)
+    if picks is None:
+        return None
+    best, limit = None, None
+    for merged, saved in _merges(dag, node, picks):
+        if limit is None:
+            # Only a gain turns another node into a shuffle, or lowering might turn it back.
+            limit = node_cost(node, picks) - (node.op is not ops.SHUFFLE)
+        if (cost := picks_cost(dag, merged) - saved) <= limit:
+            best, limit = merged, cost
+    return None if best is None else shuffle_bytes(dag, node.type, best)
+
+
+@rules.on(ops.SHUFFLE, at=Stage.LATE)
+def shuffle_of_known_zero(dag: Dag, node: Node) -> Node | None:
+    """Picking a byte that is known to be zero → a zero in the mask, where that pays."""
+    picks = byte_picks(node) or []
+    zero = {source: zero_bytes(source) for source in sources_of(picks)}
+    zeroed = [ZERO if not isinstance(p, int) and zero[p[0]][p[1]] else p for p in picks]
+    if zeroed == picks:
+        return None
+    drops_source = len(sources_of(zeroed)) < len(zero)
+    if drops_source or picks_cost(dag, zeroed) < picks_cost(dag, picks):
+        return shuffle_bytes(dag, node.type, zeroed)
+    return None
+
+
+def _zeros_from_source(dag: Dag, node: Node, heeds_poison: bool) -> Node | None:
+    if ZERO not in node.attr:
+        return None
+    picks = byte_picks(node) or []
+    for source in sources_of(picks):
+        usable = [
+            zero and (not heeds_poison or is_never_poison(source, 255 << 8 * byte))
+            for byte, zero in enumerate(zero_bytes(source))
+        ] + [False] * len(picks)
+        kept = [(source, i) if pick == ZERO and usable[i] else pick for i, pick in enumerate(picks)]
+        if kept != picks and picks_cost(dag, kept) < picks_cost(dag, picks):
+            return shuffle_bytes(dag, node.type, kept)
+    return None
+
+
+@rules.on(ops.SHUFFLE, at=Stage.LATE)
+def blend_zero_never_poison(dag: Dag, node: Node) -> Node | None:
+    """A blend with zero goes, if those lanes are known to be zero and are never poison."""
+    return _zeros_from_source(dag, node, heeds_poison=True)
+
+
+@rules.on(ops.SHUFFLE, at=Stage.LATE, sound=False)
+def blend_zero_known_bits(dag: Dag, node: Node) -> Node | None:
+    """A blend with zero goes, if those lanes are known to be zero. Wrong where they are poison."""
+    return _zeros_from_source(dag, node, heeds_poison=False)
+
+
+@rules.on(ops.SHUFFLE, at=Stage.LATE)
+def shuffle_of_splat(dag: Dag, node: Node) -> Node | None:
+    """Any lane of a splat will do, so take the one that is in place already."""
+    splats = [
+        x for x in node.operands if x.op is ops.SHUFFLE and splat_lane(x) and min(x.attr) >= 0
+    ]
+    if not splats:
+        return None
+    lanes = [
+        (lane[0], index % lane[0].type.lanes)
+        if not isinstance(lane, int) and lane[0] in splats
+        else lane
+        for index, lane in enumerate(lanes_of(node))
+    ]
+    result = dag.shuffle(node.type, lanes)
+    if result.op is not ops.SHUFFLE or result in splats:
+        return result
+    costs = [picks_cost(dag, byte_picks(shuffle) or []) for shuffle in (result, node)]
+    return result if costs[0] < costs[1] else None
+
+
+@rules.on(at=Stage.INITIAL | Stage.TYPED)
+def operate_before_shuffling(dag: Dag, node: Node) -> Node | None:
+    """(shuffle x) op (shuffle y) → shuffle (x op y), for one mask on both sides."""
+    if len(node.operands) != 2 or not node.op.is_lanewise or node.op in ops.DIVISIONS:
+        return None
+    a, b = node.operands
+    if not (a.op is b.op is ops.SHUFFLE and a.attr == b.attr and a.type is b.type is node.type):
+        return None
+    if len(a.operands + b.operands) != 2 or not a.operands[0].type is b.operands[0].type is a.type:
+        return None
+    # Not every value is a possible result of an operation on undef, or on zero.
+    keeps_undef = node.op in (ops.ADD, ops.SUB, ops.MUL, ops.FADD, ops.FSUB, ops.FMUL, *ops.LOGIC)
+    if ZERO in a.attr or (UNDEF in a.attr and not keeps_undef) or a is b:
+        return None
+    if not (dag.has_one_use(a) and dag.has_one_use(b)):
+        return None
+    return dag.rebuild(a, [dag.rebuild(node, a.operands + b.operands)])

@@ -1,0 +1,46 @@
+"""What the DAG needs to know about the machine that it is bound for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from dag.node import Node, Op
+from dag.places import Places
+from dag.types import ValueType
+from ir.types import FunctionType
+from ir.values import Attributes
+
+INSTRUCTION = 10
+"""The cost of one plain instruction. Smaller differences break ties."""
+
+Intrinsic = Callable[..., Node]
+"""From the type of the result and the arguments to the result."""
+
+
+class Machine(Protocol):
+    features: frozenset[str]
+    vector_sizes: tuple[int, ...]
+    """The sizes of its vector types in bits, smallest first."""
+    returned_pointer: str | None
+    """The register in which a function hands back the address of its result, if it does."""
+
+    def places(
+        self, signature: FunctionType, parameters: Sequence[Attributes], result: Attributes
+    ) -> Places: ...
+
+    def is_vector_register(self, name: str) -> bool: ...
+
+    def intrinsic(self, name: str) -> Intrinsic | None:
+        """How to build a call of one of the target's own intrinsics."""
+
+    def is_legal_type(self, type_: ValueType) -> bool: ...
+
+    def is_legal(self, node: Node) -> bool:
+        """Whether the node can be selected as it is."""
+
+    def has(self, op: Op, type_: ValueType) -> bool:
+        """Whether an instruction does this operation on lanes of this type."""
+
+    def shuffle_cost(self, sizes: Sequence[int], mask: Sequence[int]) -> int:
+        """The cost of picking bytes from vectors of these sizes in bytes, laid end to end."""

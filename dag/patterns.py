@@ -1,0 +1,95 @@
+"""Questions that many rules ask about a node."""
+
+from __future__ import annotations
+
+from dag import ops
+from dag.node import POISON, UNDEF, Node
+from dag.types import signed
+
+
+def constant_lanes(node: Node) -> list[int | None] | None:
+    """The lanes of a constant, with None for those that are wholly undef or poison."""
+    if node.op is not ops.CONSTANT:
+        return None
+    type_, (value, undef, poison) = node.type, node.attr
+    lanes = zip(type_.split(value), type_.split(undef | poison))
+    return [None if free == type_.lane_mask else lane for lane, free in lanes]
+
+
+def splat_value(node: Node) -> int | None:
+    """The one value that every lane of a constant has, or may be taken to have."""
+    if node.op is not ops.CONSTANT:
+        return None
+    type_, (value, undef, poison) = node.type, node.attr
+    free, lane = undef | poison, value & type_.lane_mask
+    if free:
+        for other in type_.split(value):
+            lane |= other
+    return lane if type_.repeat(lane) & ~free == value else None
+
+
+def signed_splat(node: Node) -> int | None:
+    value = splat_value(node)
+    return None if value is None else signed(value, node.type.bits)
+
+
+def is_zero(node: Node) -> bool:
+    return node.op is ops.CONSTANT and node.attr.value == 0
+
+
+def is_all_ones(node: Node) -> bool:
+    return node.op is ops.CONSTANT and sum(node.attr) == node.type.mask
+
+
+def is_undefined(node: Node) -> bool:
+    return node.op is ops.CONSTANT and node.attr.undef | node.attr.poison == node.type.mask
+
+
+def without_bitcast(node: Node) -> Node:
+    """Looks through a bitcast between vectors."""
+    if node.op is ops.BITCAST and node.type.is_vector and node.operands[0].type.is_vector:
+        return node.operands[0]
+    return node
+
+
+def is_sole_use(node: Node) -> bool:
+    """Whether the node, and what it is a bitcast of, die with their user."""
+    return node.dag.has_one_use(node) and node.dag.has_one_use(without_bitcast(node))
+
+
+def inverted(node: Node) -> Node | None:
+    """x, if the node is (not x)."""
+    inner = without_bitcast(node)
+    if inner.op is ops.XOR and is_all_ones(inner.operands[1]):
+        return inner.operands[0].bitcast(node.type)
+    return None
+
+
+def both_ways(node: Node) -> tuple[tuple[Node, Node], tuple[Node, Node]]:
+    a, b = node.operands
+    return (a, b), (b, a)
+
+
+def base_and_offset(address: Node) -> tuple[Node, int]:
+    offset = 0
+    while address.op is ops.ADD and (step := signed_splat(address.operands[1])) is not None:
+        address, offset = address.operands[0], offset + step
+    return address, offset
+
+
+def is_plain_load(node: Node) -> bool:
+    """A load that may be narrowed, merged or dropped."""
+    return node.op is ops.LOAD and not node.attr.volatile
+
+
+def splat_lane(node: Node) -> tuple[Node, int] | None:
+    """The vector and lane that every lane of a shuffle or BUILD_VECTOR is a copy of."""
+    if node.op is ops.SHUFFLE and len(node.operands) == 1:
+        picked = set(node.attr) - {UNDEF, POISON}
+        if len(picked) == 1 and (lane := picked.pop()) >= 0:
+            return node.operands[0], lane
+    if node.op is ops.BUILD_VECTOR:
+        defined = {x: lane for lane, x in enumerate(node.operands) if not is_undefined(x)}
+        if len(defined) == 1:
+            return node, node.operands.index(*defined)
+    return None

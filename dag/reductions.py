@@ -1,0 +1,32 @@
+"""Combining the lanes of a vector in a tree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+
+from dag.node import Node
+
+Combine = Callable[[Node, Node], Node]
+
+
+def fold_halves(vector: Node, combine: Combine, lanes: int) -> tuple[Node, list[Node]]:
+    """A vector of at most so many lanes, and the scalars that odd lengths left over."""
+    dag, left_over = vector.dag, []
+    while vector.type.lanes > lanes:
+        half, odd = divmod(vector.type.lanes, 2)
+        if odd:
+            left_over.append(dag.extract(vector, 2 * half))
+        vector = combine(dag.subvector(vector, 0, half), dag.subvector(vector, half, half))
+    return vector, left_over
+
+
+def reduce_by_halves(vector: Node, combine: Combine) -> Node:
+    dag = vector.dag
+    vector, left_over = fold_halves(vector, combine, 2)
+    if vector.type.lanes == 2 and vector.type.is_float:
+        left_over.insert(0, dag.extract(vector, 1))
+    elif vector.type.lanes == 2:
+        # Integers stay in the vector registers until the end.
+        vector = combine(vector, dag.subvector(vector, 1, 2))
+    return reduce(combine, left_over, dag.extract(vector, 0))

@@ -1,0 +1,186 @@
+"""Compiling and dumping: all that needs no emulator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from dag.dump import format_dag
+from dag.rules import Rewrite, Rewriter
+from dagsim.targets import Choice, TargetFlags, choose
+from ir.errors import InputError
+from ir.values import Function, Module
+from isel import assembly
+from isel.features import nearest
+from isel.pipeline import PHASES, Compiled, Snapshot, compile_function, rules_for
+from isel.variables import variables_text
+
+if TYPE_CHECKING:
+    from difftest.program import Program
+
+
+@dataclass(frozen=True)
+class Options:
+    """What to compile, and for which machine."""
+
+    target: TargetFlags = field(default_factory=TargetFlags)
+    functions: tuple[str, ...] = ()
+    """With none, every function that the file defines."""
+    disabled_rules: tuple[str, ...] = ()
+    unsound_rules: tuple[str, ...] = ()
+
+
+class InternalError(Exception):
+    """A fault in dagsim itself. Its cause is the exception that was raised."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    function: str
+    error: InputError | InternalError
+
+
+@dataclass(frozen=True)
+class Output:
+    """The text for the functions that could be handled."""
+
+    text: str
+    failures: tuple[Failure, ...]
+    warnings: tuple[str, ...]
+
+
+class Compiler:
+    def __init__(
+        self, module: Module, options: Options, observer: Callable[[Rewrite], None] | None = None
+    ) -> None:
+        self.module, self.options = module, options
+        self._observer = observer
+        self._rewriters: dict[Choice, Rewriter] = {}
+        self.warnings: dict[str, None] = {}
+        self._rewriter(self.choice(None))
+
+    def functions(self) -> list[Function]:
+        defined = {
+            name: found for name, found in self.module.functions.items() if found.is_definition
+        }
+        names = [
+            name if name in defined else name.removeprefix("@") for name in self.options.functions
+        ]
+        for name in (name for name in names if name not in defined):
+            raise InputError(
+                f"{self.module.file} defines no function @{name}{nearest(name, defined)}"
+            )
+        return [function for name, function in defined.items() if not names or name in names]
+
+    def choice(self, function: Function | None) -> Choice:
+        choice = choose(self.options.target, self.module, function)
+        self.warnings |= dict.fromkeys(choice.warnings)
+        return choice
+
+    def _rewriter(self, choice: Choice) -> Rewriter:
+        if choice not in self._rewriters:
+            rules, options = rules_for(choice.target), self.options
+            unsound = [rule.name for rule in rules if not rule.is_sound]
+            for given, known, kind in (
+                (options.disabled_rules, [rule.name for rule in rules], "rule"),
+                (options.unsound_rules, unsound, "unsound rule"),
+            ):
+                for name in (name for name in given if name not in known):
+                    raise InputError(f"there is no {kind} '{name}'{nearest(name, known)}")
+            left_out = {*options.disabled_rules, *unsound} - {*options.unsound_rules}
+            self._rewriters[choice] = Rewriter(
+                (r for r in rules if r.name not in left_out), self._observer
+            )
+        return self._rewriters[choice]
+
+    def compile(
+        self, function: Function, watch: Callable[[Snapshot], None] = lambda _: None
+    ) -> Compiled:
+        if function.error is not None:
+            raise function.error
+        choice = self.choice(function)
+        try:
+            return compile_function(function, choice.target, self._rewriter(choice), watch)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InternalError(f"{type(error).__name__}: {error}") from error
+
+    def program(self, function: Function, compiled: Compiled | None = None) -> Program:
+        from difftest.program import Program
+
+        compiled = compiled or self.compile(function)
+        target = self.choice(function).target
+        text, labels = assembly.keystone_text([compiled.function], target.printer)
+        return Program(target.architecture, text, labels[function.name], compiled.places, labels)
+
+    def each(
+        self, make: Callable[[int, Function], str], before: str = "", after: str = ""
+    ) -> Output:
+        texts, failures = [], []
+        for number, function in enumerate(self.functions()):
+            try:
+                texts.append(make(number, function))
+            except (InputError, InternalError) as error:
+                failures.append(Failure(function.name, error))
+        return Output(before + "".join(texts) + after, tuple(failures), tuple(self.warnings))
+
+
+def compile_module(
+    module: Module,
+    options: Options | None = None,
+    *,
+    intel_syntax: bool = False,
+    show_encoding: bool = False,
+) -> Output:
+    """Assembly for GNU as and llvm-mc."""
+    compiler = Compiler(module, options or Options())
+    intel_syntax &= compiler.choice(None).target.architecture == "x86-64"
+
+    def text(number: int, function: Function) -> str:
+        compiled, printer = compiler.compile(function), compiler.choice(function).target.printer
+        encodings = _encodings(compiler.program(function, compiled)) if show_encoding else ()
+        syntax: assembly.Syntax = "intel" if intel_syntax else "default"
+        return assembly.function_text(compiled.function, number, printer, syntax, encodings)
+
+    ending = variables_text(module) + '\t.section\t.note.GNU-stack,"",@progbits\n'
+    return compiler.each(text, "\t.intel_syntax noprefix\n" * intel_syntax, ending)
+
+
+def _encodings(program: Program) -> list[bytes]:
+    from difftest.emulator import GLOBALS, assemble
+
+    externals = {
+        label: GLOBALS.start for label in program.labels.values() if f"{label}:" not in program.text
+    }
+    return [
+        step.code for step in assemble(program.architecture, program.text, externals).instructions
+    ]
+
+
+def _phase_titles(phases: Sequence[str]) -> Iterator[str]:
+    titles = {title.lower().replace(" ", "-"): title for title in PHASES}
+    for phase in phases or titles:
+        name = phase.lower().replace(" ", "-")
+        if name not in titles:
+            raise InputError(f"there is no phase '{phase}'; there are {', '.join(titles)}")
+        yield titles[name]
+
+
+def dump_module(
+    module: Module, options: Options | None = None, *, phases: Sequence[str] = ()
+) -> Output:
+    """The DAG of each block after each of these phases, or after all."""
+    compiler, titles = Compiler(module, options or Options()), set(_phase_titles(phases))
+
+    def text(_: int, function: Function) -> str:
+        snapshots: list[Snapshot] = []
+        compiler.compile(function, snapshots.append)
+        return "".join(
+            f"{phase} selection DAG: %bb.{number} '{function.name}:{'' if block.isdigit() else block}'\n{format_dag(root)}\n\n"
+            for phase, number, block, root in snapshots
+            if phase in titles
+        )
+
+    return compiler.each(text)

@@ -1,0 +1,61 @@
+"""After allocation: the jumps that the order of the blocks makes needless, and the frame."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dag.attributes import Slot
+from ir.types import align_up
+from isel.machine import Function, Instruction, Memory, Text
+
+if TYPE_CHECKING:
+    from isel.target import Target
+
+
+def drop_needless_jumps(function: Function, target: Target) -> None:
+    for block, following in zip(function.blocks, function.blocks[1:]):
+        code = block.instructions
+        if not code or code[-1].row is not target.jump:
+            continue
+        if len(code) > 1 and code[-2].targets == [following]:
+            branch = code[-2]
+            *others, condition = branch.operands
+            assert isinstance(condition, Text)
+            branch.operands = [*others, Text(target.opposite(condition.text))]
+            branch.targets = code.pop().targets
+        elif code[-1].targets == [following]:
+            code.pop()
+
+
+def instructions_of(function: Function) -> list[Instruction]:
+    return [instruction for block in function.blocks for instruction in block.instructions]
+
+
+def slots_of(function: Function) -> list[Slot]:
+    operands = (
+        operand for instruction in instructions_of(function) for operand in instruction.operands
+    )
+    symbols = (operand.symbol for operand in operands if isinstance(operand, Memory))
+    return list(dict.fromkeys(symbol for symbol in symbols if isinstance(symbol, Slot)))
+
+
+def lay_out_locals(function: Function) -> tuple[dict[Slot, int], int]:
+    """The offset of each slot from the bottom of the frame, incoming ones aside, and its size."""
+    slots = slots_of(function)
+    offsets = {slot: slot.position for slot in slots if slot.area == "outgoing"}
+    size = max((slot.position + slot.bytes for slot in offsets), default=0)
+    for slot in sorted(
+        (slot for slot in slots if slot.area == "local"), key=lambda slot: -slot.align
+    ):
+        offsets[slot] = align_up(size, slot.align)
+        size = offsets[slot] + slot.bytes
+    return offsets, size
+
+
+def written_registers(function: Function) -> set[str]:
+    return {
+        name
+        for instruction in instructions_of(function)
+        for name in (instruction.result, *instruction.row.clobbers)
+        if isinstance(name, str)
+    }

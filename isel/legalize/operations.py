@@ -1,0 +1,25 @@
+"""Lowers every node that the machine has no instruction for."""
+
+from __future__ import annotations
+
+from dag.dump import format_node
+from dag.graph import Dag
+from dag.node import Node
+from dag.rules import Rewriter, Stage
+from isel.translate import CodegenError, Plan, instead, translate
+
+
+def lower_operations(dag: Dag, rewriter: Rewriter) -> None:
+    """The target's own lowerings go first, then the expansions, and unrolling last."""
+    table = rewriter.table(Stage.LOWER | Stage.EXPAND | Stage.UNROLL)
+
+    def plan(node: Node) -> Plan[Node]:
+        if dag.machine.is_legal(node):
+            return node.operands, lambda operands: dag.rebuild(node, operands)
+        replacement = rewriter.apply(table, node)
+        if replacement is None:
+            operands = "".join(f"\n  {format_node(operand)}" for operand in node.operands)
+            raise CodegenError(f"cannot select {format_node(node)}{operands}")
+        return instead(replacement)
+
+    dag.root = translate(dag.root, plan)

@@ -1,0 +1,237 @@
+"""Splits long vectors into registers, and widens short ones with undef lanes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from dag import ops
+from dag.attributes import Register
+from dag.graph import Dag, Lane
+from dag.known import Known
+from dag.node import UNDEF, ZERO, Node, Op
+from dag.patterns import splat_value
+from dag.rules import Rewriter, Stage
+from dag.types import ValueType, i32, ones
+from isel.legalize.halve import chain_each
+from isel.translate import Plan, instead, translate
+
+
+class Parts(NamedTuple):
+    """A value in legal nodes, each of which holds `each` of its lanes at the low end."""
+
+    nodes: Sequence[Node]
+    each: int
+
+    def lane(self, index: int) -> tuple[Node, int]:
+        return self.nodes[index // self.each], index % self.each
+
+    def take(self, start: int, count: int) -> Node:
+        """These lanes at the low end of the smallest register. The rest may hold anything."""
+        node, first = self.lane(start)
+        type_ = register_for(node.dag, node.type, count)
+        if first == 0 and count <= self.each and node.type is type_:
+            return node
+        return _gathered(node.dag, type_, [self.lane(start + i) for i in range(count)])
+
+
+def whole(node: Node) -> Parts:
+    return Parts([node], node.type.lanes)
+
+
+def register_for(dag: Dag, like: ValueType, lanes: int) -> ValueType:
+    return like.with_size(
+        next(size for size in dag.machine.vector_sizes if size >= lanes * like.bits)
+    )
+
+
+def _gathered(dag: Dag, type_: ValueType, lanes: Sequence[Lane]) -> Node:
+    return dag.shuffle(type_, [*lanes, *[UNDEF] * (type_.lanes - len(lanes))])
+
+
+def _runs(lanes: int, each: int) -> Iterator[tuple[int, int]]:
+    return ((start, min(each, lanes - start)) for start in range(0, lanes, each))
+
+
+def _by_register(dag: Dag, type_: ValueType, make: Callable[[ValueType, int, int], Node]) -> Parts:
+    """Fills registers from `make(type, first lane, lanes)`."""
+    each = dag.machine.vector_sizes[-1] // type_.bits
+    runs = _runs(type_.lanes, each)
+    return Parts(
+        [make(register_for(dag, type_, count), start, count) for start, count in runs], each
+    )
+
+
+def _registers(dag: Dag, type_: ValueType, value: Parts) -> Parts:
+    return _by_register(dag, type_, lambda _, start, count: value.take(start, count))
+
+
+def _from_lanes(dag: Dag, type_: ValueType, lanes: Sequence[Lane]) -> Parts:
+    return _by_register(
+        dag, type_, lambda part, start, count: _gathered(dag, part, lanes[start : start + count])
+    )
+
+
+def in_chunks(dag: Dag, node: Node, operands: Sequence[Parts], size: int) -> Parts:
+    """Does a vector operation on at most `size` bits at a time."""
+    lanes = min(value.type.lanes for value in (node, *node.operands))
+    ratios = [1 if node.op.is_lanewise else x.type.lanes // lanes for x in node.operands]
+    widest = max(node.type.bits, *(x.type.bits * ratio for x, ratio in zip(node.operands, ratios)))
+    nodes = []
+    for start, count in _runs(lanes, size // widest):
+        taken = (x.take(start * ratio, count * ratio) for x, ratio in zip(operands, ratios))
+        nodes.append(dag.node(node.op, register_for(dag, node.type, count), *taken, attr=node.attr))
+    return Parts(nodes, size // widest)
+
+
+def split(dag: Dag, rewriter: Rewriter, live_in: Mapping[Register, Known]) -> None:
+    """`live_in` is what earlier blocks know about the registers that they leave for this one."""
+    machine, table = dag.machine, rewriter.table(Stage.SPLIT)
+
+    def plan(node: Node) -> Plan[Parts]:
+        if (replacement := rewriter.apply(table, node)) is not None:
+            return instead(replacement)
+        if node.op is ops.COPY_FROM_REG:
+            return node.operands, lambda chain: _copy_from(dag, node, chain[0].nodes[0], live_in)
+        is_resize = (
+            node.op in (ops.TRUNCATE, ops.ZERO_EXTEND, ops.ANY_EXTEND) and node.type.is_vector
+        )
+        if not is_resize and all(machine.is_legal_type(x.type) for x in (node, *node.operands)):
+            return node.operands, lambda parts: whole(
+                dag.rebuild(node, list(map(_one, node.operands, parts)))
+            )
+        if node.op in _SPLITS:
+            return node.operands, lambda parts: _SPLITS[node.op](dag, node, *parts)
+        return node.operands, lambda parts: in_chunks(dag, node, parts, machine.vector_sizes[-1])
+
+    [dag.root] = translate(dag.root, plan).nodes
+
+
+def _one(old: Node, value: Parts) -> Node:
+    return value.take(0, old.type.lanes) if old.type.is_vector else value.nodes[0]
+
+
+def _constant(dag: Dag, node: Node) -> Parts:
+    if (value := splat_value(node)) is not None and not node.attr.undef | node.attr.poison:
+        return _by_register(dag, node.type, lambda part, start, count: dag.constant(part, value))
+    return _registers(dag, node.type, whole(node))
+
+
+def _shuffle(dag: Dag, node: Node, *operands: Parts) -> Parts:
+    every = [x.lane(i) for old, x in zip(node.operands, operands) for i in range(old.type.lanes)]
+    return _from_lanes(dag, node.type, [every[i] if i >= 0 else i for i in node.attr])
+
+
+def _recut(value: Parts, bits: int, is_float: bool = False) -> Parts:
+    size = value.each * value.nodes[0].type.bits
+    return Parts([node.recut(bits, is_float) for node in value.nodes], size // bits)
+
+
+def _bitcast(dag: Dag, node: Node, value: Parts) -> Parts:
+    return _recut(_registers(dag, node.operands[0].type, value), node.type.bits, node.type.is_float)
+
+
+def _truncate(dag: Dag, node: Node, value: Parts) -> Parts:
+    narrow, ratio = _recut(value, node.type.bits), node.operands[0].type.bits // node.type.bits
+    return _from_lanes(dag, node.type, [narrow.lane(i * ratio) for i in range(node.type.lanes)])
+
+
+def _extend(dag: Dag, node: Node, value: Parts) -> Parts:
+    narrow = node.type.recut(node.operands[0].type.bits)
+    ratio, fill = node.type.bits // narrow.bits, ZERO if node.op is ops.ZERO_EXTEND else UNDEF
+    lanes = [fill if i % ratio else value.lane(i // ratio) for i in range(narrow.lanes)]
+    return _recut(_from_lanes(dag, narrow, lanes), node.type.bits)
+
+
+def _build_vector(dag: Dag, node: Node, *operands: Parts) -> Parts:
+    scalars = [operand.nodes[0] for operand in operands]
+
+    def make(type_: ValueType, start: int, count: int) -> Node:
+        padding = [dag.undef(scalars[0].type)] * (type_.lanes - count)
+        return dag.build_vector(type_, scalars[start : start + count] + padding)
+
+    return _by_register(dag, node.type, make)
+
+
+def _insert(dag: Dag, node: Node, vector: Parts, scalar: Parts) -> Parts:
+    nodes, (index, lane) = list(vector.nodes), divmod(node.attr, vector.each)
+    nodes[index] = dag.apply(ops.INSERT, nodes[index], *scalar.nodes, attr=lane)
+    return Parts(nodes, vector.each)
+
+
+def _extract(dag: Dag, node: Node, vector: Parts) -> Parts:
+    source, lane = vector.lane(node.attr)
+    return whole(dag.node(ops.EXTRACT, node.type, source, attr=lane))
+
+
+def _sign_mask(dag: Dag, node: Node, vector: Parts) -> Parts:
+    result = dag.constant(node.type, 0)
+    for part, (start, count) in zip(vector.nodes, _runs(node.operands[0].type.lanes, vector.each)):
+        mask = dag.node(ops.SIGN_MASK, i32, dag.freeze(part))
+        if count < part.type.lanes:
+            mask &= ones(count)
+        result |= dag.resize(mask, node.type.bits) << start
+    return whole(result)
+
+
+def _load(dag: Dag, node: Node, chain: Parts, address: Parts) -> Parts:
+    load, width = dag.rebuild(node, [*chain.nodes, *address.nodes]), node.type.bits // 8
+
+    def make(type_: ValueType, start: int, count: int) -> Node:
+        size = min(count * width, node.attr.bytes - start * width)
+        return (
+            dag.load_part(load, type_, start * width, size) if size > 0 else dag.constant(type_, 0)
+        )
+
+    return _by_register(dag, node.type, make)
+
+
+def _store(dag: Dag, node: Node, chains: Parts, value: Parts, address: Parts) -> Parts:
+    [chain], type_ = chains.nodes, node.operands[1].type
+    size = dag.machine.vector_sizes[-1] // 8
+    for part, (offset, count) in zip(
+        _registers(dag, type_, value).nodes, _runs(node.attr.bytes, size)
+    ):
+        chain = dag.store(chain, part, address.nodes[0] + offset, node.attr.part(offset, count))
+    return whole(chain)
+
+
+def _copy_from(dag: Dag, node: Node, chain: Node, live_in: Mapping[Register, Known]) -> Parts:
+    def read(type_: ValueType, register: Register) -> Node:
+        value = dag.node(ops.COPY_FROM_REG, type_, chain, attr=register)
+        known = live_in.get(register)
+        if known is not None and known.leading_zeros:
+            return dag.apply(ops.ASSERT_ZEXT, value, attr=max(1, type_.bits - known.leading_zeros))
+        if known is not None and known.sign_bits > 1:
+            return dag.apply(ops.ASSERT_SEXT, value, attr=type_.bits - known.sign_bits + 1)
+        return value
+
+    if dag.machine.is_legal_type(node.type):
+        return whole(read(node.type, node.attr))
+    each = dag.machine.vector_sizes[-1] // node.type.bits
+    return _by_register(
+        dag, node.type, lambda part, start, _: read(part, node.attr.sub(start // each))
+    )
+
+
+def _copy_to(dag: Dag, node: Node, chain: Parts, value: Parts) -> Parts:
+    parts = _registers(dag, node.operands[1].type, value)
+    return whole(chain_each(node, chain.nodes[0], list(parts.nodes)))
+
+
+_SPLITS: dict[Op, Callable[..., Parts]] = {
+    ops.CONSTANT: _constant,
+    ops.SHUFFLE: _shuffle,
+    ops.BITCAST: _bitcast,
+    ops.TRUNCATE: _truncate,
+    ops.ZERO_EXTEND: _extend,
+    ops.ANY_EXTEND: _extend,
+    ops.BUILD_VECTOR: _build_vector,
+    ops.INSERT: _insert,
+    ops.EXTRACT: _extract,
+    ops.SIGN_MASK: _sign_mask,
+    ops.LOAD: _load,
+    ops.STORE: _store,
+    ops.COPY_TO_REG: _copy_to,
+    ops.KEEP: _copy_to,
+}

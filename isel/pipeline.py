@@ -1,0 +1,126 @@
+"""The phases of code generation, in the order in which they run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from dag import ops
+from dag.attributes import Register
+from dag.builder import FunctionBuilder
+from dag.combiner import combine
+from dag.combines import COMBINES
+from dag.facts import known_bits
+from dag.graph import Dag
+from dag.known import Known
+from dag.node import Node
+from dag.places import Places
+from dag.rules import Rewriter, Rule, Stage
+from ir import values as ir
+from isel import machine
+from isel.allocate import allocate
+from isel.emit import Emitter
+from isel.layout import drop_needless_jumps
+from isel.legalize import LOWERINGS
+from isel.legalize.halve import halve_wide_lanes
+from isel.legalize.operations import lower_operations
+from isel.legalize.promote import promote, promoted
+from isel.legalize.split import split
+from isel.schedule import schedule, side_effects
+from isel.select import select
+from isel.shuffles import lowering
+from isel.target import Target
+
+PHASES = (
+    "Initial",
+    "Optimized lowered",
+    "Type-legalized",
+    "Optimized type-legalized",
+    "Legalized",
+    "Optimized legalized",
+    "Selected",
+)
+
+
+class Snapshot(NamedTuple):
+    """One block's DAG after a phase."""
+
+    phase: str
+    number: int
+    block: str
+    root: Node
+
+
+class Compiled(NamedTuple):
+    function: machine.Function
+    places: Places
+
+
+def rules_for(target: Target) -> list[Rule]:
+    return [*target.rules, *COMBINES, *LOWERINGS, *lowering.rules]
+
+
+def compile_function(
+    function: ir.Function,
+    target: Target,
+    rewriter: Rewriter,
+    watch: Callable[[Snapshot], None] = lambda _: None,
+) -> Compiled:
+    builder = FunctionBuilder(function, target)
+    emitter = Emitter(target, (block.name for block in builder.blocks))
+    live: dict[Register, Known] = {}
+    for number, (block, dag) in enumerate(builder.dags()):
+        for phase, run in zip(PHASES, _phases(dag, target, rewriter, live)):
+            run()
+            watch(Snapshot(phase, number, block.name, dag.root))
+        emitter.emit(number, schedule(dag.root))
+    emitter.connect(builder.phis)
+    result = machine.Function(function, emitter.blocks)
+    allocate(result, target)
+    drop_needless_jumps(result, target)
+    target.finish(result, builder.places)
+    return Compiled(result, builder.places)
+
+
+def _phases(
+    dag: Dag, target: Target, rewriter: Rewriter, live: dict[Register, Known]
+) -> list[Callable[[], None]]:
+    def has_legal_lanes(node: Node) -> bool:
+        return promoted(node.type) is node.type and node.type.bits <= 64
+
+    def has_legal_type(node: Node) -> bool:
+        is_resize = (
+            node.op in (ops.TRUNCATE, ops.ZERO_EXTEND, ops.ANY_EXTEND) and node.type.is_vector
+        )
+        return target.is_legal_type(node.type) and not is_resize
+
+    def legalize_types() -> None:
+        promote(dag, rewriter)
+        halve_wide_lanes(dag, rewriter)
+        combine(dag, rewriter, Stage.PROMOTED, has_legal_lanes)
+        split(dag, rewriter, live)
+
+    def optimize_legal() -> None:
+        combine(
+            dag, rewriter, Stage.LEGAL, lambda node: has_legal_type(node) and target.is_legal(node)
+        )
+        # A node can lose its instruction when an operand changes under it.
+        lower_operations(dag, rewriter)
+        for copy in side_effects(dag.root):
+            if (
+                copy.op is ops.COPY_TO_REG
+                and copy.attr.is_virtual
+                and not copy.operands[1].type.is_float
+            ):
+                live[copy.attr] = known_bits(copy.operands[1])
+        lowering.lower_shuffles(dag, rewriter)
+
+    return [
+        lambda: None,
+        lambda: combine(dag, rewriter, Stage.INITIAL, lambda _: True),
+        legalize_types,
+        lambda: combine(dag, rewriter, Stage.TYPED, has_legal_type),
+        lambda: lower_operations(dag, rewriter),
+        optimize_legal,
+        lambda: select(dag, target),
+    ]

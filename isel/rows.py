@@ -1,0 +1,126 @@
+"""An instruction is a row: the nodes that it stands for, and how it is written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from dag import ops
+from dag.machine import INSTRUCTION
+from dag.node import POISON, UNDEF, Node, Op
+from dag.types import CHAIN, ValueType
+
+Immediate = Callable[[Node], int | str | None]
+"""What to write for a node, or None if it cannot be written."""
+Pattern = tuple[Any, ...]
+"""An operation and its operands, chains aside. Each is a pattern, or else a leaf: ANY or a type
+for a register, ADDRESS, or an `Immediate`. Leaves are numbered from 0, in order."""
+ANY, ADDRESS = "any", "address"
+ITSELF = "itself"
+"""As the only leaf: the matched node, as an address."""
+Match = list[Node | int | str]
+"""What each leaf matched."""
+RESULT = "d"
+PLACEHOLDER = re.compile(r"\{(d|\d)(?::([^}/]*)(?:/(\d+))?)?\}")
+"""`{1:x/16}` is leaf 1, as an `x` register or as 16 bytes of memory. `{d:x}` is the result."""
+
+
+@dataclass(eq=False)
+class Row:
+    pattern: Pattern
+    type: ValueType
+    asm: str
+    """Instructions, separated by `;`. With none, the result is leaf 0's register."""
+    tied: int | None = None
+    """The leaf whose register the result overwrites."""
+    commutes: bool = False
+    """Leaves 0 and 1 may change places."""
+    when: Callable[[Node], bool] | None = None
+    immediate: Immediate | None = None
+    """One more leaf, taken from the matched node itself."""
+    fixed: Mapping[int | str, str] = field(default_factory=dict)
+    """The registers that leaves, or RESULT, must be in."""
+    clobbers: tuple[str, ...] = ()
+    alignment: int = 1
+    """What a memory operand needs."""
+    cost: int = INSTRUCTION
+    keeps_flags: bool = False
+    """It leaves the condition flags as they are."""
+    writes_early: bool = False
+    """The result is written before the last leaf is read."""
+
+    @cached_property
+    def op(self) -> Op:
+        """Stands for the row in a selected DAG."""
+        mnemonics = [line.split()[0] for line in self.asm.split(";") if line]
+        return Op(re.sub(r"\{.*?\}", "CC", "_".join(mnemonics)).upper() or "COPY")
+
+    @cached_property
+    def memory_bytes(self) -> dict[int, int]:
+        """The leaves that may be memory, and how much of it is read."""
+        return {int(leaf): int(size) for leaf, _, size in PLACEHOLDER.findall(self.asm) if size}
+
+    @cached_property
+    def leaves(self) -> list[Any]:
+        return [ADDRESS if leaf is ITSELF else leaf for leaf in _leaves(self.pattern)]
+
+    def match(self, node: Node) -> Match | None:
+        if self.when is not None and not self.when(node):
+            return None
+        found = _match(self.pattern, node)
+        if found is None or self.immediate is None:
+            return found
+        extra = self.immediate(node)
+        return None if extra is None else [*found, extra]
+
+
+def is_same_register(node: Node) -> bool:
+    """Whether a vector is its operand, seen with other lanes or at another size."""
+    if node.op is ops.SHUFFLE and len(node.operands) == 1:
+        return all(entry in (lane, UNDEF, POISON) for lane, entry in enumerate(node.attr))
+    return node.op is ops.BITCAST and node.type.is_vector
+
+
+def _leaves(pattern: Pattern) -> Iterator[Any]:
+    for child in pattern[1:]:
+        yield from _leaves(child) if isinstance(child, tuple) else [child]
+
+
+def specificity(pattern: Pattern) -> int:
+    """A row that covers more nodes is tried first."""
+    return 1 + sum(
+        specificity(child) if isinstance(child, tuple) else callable(child) or child is ITSELF
+        for child in pattern[1:]
+    )
+
+
+def _match(pattern: Pattern, node: Node) -> Match | None:
+    if node.op is not pattern[0]:
+        return None
+    if pattern[-1] is ITSELF:
+        return [node]
+    operands = [operand for operand in node.operands if operand.type is not CHAIN]
+    for order in (operands, operands[::-1]) if node.op.commutes else (operands,):
+        found: Match = []
+        for child, operand in zip(pattern[1:], order):
+            part = _match_operand(child, operand)
+            if part is None:
+                break
+            found += part
+        else:
+            return found
+    return None
+
+
+def _match_operand(pattern: Any, node: Node) -> Match | None:
+    if isinstance(pattern, tuple):
+        while (pattern[0].bitwise or pattern[0].picks) and is_same_register(node):
+            node = node.operands[0]
+        return _match(pattern, node)
+    if callable(pattern):
+        value = pattern(node)
+        return None if value is None else [value]
+    return None if isinstance(pattern, ValueType) and node.type is not pattern else [node]

@@ -1,0 +1,113 @@
+"""Byte masks. In one of `width` bytes, the entry `input * width + byte` picks that byte."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from dag.node import UNDEF, ZERO
+
+Mask = tuple[int, ...]
+
+
+def of_units(unit: int, entries: Iterable[int]) -> Mask:
+    """From a mask over units of several bytes."""
+    return tuple(e * unit + byte if e >= 0 else e for e in entries for byte in range(unit))
+
+
+def in_units(mask: Sequence[int], unit: int) -> Mask | None:
+    """The same mask over units of several bytes, if it moves them whole."""
+    units = []
+    for start in range(0, len(mask), unit):
+        found = UNDEF
+        for byte in range(unit):
+            entry = mask[start + byte]
+            if entry == UNDEF:
+                continue
+            if entry >= 0:
+                entry, offset = divmod(entry, unit)
+                if offset != byte:
+                    return None
+            if found not in (UNDEF, entry):
+                return None
+            found = entry
+        units.append(found)
+    return tuple(units)
+
+
+def widest_unit(mask: Mask) -> int:
+    unit, units = 1, in_units(mask, 2)
+    while units is not None:
+        unit, units = unit * 2, in_units(units, 2) if len(units) > 1 else None
+    return unit
+
+
+def identity(width: int, source: int = 0) -> Mask:
+    return tuple(range(source * width, (source + 1) * width))
+
+
+def inputs_of(mask: Mask) -> list[int]:
+    width = len(mask)
+    return list(dict.fromkeys([entry // width for entry in mask if entry >= 0]))
+
+
+def stays_within(mask: Mask, group: int) -> bool:
+    """Whether every byte comes from its own group of an input."""
+    width = len(mask)
+    return all(e < 0 or e % width // group == i // group for i, e in enumerate(mask))
+
+
+def merged(a: Sequence[int], b: Sequence[int]) -> Mask | None:
+    """One mask that serves for both."""
+    if any(x != y and UNDEF not in (x, y) for x, y in zip(a, b)):
+        return None
+    return tuple(y if x == UNDEF else x for x, y in zip(a, b))
+
+
+def folded(mask: Mask) -> Mask | None:
+    """The mask of half the width that both halves repeat."""
+    width, half = len(mask), len(mask) // 2
+    if not stays_within(mask, half):
+        return None
+    local = [e // width * half + e % half if e >= 0 else e for e in mask]
+    return merged(local[:half], local[half:])
+
+
+def unfolded(mask: Sequence[int], half: int) -> Mask:
+    """Does the same in both halves of inputs that are twice as wide."""
+    return tuple(e + e // half * half + up if e >= 0 else e for up in (0, half) for e in mask)
+
+
+def rescaled(mask: Sequence[int], old: int, new: int) -> Mask:
+    """For inputs of another width, cut or padded to it."""
+    entries = [e // old * new + e % old if e >= 0 else e for e in mask[:new]]
+    return (*entries, *[UNDEF] * (new - len(entries)))
+
+
+def express(goal: Mask, holders: Sequence[Mask]) -> Mask | None:
+    """The goal as a shuffle of other shuffles' results, if they hold all its bytes."""
+    width, places = len(goal), dict[int, list[int]]()
+    for place, entry in enumerate(entry for holder in holders for entry in holder):
+        places.setdefault(entry, []).append(place)
+    result: list[int] = []
+    for index, entry in enumerate(goal):
+        found = places.get(entry) if entry != UNDEF else None
+        if found is None:
+            if entry >= 0:
+                return None
+            result.append(entry)
+        elif len(found) == 1 and entry != ZERO:
+            result.append(found[0])
+        elif index % 4 and result[-1] >= 0 and result[-1] + 1 in found:
+            result.append(result[-1] + 1)
+        elif entry == ZERO and index % 4 and result[-1] == ZERO:
+            result.append(ZERO)
+        else:
+            # Prefer a copy in the same half, and then the one that moves in the widest units.
+            result.append(
+                max(found, key=lambda p: ((p ^ index) % width < 16, _alignment(p - index, width)))
+            )
+    return tuple(result)
+
+
+def _alignment(distance: int, width: int) -> int:
+    return (distance | width) & -(distance | width)

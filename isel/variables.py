@@ -1,0 +1,108 @@
+"""Global variables, as data for the assembler."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ir import types
+from ir import values as ir
+from ir.errors import UnsupportedError
+from isel.assembly import data_lines, linkage_lines, symbol_name
+
+
+def variables_text(module: ir.Module) -> str:
+    lines: list[str] = []
+    for variable in module.variables.values():
+        if (
+            variable.initializer is None
+            or variable.thread_local
+            or variable.name.startswith("llvm.")
+        ):
+            continue
+        try:
+            data = list(_lines(variable.initializer))
+        except UnsupportedError as error:
+            raise UnsupportedError(error.message, variable.location) from None
+        has_addresses = any(line.startswith("\t.8byte") for line in data)
+        is_empty = all(line.startswith("\t.zero") for line in data)
+        if variable.constant:
+            section = '.data.rel.ro,"aw"' if has_addresses else ".rodata"
+        else:
+            section = ".bss" if is_empty else ".data"
+        name, size = symbol_name(variable), types.allocation_size(variable.value_type)
+        lines += [f"\t.section\t{section}", *linkage_lines(variable, "object")]
+        lines += [f"\t.p2align\t{variable.align.bit_length() - 1}", f"{name}:", *data]
+        lines.append(f"\t.size\t{name}, {size}")
+    return "".join(line + "\n" for line in lines)
+
+
+def _zeros(size: int) -> list[str]:
+    return [f"\t.zero\t{size}"] if size else []
+
+
+def _lines(value: ir.Constant) -> Iterator[str]:
+    type_, size = value.type, types.allocation_size(value.type)
+    data = _plain_bytes(value) if not isinstance(value, ir.Zero | ir.Undef | ir.Poison) else b""
+    if data is not None:
+        yield from data_lines(data) if any(data) else ()
+        yield from _zeros(size - len(data) * any(data))
+    elif isinstance(value, ir.Aggregate):
+        if isinstance(type_, types.StructType):
+            offsets = types.field_offsets(type_)
+        else:
+            offsets = [i * types.allocation_size(x.type) for i, x in enumerate(value.elements)]
+        for element, start, end in zip(value.elements, offsets, [*offsets[1:], size]):
+            yield from _lines(element)
+            yield from _zeros(end - start - types.allocation_size(element.type))
+    else:
+        yield f"\t.8byte\t{_address(value)}"
+
+
+def _plain_bytes(value: ir.Constant) -> bytes | None:
+    """Of a number, or of a vector or array of numbers."""
+    type_ = value.type
+    if isinstance(value, ir.Scalar):
+        return value.bits.to_bytes(types.allocation_size(type_), "little")
+    if not isinstance(value, ir.Aggregate) or not isinstance(
+        type_, types.VectorType | types.ArrayType
+    ):
+        return None
+    if not isinstance(type_.element, types.ScalarType):
+        return None
+    if not all(isinstance(x, ir.Scalar | ir.Undef | ir.Poison) for x in value.elements):
+        return None
+    lanes = [x.bits if isinstance(x, ir.Scalar) else 0 for x in value.elements]
+    if isinstance(type_, types.ArrayType):
+        return b"".join(
+            lane.to_bytes(types.allocation_size(type_.element), "little") for lane in lanes
+        )
+    packed = sum(lane << index * type_.element.bits for index, lane in enumerate(lanes))
+    return packed.to_bytes(types.store_size(type_), "little")
+
+
+def _address(value: ir.Value) -> str:
+    if isinstance(value, ir.Global):
+        return symbol_name(value)
+    if isinstance(value, ir.Scalar):
+        return str(value.bits)
+    if isinstance(value, ir.Expression) and types.store_size(value.type) == 8:
+        step = value.instruction
+        if step.opcode in ("bitcast", "ptrtoint", "inttoptr"):
+            return _address(step.operands[0])
+        if step.opcode == "getelementptr" and step.element_type is not None:
+            return f"{_address(step.operands[0])}{_offset(step.element_type, step.operands[1:]):+}"
+    raise UnsupportedError("this initializer is not supported")
+
+
+def _offset(element: types.Type, indices: list[ir.Value]) -> int:
+    type_: types.Type = types.ArrayType(element, 0)
+    total = 0
+    for index in indices:
+        if not isinstance(index, ir.Scalar) or not isinstance(index.type, types.IntType):
+            raise UnsupportedError("this initializer is not supported")
+        if isinstance(type_, types.StructType):
+            total, type_ = total + types.field_offsets(type_)[index.bits], type_.fields[index.bits]
+        elif isinstance(type_, types.ArrayType | types.VectorType):
+            type_, sign = type_.element, index.bits >> index.type.bits - 1 << index.type.bits
+            total += (index.bits - sign) * types.allocation_size(type_)
+    return total

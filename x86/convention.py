@@ -1,0 +1,126 @@
+"""The System V calling convention, as llc applies it to every IR type."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from dag.places import Piece, Place, Places
+from dag.types import is_power_of_two, next_power_of_two
+from ir import types
+from ir.errors import UnsupportedError
+from ir.values import Attributes
+
+_INTEGER, _FLOAT, _VECTOR = "integer", "float", "vector"
+_ARGUMENT_REGISTERS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
+_RESULT_REGISTERS = ("rax", "rdx", "rcx")
+_UNSUPPORTED = (
+    "inalloca",
+    "preallocated",
+    "nest",
+    "swiftself",
+    "swifterror",
+    "swiftasync",
+    "byval",
+)
+
+
+def places(
+    signature: types.FunctionType, parameters: Sequence[Attributes], result: Attributes, size: int
+) -> Places:
+    """`size` is that of the widest vector register, in bits."""
+    results = _results(signature.result, result, size)
+    integers = list(_ARGUMENT_REGISTERS[results is None :])
+    vectors, stack = list(range(8)), 0
+    arguments = []
+    for type_, attributes in zip(signature.parameters, parameters):
+        for name in (name for name in _UNSUPPORTED if name in attributes):
+            raise UnsupportedError(f"the parameter attribute '{name}' is not supported")
+        leaves = []
+        for _, leaf in types.leaves(type_):
+            # An i128 goes wholly in registers, or wholly on the stack.
+            in_memory = leaf == types.IntType(128) and len(integers) < 2
+            stack = types.align_up(stack, 16) if in_memory else stack
+            place = []
+            for piece in _pieces(leaf, attributes, size, 32):
+                where: str | int
+                if piece.where == _INTEGER and integers and not in_memory:
+                    where = integers.pop(0)
+                elif piece.where != _INTEGER and vectors:
+                    where = _vector_register(vectors.pop(0), piece)
+                else:
+                    slot = max(8, piece.bits // 8 if piece.where == _VECTOR else 0)
+                    where = types.align_up(stack, slot)
+                    stack = where + slot
+                    piece = piece if piece.where == _VECTOR else replace(piece, bits=piece.stride)
+                place.append(replace(piece, where=where))
+            leaves.append(tuple(place))
+        arguments.append(tuple(leaves))
+    return Places(tuple(arguments), results or (), stack, "rdi" if results is None else None)
+
+
+def _results(type_: types.Type, attributes: Attributes, size: int) -> tuple[Place, ...] | None:
+    """None if there are too few registers."""
+    integers, vectors, x87 = list(_RESULT_REGISTERS), list(range(4)), ["st0", "st1"]
+    leaves = []
+    for _, leaf in types.leaves(type_):
+        place = []
+        for piece in _pieces(leaf, attributes, size, 8):
+            if piece.where == _INTEGER and integers:
+                where = integers.pop(0)
+            elif piece.where == _FLOAT and piece.stride > 16 and vectors[:1] not in ([0], [1]):
+                if not x87:
+                    return None
+                where = x87.pop(0)
+            elif piece.where != _INTEGER and vectors:
+                where = _vector_register(vectors.pop(0), piece)
+            else:
+                return None
+            place.append(replace(piece, where=where))
+        leaves.append(tuple(place))
+    return tuple(leaves)
+
+
+def _vector_register(number: int, piece: Piece) -> str:
+    return f"{'y' if piece.bits > 128 else 'x'}mm{number}"
+
+
+def _pieces(leaf: types.LaneType, attributes: Attributes, size: int, least: int) -> Iterator[Piece]:
+    """With the kind of register in place of its name. A scalar is extended to `least` bits."""
+    element, lanes = types.element_of(leaf), types.lane_count(leaf)
+    bits = element.bits
+    layout = _in_vectors(bits, lanes, element == types.HALF, size)
+    if layout is not None:
+        register, stride = layout
+        each = register // stride
+        for first in range(0, lanes, each):
+            yield Piece(_VECTOR, register, first, min(each, lanes - first), stride)
+        return
+    extension: Literal["zero", "sign"] | None = None
+    if not isinstance(leaf, types.VectorType):
+        extension = (
+            "zero" if "zeroext" in attributes else "sign" if "signext" in attributes else None
+        )
+    for lane in range(lanes):
+        if isinstance(element, types.FloatType):
+            yield Piece(_FLOAT, 128 if bits == 16 else bits, lane, 1, bits)
+            continue
+        stride = min(64, max(least, next_power_of_two(bits)))
+        for shift in range(0, bits, stride):
+            yield Piece(_INTEGER, stride, lane, 1, stride, shift, extension)
+
+
+def _in_vectors(bits: int, lanes: int, is_half: bool, size: int) -> tuple[int, int] | None:
+    """The size of the registers and the stride of the lanes, unless each lane goes alone."""
+    if lanes == 1 or bits > 64:
+        return None
+    is_regular = bits >= 8 and is_power_of_two(bits)
+    total = next_power_of_two(lanes) * bits
+    if not is_power_of_two(lanes):
+        total = max(total, 128) if is_half else total
+        return (total, bits) if is_regular and total in (128, size) else None
+    if is_regular:
+        return max(128, min(total, size)), bits
+    strides = (stride for stride in (8, 16, 32, 64) if stride > bits)
+    return next(((lanes * s, s) for s in strides if lanes * s in (128, size)), None)

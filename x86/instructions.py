@@ -1,0 +1,275 @@
+"""The vector and floating-point instructions that compute. Permutes are in `shuffles`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from dag import ops
+from dag.node import Node
+from dag.patterns import is_all_ones, splat_value
+from dag.types import FLAGS, f32, f64, i8, i16, i32, i64
+from isel.rows import ANY, Immediate
+from x86 import nodes
+from x86.table import BINARY, UNARY, Table, suffix
+
+INTEGERS, FLOATS = (i8, i16, i32, i64), (f32, f64)
+_NARROW, _UP_TO_32, _FROM_16 = INTEGERS[:2], INTEGERS[:3], INTEGERS[1:]
+_PREDICATES = {"oeq": 0, "olt": 1, "ole": 2, "uno": 3, "une": 4, "uge": 5, "ugt": 6, "ord": 7}
+_SWAPPED_PREDICATES = {"ogt": 1, "oge": 2, "ule": 5, "ult": 6}
+_VEX_PREDICATES = {"ueq": 8, "one": 12}
+_XOP_PREDICATES = {"lt": 0, "le": 1, "gt": 2, "ge": 3, "eq": 4, "ne": 5}
+_ROUNDING_MODES = {ops.FROUNDEVEN: 8, ops.FFLOOR: 9, ops.FCEIL: 10, ops.FTRUNC: 11}
+_SHIFT_NAMES = {ops.SHL: "sll", ops.SRL: "srl", ops.SRA: "sra"}
+_TERNARY = "{d:v}, {0:v}, {1:v}, {2:v/v}"
+
+
+def all_ones(node: Node) -> int | None:
+    return -1 if is_all_ones(node) else None
+
+
+def _count(node: Node) -> int | None:
+    value = splat_value(node)
+    return None if value is None else min(value, 255)
+
+
+def _rotation(node: Node) -> int | None:
+    value = splat_value(node)
+    return None if value is None else value % node.type.bits
+
+
+def _on_floats(node: Node) -> bool:
+    """Whether logic should stay in the floating-point domain."""
+    return any(x.op is ops.BITCAST and x.operands[0].type.is_float for x in node.operands)
+
+
+def _condition(names: dict[str, int]) -> Immediate:
+    return lambda node: names.get(node.attr) if node.operands[0].type.is_float else None
+
+
+def _is(condition: str) -> Callable[[Node], bool]:
+    return lambda node: node.attr == condition and not node.operands[0].type.is_float
+
+
+def add_integer_rows(t: Table) -> None:
+    t.packed(ops.ADD, INTEGERS, "padd#")
+    t.packed(ops.SUB, INTEGERS, "psub#")
+    t.packed(ops.SADDSAT, _NARROW, "padds#")
+    t.packed(ops.UADDSAT, _NARROW, "paddus#")
+    t.packed(ops.SSUBSAT, _NARROW, "psubs#")
+    t.packed(ops.USUBSAT, _NARROW, "psubus#")
+    t.packed(ops.AVGCEILU, _NARROW, "pavg#")
+    t.packed(ops.ABS, _UP_TO_32, f"pabs# {UNARY}", "ssse3")
+    t.packed(nodes.PSIGN, _UP_TO_32, "psign#", "ssse3")
+    for op in (ops.SMIN, ops.SMAX, ops.UMIN, ops.UMAX):
+        for lane in _UP_TO_32:
+            is_old = lane is (i16 if op.name[0] == "s" else i8)
+            t.packed(op, lane, f"p{op.name[1:]}{op.name[0]}#", "sse2" if is_old else "sse4.1")
+    t.packed(ops.MUL, i16, "pmullw")
+    t.packed(ops.MUL, i32, "pmulld", "sse4.1", cost=20)
+    t.packed(ops.MULHS, i16, "pmulhw")
+    t.packed(ops.MULHU, i16, "pmulhuw")
+    t.packed(nodes.MULHRS, i16, "pmulhrsw", "ssse3")
+    t.packed(nodes.PMULUDQ, i64, "pmuludq")
+    t.packed(nodes.PMULDQ, i64, "pmuldq", "sse4.1")
+    t.packed(nodes.VPMADDWD, i32, "pmaddwd")
+    t.packed(nodes.VPMADDUBSW, i16, "pmaddubsw", "ssse3")
+    t.packed(nodes.PSADBW, i64, "psadbw")
+    t.packed(nodes.PACKSS, i8, "packsswb")
+    t.packed(nodes.PACKSS, i16, "packssdw")
+    t.packed(nodes.PACKUS, i8, "packuswb")
+    t.packed(nodes.PACKUS, i16, "packusdw", "sse4.1")
+    t.packed(nodes.HADD, (i16, i32), "phadd#", "ssse3")
+    t.packed(nodes.HSUB, (i16, i32), "phsub#", "ssse3")
+    t.packed(nodes.HADDS, i16, "phaddsw", "ssse3")
+    t.packed(nodes.HSUBS, i16, "phsubsw", "ssse3")
+    t.sse((nodes.PHMINPOS, ANY), i32.with_lanes(4), f"phminposuw {UNARY}", "sse4.1")
+    for lane in INTEGERS:
+        is_wide, compare = lane is i64, (ops.SETCC, ANY, ANY)
+        equal, greater = ("sse4.1", "sse4.2") if is_wide else ("sse2", "sse2")
+        t.packed(compare, lane, "pcmpeq#", equal, when=_is("eq"), commutes=True)
+        t.packed(compare, lane, "pcmpgt#", greater, when=_is("sgt"))
+        t.packed(compare, lane, "pcmpgt# {d:v}, {1:v!}, {0:v/v}", greater, when=_is("slt"))
+    for narrow in _UP_TO_32:
+        for wide in INTEGERS[INTEGERS.index(narrow) + 1 :]:
+            for size, feature in ((128, "sse4.1"), (256, "avx2")):
+                read = size // wide.bits * narrow.bytes
+                asm = f"pmovsx{suffix(narrow)}{suffix(wide)} {{d:v}}, {{0:x/{read}}}"
+                t.sse((ops.SIGN_EXTEND, narrow.with_size(128)), wide.with_size(size), asm, feature)
+
+
+def add_shift_rows(t: Table) -> None:
+    for op, name in _SHIFT_NAMES.items():
+        lanes = _FROM_16[:2] if op is ops.SRA else _FROM_16
+        t.packed((op, ANY, _count), lanes, f"p{name}# {{d:v}}, {{0:v!}}, {{1}}")
+        t.packed(nodes.SHIFT_ALL_BY[op], lanes, f"p{name}# {{d:v}}, {{0:v!}}, {{1:x/16}}")
+        t.packed(nodes.SHIFT_EACH_BY[op], lanes[1:], f"p{name}v#", "avx2")
+        t.packed(op, lanes[1:], f"p{name}v#", "avx2", when=_has_varying_count)
+
+
+def _has_varying_count(node: Node) -> bool:
+    return splat_value(node.operands[1]) is None
+
+
+def add_logic_rows(t: Table) -> None:
+    and_not = (ops.AND, (ops.XOR, ANY, all_ones), ANY)
+    for pattern, name in ((and_not, "andn"), *(((op, ANY, ANY), op.name) for op in ops.LOGIC)):
+        operands = BINARY.replace("{1", "{2") if pattern is and_not else BINARY
+        commutes = pattern is not and_not
+        for lane in INTEGERS:
+            for size, feature in ((128, "sse2"), (256, "avx")):
+                type_, has_own = lane.with_size(size), size == 128 or "avx2" in t.features
+                when = _on_floats if has_own else None
+                if lane.bits >= 32 or not has_own:
+                    t.sse(
+                        pattern,
+                        type_,
+                        f"{name}ps {operands}",
+                        feature,
+                        commutes=commutes,
+                        when=when,
+                    )
+                if has_own:
+                    t.sse(pattern, type_, f"p{name} {operands}", feature, commutes=commutes)
+    blends = {i8: "pblendvb", f32: "blendvps", f64: "blendvpd"}
+    for lane, name in (*blends.items(), (i32, blends[f32]), (i64, blends[f64])):
+        asm, wide = f"{name} {{d:v}}, {{2:v!}}, {{1:v/v}}, {{0:v}}", "avx2" if lane is i8 else "avx"
+        fixed = {} if "avx" in t.features else {0: "xmm0"}
+        t.packed((nodes.BLENDV, ANY, ANY, ANY), lane, asm, "sse4.1", wide, fixed=fixed)
+    t.packed(nodes.PSHUFB, i8, "pshufb", "ssse3")
+    t.packed(nodes.VPERMILPV, i32, "permilps", "avx", "avx")
+    t.packed(nodes.VPERMILPV, i64, "permilpd", "avx", "avx")
+    t.sse((nodes.VPERMV, ANY, ANY), i32.with_lanes(8), "permd {d:v}, {1:v}, {0:v/v}", "avx2")
+    for size, feature in ((128, "sse4.1"), (256, "avx")):
+        for op, lane, name in (
+            (nodes.PTEST, i64, "ptest"),
+            (nodes.TESTP, i32, "testps"),
+            (nodes.TESTP, i64, "testpd"),
+        ):
+            needs = feature if op is nodes.PTEST else "avx"
+            t.sse((op, lane.with_size(size), ANY), FLAGS, f"{name} {{0:v}}, {{1:v/v}}", needs, size)
+        for lane, name in ((i8, "pmovmskb"), (i32, "movmskps"), (i64, "movmskpd")):
+            needs = "sse2" if size == 128 else "avx2" if lane is i8 else "avx"
+            t.sse(
+                (ops.SIGN_MASK, lane.with_size(size)), i32, f"{name} {{d:d}}, {{0:v}}", needs, size
+            )
+
+
+def add_float_rows(t: Table) -> None:
+    arithmetic = {ops.FADD: "add", ops.FSUB: "sub", ops.FMUL: "mul", ops.FDIV: "div"}
+    arithmetic |= {nodes.FMIN: "min", nodes.FMAX: "max"}
+    for lane in FLOATS:
+        kind, memory = suffix(lane), f"x/{lane.bytes}"
+        for op, name in arithmetic.items():
+            t.packed(op, lane, f"{name}p#")
+            asm = f"{name}s{kind} {{d:x}}, {{0:x!}}, {{1:{memory}}}"
+            t.sse((op, ANY, ANY), lane, asm, commutes=op.commutes)
+        t.packed(ops.FSQRT, lane, f"sqrtp# {UNARY}")
+        t.sse((ops.FSQRT, ANY), lane, f"sqrts{kind} {{d:x}}, {{0:x!}}, {{0:x}}")
+        for op, mode in _ROUNDING_MODES.items():
+            t.packed(op, lane, f"roundp# {UNARY}, {mode}", "sse4.1")
+            t.sse((op, ANY), lane, f"rounds{kind} {{d:x}}, {{0:x!}}, {{0:x}}, {mode}", "sse4.1")
+        t.packed(nodes.FHADD, lane, "haddp#", "sse3")
+        t.packed(nodes.FHSUB, lane, "hsubp#", "sse3")
+        t.packed(nodes.ADDSUB, lane, "addsubp#", "sse3")
+        direct = _PREDICATES | (_VEX_PREDICATES if "avx" in t.features else {})
+        for names, operands in ((direct, BINARY), (_SWAPPED_PREDICATES, "{d:v}, {1:v!}, {0:v/v}")):
+            asm = f"cmpp{kind} {operands}, {{2}}"
+            t.packed(
+                (ops.SETCC, ANY, ANY), lane.integer, asm, wide="avx", immediate=_condition(names)
+            )
+        t.sse((nodes.CMP, lane, ANY), FLAGS, f"ucomis{kind} {{0:x}}, {{1:{memory}}}")
+
+
+def add_fused_rows(t: Table) -> None:
+    negated = (ops.FNEG, ANY)
+    forms = {
+        "madd": (ANY, ANY),
+        "msub": (ANY, negated),
+        "nmadd": (negated, ANY),
+        "nmsub": (negated, negated),
+    }
+    for name, (first, last) in forms.items():
+        pattern = (ops.FMA, first, ANY, last)
+        for lane in FLOATS:
+            scalar = f"{{d:x}}, {{0:x}}, {{1:x}}, {{2:x/{lane.bytes}}}"
+            if "fma" in t.features:
+                asm = f"f{name}213p# {{d:v}}, {{1:v}}, {{2:v/v}}"
+                t.packed(pattern, lane, asm, "fma", tied=0, commutes=True)
+                asm = f"f{name}213s{suffix(lane)} {scalar.replace(' {0:x},', '')}"
+                t.sse(pattern, lane, asm, "fma", tied=0, commutes=True)
+            else:
+                t.packed(pattern, lane, f"f{name}p# {_TERNARY}", "fma4")
+                t.sse(pattern, lane, f"f{name}s{suffix(lane)} {scalar}", "fma4")
+
+
+def add_conversion_rows(t: Table) -> None:
+    v4i32, v4f32, v8i16 = i32.with_lanes(4), f32.with_lanes(4), i16.with_lanes(8)
+    for size, feature in ((128, "sse2"), (256, "avx")):
+        ints, singles, doubles = (lane.with_size(size) for lane in (i32, f32, f64))
+        widening, narrowing = f"{{d:v}}, {{0:x/{size // 16}}}", "{d:x}, {0:v/v}"
+        t.sse((ops.SINT_TO_FP, ints), singles, f"cvtdq2ps {UNARY}", feature)
+        t.sse((ops.SINT_TO_FP, v4i32), doubles, f"cvtdq2pd {widening}", feature)
+        t.sse((ops.FP_EXTEND, v4f32), doubles, f"cvtps2pd {widening}", feature)
+        t.sse((ops.FP_ROUND, doubles), v4f32, f"cvtpd2ps {narrowing}", feature, size)
+        for op, name in (
+            (ops.FP_TO_SINT, "cvtt"),
+            (nodes.CVTTP2SI, "cvtt"),
+            (nodes.CVTP2SI, "cvt"),
+        ):
+            t.sse((op, singles), ints, f"{name}ps2dq {UNARY}", feature)
+            t.sse((op, doubles), v4i32, f"{name}pd2dq {narrowing}", feature, size)
+        t.sse((ops.FP16_TO_FP, v8i16), singles, f"cvtph2ps {widening}", "f16c")
+        t.sse((ops.FP_TO_FP16, singles), v8i16, "cvtps2ph {d:x}, {0:v}, 4", "f16c", size)
+    for real in FLOATS:
+        kind = suffix(real)
+        for whole in (i32, i64):
+            view = suffix(whole)
+            asm = f"cvtsi2s{kind} {{d:x}}, {'{d:x}, ' * ('avx' in t.features)}{{0:{view}/{whole.bytes}}}"
+            t.sse((ops.SINT_TO_FP, whole), real, asm)
+            for op, name in (
+                (ops.FP_TO_SINT, "cvtt"),
+                (nodes.CVTTP2SI, "cvtt"),
+                (nodes.CVTP2SI, "cvt"),
+            ):
+                t.sse((op, real), whole, f"{name}s{kind}2si {{d:{view}}}, {{0:x/{real.bytes}}}")
+    t.sse((ops.FP_EXTEND, ANY), f64, "cvtss2sd {d:x}, {0:x!}, {0:x}")
+    t.sse((ops.FP_ROUND, ANY), f32, "cvtsd2ss {d:x}, {0:x!}, {0:x}")
+
+
+def add_xop_rows(t: Table) -> None:
+    if "xop" not in t.features:
+        return
+
+    def predicate(is_unsigned: bool) -> Immediate:
+        return lambda n: (
+            _XOP_PREDICATES[n.attr[-2:]]
+            if not n.operands[0].type.is_float and (n.attr[0] == "u") == is_unsigned
+            else None
+        )
+
+    for lane in INTEGERS:
+        type_, kind, by_each = lane.with_size(128), suffix(lane), "{d:v}, {0:v}, {1:v/v}"
+        for sign in ("", "u"):
+            asm = f"pcom{sign}{kind} {BINARY}, {{2}}"
+            t.sse((ops.SETCC, ANY, ANY), type_, asm, immediate=predicate(bool(sign)))
+        t.sse((ops.ROTL, ANY, _rotation), type_, f"prot{kind} {UNARY}, {{1}}")
+        t.sse((ops.ROTL, ANY, ANY), type_, f"prot{kind} {by_each}")
+        t.sse((nodes.VPSHL, ANY, ANY), type_, f"pshl{kind} {by_each}")
+        t.sse((nodes.VPSHA, ANY, ANY), type_, f"psha{kind} {by_each}")
+    t.packed(
+        (ops.VSELECT, ANY, ANY, ANY),
+        (*INTEGERS, *FLOATS),
+        "pcmov {d:v}, {1:v}, {2:v/v}, {0:v}",
+        wide="avx",
+    )
+    t.sse((nodes.VPPERM, ANY, ANY, ANY), i8.with_lanes(16), f"pperm {_TERNARY}")
+    t.packed((nodes.VPERMIL2, ANY, ANY, ANY), i32, f"permil2ps {_TERNARY}, 0", wide="avx")
+    t.packed((nodes.VPERMIL2, ANY, ANY, ANY), i64, f"permil2pd {_TERNARY}, 0", wide="avx")
+    accumulating = ((i16, ops.MUL, "pmacsww"), (i32, ops.MUL, "pmacsdd"))
+    for lane, op, name in (
+        *accumulating,
+        (i64, nodes.PMULDQ, "pmacsdql"),
+        (i32, nodes.VPMADDWD, "pmadcswd"),
+    ):
+        asm = f"{name} {{d:v}}, {{0:v}}, {{1:v/v}}, {{2:v}}"
+        t.sse((ops.ADD, (op, ANY, ANY), ANY), lane.with_size(128), asm, commutes=True)

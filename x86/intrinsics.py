@@ -1,0 +1,2 @@
+def find_intrinsic(name, features):
+    return None

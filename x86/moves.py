@@ -1,0 +1,120 @@
+"""The instructions that load, store, make constants, and move lanes in and out of vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from dag import ops
+from dag.node import Node
+from dag.patterns import is_all_ones, is_zero
+from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64
+from isel.rows import ADDRESS, ANY
+from x86 import nodes
+from x86.instructions import FLOATS, INTEGERS
+from x86.table import Table, suffix
+
+
+def accesses(size: int, align: int = 1) -> Callable[[Node], bool]:
+    return lambda node: node.attr.bytes == size and node.attr.align >= align
+
+
+def _lane(node: Node) -> int:
+    assert isinstance(node.attr, int)
+    return node.attr
+
+
+def _is_first(node: Node) -> bool:
+    return _lane(node) == 0
+
+
+def vector_types(t: Table) -> list[ValueType]:
+    sizes = (128, 256) if "avx" in t.features else (128,)
+    return [lane.with_size(size) for lane in (*INTEGERS, *FLOATS) for size in sizes]
+
+
+def _vector_moves(is_float: bool, size: int) -> list[tuple[str, int, int]]:
+    """The mnemonic, size and alignment of each way between memory and a register of `size`."""
+    short = ("movss", "movsd") if is_float else ("movd", "movq")
+    whole = ("movaps", "movups") if is_float else ("movdqa", "movdqu")
+    moves = [(short[0], 4, 1), (short[1], 8, 1)]
+    for part in (16, 32)[: size // 16]:
+        moves += [(whole[0], part, part), (whole[1], part, 1)]
+    return moves
+
+
+def add_memory_rows(t: Table) -> None:
+    for type_ in (*vector_types(t), f32, f64):
+        for name, size, align in _vector_moves(type_.is_float, type_.bytes):
+            view, when = "y" if size > 16 else "x", accesses(size, align)
+            if type_.is_vector or size == type_.bytes:
+                t.sse((ops.LOAD, ADDRESS), type_, f"{name} {{d:{view}}}, {{0:/{size}}}", when=when)
+                t.sse(
+                    (ops.STORE, type_, ADDRESS),
+                    CHAIN,
+                    f"{name} {{1:/{size}}}, {{0:{view}}}",
+                    when=when,
+                )
+        zero = "xorps" if type_.is_float else "pxor"
+        sources = "{d:x}, " * ("avx" in t.features)
+        t.sse((ops.CONSTANT,), type_, f"{zero} {{d:x}}, {sources}{{d:x}}", when=is_zero)
+        if type_.size == 128 or (type_.is_vector and "avx2" in t.features):
+            asm = f"pcmpeqd {{d:v}}, {sources.replace('x', 'v')}{{d:v}}"
+            t.sse((ops.CONSTANT,), type_, asm, when=is_all_ones)
+
+
+def _stores_lane(size: int, lanes: range) -> Callable[[Node], bool]:
+    def holds(store: Node) -> bool:
+        value = store.operands[1]
+        return store.attr.bytes == size and value.op is ops.EXTRACT and value.attr in lanes
+
+    return holds
+
+
+def add_lane_rows(t: Table) -> None:
+    for real, whole in ((f32, i32), (f64, i64)):
+        view, floats, ints = suffix(whole), real.with_size(128), whole.with_size(128)
+        t.plain((ops.EXTRACT, ANY), real, "", when=_is_first)
+        t.plain((ops.SCALAR_TO_VECTOR, ANY), floats, "")
+        t.sse((ops.SCALAR_TO_ZEROED_VECTOR, ANY), ints, f"mov{view} {{d:x}}, {{0:{view}}}")
+        t.sse((ops.BITCAST, whole), real, f"mov{view} {{d:x}}, {{0:{view}}}")
+        t.sse((ops.BITCAST, real), whole, f"mov{view} {{d:{view}}}, {{0:x}}")
+        t.sse((ops.EXTRACT, ints), whole, f"mov{view} {{d:{view}}}, {{0:x}}", when=_is_first)
+        pattern, memory = (ops.STORE, (ops.EXTRACT, ints), ADDRESS), f"{{1:/{whole.bytes}}}"
+        t.sse(
+            pattern, CHAIN, f"mov{view} {memory}, {{0:x}}", when=_stores_lane(whole.bytes, range(1))
+        )
+    pattern = (ops.STORE, (ops.EXTRACT, i64.with_lanes(2)), ADDRESS)
+    t.sse(pattern, CHAIN, "movhps {1:/8}, {0:x}", when=_stores_lane(8, range(1, 2)))
+    for lane in INTEGERS:
+        kind, type_, size = suffix(lane), lane.with_size(128), lane.bytes
+        scalar, feature = i64 if lane is i64 else i32, "sse2" if lane is i16 else "sse4.1"
+        view = suffix(scalar)
+        asm = f"pextr{kind} {{d:{view}}}, {{0:x}}, {{1}}"
+        t.sse((ops.EXTRACT, type_), scalar, asm, feature, immediate=_lane)
+        asm = f"pinsr{kind} {{d:x}}, {{0:x!}}, {{1:{view}/{size}}}, {{2}}"
+        t.sse((ops.INSERT, ANY, ANY), type_, asm, feature, immediate=_lane)
+        if lane is not i64:
+            t.sse(
+                (ops.STORE, (ops.EXTRACT, type_), ADDRESS),
+                CHAIN,
+                f"pextr{kind} {{1:/{size}}}, {{0:x}}, {{2}}",
+                "sse4.1",
+                when=_stores_lane(size, range(16)),
+                immediate=lambda store: _lane(store.operands[1]),
+            )
+
+
+def add_broadcast_rows(t: Table) -> None:
+    """The first row of each pair loads. The second is for a scalar that ends up in a register."""
+    pattern = (nodes.BROADCAST, ANY)
+    for lane in (i8, i16):
+        name = f"pbroadcast{suffix(lane)} {{d:v}}"
+        t.packed(pattern, lane, f"{name}, {{0:/{lane.bytes}}}", "avx2")
+        t.packed(pattern, lane, f"movd {{d:x}}, {{0:d}}; {name}, {{d:x}}", "avx2")
+    join = "insertf128 {d:y}, {d:y}, {d:x}, 1"
+    t.packed(pattern, f32, "broadcastss {d:v}, {0:/4}", "avx")
+    t.sse(pattern, f32.with_lanes(4), "permilps {d:x}, {0:x}, 0", "avx")
+    t.sse(pattern, f32.with_lanes(8), f"permilps {{d:x}}, {{0:x}}, 0; {join}", "avx")
+    t.sse(pattern, f64.with_lanes(2), "movddup {d:x}, {0:x/8}", "sse3")
+    t.sse(pattern, f64.with_lanes(4), "broadcastsd {d:y}, {0:/8}", "avx")
+    t.sse(pattern, f64.with_lanes(4), f"movddup {{d:x}}, {{0:x}}; {join}", "avx")

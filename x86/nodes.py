@@ -1,0 +1,309 @@
+"""The operations that only x86 has."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+
+from dag import floats, known, ops
+from dag.facts import known_bits
+from dag.known import Known
+from dag.node import ZERO, Node, Op
+from dag.ops import on_signed, saturate, source_bits
+from dag.patterns import constant_lanes
+from dag.types import ones, signed
+
+Reads = list[tuple[int, int]]
+
+
+def _op(name: str, *declaration: object, **more: object) -> Op:
+    return Op(f"X86ISD::{name}", *declaration, **more)  # type: ignore[arg-type]
+
+
+def _groups(node: Node, lane: int) -> Reads:
+    """The narrower lanes of each operand that lie where this lane does."""
+    ratio = node.operands[0].type.lanes // node.type.lanes
+    return [(i, lane * ratio + k) for i in range(len(node.operands)) for k in range(ratio)]
+
+
+def _in_half(node: Node, lane: int) -> tuple[int, int, int]:
+    """For a horizontal operation: the operand, the 128-bit half, and the place within it."""
+    each = 64 // node.type.bits
+    return lane // each % 2, lane // (2 * each), lane % each
+
+
+def _packed(node: Node, lane: int) -> Reads:
+    operand, half, place = _in_half(node, lane)
+    return [(operand, half * 64 // node.type.bits + place)]
+
+
+def _pair(node: Node, lane: int) -> Reads:
+    operand, half, place = _in_half(node, lane)
+    first = half * 128 // node.type.bits + 2 * place
+    return [(operand, first), (operand, first + 1)]
+
+
+# Multiplying.
+def _low_half(node: Node, index: int, demanded: int) -> int:
+    return ones(32)
+
+
+def _known_product(extend: Callable[[Known, int], Known]) -> Callable[..., Known]:
+    return lambda n, *lanes: known.mul(*(extend(known.truncate(k, 32), 64) for k in lanes))
+
+
+def _known_dot(n: Node, *lanes: Known) -> Known:
+    a0, a1, b0, b1 = (known.sign_extend(lane, 32) for lane in lanes)
+    return known.add(known.mul(a0, b0), known.mul(a1, b1))
+
+
+PMULUDQ = _op(
+    "PMULUDQ",
+    lambda n, a, b: (a & ones(32)) * (b & ones(32)),
+    _known_product(known.zero_extend),
+    _low_half,
+    commutes=True,
+)
+PMULDQ = _op(
+    "PMULDQ",
+    lambda n, a, b: signed(a & ones(32), 32) * signed(b & ones(32), 32),
+    _known_product(known.sign_extend),
+    _low_half,
+    commutes=True,
+)
+VPMADDWD = _op(
+    "VPMADDWD",
+    on_signed(lambda a0, a1, b0, b1: a0 * b0 + a1 * b1),
+    _known_dot,
+    reads=_groups,
+    commutes=True,
+)
+VPMADDUBSW = _op(
+    "VPMADDUBSW",
+    lambda n, a0, a1, b0, b1: saturate(a0 * signed(b0, 8) + a1 * signed(b1, 8), 16, True),
+    reads=_groups,
+)
+MULHRS = _op("MULHRS", on_signed(lambda a, b: a * b + 0x4000 >> 15), commutes=True)
+PSADBW = _op(
+    "PSADBW",
+    lambda n, *lanes: sum(abs(a - b) for a, b in zip(lanes[:8], lanes[8:])),
+    lambda n, *lanes: known.between(
+        64, 0, sum(max(a.umax, b.umax) for a, b in zip(lanes[:8], lanes[8:]))
+    ),
+    reads=_groups,
+    commutes=True,
+)
+PSIGN = _op("PSIGN", on_signed(lambda a, b: a * ((b > 0) - (b < 0))))
+
+
+# Packing, and horizontal operations.
+def _pack(name: str, like: Op) -> Op:
+    def moves(node: Node) -> Sequence[int] | None:
+        """Where nothing saturates, it only picks. A lane that lies about that is poison."""
+        lanes = [
+            known_bits(x) for x in node.operands if not (x.op is ops.CONSTANT and x.attr.undef)
+        ]
+        fits = Known.fits_signed if like is ops.TRUNCATE_SSAT_S else Known.fits_unsigned
+        if not all(fits(lane, node.type.bits) for lane in lanes):
+            return None
+        width = node.type.bits // 8
+        sources = (source for lane in range(node.type.lanes) for source in _packed(node, lane))
+        return [i * node.type.bytes + 2 * width * k + b for i, k in sources for b in range(width)]
+
+    return _op(name, like.lane, like.known, reads=_packed, moves=moves)
+
+
+def _horizontal(name: str, like: Op) -> Op:
+    return _op(name, like.lane, like.known, reads=_pair)
+
+
+PACKSS, PACKUS = _pack("PACKSS", ops.TRUNCATE_SSAT_S), _pack("PACKUS", ops.TRUNCATE_SSAT_U)
+HADD, HSUB = _horizontal("HADD", ops.ADD), _horizontal("HSUB", ops.SUB)
+HADDS, HSUBS = _horizontal("HADDS", ops.SADDSAT), _horizontal("HSUBS", ops.SSUBSAT)
+FHADD, FHSUB = _horizontal("FHADD", ops.FADD), _horizontal("FHSUB", ops.FSUB)
+HORIZONTAL = (PACKSS, PACKUS, HADD, HSUB, HADDS, HSUBS, FHADD, FHSUB)
+PHMINPOS = _op(
+    "PHMINPOS",
+    lambda n, *lanes: min(lanes) | lanes.index(min(lanes)) << 16 if len(lanes) > 1 else 0,
+    reads=lambda n, lane: [(0, 0)] if lane else ops.every_lane(n, 0),
+)
+
+
+# Shifts. Counts past the width are defined.
+def _shifts(like: Op) -> tuple[Op, Op]:
+    def lane(n: Node, a: int, count: int) -> int | None:
+        assert like.lane is not None
+        if count >= n.type.bits and like is not ops.SRA:
+            return 0
+        return like.lane(n, a, min(count, n.type.bits - 1))
+
+    def carry(n: Node, a: Known, count: Known) -> Known:
+        assert like.known is not None
+        any_count = like.known(n, a, Known(a.bits))
+        return any_count if like is ops.SRA else known.either(any_count, known.constant(a.bits, 0))
+
+    name = f"V{like.name.upper()}"
+    return _op(name, lane, carry, reads=lambda n, i: [(0, i), (1, 0)]), _op(name + "V", lane, carry)
+
+
+def _two_way_shift(name: str, is_signed: bool) -> Op:
+    """Left for a positive count in the low byte, and right for a negative one."""
+
+    def lane(n: Node, a: int, count: int) -> int:
+        count, a = signed(count & 255, 8), signed(a, n.type.bits) if is_signed else a
+        return a << count % n.type.bits if count >= 0 else a >> -count % n.type.bits
+
+    return _op(name, lane, demands=lambda n, index, _: 255 if index else -1)
+
+
+SHIFT_ALL_BY, SHIFT_EACH_BY = (
+    dict(zip(ops.SHIFTS, kind)) for kind in zip(*map(_shifts, ops.SHIFTS))
+)
+"""By the low 64 bits of the second operand, and lane by lane."""
+VPSHL, VPSHA = _two_way_shift("VPSHL", False), _two_way_shift("VPSHA", True)
+
+
+# Shuffles that a vector steers. The last operand does.
+def _steered(name: str, span: int, choose: Callable[[int, int], int]) -> Op:
+    """`choose` goes from the lane's width and a selector to an index into `span` bits of each
+    other operand, or to ZERO."""
+
+    def reads(n: Node, lane: int) -> Reads:
+        each, last = min(span, n.type.size) // n.type.bits, len(n.operands) - 1
+        first = lane - lane % each
+        return [(last, lane), *((i, first + k) for i in range(last) for k in range(each))]
+
+    def lane(n: Node, selector: int, *lanes: int) -> int:
+        index = choose(n.type.bits, selector)
+        return 0 if index == ZERO else lanes[index % len(lanes)]
+
+    def moves(n: Node) -> Sequence[int] | None:
+        selectors, width = constant_lanes(n.operands[-1]), n.type.bits // 8
+        if selectors is None:
+            return None
+        mask = []
+        for position, selector in enumerate(selectors):
+            index, sources = choose(n.type.bits, selector or 0), reads(n, position)[1:]
+            operand, source = sources[index % len(sources)]
+            start = operand * n.type.bytes + source * width
+            mask += [ZERO if index == ZERO else start + byte for byte in range(width)]
+        return mask
+
+    return _op(name, lane, reads=reads, moves=moves)
+
+
+PSHUFB = _steered("PSHUFB", 128, lambda bits, selector: ZERO if selector & 128 else selector)
+VPERMILPV = _steered("VPERMILPV", 128, lambda bits, selector: selector >> (bits == 64))
+VPERMV = _steered("VPERMV", 256, lambda bits, selector: selector)
+VPERMIL2 = _steered("VPERMIL2", 128, lambda bits, selector: selector >> (bits == 64))
+STEERED = (PSHUFB, VPERMILPV, VPERMV, VPERMIL2)
+
+
+def transform_byte(byte: int, selector: int) -> int:
+    """What the top three bits of a `vpperm` selector do to the byte that it picks."""
+    results = (byte, int(f"{byte:08b}"[::-1], 2), 0, -(byte >> 7))
+    return results[selector >> 6] ^ -(selector >> 5 & 1)
+
+
+VPPERM = _op(
+    "VPPERM",
+    lambda n, selector, *lanes: transform_byte(lanes[selector & 31], selector),
+    reads=VPERMIL2.reads,
+)
+BLENDV = _op(
+    "BLENDV",
+    lambda n, mask, a, b: a if mask & n.type.sign_bit else b,
+    lambda n, mask, a, b: known.either(a, b),
+    lambda n, index, demanded: demanded if index else n.type.sign_bit,
+    selects=True,
+)
+BROADCAST = _op("VBROADCAST", lambda n, a: a, reads=lambda n, lane: [(0, 0)])
+"""Of a scalar, for the sake of the forms that load it."""
+
+
+# Floating point.
+def _extreme(name: str, relation: Callable[[float, float], bool]) -> Op:
+    """The second operand wins unless the relation holds."""
+    return _op(
+        name, lambda n, a, b: a if relation(*(floats.decode(x, n.type.bits) for x in (a, b))) else b
+    )
+
+
+def _to_integer(name: str, rounding: Callable[[float], int]) -> Op:
+    """Out of range, it gives the least integer."""
+
+    def lane(n: Node, a: int) -> int:
+        number = floats.decode(a, source_bits(n))
+        whole = rounding(number) if math.isfinite(number) else n.type.sign_bit
+        return whole if abs(whole) < n.type.sign_bit else n.type.sign_bit
+
+    return _op(name, lane)
+
+
+def _add_or_subtract(n: Node, a: int, b: int, *odd: int) -> int | None:
+    function = (ops.FADD if odd else ops.FSUB).lane
+    assert function is not None
+    return function(n, a, b)
+
+
+FMIN, FMAX = _extreme("FMIN", operator.lt), _extreme("FMAX", operator.gt)
+CVTTP2SI, CVTP2SI = _to_integer("CVTTP2SI", math.trunc), _to_integer("CVTP2SI", round)
+ADDSUB = _op("ADDSUB", _add_or_subtract, reads=lambda n, i: [(0, i), (1, i)] + [(0, i)] * (i % 2))
+
+# Flags, and what reads them.
+CARRY, IS_ZERO, LESS, PARITY = 1, 2, 4, 8
+_CONDITIONS = {"b": CARRY, "e": IS_ZERO, "l": LESS, "p": PARITY, "be": 3, "le": 6}
+_OPPOSITES = {"b": "ae", "e": "ne", "l": "ge", "p": "np", "be": "a", "le": "g"}
+OPPOSITES = _OPPOSITES | {opposite: name for name, opposite in _OPPOSITES.items()}
+
+
+def holds(condition: str, flags: int) -> bool:
+    if condition in _CONDITIONS:
+        return bool(flags & _CONDITIONS[condition])
+    return not flags & _CONDITIONS[OPPOSITES[condition]]
+
+
+def _compare(n: Node, a: int, b: int) -> int:
+    bits = source_bits(n)
+    if not n.operands[0].type.is_float:
+        return CARRY * (a < b) | IS_ZERO * (a == b) | LESS * (signed(a, bits) < signed(b, bits))
+    x, y = floats.decode(a, bits), floats.decode(b, bits)
+    return (
+        CARRY | IS_ZERO | PARITY
+        if math.isnan(x) or math.isnan(y)
+        else CARRY * (x < y) | IS_ZERO * (x == y)
+    )
+
+
+def _test(name: str, bits_of: Callable[[Node], int]) -> Op:
+    def lane(n: Node, *lanes: int) -> int:
+        pairs, bits = list(zip(lanes[::2], lanes[1::2])), bits_of(n)
+        shared, missing = (any((a ^ flip) & b & bits for a, b in pairs) for flip in (0, -1))
+        return IS_ZERO * (not shared) | CARRY * (not missing)
+
+    return _op(
+        name,
+        lane,
+        demands=lambda n, index, _: bits_of(n),
+        reads=lambda n, _: [(i, k) for k in range(n.operands[0].type.lanes) for i in (0, 1)],
+    )
+
+
+CMP = _op("CMP", _compare)
+PTEST, TESTP = _test("PTEST", lambda n: -1), _test("TESTP", lambda n: n.operands[0].type.sign_bit)
+SETCC = _op(
+    "SETCC", lambda n, flags: holds(n.attr, flags), lambda n, _: known.between(n.type.bits, 0, 1)
+)
+CMOV = _op(
+    "CMOV",
+    lambda n, flags, a, b: a if holds(n.attr, flags) else b,
+    lambda n, flags, a, b: known.either(a, b),
+    lambda n, index, demanded: demanded if index else -1,
+    selects=True,
+)
+BRCOND = _op("BRCOND")
+BSR = _op("BSR", lambda n, default, a: a.bit_length() - 1 if a else default)
+BSF = _op("BSF", lambda n, default, a: (a & -a).bit_length() - 1 if a else default)
+FLD = _op("FLD")
+"""Pushes a result onto the x87 stack, from memory."""

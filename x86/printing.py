@@ -1,0 +1,143 @@
+"""Instructions as text, in AT&T or Intel syntax."""
+
+from __future__ import annotations
+
+import re
+from itertools import groupby
+from typing import NamedTuple
+
+from dag.node import ZERO
+from ir.values import Global
+from isel.assembly import Line, Namer, Syntax
+from isel.machine import Block, Instruction, Memory, Operand, Text, Virtual
+from isel.rows import PLACEHOLDER, RESULT
+
+_POINTERS = {1: "byte", 2: "word", 4: "dword", 8: "qword", 16: "xmmword", 32: "ymmword"}
+_VIEW_BYTES = {"b": 1, "w": 2, "d": 4, "q": 8, "x": 16, "y": 32}
+_SUFFIXES = {1: "b", 2: "w", 4: "l", 8: "q"}
+_ATT_NAMES = {"cdq": "cltd", "cqo": "cqto", "ret": "retq", "call": "callq"}
+_TAKES_SUFFIX = re.compile(
+    r"mov|movabs|add|sub|and|x?or|not|neg|i?mul|i?div|lea|cmp|test|push|pop|sh[lr]d?|sar|rol"
+    r"|bs[rf]|bswap|popcnt|[lt]zcnt|cmov\w+"
+)
+_NARROWING = re.compile(r"vcvtt?pd2(ps|dq)")
+
+
+class _Operand(NamedTuple):
+    text: str
+    bytes: int = 0
+    is_memory: bool = False
+
+
+def _register(name: str, view: str) -> str:
+    if name.startswith("xmm"):
+        return view + name[1:]
+    if name[1].isdigit():
+        return name + view.replace("q", "")
+    stem = name[1:]
+    return {"q": name, "d": "e" + stem, "w": stem, "b": stem.removesuffix("x") + "l"}[view]
+
+
+class Printer:
+    comment = "#"
+
+    def lines(self, instruction: Instruction, syntax: Syntax, name: Namer) -> list[Line]:
+        writer = _Writer(instruction, syntax == "default", name)
+        return [writer.line(text.strip()) for text in instruction.row.asm.split(";")]
+
+
+class _Writer:
+    def __init__(self, instruction: Instruction, is_att: bool, name: Namer) -> None:
+        self._instruction, self._is_att, self._name = instruction, is_att, name
+
+    def _leaf(self, leaf: str) -> Operand | Block:
+        instruction = self._instruction
+        if leaf == RESULT:
+            assert instruction.result is not None
+            return instruction.result
+        leaves: list[Operand | Block] = [*instruction.operands, *instruction.targets]
+        return leaves[int(leaf)]
+
+    def line(self, template: str) -> Line:
+        mnemonic, _, rest = template.partition(" ")
+        mnemonic = PLACEHOLDER.sub(lambda found: self._operand(found[0]).text, mnemonic)
+        operands = [self._operand(text) for text in rest.split(", ") if text]
+        if self._is_att:
+            mnemonic = _att_mnemonic(mnemonic, operands)
+            operands.reverse()
+        return Line(
+            mnemonic, ", ".join(operand.text for operand in operands), self._comment(template)
+        )
+
+    def _operand(self, template: str) -> _Operand:
+        found = PLACEHOLDER.fullmatch(template)
+        if found is None and template.lstrip("-").isdigit():
+            return _Operand("$" * self._is_att + template)
+        if found is None:
+            return _Operand("%" * self._is_att + template, 4 if template[0] == "e" else 8)
+        value, view, size = self._leaf(found[1]), found[2], int(found[3] or 0)
+        if isinstance(value, Memory):
+            return _Operand(self._memory(value, size), size, True)
+        if isinstance(value, Text):
+            return _Operand(value.text)
+        if isinstance(value, int):
+            return _Operand("$" * self._is_att + str(value))
+        if isinstance(value, Block | Global):
+            return _Operand(self._name(value))
+        text = (
+            str(value)
+            if isinstance(value, Virtual)
+            else "%" * self._is_att + _register(value, view)
+        )
+        return _Operand(text, _VIEW_BYTES[view])
+
+    def _memory(self, memory: Memory, size: int) -> str:
+        base, index, scale, offset, symbol = memory
+        where = ""
+        if isinstance(symbol, Global | bytes):
+            base, where = "rip", self._name(symbol)
+        shift = f"{offset:+}" if offset else ""
+        if self._is_att:
+            scaled = f",%{index}" + f",{scale}" * (scale > 1) if index else ""
+            return f"{(where + shift).removeprefix('+')}(%{base}{scaled})"
+        scaled = (f"{scale}*" * (scale > 1) + str(index)) if index else ""
+        address = " + ".join(filter(None, (str(base), scaled, where)))
+        pointer = f"{_POINTERS[size]} ptr " if size else ""
+        return f"{pointer}[{address}{f' {shift[0]} {shift[1:]}' if offset else ''}]"
+
+    def _comment(self, template: str) -> str:
+        """Which elements a shuffle picks, as in `xmm0 = xmm1[0,1],zero,mem[2]`."""
+        instruction = self._instruction
+        if instruction.mask is None or not isinstance(instruction.result, str):
+            return ""
+        views = {leaf: view for leaf, view, _ in PLACEHOLDER.findall(template)}
+        lanes = len(instruction.mask)
+
+        def source(entry: int) -> str:
+            if entry < 0:
+                return "zero" if entry == ZERO else "u"
+            operand = instruction.operands[entry // lanes]
+            view = views.get(str(entry // lanes), views[RESULT])
+            return _register(operand, view) if isinstance(operand, str) else "mem"
+
+        runs = []
+        for name, run in groupby(instruction.mask, source):
+            indices = [str(entry % lanes) for entry in run]
+            runs += (
+                [name] * len(indices) if name in ("zero", "u") else [f"{name}[{','.join(indices)}]"]
+            )
+        return f"{_register(instruction.result, views[RESULT])} = {','.join(runs)}"
+
+
+def _att_mnemonic(mnemonic: str, operands: list[_Operand]) -> str:
+    if mnemonic in ("movzx", "movsx", "movsxd"):
+        return mnemonic[:4] + _SUFFIXES[operands[1].bytes] + _SUFFIXES[operands[0].bytes]
+    if _TAKES_SUFFIX.fullmatch(mnemonic):
+        return mnemonic + _SUFFIXES[operands[0].bytes]
+    if mnemonic == "fld":
+        return "flds" if operands[0].bytes == 4 else "fldl"
+    if operands and operands[-1].is_memory and "cvtsi2" in mnemonic:
+        return mnemonic + _SUFFIXES[operands[-1].bytes]
+    if _NARROWING.fullmatch(mnemonic) and operands[-1].is_memory:
+        return mnemonic + "xy"[operands[-1].bytes == 32]
+    return _ATT_NAMES.get(mnemonic, mnemonic)

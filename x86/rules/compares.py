@@ -1,0 +1,183 @@
+"""Comparisons, selects and branches."""
+
+from __future__ import annotations
+
+from dag import conditions, ops
+from dag.attributes import Access
+from dag.facts import known_bits
+from dag.graph import Dag
+from dag.node import Node
+from dag.patterns import constant_lanes, is_all_ones, is_zero, splat_value
+from dag.rules import Rules, Stage
+from dag.types import CHAIN, FLAGS, i32, ones
+from isel.legalize.unroll import to_vector
+from x86 import nodes
+
+rules = Rules()
+_CODES = {"eq": "e", "ne": "ne", "slt": "l", "sle": "le", "sgt": "g", "sge": "ge"}
+_CODES |= {"ult": "b", "ule": "be", "ugt": "a", "uge": "ae"}
+_FLOAT_CODES = {"ogt": "a", "oge": "ae", "ult": "b", "ule": "be", "ueq": "e", "one": "ne"}
+_FLOAT_CODES |= {"uno": "p", "ord": "np"}
+
+
+def _on_integer_vectors(node: Node) -> bool:
+    return node.type.is_vector and not node.operands[0].type.is_float
+
+
+@rules.on(ops.SETCC, at=Stage.LOWER)
+def compare_unsigned(dag: Dag, node: Node) -> Node | None:
+    """An unsigned comparison → equality with a minimum, or a signed one with the signs flipped."""
+    (x, y), condition = node.operands, node.attr
+    if not _on_integer_vectors(node) or condition[0] != "u":
+        return None
+    lanes, step = constant_lanes(y), 1 if condition == "ugt" else -1
+    has_minimum = dag.machine.has(ops.UMIN, x.type)
+    if (
+        condition[2] == "t"
+        and lanes
+        and has_minimum
+        and -(step > 0) & x.type.lane_mask not in lanes
+    ):
+        if None not in lanes or splat_value(y):
+            condition, y = condition[:2] + "e", dag.constant(x.type, splat_value(y) or lanes) + step
+    if condition[2] == "e" and has_minimum:
+        return dag.compare("eq", dag.apply(ops.UMIN if condition == "ule" else ops.UMAX, x, y), x)
+    if condition[2] == "e" and dag.machine.has(ops.USUBSAT, x.type):
+        return dag.compare(
+            "eq", dag.apply(ops.USUBSAT, *((x, y) if condition == "ule" else (y, x))), 0
+        )
+    return dag.compare("s" + condition[1:], x ^ x.type.sign_bit, y ^ x.type.sign_bit)
+
+
+@rules.on(ops.SETCC, at=Stage.LOWER)
+def compare_by_inverting(dag: Dag, node: Node) -> Node | None:
+    """ne, sle and sge → the complement of eq, sgt and slt."""
+    if not _on_integer_vectors(node) or node.attr not in ("ne", "sle", "sge"):
+        return None
+    return ~dag.compare(conditions.inverted(node.attr, False), *node.operands)
+
+
+@rules.on(ops.SETCC, at=Stage.LOWER)
+def compare_quadwords(dag: Dag, node: Node) -> Node | None:
+    """A comparison of 64-bit lanes → comparisons of their halves."""
+    if not _on_integer_vectors(node):
+        return None
+    x, y = node.operands[::-1] if node.attr == "slt" else node.operands
+
+    def spread(dwords: Node, *lanes: int) -> Node:
+        return dag.permute([dwords], lanes).bitcast(node.type)
+
+    condition = "eq" if node.attr == "eq" else "sgt"
+    if all(known_bits(operand).fits_signed(32) for operand in (x, y)):
+        return spread(dag.compare(condition, x.recut(32), y.recut(32)), 0, 0, 2, 2)
+    if node.attr == "eq":
+        equal = dag.compare("eq", x.recut(32), y.recut(32))
+        return equal.bitcast(node.type) & spread(equal, 1, 0, 3, 2)
+    if is_zero(x) or is_all_ones(y):
+        return spread(dag.compare("sgt", x.recut(32), y.recut(32)), 1, 1, 3, 3)
+    a, b = ((operand ^ 1 << 31).recut(32) for operand in (x, y))
+    greater, equal = dag.compare("sgt", a, b), dag.compare("eq", a, b)
+    return spread(greater, 1, 1, 3, 3) | spread(equal, 1, 1, 3, 3) & spread(greater, 0, 0, 2, 2)
+
+
+@rules.on(ops.SETCC, at=Stage.LOWER)
+def compare_floats_twice(dag: Dag, node: Node) -> Node | None:
+    """A floating-point condition with no predicate of its own → two comparisons."""
+    x, y = node.operands
+    if not x.type.is_float:
+        return None
+    if node.type.is_vector:
+        if node.attr == "ueq":
+            return dag.compare("oeq", x, y) | dag.compare("uno", x, y)
+        return dag.compare("une", x, y) & dag.compare("ord", x, y)
+    if node.attr not in ("oeq", "une"):
+        return None
+    mask = dag.compare(node.attr, to_vector(x), to_vector(y))
+    return dag.resize(dag.extract(mask.recut(32), 0) & 1, node.type.bits)
+
+
+def _flags_for(condition: Node) -> tuple[Node, str]:
+    """Flags, and the code that holds of them if the condition is not zero."""
+    dag = condition.dag
+    if condition.op is ops.SETCC:
+        (x, y), name = condition.operands, condition.attr
+        if not x.type.is_float:
+            return _test_of_vector(x, y, name) or (dag.node(nodes.CMP, FLAGS, x, y), _CODES[name])
+        if name not in _FLOAT_CODES:
+            x, y, name = y, x, conditions.swapped(name)
+        if name in _FLOAT_CODES:
+            return dag.node(nodes.CMP, FLAGS, x, y), _FLOAT_CODES[name]
+    return dag.node(nodes.CMP, FLAGS, condition, dag.constant(condition.type, 0)), "ne"
+
+
+def _test_of_vector(x: Node, y: Node, name: str) -> tuple[Node, str] | None:
+    """Whether every lane of a vector is zero, asked through a sign mask."""
+    dag = x.dag
+    if x.op is not ops.SIGN_MASK or name not in ("eq", "ne") or "sse4.1" not in dag.features:
+        return None
+    [mask] = x.operands
+    if mask.op is not ops.SETCC or mask.operands[0].type.is_float or not dag.has_one_use(mask):
+        return None
+    if (mask.attr, splat_value(y)) not in (("ne", 0), ("eq", ones(mask.type.lanes))):
+        return None
+    difference = (mask.operands[0] ^ mask.operands[1]).recut(64)
+    sides = (difference, difference)
+    if is_zero(mask.operands[1]) and mask.operands[0].op is ops.AND:
+        sides = (mask.operands[0].operands[0].recut(64), mask.operands[0].operands[1].recut(64))
+    return dag.node(nodes.PTEST, FLAGS, *sides), _CODES[name]
+
+
+@rules.on(ops.SETCC, at=Stage.LOWER)
+def compare_through_flags(dag: Dag, node: Node) -> Node | None:
+    """A scalar comparison → cmp and setcc."""
+    flags, code = _flags_for(node)
+    return dag.resize(dag.node(nodes.SETCC, i32, flags, attr=code), node.type.bits)
+
+
+@rules.on(ops.SELECT, at=Stage.LOWER)
+def select_through_flags(dag: Dag, node: Node) -> Node | None:
+    """A scalar select → cmov; of floats, → a blend in the vector registers."""
+    condition, a, b = node.operands
+    if not node.type.is_float:
+        flags, code = _flags_for(condition)
+        return dag.node(nodes.CMOV, node.type, flags, a, b, attr=code)
+    if condition.op is ops.SETCC and condition.operands[0].type is node.type:
+        mask = dag.compare(condition.attr, *map(to_vector, condition.operands))
+    else:
+        mask = to_vector(-dag.resize(condition, node.type.bits))
+    return dag.extract(dag.select(mask, to_vector(a), to_vector(b)), 0)
+
+
+@rules.on(ops.BRCOND, at=Stage.LOWER)
+def branch_on_flags(dag: Dag, node: Node) -> Node | None:
+    """A conditional branch → cmp and jcc."""
+    flags, code = _flags_for(node.operands[1])
+    return dag.node(
+        nodes.BRCOND, CHAIN, node.operands[0], flags, attr=node.attr._replace(condition=code)
+    )
+
+
+@rules.on(ops.VSELECT, at=Stage.LOWER)
+def select_with_blendv(dag: Dag, node: Node) -> Node | None:
+    """vselect → blendv, which reads only the sign of each lane of the mask."""
+    type_ = node.type if node.type.bits >= 32 else node.type.recut(8)
+    blend = dag.node(
+        nodes.BLENDV,
+        type_,
+        node.operands[0].bitcast(type_.integer),
+        *(x.bitcast(type_) for x in node.operands[1:]),
+    )
+    return blend.bitcast(node.type) if dag.machine.is_legal(blend) else None
+
+
+@rules.on(ops.COPY_TO_REG, at=Stage.LOWER)
+def return_on_x87_stack(dag: Dag, node: Node) -> Node | None:
+    """A third or fourth floating-point result → a store, and fld. The one for st1 goes first."""
+    chain, copies = node, []
+    while chain.op is ops.COPY_TO_REG and not dag.machine.is_legal(chain):
+        chain, value = chain.operands
+        copies.append(value)
+    for value in copies:
+        slot, access = dag.stack_slot(value.type.bytes), Access(value.type.bytes, value.type.bytes)
+        chain = dag.node(nodes.FLD, CHAIN, dag.store(chain, value, slot, access), slot, attr=access)
+    return chain

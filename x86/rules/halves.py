@@ -1,0 +1,37 @@
+"""AVX has 256-bit registers, but most integer instructions for them come only with AVX2."""
+
+from __future__ import annotations
+
+from dag import ops
+from dag.graph import Dag
+from dag.node import Node
+from dag.rules import Rules, Stage
+from isel.legalize.expand_vectors import in_halves
+from x86 import nodes
+
+rules = Rules()
+_ON_FLOATS = (ops.SINT_TO_FP, ops.FP_TO_UINT, ops.FP_TO_SINT_SAT, ops.FP_TO_UINT_SAT, ops.SETCC)
+_BEST_WITH_XOP = (ops.ROTL, ops.BITREVERSE, nodes.VPSHL, nodes.VPSHA)
+
+
+def integer_size(dag: Dag) -> int:
+    """The size of the widest vector with integer instructions."""
+    return 256 if "avx2" in dag.features else 128
+
+
+@rules.on(at=Stage.LOWER)
+def split_integer_operation(dag: Dag, node: Node) -> Node | None:
+    """A 256-bit integer operation with no instruction → two of 128 bits."""
+    if (
+        node.type.size != 256
+        or node.op.picks
+        or node.op in (ops.BUILD_VECTOR, ops.INSERT, ops.BSWAP)
+    ):
+        return None
+    if "avx2" in dag.features:
+        return in_halves(dag, node) if "xop" in dag.features and node.op in _BEST_WITH_XOP else None
+    if node.type.is_float or node.op is ops.VSELECT:
+        return None
+    return (
+        None if node.op in _ON_FLOATS and node.operands[0].type.is_float else in_halves(dag, node)
+    )

@@ -1,0 +1,205 @@
+"""Multiplication, for the lanes that have no instruction, or a slow one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from dag import ops
+from dag.combines.idioms import narrowed
+from dag.facts import known_bits
+from dag.graph import Dag
+from dag.node import UNDEF, ZERO, Node
+from dag.patterns import both_ways, splat_value
+from dag.rules import Rules, Stage
+from dag.types import is_power_of_two, ones
+from x86 import nodes
+
+rules = Rules()
+
+
+def _unpacked(x: Node, half: int, is_signed: bool | None) -> Node:
+    """The low or high eight bytes of each 128 bits, as words. With None, their top is undef."""
+    mask = []
+    for word in range(x.type.lanes // 2):
+        byte = word // 8 * 16 + half * 8 + word % 8
+        mask += [UNDEF, byte] if is_signed else [byte, UNDEF if is_signed is None else ZERO]
+    words = x.dag.permute([x], mask).recut(16)
+    return words.sra(8) if is_signed else words
+
+
+def in_words(
+    operation: Callable[[Node, Node], Node],
+    x: Node,
+    y: Node,
+    signs: tuple[bool | None, bool | None],
+) -> Node:
+    """Does an operation on bytes in words. Each of its results must fit a byte."""
+    halves = (
+        operation(_unpacked(x, half, signs[0]), _unpacked(y, half, signs[1])) for half in (0, 1)
+    )
+    return x.dag.node(nodes.PACKUS, x.type, *halves)
+
+
+@rules.on(ops.MUL, at=Stage.TYPED)
+def multiply_narrow_values(dag: Dag, node: Node) -> Node | None:
+    """A product of values that fit half their lanes → pmaddwd, pmuludq or pmuldq."""
+    if not node.type.is_vector:
+        return None
+    known = [known_bits(operand) for operand in node.operands]
+    if node.type.bits == 64:
+        if all(lane.fits_unsigned(32) for lane in known):
+            return dag.apply(nodes.PMULUDQ, *node.operands)
+        if all(lane.fits_signed(32) for lane in known) and "sse4.1" in dag.features:
+            return dag.apply(nodes.PMULDQ, *node.operands)
+    if node.type.bits != 32 or not all(lane.fits_signed(16) for lane in known):
+        return None
+    x, y = node.operands
+    if not any(lane.is_non_negative for lane in known):
+        if y.op is not ops.CONSTANT and "sse4.1" in dag.features:
+            return None
+        y &= 0xFFFF
+    return dag.node(nodes.VPMADDWD, node.type, x.recut(16), y.recut(16))
+
+
+@rules.on(ops.MUL, at=Stage.TYPED)
+def multiply_by_shifting(dag: Dag, node: Node) -> Node | None:
+    """x * (2^n ± 1) → a shift and an addition, where a multiplication takes longer."""
+    x, factor = node.operands[0], splat_value(node.operands[1])
+    if factor is None or factor < 3:
+        return None
+    if not node.type.is_vector:
+        return x + (x << factor.bit_length() - 1) if factor in (3, 5, 9) else None
+    if dag.machine.has(ops.MUL, node.type):
+        return None
+    for base, combine in (
+        (factor - 1, lambda shifted: shifted + x),
+        (factor + 1, lambda shifted: shifted - x),
+        (1 - factor, lambda shifted: x - shifted),
+        (-1 - factor, lambda shifted: -shifted - x),
+    ):
+        if is_power_of_two(base & node.type.lane_mask):
+            return combine(x << (base & node.type.lane_mask).bit_length() - 1)
+    return None
+
+
+def _pairs(a: Node, b: Node) -> Node | None:
+    """The vector whose even and odd lanes these two are."""
+    if not (a.op is b.op is ops.SHUFFLE and a.operands == b.operands and len(a.operands) == 1):
+        return None
+    if all({x, y} == {2 * lane, 2 * lane + 1} for lane, (x, y) in enumerate(zip(a.attr, b.attr))):
+        return a.dag.subvector(a.operands[0], 0, 2 * a.type.lanes)
+    return None
+
+
+def _dot_product(product: Node) -> Node | None:
+    """The sums of neighbouring lanes, if these are products of words."""
+    if product.op is not ops.MUL or product.type.bits != 32 or product.type.lanes % 2:
+        return None
+    x, y = (narrowed(factor, 16, True) for factor in product.operands)
+    if x is None or y is None:
+        return None
+    return product.dag.node(nodes.VPMADDWD, product.type.with_lanes(product.type.lanes // 2), x, y)
+
+
+@rules.on(ops.ADD, at=Stage.INITIAL)
+def form_pmaddwd(dag: Dag, node: Node) -> Node | None:
+    """The sum of the even and the odd lanes of a product of words → pmaddwd."""
+    if node.type.bits != 32 or node.type.lanes < 2:
+        return None
+    if product := _pairs(*node.operands):
+        return _dot_product(product)
+    if not all(term.op is ops.MUL for term in node.operands):
+        return None
+    first, second = node.operands
+    for factors in both_ways(second):
+        words = [
+            [narrowed(factor, 16, True) for factor in pair] for pair in zip(first.operands, factors)
+        ]
+        if not all(even and odd for even, odd in words):
+            return None
+        interleaved = [
+            dag.permute(
+                [even, odd], (i // 2 + i % 2 * node.type.lanes for i in range(2 * node.type.lanes))
+            )
+            for even, odd in words
+            if even and odd and (_pairs(even, odd) or even.op is odd.op is ops.CONSTANT)
+        ]
+        if len(interleaved) == 2:
+            return dag.node(nodes.VPMADDWD, node.type, *interleaved)
+    return None
+
+
+@rules.on(ops.VECREDUCE, at=Stage.INITIAL)
+def reduce_with_pmaddwd(dag: Dag, node: Node) -> Node | None:
+    """The sum of a product of words → the sum of its pmaddwd."""
+    sums = (
+        _dot_product(node.operands[0])
+        if node.attr is ops.ADD and node.operands[0].type.lanes > 2
+        else None
+    )
+    return sums and dag.rebuild(node, [sums])
+
+
+@rules.on(ops.MUL, at=Stage.LOWER)
+def multiply_bytes(dag: Dag, node: Node) -> Node | None:
+    """A product of bytes → products of the even and of the odd ones, as words."""
+    if node.type.bits != 8:
+        return None
+    x, y = (dag.freeze(operand).recut(16) for operand in node.operands)
+    if "ssse3" in dag.features:
+        odd = dag.node(nodes.VPMADDUBSW, x.type, x.recut(8), (y & 0xFF00).recut(8)) << 8
+    else:
+        odd = (x >> 8) * (y & 0xFF00)
+    return (x * y & 0xFF | odd).recut(8)
+
+
+def _products_of_dwords(node: Node, is_signed: bool, half: int) -> Node:
+    """The low or the high halves of the products, from those of the even and the odd lanes."""
+    dag, lanes = node.dag, range(node.type.lanes)
+    x, y = map(dag.freeze, node.operands)
+    odds = (dag.permute([v], (UNDEF if i % 2 else i + 1 for i in lanes)) for v in (x, y))
+    op = nodes.PMULDQ if is_signed else nodes.PMULUDQ
+    products = [dag.apply(op, a.recut(64), b.recut(64)).recut(32) for a, b in ((x, y), odds)]
+    return dag.shuffle(node.type, [(products[i % 2], i & ~1 | half) for i in lanes])
+
+
+@rules.on(ops.MUL, at=Stage.LOWER)
+def multiply_with_pmuludq(dag: Dag, node: Node) -> Node | None:
+    """A product of 32 or 64-bit lanes → pmuludq of their parts."""
+    if node.type.bits == 32:
+        return _products_of_dwords(node, False, 0)
+    x, y = node.operands
+    cross = dag.constant(node.type, 0)
+    for a, b in both_ways(node):
+        if not known_bits(a).fits_unsigned(32) and known_bits(b).trailing_zeros < 32:
+            cross += dag.apply(nodes.PMULUDQ, a >> 32, b)
+    return dag.apply(nodes.PMULUDQ, x, y) + (cross << 32)
+
+
+@rules.on(ops.MULHU, ops.MULHS, at=Stage.LOWER)
+def multiply_high(dag: Dag, node: Node) -> Node | None:
+    """The high half of a product → a product of wider lanes."""
+    (x, y), is_signed = node.operands, node.op is ops.MULHS
+    if not node.type.is_vector:
+        a, b = (
+            dag.resize(v, 64, ops.SIGN_EXTEND if is_signed else ops.ZERO_EXTEND) for v in (x, y)
+        )
+        return dag.resize(a * b >> 32, 32)
+    if node.type.bits == 8:
+        if not is_signed:
+            return in_words(lambda a, b: a * b >> 8, x, y, (False, False))
+        return in_words(lambda a, b: dag.apply(ops.MULHS, a << 8, b << 8) >> 8, x, y, (None, None))
+    if node.type.bits == 64:
+        return None
+    if is_signed and "sse4.1" not in dag.features:
+        return dag.apply(ops.MULHU, x, y) - (x.sra(31) & y) - (y.sra(31) & x)
+    return _products_of_dwords(node, is_signed, 1)
+
+
+@rules.on(nodes.PMULUDQ, nodes.PMULDQ)
+def multiply_by_trivial(dag: Dag, node: Node) -> Node | None:
+    """pmuludq x, 0 → 0; pmuludq x, 1 → the low half of x."""
+    x, factor = node.operands[0], splat_value(node.operands[1])
+    if factor is None or factor & ones(32) > (node.op is nodes.PMULUDQ):
+        return None
+    return x & ones(32) * (factor & 1)

@@ -1,0 +1,183 @@
+"""Truncation and its kin. These see whole vectors, before they are cut into registers."""
+
+from __future__ import annotations
+
+from dag import ops
+from dag.facts import is_mask, known_bits
+from dag.graph import Dag
+from dag.node import UNDEF, Node, Op
+from dag.patterns import without_bitcast
+from dag.reductions import fold_halves, reduce_by_halves
+from dag.rules import Rules, Stage
+from dag.types import i32, i64, is_power_of_two, ones
+from x86 import nodes
+from x86.rules.halves import integer_size
+
+rules = Rules()
+
+
+def pack(op: Op, vector: Node) -> Node:
+    """Halves the lanes of a vector of any length, two registers at a time."""
+    dag, type_ = vector.dag, vector.type
+    size = integer_size(dag) if type_.size > 256 else 128
+    lanes, results = size // type_.bits, []
+    for start in range(0, type_.lanes, 2 * lanes):
+        low = dag.subvector(vector, start, lanes)
+        high = dag.subvector(vector, start + lanes, lanes) if start + lanes < type_.lanes else low
+        packed = dag.node(op, low.type.recut(type_.bits // 2), low, high)
+        if size == 256:
+            packed = dag.permute([packed.recut(64)], (0, 2, 1, 3)).bitcast(packed.type)
+        results.append(packed)
+    return dag.permute(results, range(type_.lanes))
+
+
+def _dwords(vector: Node, which: int) -> Node:
+    return vector.dag.permute([vector.recut(32)], range(which, 2 * vector.type.lanes, 2))
+
+
+@rules.on(ops.TRUNCATE_SSAT_S, ops.TRUNCATE_SSAT_U, at=Stage.SPLIT)
+def saturate_by_packing(dag: Dag, node: Node) -> Node | None:
+    """A saturating truncation → packs."""
+    return pack(nodes.PACKSS if node.op is ops.TRUNCATE_SSAT_S else nodes.PACKUS, node.operands[0])
+
+
+@rules.on(ops.TRUNCATE, at=Stage.SPLIT)
+def truncate_by_packing(dag: Dag, node: Node) -> Node | None:
+    """A truncation → packs, if known bits or a mask keep them from saturating."""
+    [x], bits = node.operands, node.type.bits
+    if not node.type.is_vector or bits == 32:
+        return None
+    known, has_packusdw = known_bits(x), "sse4.1" in dag.features
+    is_signed = known.fits_signed(bits)
+    is_unsigned = known.fits_unsigned(bits) and (bits == 8 or has_packusdw)
+    is_one_step = x.type.bits == 2 * bits
+    if (
+        "ssse3" in dag.features
+        and x.type.size <= 128
+        and not (is_one_step and (is_signed or is_unsigned))
+    ):
+        return None
+    if not is_signed and not is_unsigned and "xop" in dag.features and x.type.size <= 256:
+        return None
+    if x.type.bits == 64:
+        if x.type.lanes <= 2 and not is_signed:
+            return None
+        return dag.resize(_dwords(x, 0), bits)
+    if not is_signed and not is_unsigned:
+        is_signed = bits == 16 and not has_packusdw
+        if is_signed and x.type.lanes <= 4:
+            return None
+        x = (x << 16).sra(16) if is_signed else x & ones(bits)
+    while x.type.bits > bits:
+        x = pack(nodes.PACKSS if is_signed or x.type.bits > 2 * bits else nodes.PACKUS, x)
+    return x
+
+
+@rules.on(ops.SIGN_MASK, at=Stage.SPLIT)
+def narrow_sign_mask(dag: Dag, node: Node) -> Node | None:
+    """The sign mask of words, or of several registers → that of their signed pack."""
+    [x] = node.operands
+    type_ = x.type
+    if type_.bits == 8:
+        if type_.size <= integer_size(dag):
+            return None
+        lanes = integer_size(dag) // 8
+        low, high = dag.subvector(x, 0, lanes), dag.subvector(x, lanes, type_.lanes - lanes)
+        first, rest = (
+            dag.node(ops.SIGN_MASK, i64 if part.type.lanes > 32 else i32, part)
+            for part in (low, high)
+        )
+        return dag.resize(first, node.type.bits) | dag.resize(rest, node.type.bits) << lanes
+    if type_.bits != 16 and type_.size <= dag.machine.vector_sizes[-1]:
+        return None
+    return dag.rebuild(node, [_dwords(x, 1) if type_.bits == 64 else pack(nodes.PACKSS, x)])
+
+
+@rules.on(ops.SIGN_EXTEND, at=Stage.TYPED)
+def extend_mask_by_shuffling(dag: Dag, node: Node) -> Node | None:
+    """sext of a mask → a shuffle that repeats each lane, where that can join another shuffle."""
+    [x] = node.operands
+    if node.type.size != 128 or not node.type.is_vector:
+        return None
+    if "sse4.1" in dag.features and without_bitcast(x).op is not ops.SHUFFLE:
+        return None
+    if known_bits(x, range(node.type.lanes)).sign_bits < x.type.bits:
+        return None
+    ratio = node.type.bits // x.type.bits
+    return dag.permute([x], (lane // ratio for lane in range(x.type.lanes))).bitcast(node.type)
+
+
+@rules.on(ops.SIGN_EXTEND, at=Stage.LOWER)
+def sign_extend_by_shifting(dag: Dag, node: Node) -> Node | None:
+    """sext before SSE4.1 → a shuffle to the top of each lane, and a shift back."""
+    [x] = node.operands
+    if node.type.bits == 64:
+        dwords = x if x.type.bits == 32 else dag.node(ops.SIGN_EXTEND, x.type.recut(32), x)
+        return dag.permute([dwords, dwords.sra(31)], (0, 4, 1, 5)).bitcast(node.type)
+    ratio = node.type.bits // x.type.bits
+    on_top = dag.permute(
+        [x], (i // ratio if (i + 1) % ratio == 0 else UNDEF for i in range(x.type.lanes))
+    )
+    return on_top.bitcast(node.type).sra(node.type.bits - x.type.bits)
+
+
+@rules.on(ops.VECREDUCE, at=Stage.PROMOTE)
+def sum_bytes_with_psadbw(dag: Dag, node: Node) -> Node | None:
+    """A sum of bytes, or of their absolute differences → psadbw."""
+    [x] = node.operands
+    lanes = x.type.lanes
+    if (
+        node.attr is not ops.ADD
+        or lanes < 4
+        or not is_power_of_two(lanes)
+        or not 8 <= x.type.bits <= 64
+    ):
+        return None
+    if x.type.bits == 8:
+        x, _ = fold_halves(x, lambda a, b: a + b, 8)
+    elif x.op is ops.ZERO_EXTEND and x.operands[0].type.bits == 8:
+        [x] = x.operands
+    else:
+        return None
+    sides = x.operands if x.op is ops.ABDU else (x, dag.constant(x.type, 0))
+    if x.type.lanes == 4:
+        sides = tuple(dag.concat(side, dag.constant(x.type, 0)) for side in sides)
+    if sides[0].type.lanes == 8:
+        sides = tuple(dag.subvector(dag.freeze(side), 0, 16) for side in sides)
+    sums = dag.node(nodes.PSADBW, sides[0].type.recut(64), *sides)
+    total = (
+        dag.extract(sums, 0) if x.type.lanes <= 8 else reduce_by_halves(sums, lambda a, b: a + b)
+    )
+    return dag.resize(total, node.type.bits)
+
+
+@rules.on(ops.VECREDUCE, at=Stage.PROMOTE)
+def reduce_with_phminposuw(dag: Dag, node: Node) -> Node | None:
+    """The least or greatest of words or bytes → phminposuw, with the order changed to suit it."""
+    [x], bits = node.operands, node.type.bits
+    sign = node.type.sign_bit
+    flip = {ops.UMIN: 0, ops.UMAX: -1, ops.SMIN: sign, ops.SMAX: sign - 1}.get(node.attr)
+    if flip is None or bits not in (8, 16) or "sse4.1" not in dag.features:
+        return None
+    if x.type.size < 128 or not is_power_of_two(x.type.lanes):
+        return None
+    x = fold_halves(x, lambda a, b: dag.apply(node.attr, a, b), 128 // bits)[0] ^ flip
+    if bits == 8:
+        x = dag.apply(ops.UMIN, x, (x.recut(16) >> 8).recut(8)).recut(16)
+    return dag.resize(dag.extract(dag.node(nodes.PHMINPOS, x.type.recut(32), x), 0), bits) ^ flip
+
+
+@rules.on(ops.VECREDUCE, at=Stage.PROMOTE)
+def reduce_mask_by_signs(dag: Dag, node: Node) -> Node | None:
+    """and or or across the lanes of a mask → a test of its sign mask."""
+    [x] = node.operands
+    if (
+        node.attr not in (ops.AND, ops.OR)
+        or x.type.lanes > 32
+        or x.type.bits > 64
+        or not is_mask(x)
+    ):
+        return None
+    signs = dag.node(ops.SIGN_MASK, i32, x)
+    test = ("ne", 0) if node.attr is ops.OR else ("eq", ones(x.type.lanes))
+    return dag.resize(dag.mask(test[0], signs, test[1]), node.type.bits, ops.SIGN_EXTEND)

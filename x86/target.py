@@ -1,0 +1,103 @@
+"""Puts the x86 target together, for one set of features."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from dag import ops
+from dag.machine import Intrinsic
+from dag.node import Node, Op
+from dag.places import Places
+from dag.types import ValueType
+from ir.types import FunctionType
+from ir.values import Attributes
+from isel import machine
+from isel.rows import Row
+from isel.shuffles.search import ShuffleSearch
+from isel.target import Address, Target
+from x86 import convention, frame, instructions, moves, nodes, scalars, shuffles
+from x86.addresses import address_of
+from x86.intrinsics import find_intrinsic
+from x86.printing import Printer
+from x86.rules import RULES
+from x86.table import Table
+
+_ROW_GROUPS = (
+    instructions.add_integer_rows,
+    instructions.add_shift_rows,
+    instructions.add_logic_rows,
+    instructions.add_float_rows,
+    instructions.add_fused_rows,
+    instructions.add_conversion_rows,
+    instructions.add_xop_rows,
+    moves.add_memory_rows,
+    moves.add_lane_rows,
+    moves.add_broadcast_rows,
+    scalars.add_scalar_rows,
+)
+
+
+class X86(Target):
+    architecture = "x86-64"
+    returned_pointer = "rax"
+    rules = RULES
+    jump = scalars.JUMP
+    printer = Printer()
+
+    def __init__(self, features: frozenset[str]) -> None:
+        self.features = features
+        self.vector_sizes = (128, 256) if "avx" in features else (128,)
+        self._vectors = frame.vector_file(self.vector_sizes[-1] // 8)
+        self._table = Table(features)
+        for add_rows in _ROW_GROUPS:
+            add_rows(self._table)
+        self.shuffles = ShuffleSearch(
+            [shuffles.catalog(self._table, size // 8) for size in self.vector_sizes]
+        )
+
+    def rows(self) -> Iterable[Row]:
+        return self._table.rows
+
+    def has(self, op: Op, type_: ValueType) -> bool:
+        if op in (ops.TRUNCATE_SSAT_S, ops.TRUNCATE_SSAT_U):
+            return super().has(nodes.PACKSS if op is ops.TRUNCATE_SSAT_S else nodes.PACKUS, type_)
+        return super().has(op, type_)
+
+    def is_legal(self, node: Node) -> bool:
+        is_x87 = node.op is ops.COPY_TO_REG and str(node.attr.name).startswith("st")
+        return not is_x87 and super().is_legal(node)
+
+    def places(
+        self, signature: FunctionType, parameters: Sequence[Attributes], result: Attributes
+    ) -> Places:
+        return convention.places(signature, parameters, result, self.vector_sizes[-1])
+
+    def is_vector_register(self, name: str) -> bool:
+        return name[1:3] == "mm"
+
+    def intrinsic(self, name: str) -> Intrinsic | None:
+        return find_intrinsic(name, self.features)
+
+    def address(self, node: Node, size: int) -> Address:
+        return address_of(node)
+
+    def register_file(self, type_: ValueType) -> machine.RegisterFile:
+        return self._vectors if type_.is_vector or type_.is_float else frame.GENERAL
+
+    def allocatable(self, name: str) -> str:
+        return name.replace("ymm", "xmm")
+
+    def move(
+        self, value: machine.Virtual, to: str | machine.Memory, source: str | machine.Memory
+    ) -> machine.Instruction:
+        return frame.move(value, to, source, "avx" in self.features)
+
+    def opposite(self, condition: str) -> str:
+        return nodes.OPPOSITES[condition]
+
+    def reserved(self, function: machine.Function) -> set[str]:
+        return {"rbp"} if frame.frame_alignment(function) > 16 else set()
+
+    def finish(self, function: machine.Function, places: Places) -> None:
+        frame.merge_copies_into_lea(function)
+        frame.add_frame(function, places)
