@@ -1,1 +1,32 @@
-"""The public API of dagsim."""
+"""dagsim's public API. The other packages that it installs are its own business.
+
+module = dagsim.read_module("kernel.ll")
+options = dagsim.Options(dagsim.TargetFlags(features=("avx2",)))
+print(dagsim.compile_module(module, options).text)
+for checked in dagsim.check_module(module, options):
+    print(checked.verdict.to_json())
+"""
+
+from dagsim.checking import check_module, run_function
+from dagsim.compiling import InternalError, Options, Output, compile_module, dump_module, list_rules
+from dagsim.sources import read_module
+from dagsim.targets import TargetFlags
+from ir.errors import InputError, UnsupportedError
+from ir.parser import parse_module
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "InternalError",
+    "Options",
+    "Output",
+    "TargetFlags",
+    "UnsupportedError",
+    "check_module",
+    "compile_module",
+    "dump_module",
+    "list_rules",
+    "parse_module",
+    "read_module",
+    "run_function",
+]

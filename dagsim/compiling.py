@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from dag.dump import format_dag
-from dag.rules import Rewrite, Rewriter
-from dagsim.targets import Choice, TargetFlags, choose
+from dag.rules import Rewrite, Rewriter, Rule
+from dagsim.targets import ALL_TARGETS, Choice, TargetFlags, choose
 from ir.errors import InputError
 from ir.values import Function, Module
 from isel import assembly
@@ -34,6 +35,12 @@ class Options:
 class InternalError(Exception):
     """A fault in dagsim itself. Its cause is the exception that was raised."""
 
+    @staticmethod
+    def of(cause: Exception) -> InternalError:
+        error = InternalError(f"{type(cause).__name__}: {cause}")
+        error.__cause__ = cause
+        return error
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -57,7 +64,6 @@ class Compiler:
         self.module, self.options = module, options
         self._observer = observer
         self._rewriters: dict[Choice, Rewriter] = {}
-        self.warnings: dict[str, None] = {}
         self._rewriter(self.choice(None))
 
     def functions(self) -> list[Function]:
@@ -74,25 +80,36 @@ class Compiler:
         return [function for name, function in defined.items() if not names or name in names]
 
     def choice(self, function: Function | None) -> Choice:
-        choice = choose(self.options.target, self.module, function)
-        self.warnings |= dict.fromkeys(choice.warnings)
-        return choice
+        return choose(self.options.target, self.module, function)
+
+    def warnings(self) -> tuple[str, ...]:
+        found = list(self.choice(None).warnings)
+        for function in self.functions():
+            with suppress(InputError):  # It is reported when that function is compiled.
+                found += self.choice(function).warnings
+        return tuple(dict.fromkeys(found))
 
     def _rewriter(self, choice: Choice) -> Rewriter:
         if choice not in self._rewriters:
             rules, options = rules_for(choice.target), self.options
             unsound = [rule.name for rule in rules if not rule.is_sound]
-            for given, known, kind in (
-                (options.disabled_rules, [rule.name for rule in rules], "rule"),
-                (options.unsound_rules, unsound, "unsound rule"),
-            ):
-                for name in (name for name in given if name not in known):
-                    raise InputError(f"there is no {kind} '{name}'{nearest(name, known)}")
+            self._check_names(options.disabled_rules, rules, "rule")
+            self._check_names(
+                options.unsound_rules, [r for r in rules if not r.is_sound], "unsound rule"
+            )
             left_out = {*options.disabled_rules, *unsound} - {*options.unsound_rules}
             self._rewriters[choice] = Rewriter(
                 (r for r in rules if r.name not in left_out), self._observer
             )
         return self._rewriters[choice]
+
+    @staticmethod
+    def _check_names(names: Sequence[str], rules: Sequence[Rule], kind: str) -> None:
+        """A rule of another target is accepted, so that one command line serves for all."""
+        known = [rule.name for rule in rules]
+        for name in names:
+            if name not in known and (kind != "rule" or all(r.name != name for r in list_rules())):
+                raise InputError(f"there is no {kind} '{name}'{nearest(name, known)}")
 
     def compile(
         self, function: Function, watch: Callable[[Snapshot], None] = lambda _: None
@@ -105,7 +122,7 @@ class Compiler:
         except InputError:
             raise
         except Exception as error:
-            raise InternalError(f"{type(error).__name__}: {error}") from error
+            raise InternalError.of(error) from error
 
     def program(self, function: Function, compiled: Compiled | None = None) -> Program:
         from difftest.program import Program
@@ -124,7 +141,7 @@ class Compiler:
                 texts.append(make(number, function))
             except (InputError, InternalError) as error:
                 failures.append(Failure(function.name, error))
-        return Output(before + "".join(texts) + after, tuple(failures), tuple(self.warnings))
+        return Output(before + "".join(texts) + after, tuple(failures), self.warnings())
 
 
 def compile_module(
@@ -184,3 +201,12 @@ def dump_module(
         )
 
     return compiler.each(text)
+
+
+def list_rules(target: TargetFlags | None = None) -> list[Rule]:
+    """Those of one target, or of all, by name."""
+    every = [target] if target else [TargetFlags(features=(name,)) for name in ALL_TARGETS]
+    rules = {
+        rule.name: rule for flags in every for rule in rules_for(choose(flags, Module("")).target)
+    }
+    return [rules[name] for name in sorted(rules)]

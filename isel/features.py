@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from ir.errors import InputError, UnsupportedError
 
@@ -25,11 +26,11 @@ class FeatureSet:
     beyond: Mapping[str, str]
     """A warning for each feature that dagsim does without."""
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [*self.implies, *self.others.split(), self.baseline]
 
-    @property
+    @cached_property
     def cpus(self) -> dict[str, str]:
         return {cpu: found for found, cpus in self.processors.items() for cpu in cpus.split()}
 

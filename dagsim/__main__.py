@@ -1,0 +1,5 @@
+import sys
+
+from dagsim.cli import main
+
+sys.exit(main())

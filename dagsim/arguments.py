@@ -1,0 +1,166 @@
+"""The command line's flags. A RUN line written for llc can be pasted."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import NoReturn
+
+from ir.errors import InputError
+from isel.features import nearest
+
+_LLC_SWITCHES = """verify-machineinstrs disable-peephole asm-verbose disable-post-ra fast-isel
+    global-isel enable-misched x86-experimental-vector-widening-legalization opaque-pointers
+    enable-unsafe-fp-math enable-no-nans-fp-math enable-no-infs-fp-math disable-cgp
+    enable-no-signed-zeros-fp-math no-x86-call-frame-opt disable-block-placement""".split()
+_LLC_SETTINGS = """relocation-model code-model frame-pointer fp-contract float-abi filetype
+    aarch64-neon-syntax global-isel-abort fast-isel-abort pre-RA-sched""".split()
+_COMMANDS = {
+    "compile": "print assembly",
+    "run": "run one function on given arguments, in the interpreter and as machine code",
+    "check": "compare machine code with the interpreter, on many generated inputs",
+    "dump": "print the DAG after each phase",
+    "rules": "list the rewrite rules",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see '{self.prog} --help')")
+
+
+def _at_least(least: int) -> type[int]:
+    def integer(text: str) -> int:
+        if not re.fullmatch(r"-?\d{1,30}", text, re.ASCII) or int(text) < least:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of at least {least}")
+        return int(text)
+
+    return integer  # type: ignore[return-value]
+
+
+def _buffer(text: str) -> tuple[str, bytes]:
+    name, equals, digits = text.rpartition("=")
+    if not name or not equals or not re.fullmatch(r"([0-9a-fA-F]{2})*", digits):
+        raise argparse.ArgumentTypeError(
+            "write NAME=HEX, with two hexadecimal digits for each byte"
+        )
+    return name, bytes.fromhex(digits)
+
+
+def _command_parser(command: str) -> _Parser:
+    parser = _Parser(
+        f"dagsim {command}", description=_COMMANDS[command].capitalize() + ".", allow_abbrev=False
+    )
+    add = parser.add_argument
+    if command != "rules":
+        add(
+            "files",
+            nargs="*",
+            metavar="FILE",
+            help="textual LLVM IR; with none or '-', standard input",
+        )
+        add("--function", action="append", default=[], metavar="NAME", help="only this function")
+        add("--disable-rule", action="append", default=[], metavar="RULE", help="turn a rule off")
+        add(
+            "--unsound",
+            action="append",
+            default=[],
+            metavar="RULE",
+            help="turn on a rule that is known to be wrong",
+        )
+    add("--mtriple", "--march", metavar="TRIPLE", help="x86_64 or aarch64; by default, the file's")
+    add(
+        "--mattr", action="append", metavar="FEATURE,…", help="such as avx2, or +avx2,-fma, or neon"
+    )
+    add("--mcpu", metavar="NAME", help="such as haswell")
+    add("-o", dest="output", default="-", metavar="OUT", help="write the results here")
+    add("--debug", action="store_true", help="show the traceback of an error")
+    if command == "compile":
+        add("--keep-going", action="store_true", help="emit the other functions when one fails")
+        add("--x86-asm-syntax", choices=("att", "intel"), default="att")
+        add("--show-mc-encoding", action="store_true", help="show the bytes of each instruction")
+    if command == "run":
+        add(
+            "--arg",
+            action="append",
+            default=[],
+            metavar="'TYPE VALUE'",
+            help="one for each parameter",
+        )
+        add(
+            "--buffer",
+            action="append",
+            default=[],
+            type=_buffer,
+            metavar="NAME=HEX",
+            help="memory for 'ptr @NAME'",
+        )
+    if command == "check":
+        add("--inputs", type=_at_least(1), metavar="N", help="for each function (default 4096)")
+        add("--all-targets", action="store_true", help="check on each of the targets in turn")
+        add("--jobs", "-j", type=_at_least(1), default=1, metavar="N", help="processes to use")
+    if command in ("run", "check"):
+        add("--seed", type=_at_least(0), default=0, metavar="N")
+        add("--json", action="store_true", help="print JSON")
+    if command == "dump":
+        add("--phase", action="append", default=[], metavar="NAME", help="only this phase")
+        add("--format", choices=("text",), default="text")
+    return parser
+
+
+def _top_parser() -> _Parser:
+    listing = "\n".join(f"  {name:9}{text}" for name, text in _COMMANDS.items())
+    parser = _Parser(
+        "dagsim",
+        usage="dagsim COMMAND [FILE] [flags]",
+        description=f"A SelectionDAG code generator that can be watched and checked.\n\ncommands:\n{listing}",
+        epilog="'dagsim COMMAND --help' lists a command's flags.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    return parser
+
+
+def _respelled(words: Sequence[str], parser: _Parser) -> list[str]:
+    """Gives each long flag two dashes and its value, and drops what means nothing here."""
+    flags = parser._option_string_actions
+    result, rest = [], iter(words)
+    for word in rest:
+        name, equals, value = word.lstrip("-").partition("=")
+        flag = next((flag for flag in (f"--{name}", f"-{name}") if flag in flags), None)
+        if word == "--":
+            return [*result, word, *rest]
+        if not word.startswith("-") or word == "-" or re.fullmatch(r"-j\d+", word):
+            result.append(word)
+        elif flag is not None:
+            following = (
+                [value] if equals else [next(rest, None)] if flags[flag].nargs != 0 else [None]
+            )
+            result.append(flag if following == [None] else f"{flag}={following[0]}")
+        elif name in _LLC_SETTINGS:
+            if name == "filetype" and (value or next(rest, "")) != "asm":
+                parser.error("only --filetype=asm is supported")
+            elif name != "filetype" and not equals:
+                next(rest, None)
+        elif name not in _LLC_SWITCHES and not re.fullmatch(r"O[0-3]?", name):
+            parser.error(f"unknown flag '{word}'{nearest(f'--{name}', flags)}")
+    return result
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """With no command, there is only `version`."""
+    command, *rest = words or [""]
+    if command in _COMMANDS:
+        parser = _command_parser(command)
+        respelled = _respelled(rest, parser)
+        parse_all = parser.parse_args if "--" in respelled else parser.parse_intermixed_args
+        return parse_all(respelled, argparse.Namespace(command=command))
+    parser = _top_parser()
+    if command in ("-h", "--help", "--version"):
+        return parser.parse_args([command], argparse.Namespace(command=None))
+    parser.error(
+        f"unknown command '{command}'{nearest(command, _COMMANDS)}"
+        if command
+        else "no command given"
+    )

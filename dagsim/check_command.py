@@ -1,0 +1,161 @@
+"""`dagsim check`: a line for each verdict, a progress bar, and a closing table."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import sys
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from dagsim.checking import DEFAULT_INPUTS, Checked, Checks, check_module
+from dagsim.compiling import Options
+from dagsim.messages import BAD_INPUT, FAULT, MISMATCH, SUCCESS, Reporter, printable
+from dagsim.sources import read_module, write_output
+from dagsim.targets import TargetFlags
+from difftest.report import format_verdict
+from ir.errors import InputError
+
+_STATUSES = {
+    "pass": SUCCESS,
+    "mismatch": MISMATCH,
+    "inconclusive": SUCCESS,
+    "unsupported": BAD_INPUT,
+    "error": FAULT,
+}
+
+
+def check_files(flags: Namespace, options: Options, reporter: Reporter) -> None:
+    if flags.all_targets and options.target != TargetFlags():
+        raise InputError("--all-targets cannot be combined with --mattr, --mcpu or --mtriple")
+    files, lines = flags.files or ["-"], list[str]()
+    tally: dict[str, Counter[str]] = {}
+    with _progress() as advance:
+        for number, (file, checks) in enumerate(_checks(files, flags, options, reporter)):
+            for done, checked in enumerate(checks, 1):
+                verdict = checked.verdict
+                tally.setdefault(verdict.target, Counter())[verdict.verdict] += 1
+                reporter.note(_STATUSES[verdict.verdict])
+                if checked.error is not None and not flags.json and not flags.all_targets:
+                    reporter.error(checked.error, verdict.function)
+                lines.append(_line(file, checked, flags.json, len(files) > 1))
+                if flags.output == "-":
+                    write_output(lines.pop(), "-")
+                advance(printable(file), (number + done / len(checks)) / len(files))
+    if not tally and reporter.status == SUCCESS:
+        reporter.warn(["nothing was checked, because no function is defined"])
+    if not flags.json and sum(counts.total() for counts in tally.values()) > 1:
+        lines.append(_table(tally))
+    if tally or reporter.status == SUCCESS:
+        write_output("".join(lines), flags.output)
+
+
+def _checks(
+    files: list[str], flags: Namespace, options: Options, reporter: Reporter
+) -> Iterator[tuple[str, Checks]]:
+    """Among several files, a function that is asked for need be in only one."""
+    missing = dict.fromkeys(options.functions if len(files) > 1 else ())
+    for file in files:
+        try:
+            module, chosen = read_module(file), options
+            if len(files) > 1 and options.functions:
+                defined = {name for name, found in module.functions.items() if found.is_definition}
+                chosen = replace(
+                    options,
+                    functions=tuple(x for x in options.functions if x.removeprefix("@") in defined),
+                )
+                missing = {name: None for name in missing if name not in chosen.functions}
+                if not chosen.functions:
+                    continue
+            inputs = flags.inputs or DEFAULT_INPUTS
+            checks = check_module(
+                module,
+                chosen,
+                inputs=inputs,
+                seed=flags.seed,
+                all_targets=flags.all_targets,
+                jobs=flags.jobs,
+            )
+        except InputError as error:
+            reporter.error(error)
+            continue
+        reporter.warn(checks.warnings)
+        yield file, checks
+    for name in missing:
+        reporter.error(InputError(f"none of the files defines a function @{name}"))
+
+
+def _line(file: str, checked: Checked, as_json: bool, names_file: bool) -> str:
+    if as_json:
+        return json.dumps(checked.verdict.to_json() | {"file": file}) + "\n"
+    text = format_verdict(checked.verdict, _run_command(file, checked.options))
+    return printable(f"{file}: " * names_file + text) + "\n"
+
+
+def _run_command(file: str, options: Options) -> str:
+    triple, cpu, features = options.target.triple, options.target.cpu, options.target.features
+    settings = [
+        ("mtriple", triple),
+        ("mcpu", cpu),
+        ("mattr", None if features is None else ",".join(features)),
+    ]
+    settings += [("function", name) for name in options.functions]
+    settings += [("disable-rule", name) for name in options.disabled_rules]
+    settings += [("unsound", name) for name in options.unsound_rules]
+    words = [f"--{flag}={value}" for flag, value in settings if value is not None]
+    return shlex.join(["dagsim", "run", f"./{file}" if file[:1] == "-" != file else file, *words])
+
+
+def _table(tally: dict[str, Counter[str]]) -> str:
+    width = max(len("target"), *map(len, tally))
+    rows = [("target", list(_STATUSES))]
+    rows += [
+        (target, [str(counts[verdict]) for verdict in _STATUSES])
+        for target, counts in tally.items()
+    ]
+    lines = (
+        "  ".join(
+            [
+                f"{name:{width}}",
+                *(f"{cell:>{max(6, len(head))}}" for cell, head in zip(cells, _STATUSES)),
+            ]
+        )
+        for name, cells in rows
+    )
+    return "\n" + "\n".join(lines) + "\n"
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str, float], None]]:
+    """Only on a terminal. It is drawn on demand, since a thread would not survive a fork."""
+    if not sys.stderr.isatty():
+        yield lambda file, share: None
+        return
+    from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        TaskProgressColumn,
+        TextColumn,
+        TimeRemainingColumn,
+    )
+
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+    )
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda file, share: bar.update(task, description=file, completed=share, refresh=True)

@@ -1,0 +1,122 @@
+"""Running and checking: compiled code against the interpreter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from dagsim.compiling import Compiler, InternalError, Options
+from dagsim.targets import ALL_TARGETS, TargetFlags
+from ir.errors import InputError
+from ir.values import Function, Module
+
+if TYPE_CHECKING:
+    from difftest.findings import RunResult, Verdict
+
+DEFAULT_INPUTS = 4096
+
+
+class Checked(NamedTuple):
+    verdict: Verdict
+    options: Options
+    """With these, `run_function` compiles the same code."""
+    error: Exception | None = None
+    """What stopped the function from compiling, if anything did."""
+
+
+def run_function(
+    module: Module,
+    args: Sequence[str] = (),
+    options: Options | None = None,
+    *,
+    buffers: Mapping[str, bytes] | None = None,
+    seed: int = 0,
+) -> RunResult:
+    """Each argument is a typed constant, such as `<2 x i32> <i32 1, i32 -7>` or `ptr @NAME`."""
+    from difftest import run
+
+    compiler = Compiler(module, options or Options())
+    functions = compiler.functions()
+    if len(functions) != 1:
+        names = ", ".join(f"@{function.name}" for function in functions[:5]) + ", …" * (
+            len(functions) > 5
+        )
+        raise InputError(f"choose one function with --function: {names or 'the file defines none'}")
+    return run.run_function(
+        module, functions[0], compiler.program(functions[0]), args, buffers, seed
+    )
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The checks of a module, one for each function and target. Iterating runs them."""
+
+    pairs: list[tuple[Compiler, Function]]
+    inputs: int
+    seed: int
+    jobs: int
+    warnings: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __iter__(self) -> Iterator[Checked]:
+        if self.jobs > 1 and len(self) > 1:
+            from dagsim.workers import in_parallel
+
+            return in_parallel(self._check, len(self), self.jobs)
+        return map(self._check, range(len(self)))
+
+    def _check(self, index: int) -> Checked:
+        from difftest.check import check_function
+        from difftest.findings import Verdict
+
+        compiler, function = self.pairs[index]
+        options = replace(compiler.options, functions=(function.name,))
+        target = compiler.choice(None).label
+        try:
+            target = compiler.choice(function).label
+            program = compiler.program(function)
+            verdict = check_function(
+                compiler.module,
+                function,
+                program,
+                inputs=self.inputs,
+                seed=self.seed,
+                target=target,
+            )
+        except InputError as error:
+            return Checked(
+                Verdict(function.name, target, "unsupported", reason=str(error)), options, error
+            )
+        except Exception as error:
+            fault = error if isinstance(error, InternalError) else InternalError.of(error)
+            return Checked(
+                Verdict(function.name, target, "error", reason=str(fault)), options, fault
+            )
+        return Checked(verdict, options)
+
+
+def check_module(
+    module: Module,
+    options: Options | None = None,
+    *,
+    inputs: int = DEFAULT_INPUTS,
+    seed: int = 0,
+    all_targets: bool = False,
+    jobs: int = 1,
+) -> Checks:
+    """Verdicts come in the order of the file, and do not depend on `jobs`."""
+    if inputs < 1 or jobs < 1 or seed < 0:
+        raise InputError("inputs and jobs must be at least 1, and the seed must not be negative")
+    options = options or Options()
+    targets = (
+        [TargetFlags(features=(name,)) for name in ALL_TARGETS] if all_targets else [options.target]
+    )
+    compilers = [Compiler(module, replace(options, target=target)) for target in targets]
+    pairs = [
+        (compiler, function) for function in compilers[0].functions() for compiler in compilers
+    ]
+    warnings = (warning for compiler in compilers for warning in compiler.warnings())
+    return Checks(pairs, inputs, seed, jobs, tuple(dict.fromkeys(warnings)))

@@ -1,0 +1,120 @@
+"""The `dagsim` command. Each subcommand is a thin layer over a function of the package."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+import dagsim
+from dagsim import arguments
+from dagsim.messages import FAULT, MISMATCH, Reporter, printable
+from dagsim.sources import write_output
+from dagsim.targets import choose
+from ir.values import Module
+
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    reporter = Reporter()
+    try:
+        flags = arguments.parse(sys.argv[1:] if words is None else words)
+        if flags.command is None:
+            print(f"dagsim {dagsim.__version__}")
+        else:
+            reporter.debug = flags.debug
+            _COMMANDS[flags.command](flags, reporter)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except dagsim.InputError as error:
+        reporter.error(error)
+    except Exception as error:
+        reporter.error(
+            error if isinstance(error, dagsim.InternalError) else dagsim.InternalError.of(error)
+        )
+        return FAULT
+    return reporter.status
+
+
+def _target(flags: Namespace) -> dagsim.TargetFlags:
+    features = flags.mattr and tuple(filter(None, map(str.strip, ",".join(flags.mattr).split(","))))
+    return dagsim.TargetFlags(flags.mtriple, flags.mcpu, features)
+
+
+def _options(flags: Namespace) -> dagsim.Options:
+    disabled, unsound = (
+        tuple(",".join(x).split(",")) if x else () for x in (flags.disable_rule, flags.unsound)
+    )
+    return dagsim.Options(_target(flags), tuple(flags.function), disabled, unsound)
+
+
+def _module(flags: Namespace) -> Module:
+    if len(flags.files) > 1:
+        raise dagsim.InputError(f"{flags.command} takes one file, and was given {len(flags.files)}")
+    return dagsim.read_module(flags.files[0] if flags.files else "-")
+
+
+def _finish(output: dagsim.Output, flags: Namespace, reporter: Reporter, keep_going: bool) -> None:
+    reporter.warn(output.warnings)
+    for failure in output.failures:
+        reporter.error(failure.error, failure.function)
+    if keep_going or not output.failures:
+        write_output(output.text, flags.output)
+
+
+def _compile(flags: Namespace, reporter: Reporter) -> None:
+    output = dagsim.compile_module(
+        _module(flags),
+        _options(flags),
+        intel_syntax=flags.x86_asm_syntax == "intel",
+        show_encoding=flags.show_mc_encoding,
+    )
+    _finish(output, flags, reporter, flags.keep_going)
+
+
+def _dump(flags: Namespace, reporter: Reporter) -> None:
+    output = dagsim.dump_module(_module(flags), _options(flags), phases=flags.phase)
+    _finish(output, flags, reporter, keep_going=flags.output == "-")
+
+
+def _rules(flags: Namespace, reporter: Reporter) -> None:
+    is_chosen = flags.mtriple or flags.mattr or flags.mcpu
+    rules = dagsim.list_rules(_target(flags) if is_chosen else None)
+    width = max(len(rule.name) for rule in rules)
+    lines = (
+        f"{r.name:{width}}  {'' if r.is_sound else '(unsound) '}{r.description}\n" for r in rules
+    )
+    write_output("".join(lines), flags.output)
+
+
+def _run(flags: Namespace, reporter: Reporter) -> None:
+    from difftest.report import format_run
+
+    module, options = _module(flags), _options(flags)
+    reporter.warn(choose(options.target, module).warnings)
+    result = dagsim.run_function(
+        module, flags.arg, options, buffers=dict(flags.buffer), seed=flags.seed
+    )
+    if result.mismatch is not None:
+        reporter.note(MISMATCH)
+    text = json.dumps(result.to_json()) if flags.json else printable(format_run(result))
+    write_output(text + "\n", flags.output)
+
+
+def _check(flags: Namespace, reporter: Reporter) -> None:
+    from dagsim.check_command import check_files
+
+    check_files(flags, _options(flags), reporter)
+
+
+_COMMANDS = {"compile": _compile, "dump": _dump, "rules": _rules, "run": _run, "check": _check}

@@ -1,0 +1,60 @@
+"""Errors and warnings, on standard error, and the exit status that they lead to."""
+
+from __future__ import annotations
+
+import sys
+import traceback
+from collections.abc import Iterable
+
+from ir.errors import InputError
+from ir.printer import quote_name
+
+MISMATCH, FAULT, BAD_INPUT, SUCCESS = 1, 3, 2, 0
+_CONTEXT = 60
+"""How much of a long line is shown on each side of the caret."""
+
+
+def printable(text: str) -> str:
+    """A file's text must not be able to steer the terminal."""
+    return "".join(c if c.isprintable() or c in "\n\t" else "?" for c in text)
+
+
+class Reporter:
+    def __init__(self, debug: bool = False) -> None:
+        self.debug = debug
+        self._statuses = {SUCCESS}
+        self._warned: set[str] = set()
+
+    @property
+    def status(self) -> int:
+        return next(
+            status for status in (MISMATCH, FAULT, BAD_INPUT, SUCCESS) if status in self._statuses
+        )
+
+    def note(self, status: int) -> None:
+        self._statuses.add(status)
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            if warning not in self._warned:
+                self._warned.add(warning)
+                print(printable(f"dagsim: warning: {warning}"), file=sys.stderr)
+
+    def error(self, error: Exception, function: str | None = None) -> None:
+        self.note(BAD_INPUT if isinstance(error, InputError) else FAULT)
+        if self.debug:
+            traceback.print_exception(error)
+        print(printable(_describe(error, function)), file=sys.stderr)
+
+
+def _describe(error: Exception, function: str | None) -> str:
+    where = "" if function is None else f"in @{quote_name(function)}: "
+    if not isinstance(error, InputError):
+        return f"dagsim: internal error: {where}{error}\nThis is a fault in dagsim. --debug shows where."
+    if error.location is None:
+        return f"dagsim: error: {where}{error.message}"
+    file, line, column, text = error.location
+    start = max(0, column - 1 - _CONTEXT) if len(text) > 3 * _CONTEXT else 0
+    shown = text[start : start + 3 * _CONTEXT]
+    indent = "".join(c if c == "\t" else " " for c in shown[: column - 1 - start])
+    return f"{file}:{line}:{column}: error: {where}{error.message}\n{shown}\n{indent}^"
