@@ -92,11 +92,16 @@ def flatten(picks: Sequence[Lane]) -> tuple[list[Node], list[int]]:
     ]
 
 
-def picks_cost(dag: Dag, picks: Sequence[Lane]) -> int:
+def picks_cost(dag: Dag, picks: Sequence[Lane], limit: int | None = None) -> int:
     sources, mask = flatten(picks)
     if all(source.op is ops.CONSTANT for source in sources):
         return 0
-    return dag.machine.shuffle_cost([source.type.bytes for source in sources], mask)
+    return dag.machine.shuffle_cost([source.type.bytes for source in sources], mask, limit)
+
+
+def is_cheaper(dag: Dag, picks: Sequence[Lane], than: Sequence[Lane], saving: int = 0) -> bool:
+    limit = picks_cost(dag, than) + saving - 1
+    return picks_cost(dag, picks, limit) <= limit
 
 
 def node_cost(node: Node, picks: Sequence[Lane]) -> int:

@@ -42,5 +42,8 @@ class Machine(Protocol):
     def has(self, op: Op, type_: ValueType) -> bool:
         """Whether an instruction does this operation on lanes of this type."""
 
-    def shuffle_cost(self, sizes: Sequence[int], mask: Sequence[int]) -> int:
-        """The cost of picking bytes from vectors of these sizes in bytes, laid end to end."""
+    def shuffle_cost(self, sizes: Sequence[int], mask: Sequence[int], limit: int | None) -> int:
+        """The cost of picking bytes from vectors of these sizes in bytes, laid end to end.
+
+        Any answer past the limit only means "too much".
+        """

@@ -93,7 +93,7 @@ class Rewriter:
 
     def table(self, stage: Stage) -> Table:
         if stage not in self._tables:
-            rules = [rule for part in stage for rule in self._rules if part & rule.stages]
+            rules = [rule for part in stage for rule in self._rules if part in rule.stages]
             self._tables[stage] = Table(rules)
         return self._tables[stage]
 

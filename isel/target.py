@@ -125,5 +125,5 @@ class Target(ABC):
         rows = self.table.get((op, type_), ())
         return any(specificity(row.pattern) == 1 for row in rows)
 
-    def shuffle_cost(self, sizes: Sequence[int], mask: Sequence[int]) -> int:
-        return self.shuffles.plan(sizes, mask).cost
+    def shuffle_cost(self, sizes: Sequence[int], mask: Sequence[int], limit: int | None) -> int:
+        return self.shuffles.cost(sizes, mask, limit)

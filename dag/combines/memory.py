@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dag import ops
-from dag.byte_shuffles import byte_picks, picks_cost, shuffle_bytes, sources_of
+from dag.byte_shuffles import byte_picks, is_cheaper, picks_cost, shuffle_bytes, sources_of
 from dag.graph import Dag, Lane
 from dag.node import UNDEF, ZERO, Node
 from dag.patterns import (
@@ -161,6 +161,6 @@ def narrow_shuffled_load(dag: Dag, node: Node) -> Node | None:
         moved = [
             p if isinstance(p, int) or p[0] is not load else (part, p[1] - start) for p in picks
         ]
-        if picks_cost(dag, moved) < picks_cost(dag, picks):
+        if is_cheaper(dag, moved, picks):
             return shuffle_bytes(dag, node.type, moved)
     return None

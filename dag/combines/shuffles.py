@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dag import ops
 from dag.byte_shuffles import (
     byte_picks,
+    is_cheaper,
     node_cost,
     picks_cost,
     shuffle_bytes,
@@ -106,7 +107,7 @@ def combine_shuffle_chain(dag: Dag, node: Node) -> Node | None:
         if limit is None:
             # Only a gain turns another node into a shuffle, or lowering might turn it back.
             limit = node_cost(node, picks) - (node.op is not ops.SHUFFLE)
-        if (cost := picks_cost(dag, merged) - saved) <= limit:
+        if (cost := picks_cost(dag, merged, limit + saved) - saved) <= limit:
             best, limit = merged, cost
     return None if best is None else shuffle_bytes(dag, node.type, best)
 
@@ -120,7 +121,7 @@ def shuffle_of_known_zero(dag: Dag, node: Node) -> Node | None:
     if zeroed == picks:
         return None
     drops_source = len(sources_of(zeroed)) < len(zero)
-    if drops_source or picks_cost(dag, zeroed) < picks_cost(dag, picks):
+    if drops_source or is_cheaper(dag, zeroed, picks):
         return shuffle_bytes(dag, node.type, zeroed)
     return None
 
@@ -135,7 +136,7 @@ def _zeros_from_source(dag: Dag, node: Node, heeds_poison: bool) -> Node | None:
             for byte, zero in enumerate(zero_bytes(source))
         ] + [False] * len(picks)
         kept = [(source, i) if pick == ZERO and usable[i] else pick for i, pick in enumerate(picks)]
-        if kept != picks and picks_cost(dag, kept) < picks_cost(dag, picks):
+        if kept != picks and is_cheaper(dag, kept, picks):
             return shuffle_bytes(dag, node.type, kept)
     return None
 
@@ -169,8 +170,7 @@ def shuffle_of_splat(dag: Dag, node: Node) -> Node | None:
     result = dag.shuffle(node.type, lanes)
     if result.op is not ops.SHUFFLE or result in splats:
         return result
-    costs = [picks_cost(dag, byte_picks(shuffle) or []) for shuffle in (result, node)]
-    return result if costs[0] < costs[1] else None
+    return result if is_cheaper(dag, byte_picks(result) or [], byte_picks(node) or []) else None
 
 
 @rules.on(at=Stage.INITIAL | Stage.TYPED)

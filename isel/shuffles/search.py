@@ -1,8 +1,13 @@
-"""The search itself. Its answer depends on the mask alone, so it is remembered."""
+"""The search itself. Its answer depends on the mask alone, so it is remembered.
+
+It has four degrees of effort, each built on those before: one instruction; one split into single
+instructions; the most promising split, over and over; and several splits at the top.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from dag.graph import Dag
 from dag.machine import INSTRUCTION
@@ -15,10 +20,10 @@ from isel.shuffles.splits import EITHER, Split, is_widened_bytes, last_resorts, 
 from isel.translate import CodegenError
 
 Solver = Callable[[Mask], Plan | None]
-_TWO_STEPS = 2 * INSTRUCTION - 2
-"""No sequence of two instructions costs less."""
-_BEAM = 5
+_TWO_STEPS, _THREE_STEPS = 2 * INSTRUCTION - 2, 3 * INSTRUCTION
+_BEAM = 4
 """How many of the most promising splits of a mask are followed to the end."""
+_REMEMBERED = 100_000
 _NOTHING = Plan(0, UNDEF)
 _OR = Plan(INSTRUCTION - 1, -5)
 
@@ -28,106 +33,153 @@ class ShuffleSearch:
         self._catalogs = {catalog.width: catalog for catalog in catalogs}
         self._single = self._remembered(self._one_step)
         self._shallow = self._remembered(self._one_split)
-        self._deep = self._remembered(self._any_depth)
+        self._greedy = self._remembered(lambda goal: self._any_depth(goal, 1))
+        self._deep = self._remembered(lambda goal: self._any_depth(goal, _BEAM))
+        self._splits = lru_cache(256)(self._list_splits)
+        self._estimate = lru_cache(_REMEMBERED)(self._guess)
 
     def plan(self, sizes: Sequence[int], mask: Sequence[int]) -> Plan:
         """For indices into vectors of these sizes, laid end to end."""
-        width = min(width for width in self._catalogs if width >= max(len(mask), *sizes))
-        every = [index * width + byte for index, size in enumerate(sizes) for byte in range(size)]
-        goal = [every[entry] if entry >= 0 else ZERO if entry == ZERO else UNDEF for entry in mask]
-        plan = self._deep((*goal, *[UNDEF] * (width - len(goal))))
+        goal = self._goal(sizes, mask)
+        plan = self._deep(goal)
         if plan is None:
             raise CodegenError(f"no instructions for the byte shuffle {goal}")
         return plan
 
+    def cost(self, sizes: Sequence[int], mask: Sequence[int], limit: int | None) -> int:
+        """Spares the effort where the result is unlikely to be within the limit."""
+        if limit is None:
+            return self.plan(sizes, mask).cost
+        goal, plan = self._goal(sizes, mask), None
+        if limit < _TWO_STEPS:
+            plan = self._single(goal)
+        elif self._estimate(goal).cost <= 2 * limit and (len(sizes) - 1) * _OR.cost <= limit:
+            plan = self._shallow(goal) if limit < _THREE_STEPS else self._deep(goal)
+        return limit + 1 if plan is None else plan.cost
+
+    def _goal(self, sizes: Sequence[int], mask: Sequence[int]) -> Mask:
+        width = min(width for width in self._catalogs if width >= max([len(mask), *sizes]))
+        every = [index * width + byte for index, size in enumerate(sizes) for byte in range(size)]
+        goal = [every[entry] if entry >= 0 else ZERO if entry == ZERO else UNDEF for entry in mask]
+        return (*goal, *[UNDEF] * (width - len(goal)))
+
     def _remembered(self, solve: Solver) -> Solver:
         """Also settles trivial masks, and hands `solve` the narrowest form of the others."""
-        known: dict[Mask, Plan | None] = {}
 
+        @lru_cache(_REMEMBERED)
         def solver(goal: Mask) -> Plan | None:
-            if goal not in known:
-                # A mask that is met again while it is being solved is no help with itself.
-                known[goal] = None
-                known[goal] = reduced(goal)
-            return known[goal]
-
-        def reduced(goal: Mask) -> Plan | None:
             width, half, inputs = len(goal), len(goal) // 2, inputs_of(goal)
             if not inputs:
                 return ZERO_VECTOR if ZERO in goal else _NOTHING
-            if inputs != list(range(len(inputs))):
-                plan = solver(
-                    tuple(
-                        inputs.index(e // width) * width + e % width if e >= 0 else e for e in goal
-                    )
-                )
+            if inputs[-1] != len(inputs) - 1 or inputs != sorted(inputs):
+                moves = {source: (number - source) * width for number, source in enumerate(inputs)}
+                plan = solver(tuple([e + moves[e // width] if e >= 0 else e for e in goal]))
                 return plan and Plan(plan.cost, plan, tuple(Plan(0, source) for source in inputs))
-            if all(entry in (index, UNDEF) for index, entry in enumerate(goal)):
+            if len(inputs) == 1 and all(entry in (i, UNDEF) for i, entry in enumerate(goal)):
                 return Plan(0, 0)
-            if half in self._catalogs and set(goal[half:]) == {UNDEF}:
-                if all(entry % width < half for entry in goal if entry >= 0):
-                    plan = solver(masks.rescaled(goal, width, half))
-                    return plan if half >= 16 else _cheapest([plan, solve(goal)])
+            is_narrow = half in self._catalogs and goal[half:].count(UNDEF) == half
+            if is_narrow and all(entry % width < half for entry in goal if entry >= 0):
+                plan = solver(masks.rescaled(goal, width, half))
+                return plan if half >= 16 else _cheapest([plan, solve(goal)])
             return solve(goal)
 
         return solver
 
+    def _list_splits(self, goal: Mask) -> list[Split]:
+        return list(splits(goal, self._catalogs[len(goal)]))
+
     def _one_step(self, goal: Mask) -> Plan | None:
-        return self._catalogs[len(goal)].single(goal, len(inputs_of(goal)))
+        inputs = max(goal) // len(goal) + 1
+        return self._catalogs[len(goal)].single(goal, inputs)
 
     def _one_split(self, goal: Mask) -> Plan | None:
         best = self._single(goal)
         if best is not None and best.cost <= _TWO_STEPS:
             return best
-        options = splits(goal, self._catalogs[len(goal)])
-        return _cheapest([best, *(_assemble(split, self._single) for split in options)])
+        return _cheapest([best, *(_assemble(split, self._single) for split in self._splits(goal))])
 
-    def _any_depth(self, goal: Mask) -> Plan | None:
-        best, catalog = self._shallow(goal), self._catalogs[len(goal)]
-        if best is not None and best.cost <= 3 * INSTRUCTION:
+    def _any_depth(self, goal: Mask, beam: int) -> Plan | None:
+        best = self._shallow(goal)
+        if best is not None and best.cost <= _THREE_STEPS + (beam == 1) * INSTRUCTION // 2:
             return best
         rank = _difficulty(goal)
 
-        def solve_part(part: Mask) -> Plan | None:
-            return self._deep(part) if _difficulty(part) < rank else self._shallow(part)
+        def solve(part: Mask) -> Plan | None:
+            return self._greedy(part) if _difficulty(part) < rank else self._shallow(part)
 
-        def estimate(part: Mask) -> Plan:
-            return self._single(part) or Plan(_guess(part), UNDEF)
+        def estimate(part: Mask) -> Plan | None:
+            guess = self._estimate(part)
+            if guess.cost <= _TWO_STEPS or _difficulty(part) < rank:
+                return guess
+            # This part gets one more split at most, and most are not solved by that.
+            return Plan(guess.cost + INSTRUCTION, UNDEF) if beam > 1 else self._single(part)
 
-        options = [*splits(goal, catalog), *last_resorts(goal, catalog)]
-        guesses = [(_assemble(split, estimate) or _NOTHING).cost for split in options]
-        tried = 0
-        for index in sorted(range(len(options)), key=guesses.__getitem__):
-            if best is not None and (tried >= _BEAM or guesses[index] >= best.cost + INSTRUCTION):
+        options = [*self._splits(goal), *last_resorts(goal, self._catalogs[len(goal)])]
+        guesses = [
+            (plan.cost, i)
+            for i, split in enumerate(options)
+            if (plan := _assemble(split, estimate))
+        ]
+        solved = 0
+        for tried, (guess, index) in enumerate(sorted(guesses)):
+            if best is not None and (
+                solved >= beam or tried >= 3 * beam or guess >= 1.3 * best.cost
+            ):
                 break
-            plan = _assemble(options[index], solve_part)
-            best, tried = _cheapest([best, plan]), tried + (plan is not None)
+            plan = _assemble(options[index], solve)
+            best, solved = _cheapest([best, plan]), solved + (plan is not None)
         return best
+
+    def _guess(self, goal: Mask) -> Plan:
+        """The single instruction, or a stand-in with the likely cost."""
+        if plan := self._single(goal):
+            return plan
+        width, inputs = len(goal), inputs_of(goal)
+        if len(inputs) > 1:
+            alone = (
+                tuple([e % width if e >= 0 and e // width == i else UNDEF for e in goal])
+                for i in inputs
+            )
+            blend = tuple(
+                [e if e < 0 else i + width * (e // width != inputs[0]) for i, e in enumerate(goal)]
+            )
+            joining = min(
+                self._single(blend) or _OR,
+                _OR if self._moves_bytes(width) else Plan(25, UNDEF),
+                key=_cost,
+            )
+            cost = sum(self._estimate(part).cost for part in alone) + joining.cost * (
+                len(inputs) - 1
+            )
+            return Plan(max(_TWO_STEPS + 2, cost - 2), UNDEF)
+        crosses, _, fineness, _, has_zero, crosses_quads = _difficulty(goal)
+        steps = 2.0 + crosses * (fineness > 0 or not masks.in_units(goal, 4))
+        if not self._moves_bytes(width):
+            variety = len(set(goal)) / width
+            steps += has_zero / 2 + variety * (crosses_quads + (0, 4, 6)[fineness])
+        return Plan(int(steps * INSTRUCTION), UNDEF)
+
+    @lru_cache  # noqa: B019 (there is one search for each target, and it lives as long)
+    def _moves_bytes(self, width: int) -> bool:
+        return self._single(tuple([byte ^ 5 for byte in range(width)])) is not None
+
+
+def _cost(plan: Plan) -> int:
+    return plan.cost
 
 
 def _cheapest(plans: Sequence[Plan | None]) -> Plan | None:
-    return min((plan for plan in plans if plan), key=lambda plan: plan.cost, default=None)
+    return min((plan for plan in plans if plan), key=_cost, default=None)
 
 
+@lru_cache(_REMEMBERED)
 def _difficulty(goal: Mask) -> tuple[int, ...]:
     """A part is searched in depth only if this is less for it, and so the search ends."""
     width, inputs = len(goal), len(inputs_of(goal))
-    reach = max((max(i, e % width) for i, e in enumerate(goal) if e >= 0), default=0) >= 16
-    crosses = not masks.stays_within(goal, 16)
+    reach = width > 16 and any(i >= 16 or e % width >= 16 for i, e in enumerate(goal) if e >= 0)
+    crosses = reach and not masks.stays_within(goal, 16)
     fineness = 0 if masks.in_units(goal, 2) else 1 if is_widened_bytes(goal) else 2
     return crosses, reach, fineness, inputs, ZERO in goal, not masks.stays_within(goal, 8)
-
-
-def _guess(goal: Mask) -> int:
-    """The likely cost of a mask that no single instruction makes."""
-    crosses, _, fineness, inputs, _, _ = _difficulty(goal)
-    return (
-        _TWO_STEPS
-        + 2 * fineness
-        + 4 * crosses
-        + INSTRUCTION * max(0, inputs - 2)
-        + 3 * (inputs > 1)
-    )
 
 
 def _assemble(goal: Mask | Split, solve: Solver) -> Plan | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dag import conditions, ops
-from dag.byte_shuffles import byte_picks, picks_cost, shuffle_bytes, sources_of
+from dag.byte_shuffles import byte_picks, is_cheaper, picks_cost, shuffle_bytes, sources_of
 from dag.combines.shuffles import lanes_of
 from dag.graph import Dag, Lane
 from dag.machine import INSTRUCTION
@@ -160,7 +160,6 @@ def shuffle_of_horizontal(dag: Dag, node: Node) -> Node | None:
     operands = sources_of(feeds)
     if len(operands) > 2:
         return None
-    limit = picks_cost(dag, picks) + INSTRUCTION * (len(node.operands) - 1)
     for pair in ((operands[0], operands[-1]), (operands[-1], operands[0])):
         result = dag.rebuild(first, pair)
         moved: list[Lane] = [
@@ -169,7 +168,7 @@ def shuffle_of_horizontal(dag: Dag, node: Node) -> Node | None:
             else (result, feed[1] | (i & 8 if pair[0] is pair[1] else 8 * pair.index(feed[0])))
             for i, feed in enumerate(feeds)
         ]
-        if picks_cost(dag, moved) < limit:
+        if is_cheaper(dag, moved, picks, INSTRUCTION * (len(node.operands) - 1)):
             return shuffle_bytes(dag, node.type, moved)
     return None
 
