@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
-from dag import floats, ops
+from dag import exponents, floats, ops
 from dag.builder.values import leaf_types, to_format, to_real
 from dag.graph import Dag
 from dag.node import Node, Op
@@ -212,6 +212,18 @@ def _split_exponent(call: Call, value: Node) -> list[Node]:
         to_format(dag.select(is_plain, mantissa, x), value.type.bits),
         dag.resize(dag.select(is_plain, exponent, 0), call.types[1].bits, ops.SIGN_EXTEND),
     ]
+
+
+@_intrinsic("ldexp")
+def _scale(call: Call, x: Node, exponent: Node) -> Node:
+    if x.type.is_vector and not exponent.type.is_vector:
+        exponent = call.dag.splat(exponent, x.type.lanes)
+    return to_format(exponents.scale(to_real(x), exponent), x.type.bits)
+
+
+@_intrinsic("is.fpclass")
+def _classify(call: Call, x: Node, classes: Node) -> Node:
+    return exponents.is_in_classes(x, splat_value(classes) or 0)
 
 
 def _lanes(vector: Node) -> list[Node]:
