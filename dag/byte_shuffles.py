@@ -15,7 +15,7 @@ from dag.types import ValueType
 
 def byte_picks(node: Node) -> list[Lane] | None:
     """Where each byte of a vector comes from. The picks are at least as defined as the node."""
-    if not node.type.is_vector or node.type.bits % 8:
+    if not node.type.is_vector or not node.type.has_regular_lanes:
         return None
     if node.op is ops.SHUFFLE:
         return _from_lanes(node.operands, node.type.bits // 8, node.attr)

@@ -172,7 +172,8 @@ def _encodings(program: Program) -> list[bytes]:
         label: GLOBALS.start for label in program.labels.values() if f"{label}:" not in program.text
     }
     return [
-        step.code for step in assemble(program.architecture, program.text, externals).instructions
+        step.encoding
+        for step in assemble(program.architecture, program.text, externals).instructions
     ]
 
 

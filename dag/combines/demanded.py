@@ -45,7 +45,7 @@ def undemanded_load(dag: Dag, node: Node, demanded: int) -> Node | None:
         return dag.undef(node.type)
     size = node.type.size // 2
     if node.type.is_vector and size in dag.machine.vector_sizes and not demanded >> size:
-        if node.type.lanes % 2 == 0 and 8 * node.attr.bytes >= size and node.type.bits % 8 == 0:
+        if node.type.lanes % 2 == 0 and 8 * node.attr.bytes >= size and node.type.has_regular_lanes:
             half = dag.load_part(node, node.type.with_size(size), 0, size // 8)
             return dag.subvector(half, 0, node.type.lanes)
     return None

@@ -22,7 +22,7 @@ def _lane_holding(scalar: Node, type_: ValueType) -> Lane | None:
         return None
     [vector] = scalar.operands
     ratio, rest = divmod(vector.type.bits, type_.bits)
-    if rest or (ratio > 1 and type_.bits % 8):
+    if rest or (ratio > 1 and not type_.has_regular_lanes):
         return None
     return vector.recut(type_.bits, type_.is_float), scalar.attr * ratio
 

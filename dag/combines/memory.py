@@ -52,7 +52,7 @@ def dead_store(dag: Dag, node: Node) -> Node | None:
 def load_as_used(dag: Dag, node: Node) -> Node | None:
     """bitcast (load p) → a load of the other type."""
     [load] = node.operands
-    if is_plain_load(load) and dag.has_one_use(load) and node.type.bits % 8 == 0:
+    if is_plain_load(load) and dag.has_one_use(load) and node.type.has_regular_lanes:
         if 8 * load.attr.bytes == node.type.size:
             return dag.load(node.type, *load.operands, load.attr)
     return None
@@ -64,7 +64,7 @@ def store_as_made(dag: Dag, node: Node) -> Node | None:
     chain, value, address = node.operands
     if 8 * node.attr.bytes != value.type.size:
         return None
-    if value.op is ops.BITCAST and value.operands[0].type.bits % 8 == 0:
+    if value.op is ops.BITCAST and value.operands[0].type.has_regular_lanes:
         return dag.store(chain, value.operands[0], address, node.attr)
     if value.op is ops.CONSTANT and not value.type.is_vector:
         return dag.store(chain, value.as_integer(), address, node.attr)

@@ -30,6 +30,7 @@ _OR = Plan(INSTRUCTION - 1, -5)
 
 class ShuffleSearch:
     def __init__(self, catalogs: Sequence[Catalog]) -> None:
+        self.catalogs = catalogs
         self._catalogs = {catalog.width: catalog for catalog in catalogs}
         self._single = self._remembered(self._one_step)
         self._shallow = self._remembered(self._one_split)

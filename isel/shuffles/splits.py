@@ -51,8 +51,10 @@ def last_resorts(goal: Mask, catalog: Catalog) -> Iterator[Split]:
                 yield Split(split, [start])
         width = len(goal)
         far = [e >= 0 and e // group != i // group for i, e in enumerate(goal)]
-        local = tuple(width + (e ^ group) if is_far else e for e, is_far in zip(goal, far))
-        yield Split(local, [identity(width), tuple(i ^ group for i in range(width))])
+        near = tuple(UNDEF if is_far else e for e, is_far in zip(goal, far))
+        across = tuple(e ^ group if is_far else UNDEF for e, is_far in zip(goal, far))
+        blend = tuple(UNDEF if e == UNDEF else i + width * far[i] for i, e in enumerate(goal))
+        yield Split(blend, [near, Split(across, [tuple(i ^ group for i in range(width))])])
 
 
 def _unfolded(split: Split) -> Split:

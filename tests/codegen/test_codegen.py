@@ -1,0 +1,191 @@
+"""Every `.ll` file here is a FileCheck test, and each of its functions is run on every target.
+
+Along the way, the DAG is run before and after each rewrite, and the rules and instructions that
+were used are noted, so that none goes untested.
+"""
+
+import os
+import random
+import re
+import shlex
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache
+from multiprocessing import get_context
+from pathlib import Path
+
+import pytest
+
+import dagsim
+from dag import floats
+from dag.dump import format_dag
+from dag.run import Runner
+from dagsim.cli import main
+from dagsim.compiling import Compiler
+from dagsim.targets import ALL_TARGETS, choose
+from difftest.check import check_function
+from ir.values import Module
+from isel.layout import instructions_of
+from tests.codegen import generated
+
+FILES = sorted(Path(__file__).parent.glob("*.ll"))
+TARGETS = [*ALL_TARGETS, "avx2,fma,f16c,popcnt,lzcnt,bmi", "avx2,xop"]
+RUN_LINES = [
+    pytest.param(file, line, id=f"{file.stem}-{number}")
+    for file in FILES
+    for number, line in enumerate(re.findall(r"^; RUN: (.*)", file.read_text(), re.MULTILINE))
+]
+RUNS_FOR_EACH_RULE_AND_TYPE = 3
+
+
+@pytest.mark.parametrize(("file", "line"), RUN_LINES)
+def test_run_line(file, line, capsys):
+    command, checker = (
+        shlex.split(part.replace("%s", shlex.quote(str(file)))) for part in line.split("|")
+    )
+    assert (command[0], checker[0]) == ("dagsim", "filecheck")
+    assert main(command[1:]) == 0
+    output = capsys.readouterr().out
+    result = subprocess.run(
+        [sys.executable, "-m", *checker], input=output, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def source(seed):
+    """Lanes that lean towards the values at which rewrites go wrong."""
+
+    @cache
+    def contents(key, type_):
+        generator = random.Random(f"{seed} {getattr(key, 'name', key)}")
+
+        def lane():
+            if type_.is_float and generator.random() < 0.7:
+                number = generator.choice(
+                    [0.0, 0.5, 2.5, 300.75, 2.0**31, 1e-40, 1e30, float("nan")]
+                )
+                return floats.encode(generator.choice([number, -number]), type_.bits)
+            near = generator.choice([0, 0, type_.sign_bit, 1 << type_.bits // 2])
+            choices = [
+                generator.randrange(8),
+                near + generator.randrange(-2, 2),
+                generator.getrandbits(type_.bits),
+            ]
+            return choices[seed if seed < 3 else generator.randrange(3)]
+
+        return type_.join([lane() for _ in range(type_.lanes)])
+
+    return contents
+
+
+def row_name(row):
+    """Its legacy, VEX and 256-bit forms derive from one line, and count as one."""
+    return f"{row.pattern[0]}: {re.sub(r'(^|(?<=_))V', '', row.op.name)}"
+
+
+@dataclass
+class Findings:
+    wrong_results: list = field(default_factory=list)
+    wrong_rewrites: list = field(default_factory=list)
+    rules: set = field(default_factory=set)
+    rows: set = field(default_factory=set)
+    compiled: set = field(default_factory=set)
+
+
+def flags_for(features):
+    return dagsim.TargetFlags(features=tuple(features.split(",")))
+
+
+_passed = set()
+
+
+def exercise(features):
+    found, runs, rewrites = Findings(), Counter(), []
+    options = dagsim.Options(flags_for(features))
+    target = choose(options.target, Module("")).target
+    modules = [dagsim.read_module(file) for file in FILES]
+    for module in [*modules, dagsim.parse_module(generated.module_text(target), "generated")]:
+        compiler = Compiler(module, options, rewrites.append)
+        for function in compiler.functions():
+            where = f"{Path(module.file).name}: @{function.name}"
+            rewrites.clear()
+            try:
+                compiled = compiler.compile(function)
+                program = compiler.program(function, compiled)
+            except (dagsim.InputError, dagsim.InternalError) as error:
+                if "not supported on this target" not in str(error):
+                    found.wrong_results.append(f"{where}: {error}")
+                continue
+            found.compiled.add(where)
+            found.rows |= {
+                row_name(step.row)
+                for step in instructions_of(compiled.function)
+                if step.row.pattern
+            }
+            runners = [Runner(source(seed)) for seed in range(5)]
+            for rewrite in rewrites:
+                found.rules.add(rewrite.rule.name)
+                runs[key := (rewrite.rule.name, rewrite.before.op, rewrite.before.type)] += 1
+                if runs[key] > RUNS_FOR_EACH_RULE_AND_TYPE and module not in modules:
+                    continue
+                if difference := next(
+                    filter(None, (runner.difference(rewrite) for runner in runners)), None
+                ):
+                    dags = f"{format_dag(rewrite.before)}\n{format_dag(rewrite.after)}"
+                    found.wrong_rewrites.append(
+                        f"{where}: {rewrite.rule.name}: {difference}\n{dags[:3000]}"
+                    )
+            # Targets often agree on the code, and then once is enough.
+            case = (module.file, re.sub(r"_\d+$", "", function.name), program.text, program.places)
+            if case not in _passed:
+                verdict = check_function(module, function, program, inputs=256)
+                if verdict.verdict == "pass":
+                    _passed.add(case)
+                else:
+                    found.wrong_results.append(f"{where}: {verdict.to_json()}")
+    return found
+
+
+@pytest.fixture(scope="module")
+def findings():
+    with ProcessPoolExecutor(min(os.cpu_count(), 8), get_context("fork")) as pool:
+        return dict(zip(TARGETS, pool.map(exercise, TARGETS)))
+
+
+@pytest.mark.parametrize("features", TARGETS)
+def test_machine_code_agrees_with_the_interpreter(findings, features):
+    assert not findings[features].wrong_results, "\n".join(findings[features].wrong_results[:20])
+
+
+@pytest.mark.parametrize("features", TARGETS)
+def test_every_rewrite_keeps_the_value_of_its_node(findings, features):
+    assert not findings[features].wrong_rewrites, "\n".join(findings[features].wrong_rewrites[:5])
+
+
+def test_every_function_compiles_for_some_target(findings):
+    compiled = set().union(*(found.compiled for found in findings.values()))
+    modules = [dagsim.read_module(file) for file in FILES]
+    defined = {
+        f"{Path(module.file).name}: @{function.name}"
+        for module in modules
+        for function in module.functions.values()
+        if function.is_definition
+    }
+    assert not defined - compiled
+
+
+def test_every_rule_is_exercised(findings):
+    used = set().union(*(found.rules for found in findings.values()))
+    assert [
+        rule.name for rule in dagsim.list_rules() if rule.is_sound and rule.name not in used
+    ] == []
+
+
+def test_every_instruction_is_exercised(findings):
+    used = set().union(*(found.rows for found in findings.values()))
+    targets = (choose(flags_for(features), Module("")).target for features in TARGETS)
+    rows = {row_name(row) for target in targets for row in target.rows() if row.asm}
+    assert sorted(rows - used) == []
