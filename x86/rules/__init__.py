@@ -1,9 +1,9 @@
 """The combines and lowerings of x86. Within a stage, they are tried in this order."""
 
-from x86.rules import bits, combines, compares, floats, halves, multiply, narrowing, shifts
+from x86.rules import bits, combines, compares, floats, fused, halves, multiply, narrowing, shifts
 
 RULES = [
     rule
-    for module in (combines, narrowing, halves, compares, shifts, multiply, bits, floats)
+    for module in (combines, fused, narrowing, halves, compares, shifts, multiply, bits, floats)
     for rule in module.rules
 ]
