@@ -15,7 +15,10 @@ INSTRUCTION = 10
 """The cost of one plain instruction. Smaller differences break ties."""
 
 Intrinsic = Callable[..., Node]
-"""From the type of the result and the arguments to the result."""
+"""From the type of the result and the arguments to the result.
+
+One that takes a pointer or has no result gets the chain first. With no result, it gives the next.
+"""
 
 
 class Machine(Protocol):

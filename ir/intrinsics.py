@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from ir.types import (
@@ -88,6 +90,13 @@ def base_name(name: str) -> str:
     while len(parts) > 2 and _SUFFIX.fullmatch(parts[-1]):
         parts.pop()
     return ".".join(parts)
+
+
+def spellings(names: str) -> Iterator[str]:
+    """The names in a list, where `a.{b,c}` stands for `a.b` and `a.c`."""
+    for name in names.split():
+        choices = [part.split(",") for part in name.replace("}", "{").split("{")]
+        yield from map("".join, product(*choices))
 
 
 def is_generic(name: str) -> bool:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import combinations, product
+from typing import Any
 
 from dag import ops
 from dag.node import Node
-from dag.patterns import is_all_ones, splat_value
+from dag.patterns import is_all_ones, is_sole_use, splat_value
 from dag.types import FLAGS, f32, f64, i8, i16, i32, i64
 from isel.rows import ANY, Immediate
 from x86 import nodes
@@ -21,6 +23,11 @@ _XOP_PREDICATES = {"lt": 0, "le": 1, "gt": 2, "ge": 3, "eq": 4, "ne": 5}
 _ROUNDING_MODES = {ops.FROUNDEVEN: 8, ops.FFLOOR: 9, ops.FCEIL: 10, ops.FTRUNC: 11}
 _SHIFT_NAMES = {ops.SHL: "sll", ops.SRL: "srl", ops.SRA: "sra"}
 _TERNARY = "{d:v}, {0:v}, {1:v}, {2:v/v}"
+_FUSED_ORDERS = (
+    ("132", "{d:v}, {2:v}, {1:v/v}", 0),
+    ("213", "{d:v}, {1:v}, {2:v/v}", 0),
+    ("231", "{d:v}, {0:v}, {1:v/v}", 2),
+)
 
 
 def all_ones(node: Node) -> int | None:
@@ -138,7 +145,9 @@ def add_logic_rows(t: Table) -> None:
     t.packed(nodes.PSHUFB, i8, "pshufb", "ssse3")
     t.packed(nodes.VPERMILPV, i32, "permilps", "avx", "avx")
     t.packed(nodes.VPERMILPV, i64, "permilpd", "avx", "avx")
-    t.sse((nodes.VPERMV, ANY, ANY), i32.with_lanes(8), "permd {d:v}, {1:v}, {0:v/v}", "avx2")
+    for name, when in (("permps", _on_floats), ("permd", None)):
+        asm = f"{name} {{d:v}}, {{1:v}}, {{0:v/v}}"
+        t.sse((nodes.VPERMV, ANY, ANY), i32.with_lanes(8), asm, "avx2", when=when)
     for size, feature in ((128, "sse4.1"), (256, "avx")):
         for op, lane, name in (
             (nodes.PTEST, i64, "ptest"),
@@ -180,26 +189,49 @@ def add_float_rows(t: Table) -> None:
         t.sse((nodes.CMP, lane, ANY), FLAGS, f"ucomis{kind} {{0:x}}, {{1:{memory}}}")
 
 
+def _in_memory(node: Node) -> bool:
+    return node.op is ops.CONSTANT or (node.op is ops.LOAD and is_sole_use(node))
+
+
+def _can_be_overwritten(node: Node) -> bool:
+    return is_sole_use(node) and not _in_memory(node)
+
+
+def _fused_order(node: Node) -> str:
+    """Which form of an FMA instruction needs no copy, and leaves a load to be folded."""
+    x, y, addend = (x.operands[0] if x.op is ops.FNEG else x for x in node.operands)
+    is_carried = addend.op is ops.COPY_FROM_REG and addend.attr.is_virtual
+    if _can_be_overwritten(addend) and (is_carried or not any(map(_can_be_overwritten, (x, y)))):
+        return "231"
+    return "132" if _in_memory(x) or _in_memory(y) else "213"
+
+
+def _has_order(order: str) -> Callable[[Node], bool]:
+    return lambda node: _fused_order(node) == order
+
+
 def add_fused_rows(t: Table) -> None:
     negated = (ops.FNEG, ANY)
-    forms = {
-        "madd": (ANY, ANY),
-        "msub": (ANY, negated),
-        "nmadd": (negated, ANY),
-        "nmsub": (negated, negated),
+    patterns = {
+        "madd": (ops.FMA, ANY, ANY, ANY),
+        "msub": (ops.FMA, ANY, ANY, negated),
+        "nmadd": (ops.FMA, negated, ANY, ANY),
+        "nmsub": (ops.FMA, negated, ANY, negated),
+        "maddsub": (nodes.FMADDSUB, ANY, ANY, ANY),
+        "msubadd": (nodes.FMADDSUB, ANY, ANY, negated),
     }
-    for name, (first, last) in forms.items():
-        pattern = (ops.FMA, first, ANY, last)
-        for lane in FLOATS:
-            scalar = f"{{d:x}}, {{0:x}}, {{1:x}}, {{2:x/{lane.bytes}}}"
-            if "fma" in t.features:
-                asm = f"f{name}213p# {{d:v}}, {{1:v}}, {{2:v/v}}"
-                t.packed(pattern, lane, asm, "fma", tied=0, commutes=True)
-                asm = f"f{name}213s{suffix(lane)} {scalar.replace(' {0:x},', '')}"
-                t.sse(pattern, lane, asm, "fma", tied=0, commutes=True)
-            else:
-                t.packed(pattern, lane, f"f{name}p# {_TERNARY}", "fma4")
-                t.sse(pattern, lane, f"f{name}s{suffix(lane)} {scalar}", "fma4")
+    for name, pattern in patterns.items():
+        forms: list[tuple[str, str, dict[str, Any]]] = [("", _TERNARY, {"feature": "fma4"})]
+        if "fma" in t.features:
+            forms = [
+                (order, asm, {"tied": tied, "commutes": True, "when": _has_order(order)})
+                for order, asm, tied in _FUSED_ORDERS
+            ]
+        for (order, asm, more), lane in product(forms, FLOATS):
+            t.packed(pattern, lane, f"f{name}{order}p# {asm}", **more)
+            if pattern[0] is ops.FMA:
+                scalar = asm.replace("/v", f"/{lane.bytes}")
+                t.sse(pattern, lane, f"f{name}{order}s{suffix(lane)} {scalar}", **more)
 
 
 def add_conversion_rows(t: Table) -> None:
@@ -256,15 +288,19 @@ def add_xop_rows(t: Table) -> None:
         t.sse((ops.ROTL, ANY, ANY), type_, f"prot{kind} {by_each}")
         t.sse((nodes.VPSHL, ANY, ANY), type_, f"pshl{kind} {by_each}")
         t.sse((nodes.VPSHA, ANY, ANY), type_, f"psha{kind} {by_each}")
-    t.packed(
-        (ops.VSELECT, ANY, ANY, ANY),
-        (*INTEGERS, *FLOATS),
-        "pcmov {d:v}, {1:v}, {2:v/v}, {0:v}",
-        wide="avx",
-    )
+    for op, lanes in ((ops.VSELECT, (*INTEGERS, *FLOATS)), (nodes.VPCMOV, INTEGERS)):
+        t.packed((op, ANY, ANY, ANY), lanes, "pcmov {d:v}, {1:v}, {2:v/v}, {0:v}", wide="avx")
+    for narrow, wide in combinations(INTEGERS, 2):
+        sums = {nodes.VPHADD: "add", nodes.VPHADDU: "addu"}
+        if wide.bits == 2 * narrow.bits:
+            sums[nodes.VPHSUB] = "sub"
+        for op, name in sums.items():
+            asm = f"ph{name}{suffix(narrow)}{suffix(wide)} {UNARY}"
+            t.sse((op, narrow.with_size(128)), wide.with_size(128), asm)
     t.sse((nodes.VPPERM, ANY, ANY, ANY), i8.with_lanes(16), f"pperm {_TERNARY}")
-    t.packed((nodes.VPERMIL2, ANY, ANY, ANY), i32, f"permil2ps {_TERNARY}, 0", wide="avx")
-    t.packed((nodes.VPERMIL2, ANY, ANY, ANY), i64, f"permil2pd {_TERNARY}, 0", wide="avx")
+    for lane in FLOATS:
+        pattern, asm = (nodes.VPERMIL2, ANY, ANY, ANY), f"permil2p{suffix(lane)} {_TERNARY}, {{3}}"
+        t.packed(pattern, lane.integer, asm, wide="avx", immediate=lambda node: node.attr)
     accumulating = ((i16, ops.MUL, "pmacsww"), (i32, ops.MUL, "pmacsdd"))
     for lane, op, name in (
         *accumulating,

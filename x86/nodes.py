@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dag import floats, known, ops
 from dag.facts import known_bits
 from dag.known import Known
-from dag.node import ZERO, Node, Op
+from dag.node import UNDEF, ZERO, Node, Op
 from dag.ops import on_signed, saturate, source_bits
 from dag.patterns import constant_lanes
 from dag.types import ones, signed
@@ -17,7 +17,7 @@ from dag.types import ones, signed
 Reads = list[tuple[int, int]]
 
 
-def _op(name: str, *declaration: object, **more: object) -> Op:
+def declare(name: str, *declaration: object, **more: object) -> Op:
     return Op(f"X86ISD::{name}", *declaration, **more)  # type: ignore[arg-type]
 
 
@@ -58,34 +58,34 @@ def _known_dot(n: Node, *lanes: Known) -> Known:
     return known.add(known.mul(a0, b0), known.mul(a1, b1))
 
 
-PMULUDQ = _op(
+PMULUDQ = declare(
     "PMULUDQ",
     lambda n, a, b: (a & ones(32)) * (b & ones(32)),
     _known_product(known.zero_extend),
     _low_half,
     commutes=True,
 )
-PMULDQ = _op(
+PMULDQ = declare(
     "PMULDQ",
     lambda n, a, b: signed(a & ones(32), 32) * signed(b & ones(32), 32),
     _known_product(known.sign_extend),
     _low_half,
     commutes=True,
 )
-VPMADDWD = _op(
+VPMADDWD = declare(
     "VPMADDWD",
     on_signed(lambda a0, a1, b0, b1: a0 * b0 + a1 * b1),
     _known_dot,
     reads=_groups,
     commutes=True,
 )
-VPMADDUBSW = _op(
+VPMADDUBSW = declare(
     "VPMADDUBSW",
     lambda n, a0, a1, b0, b1: saturate(a0 * signed(b0, 8) + a1 * signed(b1, 8), 16, True),
     reads=_groups,
 )
-MULHRS = _op("MULHRS", on_signed(lambda a, b: a * b + 0x4000 >> 15), commutes=True)
-PSADBW = _op(
+MULHRS = declare("MULHRS", on_signed(lambda a, b: a * b + 0x4000 >> 15), commutes=True)
+PSADBW = declare(
     "PSADBW",
     lambda n, *lanes: sum(abs(a - b) for a, b in zip(lanes[:8], lanes[8:])),
     lambda n, *lanes: known.between(
@@ -94,7 +94,7 @@ PSADBW = _op(
     reads=_groups,
     commutes=True,
 )
-PSIGN = _op("PSIGN", on_signed(lambda a, b: a * ((b > 0) - (b < 0))))
+PSIGN = declare("PSIGN", on_signed(lambda a, b: a * ((b > 0) - (b < 0))))
 
 
 # Packing, and horizontal operations.
@@ -111,11 +111,11 @@ def _pack(name: str, like: Op) -> Op:
         sources = (source for lane in range(node.type.lanes) for source in _packed(node, lane))
         return [i * node.type.bytes + 2 * width * k + b for i, k in sources for b in range(width)]
 
-    return _op(name, like.lane, like.known, reads=_packed, moves=moves)
+    return declare(name, like.lane, like.known, reads=_packed, moves=moves)
 
 
 def _horizontal(name: str, like: Op) -> Op:
-    return _op(name, like.lane, like.known, reads=_pair)
+    return declare(name, like.lane, like.known, reads=_pair)
 
 
 PACKSS, PACKUS = _pack("PACKSS", ops.TRUNCATE_SSAT_S), _pack("PACKUS", ops.TRUNCATE_SSAT_U)
@@ -123,7 +123,15 @@ HADD, HSUB = _horizontal("HADD", ops.ADD), _horizontal("HSUB", ops.SUB)
 HADDS, HSUBS = _horizontal("HADDS", ops.SADDSAT), _horizontal("HSUBS", ops.SSUBSAT)
 FHADD, FHSUB = _horizontal("FHADD", ops.FADD), _horizontal("FHSUB", ops.FSUB)
 HORIZONTAL = (PACKSS, PACKUS, HADD, HSUB, HADDS, HSUBS, FHADD, FHSUB)
-PHMINPOS = _op(
+VPHADD = declare("VPHADD", on_signed(lambda *lanes: sum(lanes)), reads=_groups)
+VPHADDU = declare(
+    "VPHADDU",
+    lambda n, *lanes: sum(lanes),
+    lambda n, *lanes: known.between(n.type.bits, 0, sum(lane.umax for lane in lanes)),
+    reads=_groups,
+)
+VPHSUB = declare("VPHSUB", on_signed(operator.sub), reads=_groups)
+PHMINPOS = declare(
     "PHMINPOS",
     lambda n, *lanes: min(lanes) | lanes.index(min(lanes)) << 16 if len(lanes) > 1 else 0,
     reads=lambda n, lane: [(0, 0)] if lane else ops.every_lane(n, 0),
@@ -144,7 +152,9 @@ def _shifts(like: Op) -> tuple[Op, Op]:
         return any_count if like is ops.SRA else known.either(any_count, known.constant(a.bits, 0))
 
     name = f"V{like.name.upper()}"
-    return _op(name, lane, carry, reads=lambda n, i: [(0, i), (1, 0)]), _op(name + "V", lane, carry)
+    return declare(name, lane, carry, reads=lambda n, i: [(0, i), (1, 0)]), declare(
+        name + "V", lane, carry
+    )
 
 
 def _two_way_shift(name: str, is_signed: bool) -> Op:
@@ -154,7 +164,7 @@ def _two_way_shift(name: str, is_signed: bool) -> Op:
         count, a = signed(count & 255, 8), signed(a, n.type.bits) if is_signed else a
         return a << count % n.type.bits if count >= 0 else a >> -count % n.type.bits
 
-    return _op(name, lane, demands=lambda n, index, _: 255 if index else -1)
+    return declare(name, lane, demands=lambda n, index, _: 255 if index else -1)
 
 
 SHIFT_ALL_BY, SHIFT_EACH_BY = (
@@ -165,9 +175,9 @@ VPSHL, VPSHA = _two_way_shift("VPSHL", False), _two_way_shift("VPSHA", True)
 
 
 # Shuffles that a vector steers. The last operand does.
-def _steered(name: str, span: int, choose: Callable[[int, int], int]) -> Op:
-    """`choose` goes from the lane's width and a selector to an index into `span` bits of each
-    other operand, or to ZERO."""
+def _steered(name: str, span: int, choose: Callable[[Node, int], int]) -> Op:
+    """`choose` goes from the node and a selector to an index into `span` bits of each other
+    operand, or to ZERO."""
 
     def reads(n: Node, lane: int) -> Reads:
         each, last = min(span, n.type.size) // n.type.bits, len(n.operands) - 1
@@ -175,7 +185,7 @@ def _steered(name: str, span: int, choose: Callable[[int, int], int]) -> Op:
         return [(last, lane), *((i, first + k) for i in range(last) for k in range(each))]
 
     def lane(n: Node, selector: int, *lanes: int) -> int:
-        index = choose(n.type.bits, selector)
+        index = choose(n, selector)
         return 0 if index == ZERO else lanes[index % len(lanes)]
 
     def moves(n: Node) -> Sequence[int] | None:
@@ -184,48 +194,70 @@ def _steered(name: str, span: int, choose: Callable[[int, int], int]) -> Op:
             return None
         mask = []
         for position, selector in enumerate(selectors):
-            index, sources = choose(n.type.bits, selector or 0), reads(n, position)[1:]
+            index = UNDEF if selector is None else choose(n, selector)
+            sources = reads(n, position)[1:]
             operand, source = sources[index % len(sources)]
             start = operand * n.type.bytes + source * width
-            mask += [ZERO if index == ZERO else start + byte for byte in range(width)]
+            mask += [index if index < 0 else start + byte for byte in range(width)]
         return mask
 
-    return _op(name, lane, reads=reads, moves=moves)
+    return declare(name, lane, reads=reads, moves=moves)
 
 
-PSHUFB = _steered("PSHUFB", 128, lambda bits, selector: ZERO if selector & 128 else selector)
-VPERMILPV = _steered("VPERMILPV", 128, lambda bits, selector: selector >> (bits == 64))
-VPERMV = _steered("VPERMV", 256, lambda bits, selector: selector)
-VPERMIL2 = _steered("VPERMIL2", 128, lambda bits, selector: selector >> (bits == 64))
-STEERED = (PSHUFB, VPERMILPV, VPERMV, VPERMIL2)
+def _within_half(node: Node, selector: int) -> int:
+    """Where the attribute has bit 1, a lane is cleared unless its bit 3 equals that one's bit 0."""
+    mode = node.attr or 0
+    return ZERO if mode & 2 and (selector >> 3 ^ mode) & 1 else selector >> (node.type.bits == 64)
+
+
+PSHUFB = _steered("PSHUFB", 128, lambda n, selector: ZERO if selector & 128 else selector)
+VPERMILPV = _steered("VPERMILPV", 128, _within_half)
+VPERMV = _steered("VPERMV", 256, lambda n, selector: selector)
+VPERMIL2 = _steered("VPERMIL2", 128, _within_half)
 
 
 def transform_byte(byte: int, selector: int) -> int:
     """What the top three bits of a `vpperm` selector do to the byte that it picks."""
     results = (byte, int(f"{byte:08b}"[::-1], 2), 0, -(byte >> 7))
-    return results[selector >> 6] ^ -(selector >> 5 & 1)
+    return (results[selector >> 6] ^ -(selector >> 5 & 1)) & 255
 
 
-VPPERM = _op(
+def _plain_bytes(node: Node) -> Sequence[int] | None:
+    selectors = constant_lanes(node.operands[2])
+    if selectors is None or any((x or 0) & 0x60 for x in selectors):
+        return None
+    return [UNDEF if x is None else ZERO if x & 128 else x for x in selectors]
+
+
+VPPERM = declare(
     "VPPERM",
     lambda n, selector, *lanes: transform_byte(lanes[selector & 31], selector),
     reads=VPERMIL2.reads,
+    moves=_plain_bytes,
 )
-BLENDV = _op(
+STEERED = (PSHUFB, VPERMILPV, VPERMV, VPERMIL2, VPPERM)
+VPCMOV = declare(
+    "VPCMOV",
+    lambda n, mask, a, b: a & mask | b & ~mask,
+    lambda n, mask, a, b: known.either(a, b),
+    ops.same_bits,
+    bitwise=True,
+)
+BLENDV = declare(
     "BLENDV",
     lambda n, mask, a, b: a if mask & n.type.sign_bit else b,
     lambda n, mask, a, b: known.either(a, b),
     lambda n, index, demanded: demanded if index else n.type.sign_bit,
     selects=True,
 )
-BROADCAST = _op("VBROADCAST", lambda n, a: a, reads=lambda n, lane: [(0, 0)])
+BROADCAST = declare("VBROADCAST", lambda n, a: a, reads=lambda n, lane: [(0, 0)])
 """Of a scalar, for the sake of the forms that load it."""
 
 
 # Floating point.
 def _extreme(name: str, relation: Callable[[float, float], bool]) -> Op:
     """The second operand wins unless the relation holds."""
-    return _op(
+    return declare(
         name, lambda n, a, b: a if relation(*(floats.decode(x, n.type.bits) for x in (a, b))) else b
     )
 
@@ -238,7 +270,7 @@ def _to_integer(name: str, rounding: Callable[[float], int]) -> Op:
         whole = rounding(number) if math.isfinite(number) else n.type.sign_bit
         return whole if abs(whole) < n.type.sign_bit else n.type.sign_bit
 
-    return _op(name, lane)
+    return declare(name, lane)
 
 
 def _add_or_subtract(n: Node, a: int, b: int, *odd: int) -> int | None:
@@ -247,9 +279,19 @@ def _add_or_subtract(n: Node, a: int, b: int, *odd: int) -> int | None:
     return function(n, a, b)
 
 
+def _fused_add_or_subtract(n: Node, a: int, b: int, c: int, *odd: int) -> int:
+    return floats.fused_multiply_add(a, b, c if odd else c ^ n.type.sign_bit, n.type.bits)
+
+
+def _marking_odd_lanes(node: Node, lane: int) -> Reads:
+    """An odd lane reads one value more, by which the operation knows it."""
+    return [(index, lane) for index in range(len(node.operands))] + [(0, lane)] * (lane % 2)
+
+
 FMIN, FMAX = _extreme("FMIN", operator.lt), _extreme("FMAX", operator.gt)
 CVTTP2SI, CVTP2SI = _to_integer("CVTTP2SI", math.trunc), _to_integer("CVTP2SI", round)
-ADDSUB = _op("ADDSUB", _add_or_subtract, reads=lambda n, i: [(0, i), (1, i)] + [(0, i)] * (i % 2))
+ADDSUB = declare("ADDSUB", _add_or_subtract, reads=_marking_odd_lanes)
+FMADDSUB = declare("FMADDSUB", _fused_add_or_subtract, reads=_marking_odd_lanes)
 
 # Flags, and what reads them.
 CARRY, IS_ZERO, LESS, PARITY = 1, 2, 4, 8
@@ -282,7 +324,7 @@ def _test(name: str, bits_of: Callable[[Node], int]) -> Op:
         shared, missing = (any((a ^ flip) & b & bits for a, b in pairs) for flip in (0, -1))
         return IS_ZERO * (not shared) | CARRY * (not missing)
 
-    return _op(
+    return declare(
         name,
         lane,
         demands=lambda n, index, _: bits_of(n),
@@ -290,20 +332,20 @@ def _test(name: str, bits_of: Callable[[Node], int]) -> Op:
     )
 
 
-CMP = _op("CMP", _compare)
+CMP = declare("CMP", _compare)
 PTEST, TESTP = _test("PTEST", lambda n: -1), _test("TESTP", lambda n: n.operands[0].type.sign_bit)
-SETCC = _op(
+SETCC = declare(
     "SETCC", lambda n, flags: holds(n.attr, flags), lambda n, _: known.between(n.type.bits, 0, 1)
 )
-CMOV = _op(
+CMOV = declare(
     "CMOV",
     lambda n, flags, a, b: a if holds(n.attr, flags) else b,
     lambda n, flags, a, b: known.either(a, b),
     lambda n, index, demanded: demanded if index else -1,
     selects=True,
 )
-BRCOND = _op("BRCOND")
-BSR = _op("BSR", lambda n, default, a: a.bit_length() - 1 if a else default)
-BSF = _op("BSF", lambda n, default, a: (a & -a).bit_length() - 1 if a else default)
-FLD = _op("FLD")
+BRCOND = declare("BRCOND")
+BSR = declare("BSR", lambda n, default, a: a.bit_length() - 1 if a else default)
+BSF = declare("BSF", lambda n, default, a: (a & -a).bit_length() - 1 if a else default)
+FLD = declare("FLD")
 """Pushes a result onto the x87 stack, from memory."""

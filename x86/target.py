@@ -18,6 +18,7 @@ from isel.target import Address, Target
 from x86 import convention, frame, instructions, moves, nodes, scalars, shuffles
 from x86.addresses import address_of
 from x86.intrinsics import find_intrinsic
+from x86.intrinsics.rows import add_intrinsic_rows
 from x86.printing import Printer
 from x86.rules import RULES
 from x86.table import Table
@@ -30,6 +31,7 @@ _ROW_GROUPS = (
     instructions.add_fused_rows,
     instructions.add_conversion_rows,
     instructions.add_xop_rows,
+    add_intrinsic_rows,
     moves.add_memory_rows,
     moves.add_lane_rows,
     moves.add_broadcast_rows,

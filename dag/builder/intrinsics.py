@@ -13,9 +13,10 @@ from dag.graph import Dag
 from dag.node import Node, Op
 from dag.patterns import splat_value
 from dag.reductions import reduce_by_halves
-from dag.types import ValueType, integer, ones
+from dag.types import CHAIN, ValueType, integer, ones
 from ir import values as ir
 from ir.errors import UnsupportedError
+from ir.types import PointerType
 
 if TYPE_CHECKING:
     from dag.builder.instructions import BlockBuilder
@@ -43,10 +44,18 @@ def build_call(block: BlockBuilder, instruction: ir.Instruction) -> list[Node]:
     if name in INTRINSICS:
         result = INTRINSICS[name](call, *map(block.one, instruction.operands))
     elif (own := block.dag.machine.intrinsic(name)) is not None:
-        result = own(call.types[0], *map(block.one, instruction.operands))
+        takes_chain = not call.types or any(map(_is_pointer, instruction.operands))
+        operands = [block.chain] * takes_chain + list(map(block.one, instruction.operands))
+        result = own(call.types[0] if call.types else CHAIN, *operands)
+        if not call.types:
+            block.chain, result = result, []
     else:
         raise UnsupportedError(f"the intrinsic @{callee.name} is not supported on this target")
     return result if isinstance(result, list) else [result]
+
+
+def _is_pointer(value: ir.Value) -> bool:
+    return isinstance(value.type, PointerType)
 
 
 def _intrinsic(*names: str) -> Callable[[Builder], Builder]:

@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from itertools import product
 
 from ir.interpreter import integers, vectors
 from ir.interpreter.bits import Array
 from ir.interpreter.context import Context, Operation
 from ir.interpreter.lanes import Lanes
+from ir.intrinsics import spellings
 
 
 def expand_names(prefix: str, table: Mapping[str, Operation]) -> dict[str, Operation]:
-    """A key lists names, where `a.{b,c}` stands for `a.b` and `a.c`."""
-    expanded: dict[str, Operation] = {}
-    for names, operation in table.items():
-        for name in names.split():
-            choices = [part.split(",") for part in name.replace("}", "{").split("{")]
-            expanded |= {prefix + "".join(parts): operation for parts in product(*choices)}
-    return expanded
+    """A key lists names, as `spellings` reads them."""
+    return {prefix + name: value for names, value in table.items() for name in spellings(names)}
 
 
 def formula(function: Callable[..., Array], signs: str, clamp: str = "") -> Callable[..., Lanes]:

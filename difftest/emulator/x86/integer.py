@@ -26,7 +26,7 @@ PASSED_THROUGH = frozenset(
 )
 
 
-@RULES.add("nop endbr64 pause lfence mfence sfence", spell("prefetch", "t0 t1 t2 nta w"))
+@RULES.add("nop endbr64 pause lfence mfence sfence clflush", spell("prefetch", "t0 t1 t2 nta w"))
 def do_nothing(e: Emitter) -> None:
     pass
 

@@ -1,2 +1,0 @@
-def find_intrinsic(name, features):
-    return None

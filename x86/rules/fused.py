@@ -1,0 +1,187 @@
+"""Combines for the instructions of XOP and FMA that do the work of several."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+from dag import ops
+from dag.byte_shuffles import byte_picks
+from dag.combines.shuffles import lanes_of
+from dag.graph import Dag
+from dag.node import POISON, UNDEF, Node
+from dag.patterns import both_ways, constant_lanes, inverted, is_sole_use, without_bitcast
+from dag.rules import Rules, Stage
+from x86 import nodes
+
+rules = Rules()
+_COPY, _INVERT, _CLEAR, _FILL = 0x00, 0x20, 0x80, 0xA0
+_WITH_CONSTANT = (nodes.VPPERM, ops.OR, ops.XOR)
+
+
+class _Selected(NamedTuple):
+    """One byte of a `vpperm`. A byte that is cleared or filled has no source."""
+
+    transform: int
+    source: Node | None = None
+    byte: int = 0
+
+
+@cache
+def _composed(outer: int, inner: int) -> int | None:
+    """The one transform that does what these two do."""
+    wanted = [nodes.transform_byte(nodes.transform_byte(x, inner), outer) for x in range(256)]
+    for transform in range(0, 256, 32):
+        if all(nodes.transform_byte(x, transform) == y for x, y in enumerate(wanted)):
+            return transform
+    return None
+
+
+def _selection(node: Node) -> list[_Selected] | None:
+    """The node as a `vpperm`."""
+    if node.type.size != 128 or not node.type.is_vector or node.op is ops.AND:
+        return None
+    last = constant_lanes(node.operands[-1].recut(8)) if node.op in _WITH_CONSTANT else None
+    if last is None:
+        picks = byte_picks(node)
+        return (
+            None
+            if picks is None
+            else [
+                _Selected(_CLEAR) if isinstance(pick, int) else _Selected(_COPY, *pick)
+                for pick in picks
+            ]
+        )
+    sources, values = [without_bitcast(x) for x in node.operands], [x or 0 for x in last]
+    if node.op is nodes.VPPERM:
+        return [_Selected(x & 0xE0, sources[x >> 4 & 1], x & 15) for x in values]
+    if not set(values) <= {0, 255}:
+        return None
+    transform = _FILL if node.op is ops.OR else _INVERT
+    return [_Selected(transform & x, sources[0], byte) for byte, x in enumerate(values)]
+
+
+def _through(outer: _Selected, inner: dict[Node, list[_Selected]]) -> _Selected | None:
+    below = outer._replace(transform=_COPY)
+    if outer.source in inner:
+        below = inner[outer.source][outer.byte]
+    if below.source is not None and below.source.op is ops.CONSTANT:
+        value = below.source.attr.value >> 8 * below.byte & 255
+        fixed = {0: _CLEAR, 255: _FILL}.get(nodes.transform_byte(value, below.transform))
+        below = below if fixed is None else _Selected(fixed)
+    transform = _composed(outer.transform, below.transform)
+    if transform in (_CLEAR, _FILL):
+        return _Selected(transform)
+    return None if transform is None else below._replace(transform=transform)
+
+
+@rules.on(ops.SHUFFLE, *_WITH_CONSTANT, at=Stage.LEGAL)
+def form_vpperm(dag: Dag, node: Node) -> Node | None:
+    """A shuffle whose bytes are also inverted, reversed or set to ones → one vpperm."""
+    outer = _selection(node) if "xop" in dag.features else None
+    if outer is None:
+        return None
+    dying = (without_bitcast(x) for x in node.operands if is_sole_use(x))
+    inner = {x: view for x in dying if (view := _selection(x))}
+    merged = [selected for each in outer if (selected := _through(each, inner))]
+    sources = list(dict.fromkeys(each.source for each in merged if each.source))
+    if not inner or len(merged) < 16 or not 1 <= len(sources) <= 2:
+        return None
+    is_plain = all(each.transform in (_COPY, _CLEAR) for each in merged)
+    if is_plain or any(source.type.size != 128 for source in sources):
+        return None
+    first, second = (dag.freeze(source).recut(8) for source in (sources[0], sources[-1]))
+    selectors = (x.transform | x.byte | 16 * (x.source is not sources[0]) for x in merged)
+    control = dag.constant(first.type, selectors)
+    return dag.apply(nodes.VPPERM, first, second, control).bitcast(node.type)
+
+
+def _are_complements(a: Node, b: Node) -> bool:
+    if a.op is b.op is ops.CONSTANT:
+        return bool(a.attr.value ^ b.attr.value == a.type.mask)
+    return inverted(b) is a.bitcast(b.type)
+
+
+@rules.on(ops.OR, ops.XOR, at=Stage.LEGAL)
+def form_vpcmov(dag: Dag, node: Node) -> Node | None:
+    """(m & x) | (~m & y), and ((x ^ y) & m) ^ y → vpcmov."""
+    if "xop" not in dag.features or not node.type.is_vector:
+        return None
+    for first, second in both_ways(node):
+        chosen, other = without_bitcast(first), without_bitcast(second)
+        if chosen.op is not ops.AND or not is_sole_use(first):
+            continue
+        for mask, x in both_ways(chosen):
+            arms = []
+            if other.op is ops.AND and is_sole_use(second):
+                arms = [(x, y) for m, y in both_ways(other) if _are_complements(mask, m)]
+            if node.op is ops.XOR and x.op is ops.XOR and is_sole_use(x):
+                arms += [(a, b) for a, b in both_ways(x) if without_bitcast(b) is other]
+            if arms:
+                operands = (value.bitcast(node.type) for value in (mask, *arms[0]))
+                return dag.apply(nodes.VPCMOV, *operands)
+    return None
+
+
+def _extended_lanes(node: Node) -> tuple[Node, Node, tuple[int, ...]] | None:
+    """The extension, the narrow vector and the mask, for a shuffle and an extension."""
+    if node.op is not ops.SHUFFLE and node.op not in ops.EXTENSIONS:
+        return None
+    inner = node.operands[0]
+    shuffle, extension = (node, inner) if node.op is ops.SHUFFLE else (inner, node)
+    if shuffle.op is not ops.SHUFFLE or len(shuffle.operands) > 1:
+        return None
+    is_extension = extension.op in (ops.SIGN_EXTEND, ops.ZERO_EXTEND)
+    return (extension, inner.operands[0], shuffle.attr) if is_extension else None
+
+
+@rules.on(ops.ADD, ops.SUB, at=Stage.INITIAL)
+def form_vphadd(dag: Dag, node: Node) -> Node | None:
+    """The sum or difference of the extended even and odd lanes of a vector → vphadd or vphsub."""
+    if "xop" not in dag.features or node.type.size != 128:
+        return None
+    left, right = map(_extended_lanes, node.operands)
+    if left is None or right is None or left[0].op is not right[0].op or left[1] is not right[1]:
+        return None
+    source, is_signed = left[1], left[0].op is ops.SIGN_EXTEND
+    if source.type is not node.type.recut(node.type.bits // 2):
+        return None
+    for lane, pair in enumerate(zip(left[2], right[2])):
+        if (sorted(pair) if node.op is ops.ADD else list(pair)) != [2 * lane, 2 * lane + 1]:
+            return None
+    if node.op is ops.SUB and not is_signed:
+        return None
+    op = nodes.VPHSUB if node.op is ops.SUB else nodes.VPHADD if is_signed else nodes.VPHADDU
+    return dag.node(op, node.type, source) if dag.machine.has(op, node.type) else None
+
+
+@rules.on(ops.VECREDUCE, at=Stage.INITIAL)
+def reduce_with_vphadd(dag: Dag, node: Node) -> Node | None:
+    """The sum of the lanes of an extended vector → that of the two halves of its vphadd."""
+    [wide] = node.operands
+    op = {ops.SIGN_EXTEND: nodes.VPHADD, ops.ZERO_EXTEND: nodes.VPHADDU}.get(wide.op)
+    if "xop" not in dag.features or node.attr is not ops.ADD or op is None:
+        return None
+    [x] = wide.operands
+    if x.type.size != 128 or x.type.bits not in (8, 16, 32) or node.type.bits > 64:
+        return None
+    sums = dag.node(op, x.type.recut(64), x)
+    return dag.resize(dag.node(ops.VECREDUCE, sums.type.scalar, sums, attr=ops.ADD), node.type.bits)
+
+
+@rules.on(ops.SHUFFLE, at=Stage.TYPED)
+def form_fmaddsub(dag: Dag, node: Node) -> Node | None:
+    """The even lanes of fma x, y, -z with the odd lanes of fma x, y, z → vfmaddsub."""
+    if len(node.operands) != 2 or not all(x.op is ops.FMA for x in node.operands):
+        return None
+    for even, odd in both_ways(node):
+        (*factors, a), (*same, b) = even.operands, odd.operands
+        are_opposite = any(x.op is ops.FNEG and x.operands[0] is y for x, y in ((a, b), (b, a)))
+        if set(factors) != set(same) or not are_opposite or odd.type is not node.type:
+            return None
+        if all(x in (((even, odd)[i % 2], i), UNDEF, POISON) for i, x in enumerate(lanes_of(node))):
+            x, y, z = map(dag.freeze, (*factors, b.operands[0] if b.op is ops.FNEG else b))
+            return dag.apply(
+                nodes.FMADDSUB, x, y, dag.apply(ops.FNEG, z) if b.op is ops.FNEG else z
+            )
+    return None
