@@ -208,6 +208,9 @@ class Dag:
     def load(self, type_: ValueType, chain: Node, address: Node, access: Access) -> Node:
         return self.intern(ops.LOAD, type_, (chain, address), access)
 
+    def load_as(self, load: Node, type_: ValueType) -> Node:
+        return self.intern(ops.LOAD, type_, load.operands, load.attr)
+
     def load_part(self, load: Node, type_: ValueType, offset: int, size: int) -> Node:
         chain, address = load.operands
         return self.load(type_, chain, address + offset, load.attr.part(offset, size))

@@ -89,7 +89,7 @@ def splat_lane(node: Node) -> tuple[Node, int] | None:
         if len(picked) == 1 and (lane := picked.pop()) >= 0:
             return node.operands[0], lane
     if node.op is ops.BUILD_VECTOR:
-        defined = {x: lane for lane, x in enumerate(node.operands) if not is_undefined(x)}
+        defined = {x for x in node.operands if not is_undefined(x)}
         if len(defined) == 1:
-            return node, node.operands.index(*defined)
+            return node, node.operands.index(defined.pop())
     return None

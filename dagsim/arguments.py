@@ -16,6 +16,7 @@ _LLC_SWITCHES = """verify-machineinstrs disable-peephole asm-verbose disable-pos
     enable-no-signed-zeros-fp-math no-x86-call-frame-opt disable-block-placement""".split()
 _LLC_SETTINGS = """relocation-model code-model frame-pointer fp-contract float-abi filetype
     aarch64-neon-syntax global-isel-abort fast-isel-abort pre-RA-sched""".split()
+_SUMMARY = "A SelectionDAG code generator that can be watched and checked."
 _COMMANDS = {
     "compile": "print assembly",
     "run": "run one function on given arguments, in the interpreter and as machine code",
@@ -114,7 +115,7 @@ def _top_parser() -> _Parser:
     parser = _Parser(
         "dagsim",
         usage="dagsim COMMAND [FILE] [flags]",
-        description=f"A SelectionDAG code generator that can be watched and checked.\n\ncommands:\n{listing}",
+        description=f"{_SUMMARY}\n\ncommands:\n{listing}",
         epilog="'dagsim COMMAND --help' lists a command's flags.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -125,7 +126,8 @@ def _top_parser() -> _Parser:
 def _respelled(words: Sequence[str], parser: _Parser) -> list[str]:
     """Gives each long flag two dashes and its value, and drops what means nothing here."""
     flags = parser._option_string_actions
-    result, rest = [], iter(words)
+    result: list[str] = []
+    rest = iter(words)
     for word in rest:
         name, equals, value = word.lstrip("-").partition("=")
         flag = next((flag for flag in (f"--{name}", f"-{name}") if flag in flags), None)
@@ -157,10 +159,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         parse_all = parser.parse_args if "--" in respelled else parser.parse_intermixed_args
         return parse_all(respelled, argparse.Namespace(command=command))
     parser = _top_parser()
-    if command in ("-h", "--help", "--version"):
-        return parser.parse_args([command], argparse.Namespace(command=None))
-    parser.error(
-        f"unknown command '{command}'{nearest(command, _COMMANDS)}"
-        if command
-        else "no command given"
-    )
+    if not command:
+        parser.error("no command given")
+    if command not in ("-h", "--help", "--version"):
+        parser.error(f"unknown command '{command}'{nearest(command, _COMMANDS)}")
+    return parser.parse_args([command], argparse.Namespace(command=None))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -117,12 +118,18 @@ class Compiler:
         if function.error is not None:
             raise function.error
         choice = self.choice(function)
+        # Nothing is freed until the end, and scanning it all again and again is not linear.
+        was_collecting = gc.isenabled()
+        gc.disable()
         try:
             return compile_function(function, choice.target, self._rewriter(choice), watch)
         except InputError:
             raise
         except Exception as error:
             raise InternalError.of(error) from error
+        finally:
+            if was_collecting:
+                gc.enable()
 
     def program(self, function: Function, compiled: Compiled | None = None) -> Program:
         from difftest.program import Program
@@ -186,6 +193,12 @@ def _phase_titles(phases: Sequence[str]) -> Iterator[str]:
         yield titles[name]
 
 
+def _dump(function: Function, snapshot: Snapshot) -> str:
+    phase, number, block, root = snapshot
+    place = f"{function.name}:{'' if block.isdigit() else block}".encode("unicode_escape").decode()
+    return f"{phase} selection DAG: %bb.{number} '{place}'\n{format_dag(root)}\n\n"
+
+
 def dump_module(
     module: Module, options: Options | None = None, *, phases: Sequence[str] = ()
 ) -> Output:
@@ -196,9 +209,7 @@ def dump_module(
         snapshots: list[Snapshot] = []
         compiler.compile(function, snapshots.append)
         return "".join(
-            f"{phase} selection DAG: %bb.{number} '{function.name}:{'' if block.isdigit() else block}'\n{format_dag(root)}\n\n"
-            for phase, number, block, root in snapshots
-            if phase in titles
+            _dump(function, snapshot) for snapshot in snapshots if snapshot.phase in titles
         )
 
     return compiler.each(text)

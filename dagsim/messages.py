@@ -50,7 +50,8 @@ class Reporter:
 def _describe(error: Exception, function: str | None) -> str:
     where = "" if function is None else f"in @{quote_name(function)}: "
     if not isinstance(error, InputError):
-        return f"dagsim: internal error: {where}{error}\nThis is a fault in dagsim. --debug shows where."
+        hint = "This is a fault in dagsim. --debug shows where."
+        return f"dagsim: internal error: {where}{error}\n{hint}"
     if error.location is None:
         return f"dagsim: error: {where}{error.message}"
     file, line, column, text = error.location

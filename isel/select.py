@@ -32,7 +32,7 @@ class _Leaf(NamedTuple):
 
 
 def select(dag: Dag, target: Target) -> None:
-    """A node that needs no instruction is dropped, so an operand may have another type than it had."""
+    """A node that needs no instruction is dropped, so an operand may change its type."""
     dag.root = translate(dag.root, _Selector(dag, target).plan)
 
 
@@ -150,7 +150,7 @@ class _Selector:
             return False
         if source.attr.bytes < size or source.attr.align < row.alignment:
             return False
-        # The load must not wait for a later store. Flags are made where they are used, however late.
+        # The load must not wait for a later store. Flags are made late, where they are used.
         latest = self._last_store if user.type is FLAGS else self._epochs[user]
         return source.attr.invariant or latest <= self._epochs[source]
 
@@ -178,7 +178,7 @@ class _Selector:
             parts.index is not None,
             parts.scale,
             parts.offset,
-            parts.symbol and parts.symbol.attr,
+            None if parts.symbol is None else parts.symbol.attr,
             size,
             volatile,
         )

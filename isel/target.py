@@ -30,7 +30,7 @@ class Address(NamedTuple):
     """An address as one instruction can form it. The symbol is a FrameIndex or a GlobalAddress."""
 
     base: Node | None = None
-    index: Node | None = None
+    index: Node | None = None  # type: ignore[assignment]
     scale: int = 1
     offset: int = 0
     symbol: Node | None = None

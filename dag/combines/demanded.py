@@ -112,7 +112,7 @@ def shift_within_sign_bits(dag: Dag, node: Node, demanded: int) -> Node | None:
 
 @rules.on(ops.SRA, ops.SIGN_EXTEND_INREG, at=Stage.DEMANDED)
 def undemanded_sign_fill(dag: Dag, node: Node, demanded: int) -> Node | None:
-    """sra → srl, if the bits shifted in are not read; sign_extend_inreg → shl, for the sign alone."""
+    """sra → srl, if the bits shifted in are not read; sign_extend_inreg → shl, likewise."""
     x, bits, read = node.operands[0], node.type.bits, _in_any_lane(node, demanded)
     if node.op is ops.SIGN_EXTEND_INREG:
         return x << bits - node.attr if read == node.type.sign_bit else None

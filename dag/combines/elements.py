@@ -52,11 +52,12 @@ def extract_of_insert(dag: Dag, node: Node) -> Node | None:
     source = without_bitcast(vector)
     if source.type.bits != vector.type.bits:
         return None
-    while source.op is ops.INSERT and source.attr != lane:
-        source = source.operands[0]
+    for _ in range(vector.type.lanes):
+        if source.op is ops.INSERT and source.attr != lane:
+            source = source.operands[0]
     if source.op is ops.BUILD_VECTOR:
         scalar = source.operands[lane]
-    elif source.op is ops.INSERT:
+    elif source.op is ops.INSERT and source.attr == lane:
         scalar = source.operands[1]
     elif source.op in (ops.SCALAR_TO_VECTOR, ops.SCALAR_TO_ZEROED_VECTOR) and lane == 0:
         [scalar] = source.operands
@@ -117,7 +118,9 @@ def insert_into_build_vector(dag: Dag, node: Node) -> Node | None:
     scalars: dict[int, Node] = {}
     vector = node
     while vector.op is ops.INSERT and (vector is node or dag.has_one_use(vector)):
-        scalars.setdefault(vector.attr, vector.operands[1])
+        if vector.attr in scalars:
+            return None
+        scalars[vector.attr] = vector.operands[1]
         vector = vector.operands[0]
     if vector.op is ops.BUILD_VECTOR and dag.has_one_use(vector):
         rest = list(vector.operands)

@@ -54,7 +54,7 @@ def load_as_used(dag: Dag, node: Node) -> Node | None:
     [load] = node.operands
     if is_plain_load(load) and dag.has_one_use(load) and node.type.has_regular_lanes:
         if 8 * load.attr.bytes == node.type.size:
-            return dag.load(node.type, *load.operands, load.attr)
+            return dag.load_as(load, node.type)
     return None
 
 
@@ -119,7 +119,7 @@ def scalar_load_to_vector(dag: Dag, node: Node) -> Node | None:
     """A scalar that is loaded only to be moved to a vector is loaded there."""
     [load] = node.operands
     if is_plain_load(load) and dag.has_one_use(load):
-        return dag.load(node.type, *load.operands, load.attr)
+        return dag.load_as(load, node.type)
     return None
 
 
@@ -144,7 +144,7 @@ def shuffle_of_loads(dag: Dag, node: Node) -> Node | None:
 
 @rules.on(ops.SHUFFLE, at=Stage.LATE)
 def narrow_shuffled_load(dag: Dag, node: Node) -> Node | None:
-    """A shuffle that reads only part of a load → a shuffle of a smaller load, if that is cheaper."""
+    """A shuffle that reads only part of a load → one of a smaller load, if that is cheaper."""
     if not any(is_plain_load(without_bitcast(operand)) for operand in node.operands):
         return None
     picks = byte_picks(node) or []

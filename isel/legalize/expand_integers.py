@@ -25,7 +25,7 @@ def _pattern(x: Node, period: int, value: int) -> int:
 @rules.on(ops.SIGN_EXTEND_INREG, at=Stage.EXPAND)
 def expand_sign_extend_inreg(dag: Dag, node: Node) -> Node | None:
     """sign_extend_inreg x → a shift up and back; of one bit, → 0 - (x & 1)."""
-    [x], spare = node.operands, node.type.bits - node.attr
+    [x], spare = node.operands, node.type.bits - int(node.attr)
     if node.attr == 1 and (known_bits(x).umax == 1 or not x.type.is_vector or x.type.bits > 64):
         return -(x & 1)
     return (x << spare).sra(spare)
@@ -172,7 +172,7 @@ def expand_bit_reverse(dag: Dag, node: Node) -> Node | None:
 
 @rules.on(ops.MULHU, ops.MULHS, at=Stage.EXPAND)
 def expand_multiply_high(dag: Dag, node: Node) -> Node | None:
-    """The high half of a product → four products of halves, for lanes that no machine multiplies."""
+    """The high half of a product → four products of halves, for lanes of over 64 bits."""
     (x, y), half = node.operands, node.type.bits // 2
     if half <= 32:
         return None

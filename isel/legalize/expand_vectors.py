@@ -78,7 +78,7 @@ def _has_insert(dag: Dag, vector: Node, scalar: Node) -> bool:
 
 @rules.on(ops.BUILD_VECTOR, at=Stage.LOWER)
 def expand_build_vector(dag: Dag, node: Node) -> Node | None:
-    """BUILD_VECTOR → inserts, where there are such instructions; else one shuffle of the scalars."""
+    """BUILD_VECTOR → inserts, where there are such; else one shuffle of the scalars."""
     type_, scalars = node.type, node.operands
     variable = [lane for lane, scalar in enumerate(scalars) if scalar.op is not ops.CONSTANT]
     half = type_.lanes // 2
@@ -126,7 +126,7 @@ def expand_insert(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.EXTRACT, at=Stage.LOWER)
 def expand_extract(dag: Dag, node: Node) -> Node | None:
     """An extraction with no instruction → one from a half, from lane 0, or of a wider lane."""
-    [vector], lane = node.operands, node.attr
+    [vector], lane = node.operands, int(node.attr)
     type_ = vector.type
     small = register_for(dag, type_, 2)
     if small.size < type_.size:

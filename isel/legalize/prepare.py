@@ -34,7 +34,7 @@ def scalarize_access(dag: Dag, node: Node) -> Node | None:
     if not type_.is_vector or type_.lanes > 1 or dag.machine.is_legal_type(type_):
         return None
     if node.op is ops.LOAD:
-        return dag.splat(dag.load(type_.scalar, *node.operands, node.attr), 1)
+        return dag.splat(dag.load_as(node, type_.scalar), 1)
     chain, value, address = node.operands
     return dag.store(chain, dag.extract(value, 0), address, node.attr)
 
@@ -47,7 +47,7 @@ def expand_reduction(dag: Dag, node: Node) -> Node | None:
 
 @rules.on(ops.FP_TO_SINT, ops.FP_TO_UINT, ops.FP_TO_SINT_SAT, ops.FP_TO_UINT_SAT, at=Stage.PROMOTE)
 def convert_to_wider(dag: Dag, node: Node) -> Node | None:
-    """A conversion to a narrow integer → a signed one to a wider, under AssertZext or AssertSext."""
+    """A conversion to a narrow integer → a signed, wider one under AssertZext or AssertSext."""
     bits = node.type.bits
     wide = node.type.with_bits(max(32, next_power_of_two(bits)))
     if wide is node.type:

@@ -5,12 +5,14 @@ A vector of i1 takes the width of whatever made it, so that a comparison's mask 
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from dag import ops
 from dag.facts import is_mask, known_bits
 from dag.graph import Dag
 from dag.node import Bits, Node, Op
 from dag.rules import Rewriter, Stage
-from dag.types import ValueType, i32, next_power_of_two, ones, signed
+from dag.types import ValueType, i1, i32, next_power_of_two, ones, signed
 from isel.translate import Plan, instead, translate
 
 _ANY, _ZERO, _SIGN = ops.ANY_EXTEND, ops.ZERO_EXTEND, ops.SIGN_EXTEND
@@ -124,14 +126,11 @@ class _Promotion:
 
 def _constant(p: _Promotion) -> Node:
     old = p.node.type
-    extend = (
-        (lambda lane: lane)
-        if old.size == 1 and not old.is_vector
-        else lambda lane: signed(lane, old.bits)
-    )
     value, undef, poison = map(old.split, p.node.attr)
+    if old is not i1:
+        value = [signed(lane, old.bits) for lane in value]
     whole = ([-(lane == old.lane_mask) for lane in plane] for plane in (undef, poison))
-    return p.dag.bits(p.type, Bits(p.type.join(list(map(extend, value))), *map(p.type.join, whole)))
+    return p.dag.bits(p.type, Bits(p.type.join(value), *map(p.type.join, whole)))
 
 
 def _resize(p: _Promotion) -> Node:
@@ -174,7 +173,7 @@ def _copy_to(p: _Promotion) -> Node:
     return p.make(p.operands[0], p.operand(1, extension, promoted(old).bits))
 
 
-_MIXED = {
+_MIXED: dict[Op, Callable[[_Promotion], Node]] = {
     ops.CONSTANT: _constant,
     **dict.fromkeys((ops.TRUNCATE, *ops.EXTENSIONS), _resize),
     ops.SETCC: _compare,

@@ -144,10 +144,8 @@ def _by_input(goal: Mask) -> Iterator[Split]:
             e if e < 0 else width + e % width if e // width == source else i
             for i, e in enumerate(goal)
         )
-        yield Split(
-            outer,
-            [_only(goal, lambda e, s=source: e // width != s, UNDEF), identity(width, source)],
-        )
+        others = tuple(UNDEF if e < 0 or e // width == source else e for e in goal)
+        yield Split(outer, [others, identity(width, source)])
 
 
 EITHER: Mask = ()
@@ -190,19 +188,14 @@ def _local(goal: Mask) -> Iterator[Split]:
 
     for holder in gathered(units):
         yield Split(express(goal, [holder]) or goal, [holder])
-    mixed = [next(gathered(part), None) for part in (units[:2], units[2:])]
-    for options in zip(*(list(gathered(part)) or [None, None] for part in (units[:2], units[2:]))):
-        if any(mixed):
-            holders = [
-                holder or identity(width, max(0, *part) // width)
-                for holder, part in zip(options, halves)
-            ]
-            low, high = (
-                express(part + part, [holder]) or () for part, holder in zip(halves, holders)
-            )
-            yield Split(
-                low[:half] + tuple(e + width if e >= 0 else e for e in high[half:]), holders
-            )
+    choices = [list(gathered(part)) for part in (units[:2], units[2:])]
+    for turn in (0, 1) if any(choices) else ():
+        holders = [
+            found[turn] if found else identity(width, max(0, *part) // width)
+            for found, part in zip(choices, halves)
+        ]
+        low, high = (express(part + part, [holder]) or () for part, holder in zip(halves, holders))
+        yield Split(low[:half] + tuple(e + width if e >= 0 else e for e in high[half:]), holders)
 
 
 def _half_of(width: int, index: int) -> Mask:

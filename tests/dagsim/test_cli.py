@@ -15,7 +15,11 @@ from difftest.emulator import assemble, decode
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 KNOWN_ZERO, PIXELS = str(EXAMPLES / "known-zero.ll"), str(EXAMPLES / "pixels.ll")
-ADD = "define <8 x i32> @add(<8 x i32> %a, <8 x i32> %b) #0 {\n  %r = add <8 x i32> %a, %b\n  ret <8 x i32> %r\n}\n"
+ADD = """define <8 x i32> @add(<8 x i32> %a, <8 x i32> %b) #0 {
+  %r = add <8 x i32> %a, %b
+  ret <8 x i32> %r
+}
+"""
 ILL_TYPED = "define i32 @bad(i64 %a) {\n  %r = add i32 %a, 1\n  ret i32 %r\n}\n"
 
 

@@ -60,10 +60,12 @@ def count_leading_zeros_by_table(dag: Dag, node: Node) -> Node | None:
     if not node.type.is_vector or "ssse3" not in dag.features:
         return None
     bits = node.type.bits
-    # A zero nibble counts as the whole lane, so that the least count is the right one.
-    low, high = _by_nibbles(
-        x, *(lambda n, base=base: base - n.bit_length() if n else bits for base in (8, 4))
-    )  # type: ignore[misc]
+
+    def leading(base: int) -> Callable[[int], int]:
+        """A zero nibble counts as the whole lane, so that the least count is the right one."""
+        return lambda nibble: base - nibble.bit_length() if nibble else bits
+
+    low, high = _by_nibbles(x, leading(8), leading(4))
     counts = dag.apply(ops.UMIN, low, high)
     width = bits // 8
     counts += dag.constant(

@@ -45,7 +45,7 @@ def form_float_min_max(dag: Dag, node: Node) -> Node | None:
     elif compare.operands != (a, b):
         return None
     op = {"olt": nodes.FMIN, "ogt": nodes.FMAX}.get(condition)
-    return op and dag.apply(op, a, b)
+    return None if op is None else dag.apply(op, a, b)
 
 
 @rules.on(ops.VSELECT, at=Stage.TYPED)

@@ -71,14 +71,12 @@ def multiply_by_shifting(dag: Dag, node: Node) -> Node | None:
         return x + (x << factor.bit_length() - 1) if factor in (3, 5, 9) else None
     if dag.machine.has(ops.MUL, node.type):
         return None
-    for base, combine in (
-        (factor - 1, lambda shifted: shifted + x),
-        (factor + 1, lambda shifted: shifted - x),
-        (1 - factor, lambda shifted: x - shifted),
-        (-1 - factor, lambda shifted: -shifted - x),
-    ):
-        if is_power_of_two(base & node.type.lane_mask):
-            return combine(x << (base & node.type.lane_mask).bit_length() - 1)
+    for sign, step in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
+        base = sign * (factor - step) & node.type.lane_mask
+        if is_power_of_two(base):
+            shifted = x << base.bit_length() - 1
+            shifted = shifted if sign > 0 else -shifted
+            return shifted + x if step > 0 else shifted - x
     return None
 
 

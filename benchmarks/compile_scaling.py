@@ -1,0 +1,70 @@
+"""How much longer a function ten times as long takes to compile.
+
+python benchmarks/compile_scaling.py [FEATURE]
+"""
+
+from __future__ import annotations
+
+import random
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+import dagsim
+
+_TYPE = "<8 x i32>"
+_OPERATIONS = ("add", "xor", "mul")
+Shape = Callable[[int, random.Random], Iterator[str]]
+
+
+def arithmetic(number: int, generator: random.Random) -> Iterator[str]:
+    """One long chain, whose values also live on for a while."""
+    earlier = max(0, number - generator.randrange(2, 24))
+    yield f"%v{number} = {_OPERATIONS[number % 3]} {_TYPE} %v{number - 1}, %v{earlier}"
+
+
+def mixed(number: int, generator: random.Random) -> Iterator[str]:
+    previous, earlier = f"%v{number - 1}", f"%v{max(0, number - generator.randrange(2, 9))}"
+    if number % 8 == 0:
+        mask = ", ".join(f"i32 {generator.randrange(16)}" for _ in range(8))
+        yield f"%v{number} = shufflevector {_TYPE} {previous}, {_TYPE} {earlier}, {_TYPE} <{mask}>"
+    elif number % 8 == 4:
+        yield f"%v{number} = lshr {_TYPE} {previous}, splat (i32 {generator.randrange(1, 5)})"
+    else:
+        yield f"%v{number} = {_OPERATIONS[number % 2]} {_TYPE} {previous}, {earlier}"
+
+
+def memory(number: int, generator: random.Random) -> Iterator[str]:
+    yield f"%p{number} = getelementptr {_TYPE}, ptr %p, i64 {generator.randrange(500)}"
+    yield f"%m{number} = load {_TYPE}, ptr %p{number}"
+    yield f"%v{number} = add {_TYPE} %v{number - 1}, %m{number}"
+    yield f"store {_TYPE} %v{number}, ptr %p{number}"
+
+
+def function(shape: Shape, size: int, seed: int) -> str:
+    generator, lines, number = random.Random(seed), list[str](), 0
+    while len(lines) < size:
+        number += 1
+        lines += shape(number, generator)
+    header = f"define {_TYPE} @f({_TYPE} %v0, ptr %p) {{"
+    return "\n".join([header, *lines, f"ret {_TYPE} %v{number}", "}"])
+
+
+def seconds(text: str, options: dagsim.Options) -> float:
+    start = time.process_time()
+    output = dagsim.compile_module(dagsim.parse_module(text), options)
+    assert not output.failures
+    return time.process_time() - start
+
+
+def main() -> None:
+    options = dagsim.Options(dagsim.TargetFlags(features=tuple(sys.argv[1:] or ["avx2"])))
+    for shape in (arithmetic, mixed, memory):
+        seconds(function(shape, 100, 0), options)
+        short = min(seconds(function(shape, 1_000, seed), options) for seed in (1, 2, 3))
+        long = seconds(function(shape, 10_000, 4), options)
+        print(f"{shape.__name__:10} {short:5.2f} s → {long:5.2f} s, {long / short:4.1f} times")
+
+
+if __name__ == "__main__":
+    main()
