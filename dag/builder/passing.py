@@ -27,7 +27,7 @@ def assemble(
     parts = [read(piece, _carrier(dag, piece, type_)) for piece in place]
     if (
         type_.is_vector
-        and parts[0].type.is_vector
+        and all(part.type.is_vector for part in parts)
         and place[0].bits > place[0].stride * (type_.lanes > 1)
     ):
         lanes = [(part, lane) for piece, part in zip(place, parts) for lane in range(piece.lanes)]
