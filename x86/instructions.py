@@ -199,7 +199,7 @@ def _can_be_overwritten(node: Node) -> bool:
 
 def _fused_order(node: Node) -> str:
     """Which form of an FMA instruction needs no copy, and leaves a load to be folded."""
-    x, y, addend = (x.operands[0] if x.op is ops.FNEG else x for x in node.operands)
+    x, y, addend = node.operands
     is_carried = addend.op is ops.COPY_FROM_REG and addend.attr.is_virtual
     if _can_be_overwritten(addend) and (is_carried or not any(map(_can_be_overwritten, (x, y)))):
         return "231"
@@ -211,16 +211,8 @@ def _has_order(order: str) -> Callable[[Node], bool]:
 
 
 def add_fused_rows(t: Table) -> None:
-    negated = (ops.FNEG, ANY)
-    patterns = {
-        "madd": (ops.FMA, ANY, ANY, ANY),
-        "msub": (ops.FMA, ANY, ANY, negated),
-        "nmadd": (ops.FMA, negated, ANY, ANY),
-        "nmsub": (ops.FMA, negated, ANY, negated),
-        "maddsub": (nodes.FMADDSUB, ANY, ANY, ANY),
-        "msubadd": (nodes.FMADDSUB, ANY, ANY, negated),
-    }
-    for name, pattern in patterns.items():
+    for op, name in zip(nodes.FUSED, ("madd", "msub", "nmadd", "nmsub", "maddsub", "msubadd")):
+        pattern = (op, ANY, ANY, ANY)
         forms: list[tuple[str, str, dict[str, Any]]] = [("", _TERNARY, {"feature": "fma4"})]
         if "fma" in t.features:
             forms = [
@@ -229,7 +221,7 @@ def add_fused_rows(t: Table) -> None:
             ]
         for (order, asm, more), lane in product(forms, FLOATS):
             t.packed(pattern, lane, f"f{name}{order}p# {asm}", **more)
-            if pattern[0] is ops.FMA:
+            if op.is_lanewise:
                 scalar = asm.replace("/v", f"/{lane.bytes}")
                 t.sse(pattern, lane, f"f{name}{order}s{suffix(lane)} {scalar}", **more)
 

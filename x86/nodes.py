@@ -279,8 +279,15 @@ def _add_or_subtract(n: Node, a: int, b: int, *odd: int) -> int | None:
     return function(n, a, b)
 
 
-def _fused_add_or_subtract(n: Node, a: int, b: int, c: int, *odd: int) -> int:
-    return floats.fused_multiply_add(a, b, c if odd else c ^ n.type.sign_bit, n.type.bits)
+def _fused(name: str, negates: bool, subtracts: bool, alternates: bool = False) -> Op:
+    """If it alternates, the odd lanes do the opposite with the addend."""
+
+    def lane(n: Node, a: int, b: int, c: int, *odd: int) -> int:
+        sign = n.type.sign_bit
+        a, c = a ^ sign * negates, c ^ sign * (subtracts != bool(odd))
+        return floats.fused_multiply_add(a, b, c, n.type.bits)
+
+    return declare(name, lane, reads=_marking_odd_lanes if alternates else None)
 
 
 def _marking_odd_lanes(node: Node, lane: int) -> Reads:
@@ -291,7 +298,11 @@ def _marking_odd_lanes(node: Node, lane: int) -> Reads:
 FMIN, FMAX = _extreme("FMIN", operator.lt), _extreme("FMAX", operator.gt)
 CVTTP2SI, CVTP2SI = _to_integer("CVTTP2SI", math.trunc), _to_integer("CVTP2SI", round)
 ADDSUB = declare("ADDSUB", _add_or_subtract, reads=_marking_odd_lanes)
-FMADDSUB = declare("FMADDSUB", _fused_add_or_subtract, reads=_marking_odd_lanes)
+FMSUB, FNMADD = _fused("FMSUB", False, True), _fused("FNMADD", True, False)
+FNMSUB = _fused("FNMSUB", True, True)
+FMADDSUB, FMSUBADD = _fused("FMADDSUB", False, True, True), _fused("FMSUBADD", False, False, True)
+FUSED = (ops.FMA, FMSUB, FNMADD, FNMSUB, FMADDSUB, FMSUBADD)
+"""Bit 0 of the place of each negates the addend, and in the first four, bit 1 the product."""
 
 # Flags, and what reads them.
 CARRY, IS_ZERO, LESS, PARITY = 1, 2, 4, 8

@@ -9,6 +9,7 @@ from dag.graph import Dag, Lane
 from dag.machine import INSTRUCTION
 from dag.node import POISON, UNDEF, ZERO, Node
 from dag.patterns import (
+    both_ways,
     inverted,
     is_plain_load,
     is_sole_use,
@@ -100,6 +101,28 @@ def sign_mask_of_inverted(dag: Dag, node: Node) -> Node | None:
     [vector] = node.operands
     opposite = inverted(vector) if is_sole_use(vector) else None
     return opposite and dag.rebuild(node, [opposite]) ^ (1 << vector.type.lanes) - 1
+
+
+@rules.on(ops.XOR, at=Stage.TYPED)
+def invert_setcc(dag: Dag, node: Node) -> Node | None:
+    """setcc ^ 1 → setcc of the opposite condition."""
+    x, y = node.operands
+    if x.op is not nodes.SETCC or signed_splat(y) != 1:
+        return None
+    return dag.node(x.op, x.type, *x.operands, attr=nodes.OPPOSITES[x.attr])
+
+
+@rules.on(nodes.SETCC, at=Stage.UNLOWERED)
+def ptest_of_inverted(dag: Dag, node: Node) -> Node | None:
+    """ptest (not x), y → ptest x, y, which answers in the other flag."""
+    [flags] = node.operands
+    if flags.op not in (nodes.PTEST, nodes.TESTP):
+        return None
+    for x, y in both_ways(flags)[: 1 + (node.attr in ("e", "ne"))]:
+        if opposite := inverted(x):
+            condition = {"e": "b", "b": "e", "ne": "ae", "ae": "ne"}.get(node.attr, node.attr)
+            return dag.node(node.op, node.type, dag.rebuild(flags, [opposite, y]), attr=condition)
+    return None
 
 
 @rules.on(*nodes.STEERED, at=Stage.UNLOWERED)

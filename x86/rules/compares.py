@@ -99,6 +99,8 @@ def compare_floats_twice(dag: Dag, node: Node) -> Node | None:
 def _flags_for(condition: Node) -> tuple[Node, str]:
     """Flags, and the code that holds of them if the condition is not zero."""
     dag = condition.dag
+    if condition.op is nodes.SETCC:
+        return condition.operands[0], condition.attr
     if condition.op is ops.SETCC:
         (x, y), name = condition.operands, condition.attr
         if not x.type.is_float:

@@ -169,19 +169,26 @@ def reduce_with_vphadd(dag: Dag, node: Node) -> Node | None:
     return dag.resize(dag.node(ops.VECREDUCE, sums.type.scalar, sums, attr=ops.ADD), node.type.bits)
 
 
+@rules.on(*nodes.FUSED, at=Stage.TYPED)
+def fuse_negation(dag: Dag, node: Node) -> Node | None:
+    """fma -x, y, z → vfnmadd; fma x, y, -z → vfmsub; and so on."""
+    place, operands = nodes.FUSED.index(node.op), list(node.operands)
+    for index, bit in ((0, 2), (1, 2), (2, 1)) if node.op.is_lanewise else ((2, 1),):
+        if operands[index].op is ops.FNEG:
+            place, operands[index] = place ^ bit, operands[index].operands[0]
+    return dag.apply(nodes.FUSED[place], *operands)
+
+
 @rules.on(ops.SHUFFLE, at=Stage.TYPED)
 def form_fmaddsub(dag: Dag, node: Node) -> Node | None:
-    """The even lanes of fma x, y, -z with the odd lanes of fma x, y, z → vfmaddsub."""
-    if len(node.operands) != 2 or not all(x.op is ops.FMA for x in node.operands):
+    """The even lanes of vfmsub with the odd lanes of fma → vfmaddsub, or the other way round."""
+    if len(node.operands) != 2 or {x.op for x in node.operands} != {ops.FMA, nodes.FMSUB}:
         return None
     for even, odd in both_ways(node):
-        (*factors, a), (*same, b) = even.operands, odd.operands
-        are_opposite = any(x.op is ops.FNEG and x.operands[0] is y for x, y in ((a, b), (b, a)))
-        if set(factors) != set(same) or not are_opposite or odd.type is not node.type:
+        (x, y, z), same = even.operands, odd.operands
+        if same not in ((x, y, z), (y, x, z)) or odd.type is not node.type:
             return None
-        if all(x in (((even, odd)[i % 2], i), UNDEF, POISON) for i, x in enumerate(lanes_of(node))):
-            x, y, z = map(dag.freeze, (*factors, b.operands[0] if b.op is ops.FNEG else b))
-            return dag.apply(
-                nodes.FMADDSUB, x, y, dag.apply(ops.FNEG, z) if b.op is ops.FNEG else z
-            )
+        if all(p in (((even, odd)[i % 2], i), UNDEF, POISON) for i, p in enumerate(lanes_of(node))):
+            op = nodes.FMADDSUB if odd.op is ops.FMA else nodes.FMSUBADD
+            return dag.apply(op, *map(dag.freeze, same))
     return None
