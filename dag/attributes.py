@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from dag.known import Known
+from dag.places import Piece
+
 
 class Access(NamedTuple):
     """A load fills its result with zeros above `bytes`, and a store writes only that many."""
@@ -39,6 +42,10 @@ class Register(NamedTuple):
         return "%$"[not self.is_virtual] + ".".join(map(str, (self.name, *self.part)))
 
 
+LiveBits = dict[str | int, dict[tuple[int, ...], Known]]
+"""What blocks know about the values that they hand on, by register and part."""
+
+
 class Slot(NamedTuple):
     """Memory on the stack: a numbered local, or an offset into the arguments of a call."""
 
@@ -46,6 +53,16 @@ class Slot(NamedTuple):
     position: int
     bytes: int
     align: int
+
+
+class Call(NamedTuple):
+    registers: tuple[str, ...]
+    """Those that hold arguments."""
+    results: tuple[Piece, ...]
+    stack: Slot
+
+    def __str__(self) -> str:
+        return ", ".join(f"${name}" for name in self.registers)
 
 
 class Branch(NamedTuple):

@@ -27,6 +27,9 @@ def operand_demands(node: Node, demanded: int) -> list[int]:
         return [0, node.attr.used]
     if op.picks is not None:
         return _through_picks(node, demanded)
+    if op.lane is None and op.demands is not None:
+        types = enumerate(operand.type for operand in operands)
+        return [type_.size and type_.repeat(op.demands(node, i, -1)) for i, type_ in types]
     if op.lane is None:
         return [-1] * len(operands)
     if op in (ops.AND, ops.OR) and operands[1].op is ops.CONSTANT:

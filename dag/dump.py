@@ -6,6 +6,7 @@ from dag import floats, ops
 from dag.node import POISON, UNDEF, ZERO, Node, count_uses, postorder
 from dag.types import ValueType, signed
 from ir.printer import quote_name
+from ir.values import Global
 
 _MASK_ENTRIES = {UNDEF: "u", POISON: "p", ZERO: "z"}
 
@@ -58,6 +59,8 @@ def _operand(node: Node) -> str:
         return f"FrameIndex:i64<{area}{node.attr.position}>"
     if node.op is ops.GLOBAL_ADDRESS:
         return f"GlobalAddress:i64<@{quote_name(node.attr.name)}>"
+    if isinstance(node.attr, Global):
+        return f"TargetGlobalAddress:i64<@{quote_name(node.attr.name)}>"
     if node.op is not ops.CONSTANT:
         return f"{node.op}:{node.type}<{node.attr}>"
     type_ = node.type

@@ -14,7 +14,7 @@ from ir.values import Attributes
 INSTRUCTION = 10
 """The cost of one plain instruction. Smaller differences break ties."""
 
-Intrinsic = Callable[..., Node]
+Intrinsic = Callable[..., Node | list[Node]]
 """From the type of the result and the arguments to the result.
 
 One that takes a pointer or has no result gets the chain first. With no result, it gives the next.
@@ -36,6 +36,9 @@ class Machine(Protocol):
 
     def intrinsic(self, name: str) -> Intrinsic | None:
         """How to build a call of one of the target's own intrinsics."""
+
+    def memory_intrinsic(self, name: str) -> Intrinsic | None:
+        """The same, for one that takes the chain first. If it has no result, it gives a chain."""
 
     def is_legal_type(self, type_: ValueType) -> bool: ...
 

@@ -50,6 +50,10 @@ def bits_up_to(node: Node, index: int, demanded: int) -> int:
     return ones(demanded.bit_length())
 
 
+def _sign_of_mask(position: int) -> Callable[[Node, int, int], int]:
+    return lambda n, index, _: n.operands[index].type.sign_bit if index == position else -1
+
+
 def never_safe(*_: object) -> bool:
     return False
 
@@ -63,6 +67,13 @@ COPY_FROM_REG = Op("CopyFromReg")
 COPY_TO_REG = Op("CopyToReg")
 LOAD = Op("load")
 STORE = Op("store")
+MLOAD = Op("masked_load", demands=_sign_of_mask(2))
+"""Of an address and a mask. A lane is on if its sign bit is set, and is zero if not."""
+MSTORE = Op("masked_store", demands=_sign_of_mask(3))
+MGATHER = Op("masked_gather", demands=_sign_of_mask(2))
+"""Of LANE_ADDRESSES, a mask, and the values for the lanes that are off."""
+LANE_ADDRESSES = Op("lane_addresses")
+"""A base, plus each lane of a signed index times the attribute."""
 KEEP = Op("keep")
 """Ties a volatile load into the chain, so that it happens even if its value is not used."""
 CALL = Op("call")

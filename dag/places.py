@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from ir.types import Type, align_up, alignment, allocation_size
+from ir.values import Attributes
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,24 @@ Place = tuple[Piece, ...]
 """All the pieces of one scalar or vector."""
 
 
+class Copy(NamedTuple):
+    """A `byval` argument: the bytes that it points to lie among the stack arguments."""
+
+    argument: int
+    offset: int
+    bytes: int
+    align: int
+
+    @staticmethod
+    def of(argument: int, attributes: Attributes, stack: int) -> Copy | None:
+        """For a `byval` argument that follows so many bytes of others."""
+        type_, stated = attributes.get("byval"), attributes.get("align")
+        if not isinstance(type_, Type):
+            return None
+        align = max(8, stated if isinstance(stated, int) else alignment(type_))
+        return Copy(argument, align_up(stack, align), allocation_size(type_), align)
+
+
 @dataclass(frozen=True)
 class Places:
     """A struct or array has a place for each of its `ir.types.leaves`."""
@@ -39,3 +60,7 @@ class Places:
     result_pointer: str | None = None
     """For a result too large for registers, the register that points to memory for it. The result
     is laid out there as a `store` of its type would be, and has no places."""
+    copies: tuple[Copy, ...] = ()
+    """Each of these arguments has one place, with no pieces."""
+    vector_count: tuple[str, int] | None = None
+    """A register that tells a variadic callee how many vector registers hold arguments."""

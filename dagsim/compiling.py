@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from dag.dump import format_dag
@@ -16,7 +16,7 @@ from ir.values import Function, Module
 from isel import assembly
 from isel.features import nearest
 from isel.pipeline import PHASES, Compiled, Snapshot, compile_function, rules_for
-from isel.variables import variables_text
+from isel.variables import Variables
 
 if TYPE_CHECKING:
     from difftest.program import Program
@@ -135,8 +135,13 @@ class Compiler:
         from difftest.program import Program
 
         compiled = compiled or self.compile(function)
-        target = self.choice(function).target
-        text, labels = assembly.keystone_text([compiled.function], target.printer)
+        target, code, seen = self.choice(function).target, [compiled.function], {function}
+        for caller in code:
+            for callee in assembly.globals_of(caller):
+                if isinstance(callee, Function) and callee.is_definition and callee not in seen:
+                    seen.add(callee)
+                    code.append(self.compile(callee).function)
+        text, labels = assembly.keystone_text(code, target.printer)
         return Program(target.architecture, text, labels[function.name], compiled.places, labels)
 
     def each(
@@ -161,15 +166,21 @@ def compile_module(
     """Assembly for GNU as and llvm-mc."""
     compiler = Compiler(module, options or Options())
     intel_syntax &= compiler.choice(None).target.architecture == "x86-64"
+    variables = Variables(module)
 
     def text(number: int, function: Function) -> str:
         compiled, printer = compiler.compile(function), compiler.choice(function).target.printer
+        for symbol in assembly.globals_of(compiled.function):
+            if symbol in variables.errors:
+                raise variables.errors[symbol]
         encodings = _encodings(compiler.program(function, compiled)) if show_encoding else ()
         syntax: assembly.Syntax = "intel" if intel_syntax else "default"
         return assembly.function_text(compiled.function, number, printer, syntax, encodings)
 
-    ending = variables_text(module) + '\t.section\t.note.GNU-stack,"",@progbits\n'
-    return compiler.each(text, "\t.intel_syntax noprefix\n" * intel_syntax, ending)
+    ending = variables.text + '\t.section\t.note.GNU-stack,"",@progbits\n'
+    output = compiler.each(text, "\t.intel_syntax noprefix\n" * intel_syntax, ending)
+    left_out = dict.fromkeys(error.message for error in variables.errors.values())
+    return replace(output, warnings=(*output.warnings, *left_out))
 
 
 def _encodings(program: Program) -> list[bytes]:

@@ -92,6 +92,13 @@ def pass_arguments(
                     registers[piece.where] = data
                 else:
                     stack[:, piece.where : piece.where + data.shape[1]] = data
+    for index, offset, size, _ in places.copies:
+        addresses = inputs.arguments[index][0].bits[:, 0]
+        for buffer in inputs.buffers:
+            starts = addresses.astype(np.int64) - buffer.address
+            rows = ((starts >= 0) & (starts <= buffer.size - size)).nonzero()[0]
+            columns = starts[rows, None] + np.arange(size)
+            stack[rows, offset : offset + size] = buffer.data[rows[:, None], columns]
     return registers, stack if places.stack_bytes else None
 
 
@@ -99,12 +106,21 @@ def result_registers(places: Places) -> list[str]:
     return list(dict.fromkeys(str(piece.where) for place in places.result for piece in place))
 
 
+def _contents(registers: Mapping[str, Bytes], piece: Piece) -> Bytes:
+    """The emulator gives an x87 register as a double, even if a float was put there."""
+    data = registers[str(piece.where)]
+    if str(piece.where).startswith("st") and piece.bits == 32:
+        with np.errstate(all="ignore"):
+            return np.ascontiguousarray(data).view(np.float64).astype(np.float32).view(np.uint8)
+    return data
+
+
 def read_result(
     place: Place, type_: LaneType, registers: Mapping[str, Bytes], rows: int
 ) -> Returned:
     width = element_of(type_).bits
     bits = np.zeros((rows, lane_count(type_)), dtype_of(width))
-    held = [from_bytes(registers[str(each.where)], each.stride, each.lanes) for each in place]
+    held = [from_bytes(_contents(registers, each), each.stride, each.lanes) for each in place]
     for piece, lanes in zip(place, held):
         part = wrap(lanes, width)
         bits[:, _lanes_of(piece)] |= wrap(part << piece.shift, width) if piece.shift else part

@@ -2,9 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol, Self, TypeVar
 
 from ir.values import Block, Function
+
+
+class _Linked(Protocol):
+    @property
+    def successors(self) -> Sequence[Self]: ...
+
+
+AnyBlock = TypeVar("AnyBlock", bound=_Linked)
+"""Of IR or of machine code."""
 
 
 def predecessors(function: Function) -> dict[Block, list[Block]]:
@@ -21,7 +31,34 @@ def reverse_postorder(function: Function) -> list[Block]:
     return _postorder(function.blocks[0], lambda block: block.successors)[::-1]
 
 
-def _postorder(root: Block, children: Callable[[Block], Iterable[Block]]) -> list[Block]:
+def loops_around(entry: AnyBlock) -> dict[AnyBlock, list[AnyBlock]]:
+    """The reachable blocks in reverse postorder, with their loops' headers, outermost first."""
+    order = _postorder(entry, lambda block: reversed(block.successors))[::-1]
+    loops: dict[AnyBlock, list[AnyBlock]] = {block: [] for block in order}
+    sources: dict[AnyBlock, list[AnyBlock]] = {block: [] for block in order}
+    rank = {block: position for position, block in enumerate(order)}
+    for block in order:
+        for successor in block.successors:
+            sources[successor].append(block)
+    for header in order:
+        pending = list(sources[header])
+        while pending:
+            block = pending.pop()
+            if rank[block] >= rank[header] and loops[block][-1:] != [header]:
+                loops[block].append(header)
+                pending += sources[block] if block is not header else []
+    return loops
+
+
+def loops_before_exits(loops: dict[AnyBlock, list[AnyBlock]]) -> list[AnyBlock]:
+    """A reverse postorder that keeps the blocks of each loop together."""
+    rank = {block: position for position, block in enumerate(loops)}
+    return sorted(loops, key=lambda block: [rank[each] for each in (*loops[block], block)])
+
+
+def _postorder(
+    root: AnyBlock, children: Callable[[AnyBlock], Iterable[AnyBlock]]
+) -> list[AnyBlock]:
     order, seen, stack = [], {root}, [(root, iter(children(root)))]
     while stack:
         child = next((block for block in stack[-1][1] if block not in seen), None)

@@ -269,6 +269,7 @@ def print_function(function: Function) -> str:
     head = _join(
         "define" if defined else "declare",
         function.linkage if shows_linkage else "",
+        function.scope,
         _convention(function),
         _attributes(function.result_attributes, function.signature.result),
         function.signature.result,
@@ -290,6 +291,7 @@ def _variable(variable: Variable) -> str:
     text = _join(
         f"{format_value(variable)} =",
         "" if variable.linkage == "external" and initializer else variable.linkage,
+        variable.scope,
         "thread_local" if variable.thread_local else "",
         str(variable.type).removeprefix("ptr").strip(),
         "constant" if variable.constant else "global",

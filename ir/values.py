@@ -99,6 +99,10 @@ class Instruction(Value):
     """Those of a call and its result; or a load's `range`, `noundef` and `nonnull` metadata."""
     location: Location | None = None
 
+    def __repr__(self) -> str:
+        """Following the operands would print the whole function, many times over."""
+        return f"<%{self.name} = {self.opcode} {self.type}>"
+
 
 @dataclass(eq=False)
 class Block:
@@ -117,6 +121,14 @@ class Global(Constant):
     name: str
     linkage: str = "external"
     location: Location | None = None
+    scope: str = ""
+    """`hidden`, `protected` or `dso_local`, if it is any of them."""
+
+    @property
+    def is_preemptible(self) -> bool:
+        """Whether it may turn out to lie in another shared object, or nowhere."""
+        is_local = self.scope or self.linkage in ("private", "internal")
+        return not is_local or self.linkage == "extern_weak"
 
 
 @dataclass(eq=False, kw_only=True)

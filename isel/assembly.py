@@ -11,7 +11,15 @@ from isel.layout import instructions_of
 from isel.machine import Block, Function, Instruction, Memory
 
 Syntax = Literal["default", "intel", "keystone"]
-Symbol = Global | Block | bytes
+
+
+class TableEntry(NamedTuple):
+    """A word that holds a symbol's address. Keystone has no linker to make a table of them."""
+
+    symbol: Global
+
+
+Symbol = Global | Block | bytes | TableEntry
 Namer = Callable[[Symbol], str]
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w.$]*", re.ASCII)
 
@@ -35,6 +43,12 @@ def constants_of(function: Function) -> list[bytes]:
     )
     symbols = (operand.symbol for operand in operands if isinstance(operand, Memory))
     return list(dict.fromkeys(symbol for symbol in symbols if isinstance(symbol, bytes)))
+
+
+def globals_of(function: Function) -> list[Global]:
+    operands = (operand for step in instructions_of(function) for operand in step.operands)
+    symbols = (operand.symbol if isinstance(operand, Memory) else operand for operand in operands)
+    return list(dict.fromkeys(symbol for symbol in symbols if isinstance(symbol, Global)))
 
 
 def symbol_name(symbol: Global) -> str:
@@ -74,6 +88,8 @@ def linkage_lines(symbol: Global, kind: str) -> Iterator[str]:
     name = symbol_name(symbol)
     if symbol.linkage not in ("private", "internal"):
         yield f"\t{'.globl' if symbol.linkage == 'external' else '.weak'}\t{name}"
+    if symbol.scope in ("hidden", "protected"):
+        yield f"\t.{symbol.scope}\t{name}"
     yield f"\t.type\t{name},@{kind}"
 
 
@@ -135,6 +151,8 @@ def keystone_text(functions: Sequence[Function], printer: Printer) -> tuple[str,
             )
             text += [f"{line.mnemonic} {line.operands}" for line in lines]
     text += _pool_lines([symbol for symbol in labels if isinstance(symbol, bytes)], name)
+    for entry in [symbol for symbol in labels if isinstance(symbol, TableEntry)]:
+        text += ["\t.p2align\t3", f"{name(entry)}:", f"\t.quad\t{name(entry.symbol)}"]
     return "\n".join(text), {
         key.name: label for key, label in labels.items() if isinstance(key, Global)
     }

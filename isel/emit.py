@@ -10,13 +10,9 @@ from dag.attributes import Register
 from dag.builder.function import Phi
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, ValueType
-from isel.machine import Block, Instruction, Memory, Operand, Text, Virtual
-from isel.rows import Row
+from isel.machine import NOTHING, Block, Instruction, Memory, Operand, Text, Virtual
 from isel.selected import IMMEDIATE, IMPLICIT_DEF, MEMORY, Selected
 from isel.target import Target
-
-NOTHING = Row((), CHAIN, "")
-"""Defines registers, and emits no code."""
 
 
 class Emitter:
@@ -47,6 +43,8 @@ class Emitter:
                 outgoing.append(
                     (values[node.operands[1]], self._target.allocatable(node.attr.name))
                 )
+            elif node.op is ops.KEEP:
+                code.append(Instruction(NOTHING, operands=[values[node.operands[1]]]))
             elif node.op is IMPLICIT_DEF:
                 values[node] = self._fresh(node.type)
                 code.append(Instruction(NOTHING, values[node], is_constant=True))
@@ -57,7 +55,7 @@ class Emitter:
                     code.append(self._instruction(needed, values))
                 flags = needed if node.attr.row.keeps_flags else None
                 code.append(made_by.setdefault(node, self._instruction(node, values)))
-                if node.type is CHAIN and node.attr.row.pattern[0] in (ops.RET, ops.CALL):
+                if node.type is CHAIN and code[-1].op in (ops.RET, ops.CALL):
                     code[-1].uses, outgoing = outgoing, []
                 for other in node.attr.targets[1:]:
                     code.append(Instruction(self._target.jump, targets=[self.blocks[other]]))
@@ -67,7 +65,10 @@ class Emitter:
             if node.attr not in self._carried:
                 self._carried[node.attr] = self._fresh(node.type)
             return self._carried[node.attr]
-        defines, name = made_by[node.operands[0]].defines, self._target.allocatable(node.attr.name)
+        maker = node.operands[0]
+        while maker.op is not ops.ENTRY and made_by[maker].op is not ops.CALL:
+            maker = maker.operands[0]
+        defines, name = made_by[maker].defines, self._target.allocatable(node.attr.name)
         defines.append((self._fresh(node.type), name))
         return defines[-1][0]
 
@@ -82,8 +83,11 @@ class Emitter:
             reads_pool = any(
                 isinstance(x, Memory) and isinstance(x.symbol, bytes) for x in operands
             )
-            is_leaf = row.pattern[0] is ops.CONSTANT and row.keeps_flags
-            instruction.is_constant = is_leaf or (row.pattern[0] is ops.LOAD and reads_pool)
+            is_leaf = row.pattern[0].is_leaf and row.keeps_flags
+            instruction.is_constant = is_leaf or (
+                reads_pool and row.keeps_flags and not instruction.reads()
+            )
+            instruction.is_constant |= row.pattern[0] is ops.LOAD and reads_pool
         return instruction
 
     def connect(self, phis: Iterable[Phi]) -> None:
@@ -106,4 +110,4 @@ def _operand(node: Node, values: dict[Node, Virtual]) -> Operand:
         base = next(registers) if form.has_base else None
         index = next(registers) if form.has_index else None
         return Memory(base, index, form.scale, form.offset, form.symbol)
-    return Text("") if node.type is FLAGS else values[node]
+    return Text(FLAGS.name) if node.type is FLAGS else values[node]

@@ -2,17 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dag.attributes import Slot
 from ir.types import align_up
-from isel.machine import Function, Instruction, Memory, Text
+from isel.machine import Block, Function, Instruction, Memory, Text
 
 if TYPE_CHECKING:
     from isel.target import Target
 
 
+def _bypass_empty_blocks(function: Function, target: Target) -> None:
+    onward: dict[Block, Block] = {}
+
+    def final(block: Block) -> Block:
+        while block in onward:
+            block = onward[block]
+        return block
+
+    for block in reversed(function.blocks[1:]):
+        first = block.instructions[0]
+        if first.row is target.jump and final(first.targets[0]) is not block:
+            onward[block] = final(first.targets[0])
+    function.blocks = [block for block in function.blocks if block not in onward]
+    for block in function.blocks:
+        for jump in block.jumps:
+            jump.targets = list(map(final, jump.targets))
+        if len(block.jumps) > len(block.successors):
+            del block.instructions[-2]
+
+
 def drop_needless_jumps(function: Function, target: Target) -> None:
+    _bypass_empty_blocks(function, target)
     for block, following in zip(function.blocks, function.blocks[1:]):
         code = block.instructions
         if not code or code[-1].row is not target.jump:
@@ -36,7 +58,22 @@ def slots_of(function: Function) -> list[Slot]:
         operand for instruction in instructions_of(function) for operand in instruction.operands
     )
     symbols = (operand.symbol for operand in operands if isinstance(operand, Memory))
-    return list(dict.fromkeys(symbol for symbol in symbols if isinstance(symbol, Slot)))
+    slots = (symbol for symbol in symbols if isinstance(symbol, Slot))
+    return list(dict.fromkeys([*function.outgoing, *slots]))
+
+
+def frame_alignment(function: Function) -> int:
+    return max([16, *(slot.align for slot in slots_of(function) if slot.area != "incoming")])
+
+
+def place_slots(function: Function, locate: Callable[[Slot], tuple[str, int]]) -> None:
+    """Replaces each slot by a register and an offset from it."""
+    for step in instructions_of(function):
+        for index, operand in enumerate(step.operands):
+            if isinstance(operand, Memory) and isinstance(operand.symbol, Slot):
+                base, position = locate(operand.symbol)
+                offset = operand.offset + position
+                step.operands[index] = operand._replace(base=base, offset=offset, symbol=None)
 
 
 def lay_out_locals(function: Function) -> tuple[dict[Slot, int], int]:

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dag.attributes import Slot
+from dag.node import Op
+from dag.types import CHAIN
 from ir.values import Global
 from isel.rows import Row
+
+NOTHING = Row((), CHAIN, "")
+"""Defines or reads registers, and emits no code."""
 
 
 @dataclass(eq=False)
@@ -35,7 +41,7 @@ class Memory(NamedTuple):
     """The sum of its parts. A symbol that is bytes is a constant in the function's pool."""
 
     base: Register | None = None
-    index: Register | None = None
+    index: Register | None = None  # type: ignore[assignment]
     scale: int = 1
     offset: int = 0
     symbol: Slot | Global | bytes | None = None
@@ -66,6 +72,28 @@ class Instruction:
     mask: tuple[int, ...] | None = None
     """The elements that it picks from its first leaves, if it is a shuffle."""
 
+    @property
+    def op(self) -> Op | None:
+        """What it was selected for."""
+        return self.row.pattern[0] if self.row.pattern else None
+
+    def pinned(self) -> list[tuple[Virtual, str]]:
+        """The values that must be in certain registers."""
+        fixed = (
+            (self.operands[i], name) for i, name in self.row.fixed.items() if isinstance(i, int)
+        )
+        return [*self.uses, *((x, name) for x, name in fixed if isinstance(x, Virtual))]
+
+    def rename(self, new: Callable[[Virtual], Virtual]) -> None:
+        """Replaces the values that it reads."""
+        for position, operand in enumerate(self.operands):
+            if isinstance(operand, Memory):
+                base, index = (new(x) if isinstance(x, Virtual) else x for x in operand[:2])
+                self.operands[position] = operand._replace(base=base, index=index)
+            elif isinstance(operand, Virtual):
+                self.operands[position] = new(operand)
+        self.uses = [(new(value), name) for value, name in self.uses]
+
     def reads(self) -> list[Virtual]:
         parts = (
             part
@@ -88,15 +116,40 @@ class Block:
     name: str
     instructions: list[Instruction] = field(default_factory=list)
     phis: dict[Virtual, dict[Block, Virtual]] = field(default_factory=dict)
+    loops: list[Block] = field(default_factory=list)
+    """The headers of the loops around it, outermost first."""
+
+    @property
+    def jumps(self) -> list[Instruction]:
+        return [jump for jump in self.instructions[-2:] if jump.targets]
 
     @property
     def successors(self) -> list[Block]:
-        return list(
-            dict.fromkeys(block for jump in self.instructions[-2:] for block in jump.targets)
-        )
+        return list(dict.fromkeys(block for jump in self.jumps for block in jump.targets))
+
+    def redirect(self, old: Block, new: Block) -> None:
+        for jump in self.jumps:
+            jump.targets = [new if block is old else block for block in jump.targets]
 
 
 @dataclass(eq=False)
 class Function:
     symbol: Global
     blocks: list[Block]
+    outgoing: list[Slot] = field(default_factory=list)
+    """The stack that its calls take arguments in."""
+
+    def predecessors(self) -> dict[Block, list[Block]]:
+        found: dict[Block, list[Block]] = {block: [] for block in self.blocks}
+        for block in self.blocks:
+            for successor in block.successors:
+                found[successor].append(block)
+        return found
+
+    def loops(self) -> dict[Block, list[Block]]:
+        """The blocks of each loop, by its header. An outer loop comes before an inner one."""
+        found: dict[Block, list[Block]] = {}
+        for block in self.blocks:
+            for header in block.loops:
+                found.setdefault(header, []).append(block)
+        return found

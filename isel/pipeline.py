@@ -6,19 +6,19 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from dag import ops
-from dag.attributes import Register
+from dag.attributes import LiveBits
 from dag.builder import FunctionBuilder
 from dag.combiner import combine
 from dag.combines import COMBINES
 from dag.facts import known_bits
 from dag.graph import Dag
-from dag.known import Known
 from dag.node import Node
 from dag.places import Places
 from dag.rules import Rewriter, Rule, Stage
 from ir import values as ir
 from isel import machine
 from isel.allocate import allocate
+from isel.cleanup import clean_up
 from isel.emit import Emitter
 from isel.layout import drop_needless_jumps
 from isel.legalize import LOWERINGS
@@ -68,14 +68,16 @@ def compile_function(
 ) -> Compiled:
     builder = FunctionBuilder(function, target)
     emitter = Emitter(target, (block.name for block in builder.blocks))
-    live: dict[Register, Known] = {}
+    live: LiveBits = {}
     for number, (block, dag) in enumerate(builder.dags()):
+        builder.merge_at_phis(number, live)
         for phase, run in zip(PHASES, _phases(dag, target, rewriter, live)):
             run()
             watch(Snapshot(phase, number, block.name, dag.root))
         emitter.emit(number, schedule(dag.root))
     emitter.connect(builder.phis)
-    result = machine.Function(function, emitter.blocks)
+    result = machine.Function(function, emitter.blocks, builder.outgoing)
+    clean_up(result, target)
     allocate(result, target)
     drop_needless_jumps(result, target)
     target.finish(result, builder.places)
@@ -83,7 +85,7 @@ def compile_function(
 
 
 def _phases(
-    dag: Dag, target: Target, rewriter: Rewriter, live: dict[Register, Known]
+    dag: Dag, target: Target, rewriter: Rewriter, live: LiveBits
 ) -> list[Callable[[], None]]:
     def has_legal_lanes(node: Node) -> bool:
         return promoted(node.type) is node.type and node.type.bits <= 64
@@ -112,7 +114,7 @@ def _phases(
                 and copy.attr.is_virtual
                 and not copy.operands[1].type.is_float
             ):
-                live[copy.attr] = known_bits(copy.operands[1])
+                live.setdefault(copy.attr.name, {})[copy.attr.part] = known_bits(copy.operands[1])
         lowering.lower_shuffles(dag, rewriter)
 
     return [

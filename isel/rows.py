@@ -6,22 +6,25 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 
 from dag import ops
 from dag.machine import INSTRUCTION
 from dag.node import POISON, UNDEF, Node, Op
 from dag.types import CHAIN, ValueType
+from ir.values import Global
 
-Immediate = Callable[[Node], int | str | None]
+Immediate = Callable[[Node], int | str | Global | None]
 """What to write for a node, or None if it cannot be written."""
 Pattern = tuple[Any, ...]
 """An operation and its operands, chains aside. Each is a pattern, or else a leaf: ANY or a type
-for a register, ADDRESS, or an `Immediate`. Leaves are numbered from 0, in order."""
+for a register, ADDRESS, or an `Immediate`. Leaves are numbered from 0, in order. Any that
+follow the operands are given the node itself."""
 ANY, ADDRESS = "any", "address"
 ITSELF = "itself"
 """As the only leaf: the matched node, as an address."""
-Match = list[Node | int | str]
+Match = list[Node | int | str | Global]
 """What each leaf matched."""
 RESULT = "d"
 PLACEHOLDER = re.compile(r"\{(d|\d)(?::([^}/]*)(?:/(\d+))?)?\}")
@@ -77,6 +80,15 @@ class Row:
         return None if extra is None else [*found, extra]
 
 
+def symbol(node: Node) -> Global | None:
+    """The `Immediate` of a direct call."""
+    return node.attr if node.op is ops.GLOBAL_ADDRESS else None
+
+
+def accesses(size: int, align: int = 1) -> Callable[[Node], bool]:
+    return lambda node: node.attr.bytes == size and node.attr.align >= align
+
+
 def is_same_register(node: Node) -> bool:
     """Whether a vector is its operand, seen with other lanes or at another size."""
     if node.op is ops.SHUFFLE and len(node.operands) == 1:
@@ -105,7 +117,7 @@ def _match(pattern: Pattern, node: Node) -> Match | None:
     operands = [operand for operand in node.operands if operand.type is not CHAIN]
     for order in (operands, operands[::-1]) if node.op.commutes else (operands,):
         found: Match = []
-        for child, operand in zip(pattern[1:], order):
+        for child, operand in zip(pattern[1:], chain(order, repeat(node))):
             part = _match_operand(child, operand)
             if part is None:
                 break

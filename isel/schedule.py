@@ -117,7 +117,8 @@ def _may_overlap(reader: Node, writer: Node) -> bool:
     if a is None or b is None or a.attr.volatile:
         return True
     if a.attr.symbol != b.attr.symbol:
-        return not (isinstance(a.attr.symbol, Slot) and isinstance(b.attr.symbol, Slot))
+        areas = [x.area for x in (a.attr.symbol, b.attr.symbol) if isinstance(x, Slot)]
+        return len(areas) < 2 or areas[0] == areas[1] != "local"
     if a.operands[:-1] != b.operands or a.attr[:3] != b.attr[:3]:
         return True
     return bool(-a.attr.bytes < a.attr.offset - b.attr.offset < b.attr.bytes)

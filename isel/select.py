@@ -12,6 +12,7 @@ from dag.graph import Dag
 from dag.node import Node, count_uses, postorder
 from dag.patterns import is_all_ones, is_undefined, is_zero
 from dag.types import CHAIN, FLAGS, i64
+from ir.values import Global
 from isel.rows import ADDRESS, Match, Row, is_same_register
 from isel.schedule import side_effects
 from isel.selected import CONSTANT_POOL, IMMEDIATE, IMPLICIT_DEF, MEMORY, Form, Selected
@@ -126,7 +127,7 @@ class _Selector:
                 leaves.append(_Leaf([value], lambda selected: selected[0]))
         return leaves
 
-    def _immediate(self, value: int | str) -> _Leaf:
+    def _immediate(self, value: int | str | Global) -> _Leaf:
         return _Leaf([], lambda _: self._dag.intern(IMMEDIATE, i64, (), value))
 
     def _prefers_to_fold(self, user: Node, row: Row, a: object, b: object, size: int) -> bool:

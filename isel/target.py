@@ -23,6 +23,7 @@ from isel.shuffles.search import ShuffleSearch
 _STRUCTURAL = {
     *(ops.ENTRY, ops.CONSTANT, ops.FRAME_INDEX, ops.GLOBAL_ADDRESS, ops.SHUFFLE, ops.FREEZE),
     *(ops.COPY_FROM_REG, ops.COPY_TO_REG, ops.KEEP, ops.ASSERT_ZEXT, ops.ASSERT_SEXT),
+    ops.LANE_ADDRESSES,
 }
 
 
@@ -88,6 +89,9 @@ class Target(ABC):
     @abstractmethod
     def finish(self, function: machine.Function, places: Places) -> None:
         """After allocation: lays out the frame, and adds the prologue and the epilogues."""
+
+    def memory_intrinsic(self, name: str) -> Intrinsic | None:
+        return None
 
     def reserved(self, function: machine.Function) -> set[str]:
         """The registers that this function must not allocate."""

@@ -10,30 +10,55 @@ from ir.errors import UnsupportedError
 from isel.assembly import data_lines, linkage_lines, symbol_name
 
 
-def variables_text(module: ir.Module) -> str:
-    lines: list[str] = []
-    for variable in module.variables.values():
-        if (
-            variable.initializer is None
-            or variable.thread_local
-            or variable.name.startswith("llvm.")
-        ):
-            continue
-        try:
-            data = list(_lines(variable.initializer))
-        except UnsupportedError as error:
-            raise UnsupportedError(error.message, variable.location) from None
-        has_addresses = any(line.startswith("\t.8byte") for line in data)
-        is_empty = all(line.startswith("\t.zero") for line in data)
-        if variable.constant:
-            section = '.data.rel.ro,"aw"' if has_addresses else ".rodata"
-        else:
-            section = ".bss" if is_empty else ".data"
-        name, size = symbol_name(variable), types.allocation_size(variable.value_type)
-        lines += [f"\t.section\t{section}", *linkage_lines(variable, "object")]
-        lines += [f"\t.p2align\t{variable.align.bit_length() - 1}", f"{name}:", *data]
-        lines.append(f"\t.size\t{name}, {size}")
-    return "".join(line + "\n" for line in lines)
+class Variables:
+    """A variable that cannot be written is left out, and so is any that points to it."""
+
+    def __init__(self, module: ir.Module) -> None:
+        self.errors: dict[ir.Global, UnsupportedError] = {}
+        texts: dict[ir.Global, str] = {}
+        users: dict[ir.Global, list[ir.Global]] = {}
+        for variable in module.variables.values():
+            if variable.initializer is None or variable.name.startswith("llvm."):
+                continue
+            try:
+                texts[variable] = _definition(variable, variable.initializer)
+            except UnsupportedError as error:
+                message = f"@{variable.name} cannot be emitted: {error.message}"
+                self.errors[variable] = UnsupportedError(message, variable.location)
+            for symbol in _symbols_in(variable.initializer):
+                users.setdefault(symbol, []).append(variable)
+        pending = list(self.errors)
+        for symbol in pending:
+            for user in (user for user in users.get(symbol, ()) if user not in self.errors):
+                self.errors[user] = self.errors[symbol]
+                pending.append(user)
+        self.text = "".join(text for symbol, text in texts.items() if symbol not in self.errors)
+
+
+def _symbols_in(initializer: ir.Value) -> Iterator[ir.Global]:
+    pending = [initializer]
+    while pending:
+        match value := pending.pop():
+            case ir.Global():
+                yield value
+            case ir.Aggregate():
+                pending += value.elements
+            case ir.Expression():
+                pending += value.instruction.operands
+
+
+def _definition(variable: ir.Variable, initializer: ir.Constant) -> str:
+    if variable.thread_local:
+        raise UnsupportedError("thread-local variables are not supported")
+    data = list(_lines(initializer))
+    if variable.constant:
+        section = '.data.rel.ro,"aw"' if any(_symbols_in(initializer)) else ".rodata"
+    else:
+        section = ".bss" if all(line.startswith("\t.zero") for line in data) else ".data"
+    name, size = symbol_name(variable), types.allocation_size(variable.value_type)
+    lines = [f"\t.section\t{section}", *linkage_lines(variable, "object")]
+    lines += [f"\t.p2align\t{variable.align.bit_length() - 1}", f"{name}:", *data]
+    return "".join(line + "\n" for line in [*lines, f"\t.size\t{name}, {size}"])
 
 
 def _zeros(size: int) -> list[str]:
@@ -91,7 +116,7 @@ def _address(value: ir.Value) -> str:
             return _address(step.operands[0])
         if step.opcode == "getelementptr" and step.element_type is not None:
             return f"{_address(step.operands[0])}{_offset(step.element_type, step.operands[1:]):+}"
-    raise UnsupportedError("this initializer is not supported")
+    raise UnsupportedError("its initializer is not supported")
 
 
 def _offset(element: types.Type, indices: list[ir.Value]) -> int:
@@ -99,7 +124,7 @@ def _offset(element: types.Type, indices: list[ir.Value]) -> int:
     total = 0
     for index in indices:
         if not isinstance(index, ir.Scalar) or not isinstance(index.type, types.IntType):
-            raise UnsupportedError("this initializer is not supported")
+            raise UnsupportedError("its initializer is not supported")
         if isinstance(type_, types.StructType):
             total, type_ = total + types.field_offsets(type_)[index.bits], type_.fields[index.bits]
         elif isinstance(type_, types.ArrayType | types.VectorType):

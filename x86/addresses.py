@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dag import ops
 from dag.node import Node
-from dag.patterns import signed_splat, splat_value
+from dag.patterns import base_and_offset, signed_splat, splat_value
 from isel.target import Address
 
 _MAX_OFFSET = 1 << 30
@@ -12,6 +12,11 @@ _MAX_OFFSET = 1 << 30
 
 
 def address_of(node: Node) -> Address:
+    if node.op is ops.LANE_ADDRESSES:
+        base, offset = base_and_offset(node.operands[0])
+        if abs(offset) >= _MAX_OFFSET:
+            base, offset = node.operands[0], 0
+        return Address(base, node.operands[1], node.attr, offset)
     for depth in (3, 2, 1):
         terms = _terms(node, depth)
         offset = sum(signed_splat(term) or 0 for term in terms)
@@ -19,6 +24,11 @@ def address_of(node: Node) -> Address:
         if abs(offset) < _MAX_OFFSET and (address := _fit(variables, offset)):
             return address
     return Address(node)
+
+
+def is_far_symbol(node: Node) -> bool:
+    """Whether it is an address that only the global offset table has."""
+    return node.op is ops.GLOBAL_ADDRESS and node.attr.is_preemptible
 
 
 def is_worth_lea(node: Node) -> bool:
@@ -42,7 +52,7 @@ def _scale(node: Node) -> int:
 
 
 def _fit(terms: list[Node], offset: int) -> Address | None:
-    if len(terms) == 1 and terms[0].op is ops.GLOBAL_ADDRESS:
+    if len(terms) == 1 and terms[0].op is ops.GLOBAL_ADDRESS and not is_far_symbol(terms[0]):
         return Address(offset=offset, symbol=terms[0])
     if not 1 <= len(terms) <= 2:
         return None
@@ -54,5 +64,10 @@ def _fit(terms: list[Node], offset: int) -> Address | None:
     )
     for index in others:
         scale = _scale(index)
-        address = address._replace(index=index.operands[0] if scale > 1 else index, scale=scale)
+        if scale > 1:
+            index, step = base_and_offset(index.operands[0])
+            if abs(offset + step * scale) >= _MAX_OFFSET:
+                index, step = others[0].operands[0], 0
+            offset += step * scale
+        address = address._replace(index=index, scale=scale, offset=offset)
     return address

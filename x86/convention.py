@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from dag.places import Piece, Place, Places
+from dag.places import Copy, Piece, Place, Places
 from dag.types import is_power_of_two, next_power_of_two
 from ir import types
 from ir.errors import UnsupportedError
@@ -22,7 +22,6 @@ _UNSUPPORTED = (
     "swiftself",
     "swifterror",
     "swiftasync",
-    "byval",
 )
 
 
@@ -33,10 +32,16 @@ def places(
     results = _results(signature.result, result, size)
     integers = list(_ARGUMENT_REGISTERS[results is None :])
     vectors, stack = list(range(8)), 0
-    arguments = []
+    arguments: list[tuple[Place, ...]] = []
+    copies = []
     for type_, attributes in zip(signature.parameters, parameters):
         for name in (name for name in _UNSUPPORTED if name in attributes):
             raise UnsupportedError(f"the parameter attribute '{name}' is not supported")
+        if copy := Copy.of(len(arguments), attributes, stack):
+            copies.append(copy)
+            arguments.append(((),))
+            stack = types.align_up(copy.offset + copy.bytes, 8)
+            continue
         leaves = []
         for _, leaf in types.leaves(type_):
             # An i128 goes wholly in registers, or wholly on the stack.
@@ -47,7 +52,11 @@ def places(
                 where: str | int
                 if piece.where == _INTEGER and integers and not in_memory:
                     where = integers.pop(0)
-                elif piece.where != _INTEGER and vectors:
+                elif (
+                    piece.where != _INTEGER
+                    and vectors
+                    and not (signature.variadic and piece.bits > 128)
+                ):
                     where = _vector_register(vectors.pop(0), piece)
                 else:
                     slot = max(8, piece.bits // 8 if piece.where == _VECTOR else 0)
@@ -57,7 +66,8 @@ def places(
                 place.append(replace(piece, where=where))
             leaves.append(tuple(place))
         arguments.append(tuple(leaves))
-    return Places(tuple(arguments), results or (), stack, "rdi" if results is None else None)
+    pointer, count = "rdi" if results is None else None, ("rax", 8 - len(vectors))
+    return Places(tuple(arguments), results or (), stack, pointer, tuple(copies), count)
 
 
 def _results(type_: types.Type, attributes: Attributes, size: int) -> tuple[Place, ...] | None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 
+from dag import ops
 from dag.attributes import Slot
 from dag.places import Places
 from dag.types import CHAIN
@@ -17,11 +19,13 @@ _SAVED = ("rbx", "r14", "r15", "r12", "r13", "rbp")
 GENERAL = RegisterFile(
     ("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", *_SAVED), 8, _SAVED
 )
+_VECTORS = tuple(f"xmm{number}" for number in range(16))
+CALLER_SAVED = (*(name for name in GENERAL.names if name not in _SAVED), *_VECTORS)
 _RED_ZONE = 128
 
 
 def vector_file(size: int) -> RegisterFile:
-    return RegisterFile(tuple(f"xmm{number}" for number in range(16)), size)
+    return RegisterFile(_VECTORS, size)
 
 
 @cache
@@ -58,7 +62,7 @@ def add_frame(function: Function, places: Places) -> None:
     written, realigns = layout.written_registers(function), alignment > 16
     saved = [name for name in _SAVED if name in written or (realigns and name == "rbp")]
     pushed = 8 + 8 * len(saved)
-    calls = any(step.row.asm.startswith("call") for step in code)
+    calls = [step for step in code if step.op is ops.CALL]
     size = (
         align_up(size, alignment)
         if realigns
@@ -76,7 +80,10 @@ def add_frame(function: Function, places: Places) -> None:
         epilogue.insert(0, instruction("add rsp, {0}", reserved))
     if reserved:
         prologue.append(instruction("sub rsp, {0}", reserved))
-    if any(":y" in step.row.asm for step in code) and not _returns_ymm(places):
+    if not any(":y" in step.row.asm for step in code):
+        for call in calls:
+            call.row = replace(call.row, asm=call.row.asm.removeprefix("vzeroupper; "))
+    elif not _returns_ymm(places):
         epilogue.append(instruction("vzeroupper"))
 
     def located(operand: Operand) -> Operand:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dag.node import ZERO
 from ir.values import Global
-from isel.assembly import Line, Namer, Syntax
+from isel.assembly import Line, Namer, Syntax, TableEntry
 from isel.machine import Block, Instruction, Memory, Operand, Text, Virtual
 from isel.rows import PLACEHOLDER, RESULT
 
@@ -42,13 +42,14 @@ class Printer:
     comment = "#"
 
     def lines(self, instruction: Instruction, syntax: Syntax, name: Namer) -> list[Line]:
-        writer = _Writer(instruction, syntax == "default", name)
+        writer = _Writer(instruction, syntax, name)
         return [writer.line(text.strip()) for text in instruction.row.asm.split(";")]
 
 
 class _Writer:
-    def __init__(self, instruction: Instruction, is_att: bool, name: Namer) -> None:
-        self._instruction, self._is_att, self._name = instruction, is_att, name
+    def __init__(self, instruction: Instruction, syntax: Syntax, name: Namer) -> None:
+        self._instruction, self._name = instruction, name
+        self._is_att, self._is_linked = syntax == "default", syntax != "keystone"
 
     def _leaf(self, leaf: str) -> Operand | Block:
         instruction = self._instruction
@@ -65,6 +66,8 @@ class _Writer:
         if self._is_att:
             mnemonic = _att_mnemonic(mnemonic, operands)
             operands.reverse()
+            if mnemonic == "callq" and operands[0].bytes:
+                operands = [_Operand("*" + operands[0].text)]
         return Line(
             mnemonic, ", ".join(operand.text for operand in operands), self._comment(template)
         )
@@ -77,13 +80,24 @@ class _Writer:
             return _Operand("%" * self._is_att + template, 4 if template[0] == "e" else 8)
         value, view, size = self._leaf(found[1]), found[2], int(found[3] or 0)
         if isinstance(value, Memory):
-            return _Operand(self._memory(value, size), size, True)
+            if str(value.index).startswith("xmm"):
+                value = value._replace(index=_register(str(value.index), view))
+            where = self._name(value.symbol) if isinstance(value.symbol, Global | bytes) else ""
+            return _Operand(self._memory(value, size, where), size, True)
         if isinstance(value, Text):
             return _Operand(value.text)
         if isinstance(value, int):
             return _Operand("$" * self._is_att + str(value))
+        if isinstance(value, Global) and view == "got":
+            entry = (
+                f"{self._name(value)}@GOTPCREL"
+                if self._is_linked
+                else self._name(TableEntry(value))
+            )
+            return _Operand(self._memory(Memory(), 8, entry), 8, True)
         if isinstance(value, Block | Global):
-            return _Operand(self._name(value))
+            is_far = isinstance(value, Global) and value.is_preemptible and self._is_linked
+            return _Operand(self._name(value) + "@PLT" * is_far)
         text = (
             str(value)
             if isinstance(value, Virtual)
@@ -91,11 +105,9 @@ class _Writer:
         )
         return _Operand(text, _VIEW_BYTES[view])
 
-    def _memory(self, memory: Memory, size: int) -> str:
-        base, index, scale, offset, symbol = memory
-        where = ""
-        if isinstance(symbol, Global | bytes):
-            base, where = "rip", self._name(symbol)
+    def _memory(self, memory: Memory, size: int, where: str) -> str:
+        """`where` is a label, which is reached from the instruction pointer."""
+        base, (_, index, scale, offset, _) = "rip" if where else memory.base, memory
         shift = f"{offset:+}" if offset else ""
         if self._is_att:
             scaled = f",%{index}" + f",{scale}" * (scale > 1) if index else ""
@@ -134,8 +146,8 @@ def _att_mnemonic(mnemonic: str, operands: list[_Operand]) -> str:
         return mnemonic[:4] + _SUFFIXES[operands[1].bytes] + _SUFFIXES[operands[0].bytes]
     if _TAKES_SUFFIX.fullmatch(mnemonic):
         return mnemonic + _SUFFIXES[operands[0].bytes]
-    if mnemonic == "fld":
-        return "flds" if operands[0].bytes == 4 else "fldl"
+    if mnemonic in ("fld", "fstp"):
+        return mnemonic + ("s" if operands[0].bytes == 4 else "l")
     if operands and operands[-1].is_memory and "cvtsi2" in mnemonic:
         return mnemonic + _SUFFIXES[operands[-1].bytes]
     if _NARROWING.fullmatch(mnemonic) and operands[-1].is_memory:

@@ -8,9 +8,9 @@ from dag import ops
 from dag.node import Node
 from dag.patterns import is_zero, signed_splat, splat_value
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64
-from isel.rows import ADDRESS, ANY, ITSELF, RESULT, Immediate, Row
+from isel.rows import ADDRESS, ANY, ITSELF, RESULT, Immediate, Row, symbol
 from x86 import nodes
-from x86.addresses import is_worth_lea
+from x86.addresses import is_far_symbol, is_worth_lea
 from x86.instructions import all_ones
 from x86.moves import accesses
 from x86.table import Table, suffix
@@ -58,7 +58,9 @@ def add_scalar_rows(t: Table) -> None:
         fixed = {0: "rax", RESULT: "rdx"}
         t.plain((op, ANY, ANY), i64, f"{name} {{1:q/8}}", fixed=fixed, clobbers=("rax", "rdx"))
     for op in (ops.FRAME_INDEX, ops.GLOBAL_ADDRESS):
-        t.plain((op, ITSELF), i64, "lea {d:q}, {0}")
+        asm = "lea {d:q}, {0}"
+        t.plain((op, ITSELF), i64, asm, when=lambda n: not is_far_symbol(n), keeps_flags=True)
+    t.plain((ops.GLOBAL_ADDRESS,), i64, "mov {d:q}, {0:got}", immediate=symbol, keeps_flags=True)
     t.rows += [JUMP, RETURN]
     t.plain((ops.TRAP,), CHAIN, "ud2")
     t.plain((nodes.BRCOND, ANY), CHAIN, "j{1} {2}", immediate=lambda node: node.attr.condition)

@@ -15,7 +15,7 @@ from isel import machine
 from isel.rows import Row
 from isel.shuffles.search import ShuffleSearch
 from isel.target import Address, Target
-from x86 import convention, frame, instructions, moves, nodes, scalars, shuffles
+from x86 import calls, convention, frame, instructions, masked, moves, nodes, scalars, shuffles
 from x86.addresses import address_of
 from x86.intrinsics import find_intrinsic
 from x86.intrinsics.rows import add_intrinsic_rows
@@ -36,13 +36,15 @@ _ROW_GROUPS = (
     moves.add_lane_rows,
     moves.add_broadcast_rows,
     scalars.add_scalar_rows,
+    calls.add_call_rows,
+    masked.add_masked_rows,
 )
 
 
 class X86(Target):
     architecture = "x86-64"
     returned_pointer = "rax"
-    rules = RULES
+    rules = (*RULES, *calls.rules)
     jump = scalars.JUMP
     printer = Printer()
 
@@ -66,8 +68,7 @@ class X86(Target):
         return super().has(op, type_)
 
     def is_legal(self, node: Node) -> bool:
-        is_x87 = node.op is ops.COPY_TO_REG and str(node.attr.name).startswith("st")
-        return not is_x87 and super().is_legal(node)
+        return not calls.uses_x87(node) and super().is_legal(node)
 
     def places(
         self, signature: FunctionType, parameters: Sequence[Attributes], result: Attributes
@@ -79,6 +80,9 @@ class X86(Target):
 
     def intrinsic(self, name: str) -> Intrinsic | None:
         return find_intrinsic(name, self.features)
+
+    def memory_intrinsic(self, name: str) -> Intrinsic | None:
+        return masked.find_masked_intrinsic(name, self.features)
 
     def address(self, node: Node, size: int) -> Address:
         return address_of(node)

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import count
 from typing import NamedTuple
 
-from dag import ops
-from dag.attributes import Access, Branch, Register, Slot
-from dag.builder import values
+from dag import known, ops
+from dag.attributes import Access, Branch, LiveBits, Register, Slot
+from dag.builder import calls, values
 from dag.builder.instructions import BlockBuilder
 from dag.builder.passing import assemble, take_apart
+from dag.builder.prepare import prepare
 from dag.graph import Dag
 from dag.machine import Machine
 from dag.node import Node
 from dag.places import Piece
 from dag.types import CHAIN, ValueType, i64
+from ir import cfg
 from ir import types as ir_types
 from ir.errors import UnsupportedError
 from ir.values import Argument, Block, Function, Instruction, Scalar, Value
+
+_MAKE_MASKS = ("icmp", "fcmp", "and", "or", "xor", "select", "phi", "freeze")
+_MASK_SEARCH_DEPTH = 8
 
 
 class Phi(NamedTuple):
@@ -33,9 +39,19 @@ class Phi(NamedTuple):
 class FunctionBuilder:
     def __init__(self, function: Function, machine: Machine) -> None:
         self.function = function
-        self.blocks = _reverse_postorder(function.blocks[0])
+        self.blocks = prepare(function, machine)
         self.phis: list[Phi] = []
+        self.outgoing: list[Slot] = []
+        """The stack that calls take arguments in."""
         self._machine = machine
+        self._loops = cfg.loops_around(self.blocks[0])
+        self._sources = {
+            phi: dict(zip(phi.blocks, phi.operands))
+            for block in self.blocks
+            for phi in block.instructions
+            if phi.opcode == "phi"
+        }
+        self._incoming: dict[int, list[int]] = {}
         self._numbers = {block: number for number, block in enumerate(self.blocks)}
         self._slots, self._register_numbers = count(), count()
         self._registers: dict[Value, list[int]] = {}
@@ -52,21 +68,21 @@ class FunctionBuilder:
 
     def _check_signature(self) -> None:
         function = self.function
-        if function.convention not in ("ccc", "fastcc"):
-            raise UnsupportedError(f"the calling convention {function.convention} is not supported")
+        calls.check_convention(function)
         for type_ in (function.signature.result, *function.signature.parameters):
             values.leaf_types(type_)
 
     def _find_live_out(self) -> set[Value]:
-        home = {value: block for block in self.blocks for value in block.instructions}
+        home: dict[Value, Block] = {
+            value: block for block in self.blocks for value in block.instructions
+        }
         live: set[Value] = set()
         for block in self.blocks:
             for user in block.instructions:
                 users = user.blocks if user.opcode == "phi" else [block] * (len(user.operands) + 1)
                 for operand, where in zip([*user.operands, user.callee], users):
-                    if isinstance(operand, Argument) and where is not self.blocks[0]:
-                        live.add(operand)
-                    elif isinstance(operand, Instruction) and home.get(operand) is not where:
+                    is_variable = isinstance(operand, Argument | Instruction)
+                    if operand and is_variable and home.get(operand, self.blocks[0]) is not where:
                         live.add(operand)
         return live
 
@@ -83,8 +99,23 @@ class FunctionBuilder:
                     self._build(builder, block, instruction)
                 except UnsupportedError as error:
                     raise UnsupportedError(error.message, instruction.location) from None
-            dag.root = builder.chain
+            dag.root = effect = builder.chain
+            while effect.operands:
+                self.outgoing += [effect.attr.stack] if effect.op is ops.CALL else []
+                effect = effect.operands[0]
             yield block, dag
+
+    def merge_at_phis(self, number: int, live: LiveBits) -> None:
+        """Adds what holds of every value that a phi of this block takes, if all are made yet."""
+        block = self.blocks[number]
+        for phi in block.instructions:
+            for register in self._registers.get(phi, ()) if phi.opcode == "phi" else ():
+                sources = [live.get(each, {}) for each in self._incoming.get(register, ())]
+                if len(sources) == len(phi.blocks) and all(sources):
+                    live[register] = {
+                        part: reduce(known.either, (source[part] for source in sources))
+                        for part in sources[0]
+                    }
 
     def _build(self, builder: BlockBuilder, block: Block, instruction: Instruction) -> None:
         if instruction.opcode == "alloca":
@@ -94,14 +125,14 @@ class FunctionBuilder:
         elif instruction.opcode == "br":
             self._branch(builder, block, instruction)
         elif instruction.opcode == "unreachable":
-            builder.chain = builder.dag.node(ops.TRAP, CHAIN, builder.chain)
+            calls.trap(builder, instruction)
         elif instruction.opcode != "phi":
             self._define(builder, instruction, builder.build(instruction))
 
     def _define(self, builder: BlockBuilder, value: Value, nodes: list[Node]) -> None:
         builder.nodes[value] = nodes
         if value in self._live_out:
-            self._exports += zip(self._registers_of(value), nodes)
+            self._exports += zip(self._registers_of(value), self._carried(value, nodes))
 
     def _registers_of(self, value: Value) -> list[int]:
         if value not in self._registers:
@@ -112,17 +143,41 @@ class FunctionBuilder:
     def _import(self, dag: Dag, value: Value) -> list[Node]:
         if value in self._allocations:
             return [dag.frame_index(self._allocations[value])]
-        return [
-            dag.node(ops.COPY_FROM_REG, type_, dag.entry, attr=Register(number))
-            for number, type_ in zip(self._registers_of(value), values.leaf_types(value.type))
-        ]
+        nodes = []
+        for number, type_ in zip(self._registers_of(value), values.leaf_types(value.type)):
+            bits = self._mask_bits(value) or type_.bits
+            carrier = type_.with_bits(bits, type_.is_float)
+            node = dag.node(ops.COPY_FROM_REG, carrier, dag.entry, attr=Register(number))
+            if carrier is not type_:
+                node = dag.resize(dag.apply(ops.ASSERT_SEXT, node, attr=1), 1)
+            nodes.append(node)
+        return nodes
+
+    def _carried(self, value: Value, nodes: list[Node]) -> list[Node]:
+        bits = self._mask_bits(value)
+        return [x.dag.resize(x, bits, ops.SIGN_EXTEND) for x in nodes] if bits else nodes
+
+    @staticmethod
+    def _mask_bits(value: Value) -> int | None:
+        """A vector of i1 goes from block to block in lanes as wide as those that were compared."""
+        if not isinstance(value.type, ir_types.VectorType) or value.type.element != ir_types.I1:
+            return None
+        for _ in range(_MASK_SEARCH_DEPTH):
+            if not isinstance(value, Instruction) or value.opcode not in _MAKE_MASKS:
+                break
+            if value.opcode in ("icmp", "fcmp"):
+                bits = values.lane_type(value.operands[0].type).bits
+                return bits if bits in (8, 16, 32, 64) else None
+            value = next(
+                (x for x in value.operands if x.type == value.type and isinstance(x, Instruction)),
+                value,
+            )
+        return None
 
     def _allocate(self, dag: Dag, block: Block, alloca: Instruction) -> None:
         copies = alloca.operands[0] if alloca.operands else Scalar(ir_types.I32, 1)
-        if not isinstance(copies, Scalar) or block is not self.blocks[0]:
-            raise UnsupportedError(
-                "an alloca needs a constant size, and a place in the entry block"
-            )
+        if not isinstance(copies, Scalar) or self._loops[block]:
+            raise UnsupportedError("an alloca needs a constant size, and a place outside any loop")
         assert alloca.element_type is not None
         size = max(1, ir_types.allocation_size(alloca.element_type) * copies.bits)
         if size >= 1 << 30:
@@ -139,7 +194,13 @@ class FunctionBuilder:
             access = Access(type_.bytes, 16, invariant=True).part(piece.where, type_.bytes)
             return dag.load(type_, dag.entry, dag.frame_index(slot), access)
 
+        for index, offset, size, align in self.places.copies:
+            self._allocations[self.function.arguments[index]] = Slot(
+                "incoming", offset, size, align
+            )
         for argument, places in zip(self.function.arguments, self.places.arguments):
+            if argument in self._allocations:
+                continue
             leaves = zip(values.leaf_types(argument.type), places)
             nodes = [assemble(dag, type_, place, read) for type_, place in leaves]
             self._define(
@@ -174,29 +235,19 @@ class FunctionBuilder:
     def _branch(self, builder: BlockBuilder, block: Block, instruction: Instruction) -> None:
         for successor in dict.fromkeys(instruction.blocks):
             for phi in (value for value in successor.instructions if value.opcode == "phi"):
-                incoming = builder.leaves(phi.operands[phi.blocks.index(block)])
+                incoming = self._carried(phi, builder.leaves(self._sources[phi][block]))
                 for register, node in zip(self._registers_of(phi), incoming):
                     number = next(self._register_numbers)
                     self._exports.append((number, node))
+                    self._incoming.setdefault(register, []).append(number)
                     self.phis.append(
                         Phi(self._numbers[successor], register, self._numbers[block], number)
                     )
+        # In the order of the source, where a counter goes up after its last use. Constants go last.
+        self._exports.sort(key=lambda export: (export[1].op is ops.CONSTANT, export[1].number))
         for number, node in self._exports:
             builder.copy_to(Register(number), node)
         targets = tuple(self._numbers[successor] for successor in instruction.blocks)
         condition = [builder.one(operand) for operand in instruction.operands]
         op = ops.BRCOND if condition else ops.BR
         builder.chain = builder.dag.node(op, CHAIN, builder.chain, *condition, attr=Branch(targets))
-
-
-def _reverse_postorder(entry: Block) -> list[Block]:
-    order, seen = [], {entry}
-    stack = [(entry, reversed(entry.successors))]
-    while stack:
-        successor = next((block for block in stack[-1][1] if block not in seen), None)
-        if successor is None:
-            order.append(stack.pop()[0])
-        else:
-            seen.add(successor)
-            stack.append((successor, reversed(successor.successors)))
-    return order[::-1]

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from dag import ops
 from dag.attributes import Access, Register
-from dag.builder import intrinsics, values
+from dag.builder import calls, values
 from dag.builder.values import lane_type, to_format, to_real
 from dag.graph import Dag
 from dag.node import POISON, Bits, Node
@@ -83,13 +83,15 @@ class BlockBuilder:
         if "atomic" in instruction.flags:
             raise UnsupportedError(f"atomic {opcode} is not supported")
         if opcode == "load":
-            return self._load(instruction)
+            access = Access(0, instruction.align, "volatile" in instruction.flags)
+            loaded = self.load(instruction.type, self.one(operands[0]), access)
+            return [values.assert_range(leaf, instruction.attributes) for leaf in loaded]
         if opcode == "store":
             volatile = "volatile" in instruction.flags
             self.store(operands[0], self.one(operands[1]), instruction.align, volatile)
             return []
         if opcode == "call":
-            return intrinsics.build_call(self, instruction)
+            return calls.build_call(self, instruction)
         if opcode in ("extractvalue", "insertvalue"):
             return self._member(instruction)
         if opcode == "freeze":
@@ -124,10 +126,8 @@ class BlockBuilder:
             else leaves[start:end]
         )
 
-    def _load(self, instruction: ir.Instruction) -> list[Node]:
-        dag, address = self.dag, self.one(instruction.operands[0])
-        whole = Access(0, instruction.align, "volatile" in instruction.flags)
-        leaves = zip(values.leaf_types(instruction.type), ir_types.leaves(instruction.type))
+    def load(self, whole_type: ir_types.Type, address: Node, whole: Access) -> list[Node]:
+        dag, leaves = self.dag, zip(values.leaf_types(whole_type), ir_types.leaves(whole_type))
         results = []
         for type_, (offset, _) in leaves:
             access = whole.part(offset, type_.bytes)
@@ -135,7 +135,7 @@ class BlockBuilder:
             if whole.volatile:
                 self.chain = dag.node(ops.KEEP, CHAIN, self.chain, load)
             value = load if load.type is type_ else dag.resize(load, type_.size).bitcast(type_)
-            results.append(values.assert_range(value, instruction.attributes))
+            results.append(value)
         return results
 
     def store(self, value: ir.Value, address: Node, align: int, volatile: bool = False) -> None:
@@ -148,6 +148,8 @@ class BlockBuilder:
 
 
 def _integer(dag: Dag, instruction: ir.Instruction, a: Node, b: Node) -> Node:
+    if "disjoint" in instruction.flags and a.type is i64 and b.op is ops.CONSTANT:
+        return a + b  # An addressing mode can take this.
     return dag.apply(_INTEGER[instruction.opcode], a, b)
 
 

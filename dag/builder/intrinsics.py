@@ -37,8 +37,7 @@ INTRINSICS: dict[str, Builder] = {}
 
 def build_call(block: BlockBuilder, instruction: ir.Instruction) -> list[Node]:
     callee = instruction.callee
-    if not isinstance(callee, ir.Function) or not callee.name.startswith("llvm."):
-        raise UnsupportedError("calls of functions are not supported")
+    assert isinstance(callee, ir.Function)
     name = _TYPE_SUFFIX.sub("", callee.name.removeprefix("llvm."))
     call = Call(block.dag, leaf_types(instruction.type), instruction.flags)
     if name in INTRINSICS:

@@ -7,7 +7,8 @@ from dag.node import Node
 from dag.types import ValueType, integer, value_type
 from ir import types as ir_types
 from ir.errors import UnsupportedError
-from ir.values import Attributes
+from ir.intrinsics import base_name
+from ir.values import Attributes, Function, Instruction
 
 MAX_LANE_BITS = 1024
 MAX_LEAVES = 256
@@ -73,3 +74,16 @@ def assert_range(value: Node, attributes: Attributes) -> Node:
 def memory_type(type_: ValueType) -> ValueType:
     """Lanes of odd widths are packed in memory, as one integer."""
     return type_ if type_.has_regular_lanes else integer(8 * type_.bytes)
+
+
+def intrinsic_name(instruction: Instruction) -> str:
+    """Without `llvm.` and the types. It is empty for any other instruction."""
+    callee = instruction.callee
+    if isinstance(callee, Function) and callee.name.startswith("llvm."):
+        return base_name(callee.name).removeprefix("llvm.")
+    return ""
+
+
+def stated_alignment(call: Instruction, position: int) -> int:
+    align = call.argument_attributes[position].get("align")
+    return align if isinstance(align, int) else 1

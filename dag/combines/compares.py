@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dag import conditions, ops
+from dag.attributes import Branch
 from dag.facts import is_mask, known_bits
 from dag.graph import Dag
 from dag.node import Node
@@ -157,8 +158,8 @@ def select_as_logic(dag: Dag, node: Node) -> Node | None:
         result = ~mask & dag.freeze(b)
     elif is_all_ones(b):
         result = ~mask | dag.freeze(a)
-    elif a.op is b.op is ops.CONSTANT and signed_splat(a - b) in (1, -1):
-        result = dag.freeze(b) + (mask if signed_splat(a - b) == -1 else -mask)
+    elif a.op is b.op is ops.CONSTANT and (step := signed_splat(dag.freeze(a) - dag.freeze(b))) in (1, -1):
+        result = dag.apply(ops.FREEZE, b) + (mask if step == -1 else -mask)
     else:
         return None
     return result.bitcast(node.type)
@@ -176,3 +177,22 @@ def select_of_booleans(dag: Dag, node: Node) -> Node | None:
         extension = ops.ZERO_EXTEND if signed_splat(a) == 1 else ops.SIGN_EXTEND
         return dag.resize(condition, node.type.bits, extension)
     return None
+
+
+@rules.on(ops.BRCOND)
+def decided_branch(dag: Dag, node: Node) -> Node | None:
+    """A branch on a constant, or with one target → a jump."""
+    (chain, condition), (taken, other) = node.operands, node.attr.targets
+    if condition.op is not ops.CONSTANT and taken != other:
+        return None
+    target = other if is_zero(condition) else taken
+    return dag.node(ops.BR, node.type, chain, attr=Branch((target,)))
+
+
+@rules.on(ops.BRCOND, at=Stage.INITIAL)
+def branch_on_inverted(dag: Dag, node: Node) -> Node | None:
+    """brcond (not c), x, y → brcond c, y, x."""
+    chain, condition = node.operands
+    if (opposite := inverted(condition)) is None:
+        return None
+    return dag.node(ops.BRCOND, node.type, chain, opposite, attr=Branch(node.attr.targets[::-1]))

@@ -1,30 +1,8 @@
-"""The order in which blocks run, and the values that they need."""
+"""The values that blocks need."""
 
 from __future__ import annotations
 
-from ir import cfg
-from ir.values import Argument, Block, Function, Instruction, Value
-
-
-def loops_around(function: Function) -> dict[Block, list[Block]]:
-    """The reachable blocks in reverse postorder, with their loops' headers, outermost first."""
-    loops: dict[Block, list[Block]] = {block: [] for block in cfg.reverse_postorder(function)}
-    rank = {block: position for position, block in enumerate(loops)}
-    predecessors = cfg.predecessors(function)
-    for header in loops:
-        pending = list(predecessors[header])
-        while pending:
-            block = pending.pop()
-            if rank.get(block, -1) >= rank[header] and header not in loops[block]:
-                loops[block].append(header)
-                pending += predecessors[block] if block is not header else []
-    return loops
-
-
-def running_order(loops: dict[Block, list[Block]]) -> list[Block]:
-    """Puts a loop before its exits, so that inputs which leave early wait there for the rest."""
-    rank = {block: position for position, block in enumerate(loops)}
-    return sorted(loops, key=lambda block: [rank[each] for each in (*loops[block], block)])
+from ir.values import Argument, Block, Instruction, Value
 
 
 def variables_in(values: list[Value]) -> set[Value]:
@@ -44,6 +22,7 @@ def liveness(order: list[Block]) -> tuple[dict[Block, set[Value]], dict[Block, s
         for instruction in block.instructions:
             if instruction.opcode != "phi":
                 live_in[block] |= variables_in(instruction.operands)
+        live_in[block].difference_update(block.instructions)
         for successor in block.successors:
             live_out[block] |= variables_in(list(phi_sources(block, successor).values()))
     changed = True

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ir import cfg
 from ir.errors import InputError, UnsupportedError
 from ir.interpreter import flow
 from ir.interpreter.attributes import copied_size
@@ -64,8 +65,9 @@ class Program:
             raise function.error
         if not function.blocks:
             raise InputError(f"@{function.name} has no body", function.location)
-        loops = flow.loops_around(function)
-        order = flow.running_order(loops)
+        loops = cfg.loops_around(function.blocks[0])
+        # Inputs that leave a loop early wait at its exit for the rest.
+        order = cfg.loops_before_exits(loops)
         location = function.location
         try:
             for type_ in (function.signature.result, *function.signature.parameters):

@@ -117,13 +117,14 @@ class ModuleReader(ValueReader):
             raise self.expected("LLVM IR: 'define', 'declare', a global, a type or metadata")
 
     def _linkage(self) -> str | None:
-        linkage = self.take() if self.peek() in LINKAGES else None
-        self._skip_properties()
-        return linkage
+        return self.take() if self.peek() in LINKAGES else None
 
-    def _skip_properties(self) -> None:
+    def _scope(self) -> str:
+        """Passes over the other properties of a symbol too."""
+        words = []
         while self.peek() in SYMBOL_PROPERTIES:
-            self.position += 1
+            words.append(self.take())
+        return next((word for word in ("hidden", "protected", "dso_local") if word in words), "")
 
     def _new_global_name(self) -> str:
         if not is_name(self.peek(), "@"):
@@ -154,13 +155,13 @@ class ModuleReader(ValueReader):
         location = self.location()
         name = self._new_global_name()
         self.expect("=")
-        linkage = self._linkage()
+        linkage, scope = self._linkage(), self._scope()
         thread_local = self.accept("thread_local")
         if thread_local and self.peek() == "(":
             self.bracketed()
-        self._skip_properties()
+        self._scope()
         pointer = PointerType(self.address_space())
-        self._skip_properties()
+        self._scope()
         if self.peek() not in ("global", "constant", "alias", "ifunc"):
             raise self.expected("'global', 'constant' or 'alias'")
         kind, start = self.take(), self.position
@@ -177,7 +178,7 @@ class ModuleReader(ValueReader):
         defined = linkage not in ("external", "extern_weak")
         if not is_sized(type_) and (defined or isinstance(type_, FunctionType) or type_ is VOID):
             raise self.error(f"a variable cannot have type {type_}", start)
-        variable = Variable(pointer, name, linkage or "external", location, value_type=type_)
+        variable = Variable(pointer, name, linkage or "external", location, scope, value_type=type_)
         variable.constant, variable.thread_local = kind == "constant", thread_local
         variable.align = alignment(type_)
         self.globals[name] = self.module.variables[name] = variable
@@ -222,7 +223,7 @@ class ModuleReader(ValueReader):
     def _signature(self, function: Function) -> None:
         while self.at_attachment():
             self.attachment()
-        function.linkage = self._linkage() or "external"
+        function.linkage, function.scope = self._linkage() or "external", self._scope()
         function.convention = self.convention()
         function.result_attributes = self.attributes()
         result = self.type()
@@ -239,7 +240,7 @@ class ModuleReader(ValueReader):
             name = name_of(self.take()) if is_name(self.peek(), "%") else ""
             function.arguments.append(Argument(parameters[-1], name, attributes))
         function.signature = FunctionType(result, tuple(parameters), variadic)
-        self._skip_properties()
+        self._scope()
         function.type = PointerType(self.address_space())
         function.attributes = self.attributes()
 

@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
+from dag import ops
 from isel.allocate.liveness import Distances
-from isel.allocate.moves import Mover
+from isel.allocate.moves import Move, Mover
+from isel.allocate.wishes import Wishes
 from isel.machine import Block, Instruction, Memory, Operand, Virtual
 from isel.rows import RESULT
+
+Homes = dict[Virtual, str]
+"""The values that are in registers."""
 
 
 @dataclass
@@ -16,19 +21,15 @@ class Shared:
     """What the blocks of a function have in common."""
 
     mover: Mover
-    wishes: dict[Virtual, Virtual | str]
-    reserved: set[str]
-    first_register: dict[Virtual, str] = field(default_factory=dict)
+    wishes: Wishes
     made_by: dict[Virtual, Instruction] = field(default_factory=dict)
 
 
 class BlockAllocator:
-    def __init__(
-        self, shared: Shared, block: Block, start: dict[Virtual, str], live_out: Distances
-    ) -> None:
+    def __init__(self, shared: Shared, block: Block, start: Homes, live_out: Distances) -> None:
         self.homes = dict(start)
         self.code: list[Instruction] = []
-        self._shared, self._mover = shared, shared.mover
+        self._shared, self._mover, self._wishes = shared, shared.mover, shared.wishes
         self._holders = {name: value for value, name in start.items()}
         size = len(block.instructions)
         self._uses = {value: [size + distance] for value, distance in live_out.items()}
@@ -37,14 +38,21 @@ class BlockAllocator:
             for value in dict.fromkeys(block.instructions[position].reads()):
                 self._uses.setdefault(value, []).append(position)
         for instruction in block.instructions:
-            self._allocate(instruction)
+            if self._is_constant_argument(instruction, block):
+                self._mover.constants[instruction.writes()[0]] = instruction
+            else:
+                self._allocate(instruction)
+
+    def _is_constant_argument(self, instruction: Instruction, block: Block) -> bool:
+        """One that only calls take is made in its register. No flags are alive there."""
+        op, result = instruction.op, instruction.result
+        if op is None or not op.is_leaf or not isinstance(result, Virtual):
+            return False
+        code = block.instructions
+        return all(use < len(code) and code[use].op is ops.CALL for use in self._uses[result])
 
     def _lives_on(self, value: Operand) -> bool:
         return isinstance(value, Virtual) and bool(self._uses.get(value))
-
-    def _wish(self, value: Virtual) -> str | None:
-        wish = self._shared.wishes.get(value)
-        return self._shared.first_register.get(wish) if isinstance(wish, Virtual) else wish
 
     def _put(self, value: Virtual, name: str) -> None:
         self._drop(value)
@@ -54,16 +62,9 @@ class BlockAllocator:
         if value in self.homes:
             del self._holders[self.homes.pop(value)]
 
-    def _free_register(self, value: Virtual, avoid: Collection[str]) -> str | None:
-        for name in (self._wish(value), *value.file.names):
-            if name in value.file.names and name not in self._holders and name not in avoid:
-                if name not in self._shared.reserved:
-                    return name
-        return None
-
     def _register(self, value: Virtual, avoid: Collection[str]) -> str:
         """Evicts another value if it must."""
-        if name := self._free_register(value, avoid):
+        if name := self._wishes.choose(value, self._holders, avoid):
             return name
         held = [v for v, name in self.homes.items() if v.file is value.file and name not in avoid]
         victim = max(held, key=lambda v: (v in self._mover.constants, self._uses[v][-1]))
@@ -76,39 +77,29 @@ class BlockAllocator:
         for value in reads:
             self._uses[value].pop()
         operands = self._arranged(instruction)
-        pinned = [*instruction.uses]
-        pinned += [
-            (x, row.fixed[i])
-            for i, x in enumerate(operands)
-            if i in row.fixed and isinstance(x, Virtual)
-        ]
+        pinned = replace(instruction, operands=operands).pinned() if row.fixed else instruction.uses
         free = Instruction(
             row, operands=[x for i, x in enumerate(operands) if i not in row.fixed]
         ).reads()
-        taken = {*row.clobbers, *row.fixed.values(), *(name for _, name in instruction.defines)}
-        overwritten = {
-            *row.clobbers,
-            row.fixed.get(RESULT),
-            *(name for _, name in instruction.defines),
-        }
-        taken |= {name for _, name in pinned}
-        self._clear(taken, overwritten, pinned, free)
+        overwritten = {*row.clobbers, *(name for _, name in instruction.defines)}
+        overwritten.update([row.fixed[RESULT]] if RESULT in row.fixed else ())
+        taken = overwritten | {name for _, name in pinned}
+        if taken:
+            self._make_way(pinned, free, taken, overwritten)
         for value in free:
             if value not in self.homes:
                 name = self._register(value, taken | self._homes_of(reads))
                 self.code.append(self._mover.reload(value, name))
                 self._put(value, name)
-        if pinned:
-            moves = ((value, name, self.homes.get(value)) for value, name in pinned)
-            self.code += self._mover.at_once(moves, [*self._holders, *self._shared.reserved])
         placed = [row.fixed.get(index) or self._located(x) for index, x in enumerate(operands)]
         result = self._result(instruction, operands, placed, reads, taken)
         self.code.append(
             Instruction(row, result, placed, targets=instruction.targets, mask=instruction.mask)
         )
-        for value, name in [*instruction.defines, (instruction.result, result)]:
-            if isinstance(value, Virtual) and name is not None:
-                self._define(value, name, instruction.is_constant)
+        for value, name in instruction.defines:
+            self._define(value, name, is_constant=False)
+        if isinstance(instruction.result, Virtual) and result is not None:
+            self._define(instruction.result, result, instruction.is_constant)
 
     def _homes_of(self, values: Iterable[Virtual]) -> set[str]:
         return {self.homes[value] for value in values if value in self.homes}
@@ -121,7 +112,7 @@ class BlockAllocator:
             and isinstance(instruction.result, Virtual)
             and isinstance(operands[1], Virtual)
         ):
-            wish = self._wish(instruction.result)
+            wish = next(self._wishes.of(instruction.result), None)
 
             def merit(value: Operand) -> tuple[bool, bool, bool]:
                 home = self.homes.get(value) if isinstance(value, Virtual) else None
@@ -142,26 +133,28 @@ class BlockAllocator:
                     operands[index] = self._mover.slot(value)
         return operands
 
-    def _clear(
+    def _make_way(
         self,
-        taken: set[str],
-        overwritten: set[str | None],
         pinned: list[tuple[Virtual, str]],
         free: list[Virtual],
+        taken: set[str],
+        overwritten: set[str],
     ) -> None:
-        """Gets values that are still needed out of the registers that an instruction takes."""
-        for name, value in list(self._holders.items()) if taken else ():
-            stays = (value, name) in pinned and name not in overwritten
-            if name not in taken or stays or not (self._lives_on(value) or value in free):
-                continue
-            other = (
-                self._free_register(value, taken) if value not in self._mover.constants else None
-            )
-            if other is not None:
-                self.code.append(self._mover.target.move(value, other, name))
-                self._put(value, other)
-            elif value in free or not any(value is held for held, _ in pinned):
+        """Fills the registers that an instruction takes, and saves what they held if it can."""
+        moves = [Move(value, name, self.homes.get(value)) for value, name in pinned]
+        displaced = []
+        for value, name in list(self.homes.items()):
+            if not self._lives_on(value) and value not in free:
                 self._drop(value)
+            elif name in overwritten or (name in taken and (value, name) not in pinned):
+                self._drop(value)
+                displaced.append((value, name))
+        for value, name in sorted(displaced, key=lambda pair: self._uses[pair[0]][-1:]):
+            other = self._wishes.choose(value, self._holders, taken)
+            if other is not None and value not in self._mover.constants:
+                moves.append(Move(value, other, name))
+                self._put(value, other)
+        self.code += self._mover.at_once(moves, [*self._holders, *self._wishes.reserved])
 
     def _located(self, operand: Operand) -> Operand:
         if isinstance(operand, Memory):
@@ -181,28 +174,23 @@ class BlockAllocator:
         for value in reads:
             if not self._lives_on(value):
                 self._drop(value)
-        pinned_only = {name for leaf, name in row.fixed.items() if leaf != RESULT} - {*row.clobbers}
-        for name in (
-            taken - pinned_only - {name for _, name in instruction.uses if name not in row.clobbers}
-        ):
-            if name in self._holders:
-                self._drop(self._holders[name])
         if not isinstance(result, Virtual):
             return None
         if RESULT in row.fixed:
             return row.fixed[RESULT]
         if row.tied is None:
             return self._register(result, taken | read_from if row.writes_early else taken)
-        source, value = placed[row.tied], operands[row.tied]
-        assert isinstance(source, str) and isinstance(value, Virtual)
-        if not self._lives_on(value) and not (row.writes_early and placed.count(source) > 1):
+        source, tied = placed[row.tied], operands[row.tied]
+        assert isinstance(source, str) and isinstance(tied, Virtual)
+        is_read_again = row.writes_early and instruction.reads().count(tied) > 1
+        if not self._lives_on(tied) and not is_read_again:
             return source
         name = placed[row.tied] = self._register(result, taken | read_from)
-        self.code.append(self._mover.target.move(value, name, source))
+        self.code.append(self._mover.target.move(tied, name, source))
         return name
 
     def _define(self, value: Virtual, name: str, is_constant: bool) -> None:
-        self._shared.first_register[value] = name
+        self._wishes.first_register[value] = name
         self._shared.made_by[value] = self.code[-1]
         if is_constant:
             self._mover.constants[value] = replace(self.code[-1])

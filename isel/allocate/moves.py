@@ -4,10 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from dag.attributes import Slot
 from isel.machine import Instruction, Memory, Virtual
 from isel.target import Target
+
+_ASIDE, _BORROWED, _FIRST_SPILL = -1, -2, -3
+"""The numbers of slots. Those from 0 up belong to the DAGs."""
+
+
+class Move(NamedTuple):
+    value: Virtual
+    to: str | Memory
+    register: str | None
+    """Where the value is, unless it has been evicted."""
 
 
 class Mover:
@@ -19,7 +30,7 @@ class Mover:
     def slot(self, value: Virtual) -> Memory:
         """Asking for it is what makes the value be stored where it is made."""
         if value not in self.spilled:
-            self.spilled[value] = _slot(value, -3 - value.number)
+            self.spilled[value] = _slot(value, _FIRST_SPILL - value.number)
         return self.spilled[value]
 
     def reload(self, value: Virtual, to: str) -> Instruction:
@@ -27,19 +38,15 @@ class Mover:
             return replace(self.constants[value], result=to)
         return self.target.move(value, to, self.slot(value))
 
-    def at_once(
-        self, moves: Iterable[tuple[Virtual, str | Memory, str | None]], busy: Collection[str]
-    ) -> list[Instruction]:
-        """Each move is a value, where it goes, and its register if it is in one.
-
-        `busy` holds every other register that must keep its contents.
-        """
+    def at_once(self, moves: Iterable[Move], busy: Collection[str]) -> list[Instruction]:
+        """`busy` holds every other register that must keep its contents."""
         pending: dict[str | Memory, tuple[Virtual, str | Memory | None]] = {}
         taken = set(busy)
         for value, to, register in moves:
             source = register or (None if value in self.constants else self.slot(value))
             taken |= {place for place in (to, source) if isinstance(place, str)}
-            if source != to:
+            is_undefined = value in self.constants and not self.constants[value].row.asm
+            if source != to and not is_undefined:
                 pending[to] = value, source
         code: list[Instruction] = []
         while pending:
@@ -48,10 +55,11 @@ class Mover:
             for to in ready:
                 code += self._move(*pending.pop(to), to, taken)
             if not ready:
-                value, source = max(pending.values(), key=lambda move: move[0].bytes)
-                aside = self._spare(value, taken) or _slot(value, -1)
+                # Only cycles are left, and setting one value aside undoes the whole of one.
+                to, (value, source) = next(iter(pending.items()))
+                aside = self._spare(value, taken) or _slot(value, _ASIDE)
                 code += self._move(value, source, aside, taken)
-                pending = {to: (v, aside if s == source else s) for to, (v, s) in pending.items()}
+                pending[to] = value, aside
         return code
 
     def _spare(self, value: Virtual, taken: set[str]) -> str | None:
@@ -64,16 +72,18 @@ class Mover:
         move = self.target.move
         if isinstance(to, str):
             return [self.reload(value, to) if source is None else move(value, to, source)]
+        # A phi may be narrower than a value that it takes, as a truncation costs nothing.
+        assert isinstance(to.symbol, Slot)
+        stored = replace(value, bytes=min(value.bytes, to.symbol.bytes))
         if isinstance(source, str):
-            return [move(value, to, source)]
+            return [move(stored, to, source)]
         # From memory to memory, through a register that is saved and put back.
         register, widest = value.file.names[0], replace(value, bytes=value.file.bytes)
-        saved = _slot(widest, -2)
-        through = self._move(value, source, register, taken)
+        saved = _slot(widest, _BORROWED)
         return [
             move(widest, saved, register),
-            *through,
-            move(value, to, register),
+            *self._move(value, source, register, taken),
+            move(stored, to, register),
             move(widest, register, saved),
         ]
 

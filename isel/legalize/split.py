@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from dag import ops
-from dag.attributes import Register
+from dag.attributes import LiveBits, Register
 from dag.graph import Dag, Lane
-from dag.known import Known
 from dag.node import UNDEF, ZERO, Node, Op
 from dag.patterns import splat_value
 from dag.rules import Rewriter, Stage
@@ -84,7 +83,7 @@ def in_chunks(dag: Dag, node: Node, operands: Sequence[Parts], size: int) -> Par
     return Parts(nodes, size // widest)
 
 
-def split(dag: Dag, rewriter: Rewriter, live_in: Mapping[Register, Known]) -> None:
+def split(dag: Dag, rewriter: Rewriter, live_in: LiveBits) -> None:
     """`live_in` is what earlier blocks know about the registers that they leave for this one."""
     machine, table = dag.machine, rewriter.table(Stage.SPLIT)
 
@@ -196,10 +195,10 @@ def _store(dag: Dag, node: Node, chains: Parts, value: Parts, address: Parts) ->
     return whole(chain)
 
 
-def _copy_from(dag: Dag, node: Node, chain: Node, live_in: Mapping[Register, Known]) -> Parts:
+def _copy_from(dag: Dag, node: Node, chain: Node, live_in: LiveBits) -> Parts:
     def read(type_: ValueType, register: Register) -> Node:
         value = dag.node(ops.COPY_FROM_REG, type_, chain, attr=register)
-        known = live_in.get(register)
+        known = live_in.get(register.name, {}).get(register.part)
         if known is not None and known.leading_zeros:
             return dag.apply(ops.ASSERT_ZEXT, value, attr=max(1, type_.bits - known.leading_zeros))
         if known is not None and known.sign_bits > 1:

@@ -1,0 +1,142 @@
+"""Calls: of functions, and of the intrinsics that touch memory or only leave a mark."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from dag import ops
+from dag.attributes import Access, Call, Register, Slot
+from dag.builder import intrinsics, masked, transfers, values
+from dag.builder.passing import assemble, take_apart
+from dag.node import Node
+from dag.places import Piece, Places
+from dag.types import CHAIN, ValueType, i32
+from ir import types as ir_types
+from ir import values as ir
+from ir.errors import UnsupportedError
+
+if TYPE_CHECKING:
+    from dag.builder.instructions import BlockBuilder
+
+_MAX_COPIED_BYTES = 1 << 14
+
+
+def check_convention(function: ir.Function) -> None:
+    if function.convention not in ("ccc", "fastcc"):
+        raise UnsupportedError(f"the calling convention {function.convention} is not supported")
+
+
+def build_call(block: BlockBuilder, call: ir.Instruction) -> list[Node]:
+    name = values.intrinsic_name(call)
+    if not name:
+        return _call_function(block, call)
+    if name in _EFFECTS:
+        return _EFFECTS[name](block, call)
+    if (own := block.dag.machine.memory_intrinsic(name)) is None:
+        return intrinsics.build_call(block, call)
+    [type_] = values.leaf_types(call.type) or [CHAIN]
+    result = own(type_, block.chain, *map(block.one, call.operands))
+    if type_ is not CHAIN:
+        return [result]
+    block.chain = result
+    return []
+
+
+def _call_function(block: BlockBuilder, call: ir.Instruction) -> list[Node]:
+    dag, callee = block.dag, call.callee
+    if callee is None or isinstance(callee, ir.Opaque):
+        raise UnsupportedError("inline assembly is not supported")
+    parameters, result = [dict(each) for each in call.argument_attributes], call.attributes
+    is_variadic = False
+    if isinstance(callee, ir.Function):
+        check_convention(callee)
+        for stated, argument in zip(parameters, callee.arguments):
+            stated.update(argument.attributes)
+        result, is_variadic = callee.result_attributes | result, callee.signature.variadic
+    types = tuple(operand.type for operand in call.operands)
+    for type_ in (call.type, *types):
+        values.leaf_types(type_)
+    signature = ir_types.FunctionType(call.type, types, is_variadic)
+    places = dag.machine.places(signature, parameters, result)
+    registers, align = _pass_arguments(block, call, places)
+    # Nothing says whether the target of an indirect call is variadic.
+    if places.vector_count and (is_variadic or not isinstance(callee, ir.Function)):
+        name, count = places.vector_count
+        registers.append((Register(name), dag.constant(i32, count)))
+    if places.result_pointer is not None:
+        boundary = ir_types.alignment(call.type)
+        memory = dag.stack_slot(ir_types.allocation_size(call.type), boundary)
+        registers.append((Register(places.result_pointer), memory))
+    for register, value in registers:
+        block.copy_to(register, value)
+    attr = Call(
+        tuple(str(register.name) for register, _ in registers),
+        tuple(piece for place in places.result for piece in place),
+        Slot("outgoing", 0, places.stack_bytes, align),
+    )
+    block.chain = dag.node(ops.CALL, CHAIN, block.chain, block.one(callee), attr=attr)
+    if places.result_pointer is not None:
+        return block.load(call.type, memory, Access(0, boundary))
+
+    def read(piece: Piece, type_: ValueType) -> Node:
+        return dag.node(ops.COPY_FROM_REG, type_, block.chain, attr=Register(piece.where))
+
+    leaves = zip(values.leaf_types(call.type), places.result)
+    return [values.assert_range(assemble(dag, *leaf, read), result) for leaf in leaves]
+
+
+def _pass_arguments(
+    block: BlockBuilder, call: ir.Instruction, places: Places
+) -> tuple[list[tuple[Register, Node]], int]:
+    """Stores what goes on the stack. Gives what goes in registers, and the stack's alignment."""
+    dag, registers, align = block.dag, [], 16
+
+    def outgoing(offset: int, size: int) -> tuple[Node, Access]:
+        address = dag.frame_index(Slot("outgoing", offset, size, 16))
+        return address, Access(size, 16).part(offset, size)
+
+    for index, offset, size, boundary in places.copies:
+        if size > _MAX_COPIED_BYTES:
+            raise UnsupportedError(f"a byval argument may take at most {_MAX_COPIED_BYTES} bytes")
+        (to, access), source = outgoing(offset, size), block.one(call.operands[index])
+        transfers.copy_bytes(block, to, source, access, Access(size, 1), overlaps=False)
+        align = max(align, boundary)
+    for operand, argument in zip(call.operands, places.arguments):
+        for leaf, place in zip(block.leaves(operand), argument):
+            for piece, part, used in take_apart(dag, leaf, place):
+                if isinstance(piece.where, str):
+                    registers.append((Register(piece.where, used=used), part))
+                else:
+                    to, access = outgoing(piece.where, part.type.bytes)
+                    block.chain = dag.store(block.chain, part, to, access)
+                    align = max(align, part.type.bytes)
+    return registers, align
+
+
+def trap(block: BlockBuilder, _: ir.Instruction) -> list[Node]:
+    if block.chain.op is not ops.TRAP:
+        block.chain = block.dag.node(ops.TRAP, CHAIN, block.chain)
+    return []
+
+
+def _mark(block: BlockBuilder, call: ir.Instruction) -> list[Node]:
+    return [block.dag.constant(type_, 0) for type_ in values.leaf_types(call.type)]
+
+
+_MARKERS = """
+    assume lifetime.start lifetime.end invariant.start invariant.end donothing sideeffect prefetch
+    var.annotation pseudoprobe fake.use is.constant
+"""
+_IDENTITIES = """
+    expect expect.with.probability ssa.copy annotation ptr.annotation arithmetic.fence
+    launder.invariant.group strip.invariant.group
+"""
+_EFFECTS: dict[str, Callable[[BlockBuilder, ir.Instruction], list[Node]]] = {
+    **dict.fromkeys(_MARKERS.split(), _mark),
+    **dict.fromkeys(_IDENTITIES.split(), lambda block, call: block.leaves(call.operands[0])),
+    **dict.fromkeys(("trap", "debugtrap", "ubsantrap"), trap),
+    **dict.fromkeys(transfers.NAMES, transfers.build),
+    **dict.fromkeys(masked.NAMES, masked.build),
+    "get.active.lane.mask": masked.active_lanes,
+}

@@ -1,0 +1,220 @@
+"""Masked loads and stores. However they are done, a lane that is off never touches memory.
+
+A constant mask gives plain accesses. Otherwise the machine's own masked instructions serve if it
+has them, and a branch for each lane if not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from dag import ops
+from dag.attributes import Access
+from dag.builder.values import intrinsic_name, lane_type, stated_alignment
+from dag.builder.writer import Writer, number
+from dag.facts import known_bits
+from dag.graph import Dag
+from dag.machine import Machine
+from dag.node import UNDEF, ZERO, Node, Op
+from dag.patterns import is_undefined, is_zero, splat_lane, splat_value
+from dag.types import CHAIN, ValueType, i64
+from ir.types import I32, I64, PTR, VOID, IntType, VectorType
+from ir.values import Aggregate, Instruction, Scalar, Value, Zero
+
+if TYPE_CHECKING:
+    from dag.builder.instructions import BlockBuilder
+
+_KINDS: dict[str, tuple[str, Op | None]] = {
+    "masked.load": ("consecutive", ops.MLOAD),
+    "masked.store": ("consecutive", ops.MSTORE),
+    "masked.gather": ("pointers", ops.MGATHER),
+    "masked.scatter": ("pointers", None),
+    "masked.expandload": ("packed", None),
+    "masked.compressstore": ("packed", None),
+}
+"""Where the lanes lie, and the node that does it all."""
+NAMES = tuple(_KINDS)
+_FEW_ACCESSES = 2
+
+
+class _Masked(NamedTuple):
+    layout: str
+    op: Op | None
+    is_load: bool
+    value: Value
+    """What is stored, or what a load gives in the lanes that are off."""
+    pointer: Value
+    mask: Value
+    align: int
+    type: ValueType
+
+    @staticmethod
+    def of(call: Instruction) -> _Masked:
+        is_load, rest = call.type != VOID, list(call.operands)
+        value = rest.pop() if is_load else rest.pop(0)
+        pointer, *stated, mask = rest
+        align = stated_alignment(call, int(not is_load))
+        if stated and isinstance(stated[0], Scalar):
+            align = stated[0].bits or 1
+        layout, op = _KINDS[intrinsic_name(call)]
+        return _Masked(layout, op, is_load, value, pointer, mask, align, lane_type(value.type))
+
+    def runs(self) -> list[range] | None:
+        """For a constant mask, the lanes that one plain access can serve together."""
+        lanes = self.mask.elements if isinstance(self.mask, Aggregate) else []
+        bits = [lane.bits for lane in lanes if isinstance(lane, Scalar)]
+        is_constant = isinstance(self.mask, Zero) or len(bits) == self.type.lanes
+        if not is_constant or not self.type.has_regular_lanes:
+            return None
+        runs: list[range] = []
+        for lane in (lane for lane, bit in enumerate(bits) if bit):
+            joins = runs and runs[-1].stop == lane and self.layout != "pointers"
+            runs.append(range(runs.pop().start if joins else lane, lane + 1))
+        return runs
+
+    def is_native(self, machine: Machine) -> bool:
+        runs = self.runs()
+        is_simple = self.type.lanes == 1 or (runs is not None and len(runs) <= _FEW_ACCESSES)
+        if self.op is None or is_simple:
+            return False
+        return machine.has(ops.MLOAD if self.op is ops.MSTORE else self.op, self.type)
+
+
+def needs_branches(call: Instruction, machine: Machine) -> bool:
+    masked = _Masked.of(call)
+    return masked.runs() is None and not masked.is_native(machine)
+
+
+def branch_per_lane(writer: Writer, call: Instruction) -> Value:
+    masked = _Masked.of(call)
+    vector, size = masked.value.type, masked.type.scalar.bytes
+    assert isinstance(vector, VectorType)
+
+    def access(lane: int, value: Value, pointer: Value) -> list[Value]:
+        index, address = number(I32, lane), pointer
+        if masked.layout == "pointers":
+            address = writer.add("extractelement", PTR, pointer, index)
+        elif masked.layout == "consecutive":
+            address = writer.advance(pointer, number(I64, lane * size))
+        else:
+            pointer = writer.advance(pointer, number(I64, size))
+        if masked.is_load:
+            scalar = writer.add("load", vector.element, address, align=1)
+            value = writer.add("insertelement", vector, value, scalar, index)
+        else:
+            scalar = writer.add("extractelement", vector.element, value, index)
+            writer.add("store", VOID, scalar, address, align=1)
+        return [value, pointer]
+
+    state = [masked.value, masked.pointer]
+    for first in range(0, vector.count, 32):
+        lanes = tuple(range(first, min(first + 32, vector.count)))
+        part_type = VectorType(IntType(1), len(lanes))
+        part = writer.add("shufflevector", part_type, masked.mask, masked.mask, indices=lanes)
+        bits = writer.add("zext", I32, writer.add("bitcast", IntType(len(lanes)), part))
+        for lane in lanes:
+            is_on = writer.compare("ne", writer.binary("and", bits, 1 << lane - first), 0)
+            state = writer.only_if(is_on, partial(access, lane, *state), state)
+    return state[0]
+
+
+def build(block: BlockBuilder, call: Instruction) -> list[Node]:
+    masked = _Masked.of(call)
+    value, pointer = block.one(masked.value), block.one(masked.pointer)
+    if not masked.is_native(block.dag.machine):
+        result = _plain(block, masked, value, pointer)
+    elif masked.op is ops.MGATHER:
+        result = _gather(block, value, pointer, block.one(masked.mask))
+    else:
+        result = _consecutive(block, masked.is_load, value, pointer, block.one(masked.mask))
+    return [result] * masked.is_load
+
+
+def _plain(block: BlockBuilder, masked: _Masked, value: Node, pointer: Node) -> Node:
+    dag, size, done = block.dag, value.type.bits // 8, 0
+    lanes = [(value, lane) for lane in range(value.type.lanes)]
+    for run in masked.runs() or ():
+        offset = size * {"pointers": 0, "consecutive": run.start, "packed": done}[masked.layout]
+        base = dag.extract(pointer, run.start) if masked.layout == "pointers" else pointer
+        access, done = Access(0, masked.align).part(offset, size * len(run)), done + len(run)
+        if not masked.is_load:
+            part = dag.subvector(value, run.start, len(run))
+            block.chain = dag.store(block.chain, part, base + offset, access)
+        else:
+            part = dag.load(value.type.with_lanes(len(run)), block.chain, base + offset, access)
+            lanes[run.start : run.stop] = [(part, lane) for lane in range(len(run))]
+    return dag.shuffle(value.type, lanes)
+
+
+def _chunks(dag: Dag, lanes: int, bits: int) -> Iterator[range]:
+    each = dag.machine.vector_sizes[-1] // bits
+    return (range(start, min(start + each, lanes)) for start in range(0, lanes, each))
+
+
+def _in_register(vector: Node, chunk: range, padding: int = UNDEF) -> Node:
+    dag, bits = vector.dag, vector.type.bits
+    size = next(size for size in dag.machine.vector_sizes if size >= bits * len(chunk))
+    return dag.permute([vector], [*chunk, *[padding] * (size // bits - len(chunk))])
+
+
+def _consecutive(
+    block: BlockBuilder, is_load: bool, value: Node, pointer: Node, mask: Node
+) -> Node:
+    dag, bits = block.dag, value.type.bits
+    wide, lanes = dag.resize(mask, bits, ops.SIGN_EXTEND), []
+    for chunk in _chunks(dag, value.type.lanes, bits):
+        part, enabled = _in_register(value, chunk), _in_register(wide, chunk, ZERO)
+        address, access = pointer + chunk.start * bits // 8, Access(part.type.bytes, 1)
+        if is_load:
+            part = dag.node(ops.MLOAD, part.type, block.chain, address, enabled, attr=access)
+        else:
+            operands = block.chain, part, address, enabled
+            block.chain = dag.node(ops.MSTORE, CHAIN, *operands, attr=access)
+        lanes += [(part, lane) for lane in range(len(chunk))]
+    loaded = dag.shuffle(value.type, lanes)
+    return loaded if is_zero(value) or is_undefined(value) else dag.select(mask, loaded, value)
+
+
+def _gather(block: BlockBuilder, other: Node, pointers: Node, mask: Node) -> Node:
+    dag, bits = block.dag, other.type.bits
+    base, index, scale = _base_and_index(pointers)
+    wide, lanes = dag.resize(mask, bits, ops.SIGN_EXTEND), []
+    for chunk in _chunks(dag, other.type.lanes, max(bits, index.type.bits)):
+        address = dag.node(ops.LANE_ADDRESSES, i64, base, _in_register(index, chunk), attr=scale)
+        kept, enabled = _in_register(other, chunk), _in_register(wide, chunk, ZERO)
+        operands, access = (block.chain, address, enabled, kept), Access(bits // 8, 1)
+        part = dag.node(ops.MGATHER, kept.type, *operands, attr=access)
+        lanes += [(part, lane) for lane in range(len(chunk))]
+    return dag.shuffle(other.type, lanes)
+
+
+def _base_and_index(pointers: Node) -> tuple[Node, Node, int]:
+    """As base + scale * index, where the index is signed, and as narrow as it can be."""
+    dag, terms = pointers.dag, [pointers]
+    for _ in range(3):
+        terms = [x for term in terms for x in (term.operands if term.op is ops.ADD else [term])]
+    base, index, scale = dag.constant(i64, 0), dag.constant(pointers.type, 0), 1
+    for term in terms:
+        if (constant := splat_value(term)) is not None:
+            base += constant
+        elif (uniform := splat_lane(term)) is not None:
+            base += dag.extract(*uniform)
+        else:
+            index += term
+    if index.op is ops.MUL and (factor := splat_value(index.operands[1])):
+        scale = min(8, factor & -factor)
+        index = index.operands[0] * (factor // scale)
+    return base, dag.resize(index, 32) if known_bits(index).fits_signed(32) else index, scale
+
+
+def active_lanes(block: BlockBuilder, call: Instruction) -> list[Node]:
+    """Lane i is on if base + i < limit, which is if i is less than the distance between them."""
+    dag, type_ = block.dag, lane_type(call.type)
+    base, limit = (dag.resize(x, max(32, x.type.bits)) for x in map(block.one, call.operands))
+    count = dag.apply(ops.UMIN, dag.apply(ops.USUBSAT, limit, base), type_.lanes)
+    bits = 32 if type_.lanes <= 8 or type_.lanes >= 1 << 15 else 8 if type_.lanes < 128 else 16
+    counts = dag.splat(dag.resize(count, bits), type_.lanes)
+    steps = dag.constant(counts.type, range(type_.lanes))
+    return [dag.node(ops.SETCC, type_, counts, steps, attr="sgt")]

@@ -1,0 +1,68 @@
+"""The instructions that call, and the results that come back on the x87 stack."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from dag import ops
+from dag.attributes import Access, Slot
+from dag.graph import Dag
+from dag.node import Node, Op
+from dag.rules import Rules, Stage
+from dag.types import CHAIN
+from isel.rows import ADDRESS, ANY, symbol
+from x86.frame import CALLER_SAVED
+from x86.moves import accesses
+from x86.table import Table
+
+rules = Rules()
+FSTP = Op("X86ISD::FSTP")
+"""Pops a result off the x87 stack, into memory."""
+
+
+def _passes_ymm(wanted: bool) -> Callable[[Node], bool]:
+    return lambda call: any(name.startswith("ymm") for name in call.attr.registers) == wanted
+
+
+def add_call_rows(t: Table) -> None:
+    """`frame` drops the vzeroupper from a function that uses no ymm register."""
+    for is_wide in (False, True) if "avx" in t.features else (False,):
+        name = "call" if is_wide or "avx" not in t.features else "vzeroupper; call"
+        for callee, view, fixed in ((symbol, "", {}), (ANY, ":q", {0: "r11"})):
+            t.plain(
+                (ops.CALL, callee),
+                CHAIN,
+                f"{name} {{0{view}}}",
+                when=_passes_ymm(is_wide),
+                fixed=fixed,
+                clobbers=CALLER_SAVED,
+            )
+    for size in (4, 8):
+        t.plain((FSTP, ADDRESS), CHAIN, f"fstp {{0:/{size}}}", when=accesses(size))
+
+
+def uses_x87(node: Node) -> bool:
+    if node.op is ops.CALL:
+        return any(str(piece.where).startswith("st") for piece in node.attr.results)
+    return node.op in (ops.COPY_TO_REG, ops.COPY_FROM_REG) and str(node.attr.name).startswith("st")
+
+
+def _popped(dag: Dag, register: object, size: int) -> tuple[Node, Access]:
+    """The arguments' part of the stack is free again once the call returns."""
+    return dag.frame_index(Slot("outgoing", 8 * (register == "st1"), size, 8)), Access(size, 8)
+
+
+@rules.on(ops.CALL, at=Stage.LOWER)
+def pop_x87_results(dag: Dag, node: Node) -> Node | None:
+    """A call with a third or fourth floating-point result → the call, and fstp for each."""
+    chain = dag.node(ops.CALL, CHAIN, *node.operands, attr=node.attr._replace(results=()))
+    for piece in (piece for piece in node.attr.results if piece.where in ("st0", "st1")):
+        address, access = _popped(dag, piece.where, piece.bits // 8)
+        chain = dag.node(FSTP, CHAIN, chain, address, attr=access)
+    return chain
+
+
+@rules.on(ops.COPY_FROM_REG, at=Stage.LOWER)
+def read_x87_result(dag: Dag, node: Node) -> Node | None:
+    """A result on the x87 stack → a load from where it was popped to."""
+    return dag.load(node.type, node.operands[0], *_popped(dag, node.attr.name, node.type.bytes))

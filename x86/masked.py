@@ -1,0 +1,91 @@
+"""Masked loads and stores, and gathers: their instructions and their intrinsics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from dag import ops
+from dag.attributes import Access
+from dag.machine import Intrinsic
+from dag.node import Node, Op
+from dag.patterns import splat_value
+from dag.types import CHAIN, ValueType, f32, f64, i32, i64
+from ir.errors import UnsupportedError
+from isel.rows import ADDRESS, ANY
+from x86.table import Table, suffix
+
+MASKMOVDQU = Op("X86ISD::MASKMOVDQU")
+"""Unlike `masked_store`, it may fault on a byte that is switched off."""
+_GATHER_MASK = "xmm15"
+"""A gather clears its mask, which may share a register with no other operand."""
+
+
+def _indexed_by(type_: ValueType) -> Callable[[Node], bool]:
+    return lambda gather: gather.operands[1].operands[1].type is type_
+
+
+def add_masked_rows(t: Table) -> None:
+    pattern = (MASKMOVDQU, ANY, ANY, ANY)
+    t.sse(pattern, CHAIN, "maskmovdqu {0:x}, {1:x}", fixed={2: "rdi"})
+    for lane in (i32, i64, f32, f64):
+        as_integer = not lane.is_float and "avx2" in t.features
+        kind = suffix(lane) if as_integer else "p" + suffix(lane.with_bits(lane.bits, True))
+        for size in (128, 256):
+            type_, name = lane.with_size(size), f"{'p' * as_integer}maskmov{kind}"
+            t.sse((ops.MLOAD, ADDRESS, ANY), type_, f"{name} {{d:v}}, {{1:v}}, {{0:/v}}", "avx")
+            asm = f"{name} {{1:/v}}, {{2:v}}, {{0:v}}"
+            t.sse((ops.MSTORE, type_, ADDRESS, ANY), CHAIN, asm, "avx", size)
+            for index_lane in (i32, i64):
+                lanes = size // max(lane.bits, index_lane.bits)
+                result, index = (x.with_size(max(128, lanes * x.bits)) for x in (lane, index_lane))
+                name = f"{'p' * as_integer}gather{suffix(index_lane)}{kind}"
+                t.sse(
+                    (ops.MGATHER, ADDRESS, ANY, ANY),
+                    result,
+                    f"{name} {{d:v}}, {{0:{'xy'[index.size > 128]}}}, {{1:v}}",
+                    "avx2",
+                    when=_indexed_by(index),
+                    tied=2,
+                    writes_early=True,
+                    fixed={1: _GATHER_MASK},
+                    clobbers=(_GATHER_MASK,),
+                )
+
+
+def _load(type_: ValueType, chain: Node, address: Node, mask: Node) -> Node:
+    access = Access(type_.bytes, 1)
+    return chain.dag.node(ops.MLOAD, type_, chain, address, mask.as_integer(), attr=access)
+
+
+def _store(_: ValueType, chain: Node, address: Node, mask: Node, value: Node) -> Node:
+    operands = chain, value, address, mask.as_integer()
+    return chain.dag.node(ops.MSTORE, CHAIN, *operands, attr=Access(value.type.bytes, 1))
+
+
+def _store_bytes(_: ValueType, chain: Node, value: Node, mask: Node, address: Node) -> Node:
+    return chain.dag.node(MASKMOVDQU, CHAIN, chain, value, mask, address)
+
+
+def _gather(
+    type_: ValueType, chain: Node, other: Node, base: Node, index: Node, mask: Node, scale: Node
+) -> Node:
+    dag, factor = chain.dag, splat_value(scale)
+    if factor not in (1, 2, 4, 8):
+        raise UnsupportedError("the scale of a gather must be 1, 2, 4 or 8")
+    address = dag.node(ops.LANE_ADDRESSES, i64, base, index, attr=factor)
+    operands = chain, address, mask.as_integer(), other
+    return dag.node(ops.MGATHER, type_, *operands, attr=Access(type_.bits // 8, 1))
+
+
+_INTRINSICS: dict[str, Intrinsic] = {
+    "sse2.maskmov": _store_bytes,
+    "avx2.gather": _gather,
+    **dict.fromkeys(("avx.maskload", "avx2.maskload"), _load),
+    **dict.fromkeys(("avx.maskstore", "avx2.maskstore"), _store),
+}
+
+
+def find_masked_intrinsic(name: str, features: frozenset[str]) -> Intrinsic | None:
+    architecture, feature, family, *_ = *name.split("."), "", ""
+    is_there = architecture == "x86" and feature in features
+    return _INTRINSICS.get(f"{feature}.{family}") if is_there else None
