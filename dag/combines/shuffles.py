@@ -121,7 +121,9 @@ def shuffle_of_known_zero(dag: Dag, node: Node) -> Node | None:
     if zeroed == picks:
         return None
     drops_source = len(sources_of(zeroed)) < len(zero)
-    if drops_source or is_cheaper(dag, zeroed, picks):
+    # A constant that stays would take the zeros back.
+    keeps_constant = any(source.op is ops.CONSTANT for source in sources_of(zeroed))
+    if drops_source or (not keeps_constant and is_cheaper(dag, zeroed, picks)):
         return shuffle_bytes(dag, node.type, zeroed)
     return None
 
