@@ -9,6 +9,7 @@ for checked in dagsim.check_module(module, options):
 
 from dagsim.checking import check_module, run_function
 from dagsim.compiling import InternalError, Options, Output, compile_module, dump_module, list_rules
+from dagsim.hunting import fuzz, reduce_function
 from dagsim.sources import read_module
 from dagsim.targets import TargetFlags
 from ir.errors import InputError, UnsupportedError
@@ -25,8 +26,10 @@ __all__ = [
     "check_module",
     "compile_module",
     "dump_module",
+    "fuzz",
     "list_rules",
     "parse_module",
     "read_module",
+    "reduce_function",
     "run_function",
 ]

@@ -21,6 +21,8 @@ _COMMANDS = {
     "compile": "print assembly",
     "run": "run one function on given arguments, in the interpreter and as machine code",
     "check": "compare machine code with the interpreter, on many generated inputs",
+    "fuzz": "check generated functions, and save reduced findings",
+    "reduce": "shrink a function that goes wrong, and print it",
     "dump": "print the DAG after each phase",
     "rules": "list the rewrite rules",
 }
@@ -54,7 +56,7 @@ def _command_parser(command: str) -> _Parser:
         f"dagsim {command}", description=_COMMANDS[command].capitalize() + ".", allow_abbrev=False
     )
     add = parser.add_argument
-    if command != "rules":
+    if command not in ("rules", "fuzz"):
         add(
             "files",
             nargs="*",
@@ -62,6 +64,7 @@ def _command_parser(command: str) -> _Parser:
             help="textual LLVM IR; with none or '-', standard input",
         )
         add("--function", action="append", default=[], metavar="NAME", help="only this function")
+    if command != "rules":
         add("--disable-rule", action="append", default=[], metavar="RULE", help="turn a rule off")
         add(
             "--unsound",
@@ -97,12 +100,19 @@ def _command_parser(command: str) -> _Parser:
             metavar="NAME=HEX",
             help="memory for 'ptr @NAME'",
         )
-    if command == "check":
+    if command in ("check", "reduce"):
         add("--inputs", type=_at_least(1), metavar="N", help="for each function (default 4096)")
+    if command == "check":
         add("--all-targets", action="store_true", help="check on each of the targets in turn")
+    if command == "fuzz":
+        add("--count", type=_at_least(1), metavar="N", help="functions to try (default 1000)")
+        add("--seconds", type=_at_least(1), metavar="N", help="stop after this long")
+        add("--out", default="findings", metavar="DIR", help="for findings (default: findings)")
+    if command in ("check", "fuzz"):
         add("--jobs", "-j", type=_at_least(1), default=1, metavar="N", help="processes to use")
-    if command in ("run", "check"):
+    if command in ("run", "check", "fuzz", "reduce"):
         add("--seed", type=_at_least(0), default=0, metavar="N")
+    if command in ("run", "check", "fuzz"):
         add("--json", action="store_true", help="print JSON")
     if command == "dump":
         add("--phase", action="append", default=[], metavar="NAME", help="only this phase")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shlex
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -11,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from dagsim.checking import DEFAULT_INPUTS, Checked, Checks, check_module
+from dagsim.checking import DEFAULT_INPUTS, Checked, Checks, check_module, command_line
 from dagsim.compiling import Options
 from dagsim.messages import BAD_INPUT, FAULT, MISMATCH, SUCCESS, Reporter, printable
 from dagsim.sources import read_module, write_output
@@ -33,7 +32,7 @@ def check_files(flags: Namespace, options: Options, reporter: Reporter) -> None:
         raise InputError("--all-targets cannot be combined with --mattr, --mcpu or --mtriple")
     files, lines = flags.files or ["-"], list[str]()
     tally: dict[str, Counter[str]] = {}
-    with _progress() as advance:
+    with progress() as advance:
         for number, (file, checks) in enumerate(_checks(files, flags, options, reporter)):
             for done, checked in enumerate(checks, 1):
                 verdict = checked.verdict
@@ -91,22 +90,8 @@ def _checks(
 def _line(file: str, checked: Checked, as_json: bool, names_file: bool) -> str:
     if as_json:
         return json.dumps(checked.verdict.to_json() | {"file": file}) + "\n"
-    text = format_verdict(checked.verdict, _run_command(file, checked.options))
+    text = format_verdict(checked.verdict, command_line("run", file, checked.options))
     return printable(f"{file}: " * names_file + text) + "\n"
-
-
-def _run_command(file: str, options: Options) -> str:
-    triple, cpu, features = options.target.triple, options.target.cpu, options.target.features
-    settings = [
-        ("mtriple", triple),
-        ("mcpu", cpu),
-        ("mattr", None if features is None else ",".join(features)),
-    ]
-    settings += [("function", name) for name in options.functions]
-    settings += [("disable-rule", name) for name in options.disabled_rules]
-    settings += [("unsound", name) for name in options.unsound_rules]
-    words = [f"--{flag}={value}" for flag, value in settings if value is not None]
-    return shlex.join(["dagsim", "run", f"./{file}" if file[:1] == "-" != file else file, *words])
 
 
 def _table(tally: dict[str, Counter[str]]) -> str:
@@ -129,7 +114,7 @@ def _table(tally: dict[str, Counter[str]]) -> str:
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[str, float], None]]:
+def progress() -> Iterator[Callable[[str, float], None]]:
     """Only on a terminal. It is drawn on demand, since a thread would not survive a fork."""
     if not sys.stderr.isatty():
         yield lambda file, share: None

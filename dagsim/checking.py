@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,6 +24,21 @@ class Checked(NamedTuple):
     """With these, `run_function` compiles the same code."""
     error: Exception | None = None
     """What stopped the function from compiling, if anything did."""
+
+
+def command_line(command: str, file: str, options: Options) -> str:
+    """The command that stands for these options, quoted for a shell."""
+    triple, cpu, features = options.target.triple, options.target.cpu, options.target.features
+    settings = [
+        ("mtriple", triple),
+        ("mcpu", cpu),
+        ("mattr", None if features is None else ",".join(features)),
+    ]
+    settings += [("function", name) for name in options.functions]
+    settings += [("disable-rule", name) for name in options.disabled_rules]
+    settings += [("unsound", name) for name in options.unsound_rules]
+    words = [f"--{flag}={value}" for flag, value in settings if value is not None]
+    return shlex.join(["dagsim", command, f"./{file}" if file[:1] == "-" != file else file, *words])
 
 
 def run_function(
@@ -63,9 +79,9 @@ class Checks:
 
     def __iter__(self) -> Iterator[Checked]:
         if self.jobs > 1 and len(self) > 1:
-            from dagsim.workers import in_parallel
+            from dagsim.workers import in_order
 
-            return in_parallel(self._check, len(self), self.jobs)
+            return in_order(self._check, range(len(self)), min(self.jobs, len(self)))
         return map(self._check, range(len(self)))
 
     def _check(self, index: int) -> Checked:

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 import dagsim
 from dagsim import arguments
+from dagsim.checking import DEFAULT_INPUTS
 from dagsim.messages import FAULT, MISMATCH, Reporter, printable
 from dagsim.sources import write_output
 from dagsim.targets import choose
@@ -55,7 +56,7 @@ def _options(flags: Namespace) -> dagsim.Options:
     disabled, unsound = (
         tuple(",".join(x).split(",")) if x else () for x in (flags.disable_rule, flags.unsound)
     )
-    return dagsim.Options(_target(flags), tuple(flags.function), disabled, unsound)
+    return dagsim.Options(_target(flags), tuple(vars(flags).get("function", ())), disabled, unsound)
 
 
 def _module(flags: Namespace) -> Module:
@@ -117,4 +118,29 @@ def _check(flags: Namespace, reporter: Reporter) -> None:
     check_files(flags, _options(flags), reporter)
 
 
-_COMMANDS = {"compile": _compile, "dump": _dump, "rules": _rules, "run": _run, "check": _check}
+def _fuzz(flags: Namespace, reporter: Reporter) -> None:
+    from dagsim.fuzz_command import fuzz_command
+
+    fuzz_command(flags, _options(flags), reporter)
+
+
+def _reduce(flags: Namespace, reporter: Reporter) -> None:
+    module, options = _module(flags), _options(flags)
+    reporter.warn(choose(options.target, module).warnings)
+    file = "reduced.ll" if flags.output == "-" else flags.output
+    verdict, text = dagsim.reduce_function(
+        module, options, inputs=flags.inputs or DEFAULT_INPUTS, seed=flags.seed, file=file
+    )
+    reporter.note(MISMATCH if verdict.verdict == "mismatch" else FAULT)
+    write_output(text, flags.output)
+
+
+_COMMANDS = {
+    "compile": _compile,
+    "dump": _dump,
+    "rules": _rules,
+    "run": _run,
+    "check": _check,
+    "fuzz": _fuzz,
+    "reduce": _reduce,
+}

@@ -4,26 +4,37 @@ from __future__ import annotations
 
 import multiprocessing
 import signal
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import islice
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+_AHEAD = 64
+"""Tasks for each worker that may be under way while the oldest is waited for."""
 _tasks: list[Callable[[int], Any]] = []
 
 
-def in_parallel(task: Callable[[int], Result], count: int, jobs: int) -> Iterator[Result]:
-    """Results come in order. Workers inherit the task, so only its results need pickling."""
-    if "fork" not in multiprocessing.get_all_start_methods():
-        yield from map(task, range(count))
+def in_order(
+    task: Callable[[int], Result], numbers: Iterable[int], jobs: int
+) -> Generator[Result, None, None]:
+    """The numbers need not end. Workers inherit the task, so only its results need pickling."""
+    if jobs == 1 or "fork" not in multiprocessing.get_all_start_methods():
+        yield from map(task, numbers)
         return
-    pool = ProcessPoolExecutor(
-        min(jobs, count), multiprocessing.get_context("fork"), _start, (task,)
-    )
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start, (task,))
     try:
-        yield from pool.map(_run, range(count), chunksize=max(1, min(14, count // (4 * jobs))))
+        yield from _results((pool.submit(_run, number) for number in numbers), _AHEAD * jobs)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _results(futures: Iterator[Future[Result]], ahead: int) -> Iterator[Result]:
+    pending = deque(islice(futures, ahead))
+    while pending:
+        yield pending.popleft().result()
+        pending.extend(islice(futures, 1))
 
 
 def _start(task: Callable[[int], Any]) -> None:

@@ -1,0 +1,136 @@
+"""Fuzzing and reducing."""
+
+from __future__ import annotations
+
+import itertools
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from dagsim.checking import DEFAULT_INPUTS, check_module, command_line
+from dagsim.compiling import Compiler, Options, compile_module
+from dagsim.messages import printable
+from dagsim.sources import write_output
+from ir.errors import InputError
+from ir.values import Function, Module
+
+if TYPE_CHECKING:
+    from difftest.findings import Verdict
+    from difftest.reduce import Reduced
+
+_INPUTS_WHILE_FUZZING = 1024
+
+
+class Fuzzed(NamedTuple):
+    """What became of one generated function."""
+
+    number: int
+    verdict: Verdict
+    """After reduction, if it is a mismatch or an error."""
+    cause: str | None = None
+    file: Path | None = None
+    """Where the first finding with this cause was saved."""
+
+
+@dataclass(frozen=True)
+class _Checker:
+    options: Options
+    inputs: int
+    seed: int
+
+    def __call__(self, module: Module, function: Function) -> Verdict:
+        options = replace(self.options, functions=(function.name,))
+        [checked] = check_module(module, options, inputs=self.inputs, seed=self.seed)
+        return checked.verdict
+
+    def report(self, reduced: Reduced, file: str, origin: str) -> str:
+        """IR, with all else that a bug report needs in comments."""
+        from difftest.report import format_run
+
+        verdict, example = reduced.verdict, reduced.verdict.counterexample
+        options = replace(self.options, functions=(verdict.function,))
+        check = command_line("check", file, options)
+        header = [
+            f"{verdict.verdict.capitalize()} on {verdict.target}. To repeat it:",
+            f"  {check} --inputs={self.inputs} --seed={self.seed}",
+            *([f"  {command_line('run', file, options)} {example.flags()}"] if example else []),
+            origin,
+        ]
+        if example is None:
+            notes = [verdict.reason or ""]
+        else:
+            notes = [compile_module(reduced.module, options).text, format_run(example)]
+        return "\n".join([_comment("\n".join(header)), reduced.text, *map(_comment, notes)])
+
+
+def _comment(text: str) -> str:
+    lines = printable(text).expandtabs().splitlines()
+    return "".join(f"; {line}".rstrip() + "\n" for line in lines)
+
+
+def reduce_function(
+    module: Module,
+    options: Options | None = None,
+    *,
+    inputs: int = DEFAULT_INPUTS,
+    seed: int = 0,
+    file: str = "reduced.ll",
+) -> tuple[Verdict, str]:
+    """Shrinks the first function that goes wrong. The text is meant to be saved as `file`."""
+    from difftest import reduce
+
+    checker, verdicts = _Checker(options or Options(), inputs, seed), []
+    for function in Compiler(module, checker.options).functions():
+        verdicts.append(checker(module, function))
+        if verdicts[-1].verdict in ("mismatch", "error"):
+            reduced = reduce.reduce_function(module, function, verdicts[-1], checker)
+            return reduced.verdict, checker.report(reduced, file, f"Reduced from {module.file}.")
+    reasons = [f"; @{each.function}: {each.reason}" for each in verdicts if each.reason]
+    raise InputError("there is nothing to reduce: no mismatch was found" + "".join(reasons[:3]))
+
+
+def fuzz(
+    options: Options | None = None,
+    *,
+    count: int | None = None,
+    seconds: float | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    out: str | Path = "findings",
+) -> Iterator[Fuzzed]:
+    """Goes on until either limit is reached. Findings are in `out` by the time they are yielded."""
+    from dagsim.workers import in_order
+    from difftest.fuzz.campaign import attempt, file_name
+
+    options = options or Options()
+    if options.functions:
+        raise InputError("fuzz writes its own functions, so none can be chosen")
+    check_module(Module("<generated>"), options, seed=seed, jobs=jobs)
+    checker = _Checker(options, _INPUTS_WHILE_FUZZING, seed)
+    numbers = itertools.count() if count is None else range(count)
+    start, saved = time.monotonic(), dict[str, Path]()
+    with closing(in_order(partial(attempt, seed, check=checker), numbers, jobs)) as attempts:
+        for number, verdict, reduced in attempts:
+            if reduced is None:
+                yield Fuzzed(number, verdict)
+            else:
+                if (cause := reduced.cause) not in saved:
+                    saved[cause] = path = Path(out, file_name(reduced, seed, number))
+                    origin = f"Reduced from function {number} of `dagsim fuzz --seed={seed}`."
+                    _make_directory(path.parent)
+                    write_output(checker.report(reduced, str(path), origin), str(path))
+                yield Fuzzed(number, reduced.verdict, cause, saved[cause])
+            if seconds is not None and time.monotonic() - start >= seconds:
+                return
+
+
+def _make_directory(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot create {shlex.quote(str(path))}: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""Generates functions, checks them, and reduces what goes wrong."""

@@ -1,0 +1,103 @@
+"""Shrinks a function for as long as it goes on failing in the same way."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from itertools import islice
+from typing import NamedTuple
+
+from difftest.findings import Verdict
+from difftest.reduce.edits import EDITS, Edits
+from difftest.reduce.tidy import instructions, size, tidy
+from ir.errors import InputError
+from ir.parser import parse_module
+from ir.printer import print_module
+from ir.values import Function, Module
+from ir.walk import isolated
+
+Check = Callable[[Module, Function], Verdict]
+"""Compiles one function of a module, and checks it."""
+
+_MOST_CHECKS = 1500
+
+
+class Reduced(NamedTuple):
+    text: str
+    verdict: Verdict
+
+    @property
+    def module(self) -> Module:
+        return parse_module(self.text, "<reduced>")
+
+    @property
+    def cause(self) -> str:
+        """Findings with the same cause are likely to be one fault."""
+        if self.verdict.verdict != "mismatch":
+            return _symptom(self.verdict)
+        names = (
+            ".".join(re.sub(r"\.(v\d+)?[ifp]\d+", "", each.callee.name).split(".")[1:])
+            if isinstance(each.callee, Function)
+            else each.opcode
+            for each in instructions(self.module.functions[self.verdict.function])
+        )
+        return " ".join(sorted(set(filter(None, names)) - {"ret"})) or "ret"
+
+
+def _symptom(verdict: Verdict) -> str:
+    """With the numbers left out, since types and places change as the function shrinks."""
+    if verdict.counterexample and verdict.counterexample.mismatch:
+        kind = verdict.counterexample.mismatch.kind
+        return "wrong value" if kind in ("lane", "memory") else kind
+    first_line = (verdict.reason or "").partition("\n")[0]
+    return f"{verdict.verdict}: {re.sub(r'(v[0-9]+)?[if]?[0-9]+', 'N', first_line)[:60]}"
+
+
+def reduce_function(module: Module, function: Function, verdict: Verdict, check: Check) -> Reduced:
+    """`verdict` is what `check` says of the function as it stands: a mismatch or an error."""
+    reducer = _Reducer(Reduced(print_module(isolated(module, function)), verdict), check)
+    while any([reducer.apply(edits) for edits in EDITS]):  # noqa: C419, for every kind has a turn
+        pass
+    return reducer.best
+
+
+class _Reducer:
+    def __init__(self, start: Reduced, check: Check) -> None:
+        self.best, self._check = start, check
+        self._name, self._symptom = start.verdict.function, _symptom(start.verdict)
+        self._size = size(start.module.functions[self._name])
+        self._seen = {start.text}
+        self._checks_left = _MOST_CHECKS
+
+    def apply(self, edits: Edits) -> bool:
+        """Tries each edit of a kind in turn, and says whether any was kept."""
+        position, before = 0, self.best
+        while self._checks_left:
+            module = self.best.module
+            function = module.functions[self._name]
+            edit = next(islice(edits(function), position, None), None)
+            if edit is None:
+                break
+            edit()
+            tidy(function)
+            position += not self._keep(print_module(isolated(module, function)))
+        return self.best is not before
+
+    def _keep(self, text: str) -> bool:
+        """An edit need not leave valid IR: the verifier sorts that out."""
+        if text in self._seen:
+            return False
+        self._seen.add(text)
+        try:
+            module = parse_module(text, "<reduced>")
+        except InputError:
+            return False
+        function = module.functions[self._name]
+        if function.error is not None or size(function) >= self._size:
+            return False
+        self._checks_left -= 1
+        verdict = self._check(module, function)
+        if _symptom(verdict) != self._symptom:
+            return False
+        self.best, self._size = Reduced(text, verdict), size(function)
+        return True

@@ -1,0 +1,210 @@
+"""The kinds of edit that may shrink a function. Each yields its edits without making them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from difftest.reduce.tidy import instructions, replace_uses
+from ir.intrinsics import full_name, is_generic
+from ir.types import VOID, FunctionType, IntType, LaneType, StructType, Type, VectorType
+from ir.values import (
+    Aggregate,
+    Argument,
+    Constant,
+    Function,
+    Instruction,
+    Poison,
+    Scalar,
+    Undef,
+    Value,
+    Zero,
+)
+
+Edit = Callable[[], object]
+Edits = Callable[[Function], Iterator[Edit]]
+
+
+def _results(function: Function) -> list[Instruction]:
+    return [each for each in instructions(function) if isinstance(each.type, LaneType)]
+
+
+def _zero(type_: Type) -> Constant:
+    return Zero(type_) if isinstance(type_, VectorType) else Scalar(type_, 0)
+
+
+def return_early(function: Function) -> Iterator[Edit]:
+    def edit(value: Instruction) -> None:
+        for each in instructions(function):
+            if each.opcode == "ret":
+                each.operands = [value]
+        function.signature = replace(function.signature, result=value.type)
+        function.result_attributes = {}
+
+    return (partial(edit, value) for value in _results(function))
+
+
+def take_one_branch(function: Function) -> Iterator[Edit]:
+    for block in function.blocks:
+        for successor in block.successors if len(block.successors) > 1 else ():
+            jump = Instruction(VOID, "br", [], blocks=[successor])
+            yield partial(block.instructions.__setitem__, -1, jump)
+
+
+def drop_effects(function: Function) -> Iterator[Edit]:
+    for block in function.blocks:
+        for each in block.instructions[:-1]:
+            if each.type == VOID:
+                yield partial(block.instructions.remove, each)
+
+
+def make_arguments(function: Function) -> Iterator[Edit]:
+    def edit(value: Instruction) -> None:
+        function.arguments.append(Argument(value.type, value.name))
+        replace_uses(function, value, function.arguments[-1])
+
+    return (partial(edit, value) for value in reversed(_results(function)))
+
+
+def bypass(function: Function) -> Iterator[Edit]:
+    """A value gives way to one of the same type that it is made from, or to zero."""
+    for value in reversed(_results(function)):
+        sources = list(value.operands)
+        for _ in range(2):
+            sources += [
+                x for each in sources if isinstance(each, Instruction) for x in each.operands
+            ]
+        for source in [*dict.fromkeys(sources), _zero(value.type)]:
+            if source.type == value.type and source is not value:
+                yield partial(replace_uses, function, value, source)
+
+
+def drop_lanes(function: Function) -> Iterator[Edit]:
+    """Vectors of every length at once, as bitcasts need; then those of one length."""
+    values: list[Value] = [*function.arguments, *instructions(function)]
+    counts = sorted({each.type.count for each in values if isinstance(each.type, VectorType)})
+    for upper in (False, True):
+        yield partial(_Resizer({n: n // 2 for n in counts if n > 1}, upper).apply, function)
+        for count in reversed(counts):
+            for fewer in dict.fromkeys((count // 2, count - 1) if count > 1 else ()):
+                yield partial(_Resizer({count: fewer}, upper).apply, function)
+
+
+class _Resizer:
+    """Gives vectors new lane counts, and keeps their lower or their `upper` lanes."""
+
+    def __init__(self, counts: dict[int, int], upper: bool) -> None:
+        self._counts, self._upper = counts, upper
+
+    def apply(self, function: Function) -> None:
+        for each in instructions(function):
+            if each.opcode == "shufflevector":
+                each.indices = self._mask(each)
+        for value in (*function.arguments, *instructions(function)):
+            value.type = self._type(value.type)
+        for each in instructions(function):
+            each.operands = [self._operand(operand) for operand in each.operands]
+            if isinstance(each.callee, Function) and is_generic(each.callee.name):
+                types = tuple(operand.type for operand in each.operands)
+                signature = FunctionType(each.type, types)
+                each.callee = replace(
+                    each.callee,
+                    name=full_name(each.callee.name, signature),
+                    signature=signature,
+                    arguments=[Argument(type_, "") for type_ in types],
+                )
+        function.signature = replace(
+            function.signature, result=self._type(function.signature.result)
+        )
+
+    def _kept(self, count: int) -> range:
+        fewer = self._counts.get(count, count)
+        return range(count - fewer, count) if self._upper else range(fewer)
+
+    def _type(self, type_: Type) -> Type:
+        if isinstance(type_, StructType) and type_.name is None:
+            return replace(type_, fields=tuple(map(self._type, type_.fields)))
+        if isinstance(type_, VectorType):
+            return replace(type_, count=len(self._kept(type_.count)))
+        return type_
+
+    def _operand(self, value: Value) -> Value:
+        if isinstance(value, Aggregate) and isinstance(value.type, VectorType):
+            kept = self._kept(len(value.elements))
+            return Aggregate(self._type(value.type), [value.elements[i] for i in kept])
+        if isinstance(value, Zero | Undef | Poison):
+            return replace(value, type=self._type(value.type))
+        return value
+
+    def _mask(self, shuffle: Instruction) -> tuple[int, ...]:
+        source = shuffle.operands[0].type
+        assert isinstance(source, VectorType)
+        kept = self._kept(source.count)
+        return tuple(
+            index // source.count * len(kept) + (index % source.count - kept.start) % len(kept)
+            if index >= 0
+            else index
+            for index in map(shuffle.indices.__getitem__, self._kept(len(shuffle.indices)))
+        )
+
+
+def drop_flags(function: Function) -> Iterator[Edit]:
+    for each in instructions(function):
+        for flag in sorted(each.flags):
+            yield partial(setattr, each, "flags", each.flags - {flag})
+    tables = [function.attributes, function.result_attributes]
+    tables += [each.attributes for each in function.arguments]
+    tables += [each.attributes for each in instructions(function)]
+    for table in filter(None, tables):
+        yield table.clear
+        yield from (partial(table.pop, name) for name in table)
+
+
+def simplify_constants(function: Function) -> Iterator[Edit]:
+    for each in instructions(function):
+        for index, operand in enumerate(each.operands):
+            for simpler in _simpler(operand):
+                yield partial(each.operands.__setitem__, index, simpler)
+
+
+def _simpler(value: Value) -> Iterator[Constant]:
+    if isinstance(value, Scalar | Undef | Poison | Aggregate) and isinstance(value.type, LaneType):
+        yield _zero(value.type)
+    if isinstance(value, Scalar) and isinstance(value.type, IntType):
+        yield Scalar(value.type, 1)
+    if isinstance(value, Aggregate) and isinstance(value.type, VectorType):
+        lanes, zero = value.elements, _zero(value.type.element)
+        if isinstance(value.type.element, IntType):
+            yield Aggregate(value.type, [Scalar(zero.type, 1)] * len(lanes))
+        yield Aggregate(value.type, [x if isinstance(x, Scalar) else zero for x in lanes])
+        for span in _spans(len(lanes)):
+            yield Aggregate(value.type, [zero if i in span else x for i, x in enumerate(lanes)])
+
+
+def blank_mask_lanes(function: Function) -> Iterator[Edit]:
+    for each in instructions(function):
+        for span in _spans(len(each.indices)) if each.opcode == "shufflevector" else ():
+            mask = tuple(-1 if i in span else index for i, index in enumerate(each.indices))
+            yield partial(setattr, each, "indices", mask)
+
+
+def _spans(count: int) -> Iterator[range]:
+    """Halves, then quarters, down to single lanes."""
+    length = count
+    while length > 1:
+        length = -(-length // 2)
+        yield from (range(start, start + length) for start in range(0, count, length))
+
+
+EDITS: tuple[Edits, ...] = (
+    take_one_branch,
+    return_early,
+    drop_effects,
+    make_arguments,
+    bypass,
+    drop_lanes,
+    drop_flags,
+    simplify_constants,
+    blank_mask_lanes,
+)

@@ -1,0 +1,45 @@
+"""What a function refers to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ir.values import Aggregate, Expression, Function, Instruction, Module, Value, Variable
+
+
+def reachable(function: Function) -> Iterator[Value]:
+    """Each value once: the function, what is in it, and so on through callees and initialisers."""
+    pending: list[Value] = [function]
+    seen: set[Value] = {function}
+    while pending:
+        yield (value := pending.pop())
+        for part in _parts(value):
+            if part is not None and part not in seen:
+                seen.add(part)
+                pending.append(part)
+
+
+def _parts(value: Value) -> list[Value | None]:
+    match value:
+        case Function():
+            return [*value.arguments, *(x for block in value.blocks for x in block.instructions)]
+        case Instruction():
+            return [*value.operands, value.callee]
+        case Variable():
+            return [value.initializer]
+        case Aggregate():
+            return [*value.elements]
+        case Expression():
+            return [value.instruction]
+    return []
+
+
+def isolated(module: Module, function: Function) -> Module:
+    """A module with just this function and what it needs. They share their values."""
+    needed = list(reachable(function))
+    kept = set(needed)
+    functions = {name: each for name, each in module.functions.items() if each in kept}
+    functions |= {each.name: each for each in needed if isinstance(each, Function)}
+    variables = {name: each for name, each in module.variables.items() if each in kept}
+    return replace(module, functions=functions, variables=variables)

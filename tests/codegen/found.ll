@@ -1,0 +1,18 @@
+; Functions that `dagsim fuzz` found to go wrong, reduced.
+; RUN: dagsim compile %s --mattr=avx | filecheck %s
+
+; A lowering for 128 bits must leave a wider node to be halved.
+; CHECK-LABEL: wide_sign_extension:
+; CHECK: vpmovsxdq
+define <3 x i64> @wide_sign_extension(<3 x i32> %a) {
+  %r = sext <3 x i32> %a to <3 x i64>
+  ret <3 x i64> %r
+}
+
+; Zeros went back and forth between a constant operand and the mask.
+define <2 x i32> @constant_with_zero_bytes(i128 %a) {
+  %wide = insertelement <2 x i128> <i128 0, i128 1>, i128 %a, i32 0
+  %narrow = trunc <2 x i128> %wide to <2 x i16>
+  %r = zext <2 x i16> %narrow to <2 x i32>
+  ret <2 x i32> %r
+}
