@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import reduce
 
-from dag.node import Node
+from dag import ops
+from dag.node import Node, Op
+from dag.types import i1, integer
 
 Combine = Callable[[Node, Node], Node]
 
@@ -30,3 +32,12 @@ def reduce_by_halves(vector: Node, combine: Combine) -> Node:
         # Integers stay in the vector registers until the end.
         vector = combine(vector, dag.subvector(vector, 1, 2))
     return reduce(combine, left_over, dag.extract(vector, 0))
+
+
+def reduce_booleans(vector: Node, op: Op) -> Node:
+    """and, or or xor across a vector of i1, by way of the integer that its lanes spell."""
+    dag, packed = vector.dag, vector.bitcast(integer(vector.type.lanes))
+    if op is ops.XOR:
+        return dag.resize(dag.apply(ops.CTPOP, packed), 1)
+    other = dag.constant(packed.type, -(op is ops.AND))
+    return dag.node(ops.SETCC, i1, packed, other, attr="eq" if op is ops.AND else "ne")

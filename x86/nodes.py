@@ -295,6 +295,20 @@ def _marking_odd_lanes(node: Node, lane: int) -> Reads:
     return [(index, lane) for index in range(len(node.operands))] + [(0, lane)] * (lane % 2)
 
 
+def in_low_lane(name: str, function: Callable[..., int | None] | None, first: int = 0) -> Op:
+    """Keeps the upper lanes of operand 0. The low lane reads operands `first` and 1."""
+    assert function is not None
+    return declare(
+        name,
+        lambda n, a, *b: function(n, a, *b) if b else a,
+        reads=lambda n, lane: [(0, lane)] if lane else [(first, 0), (1, 0)],
+    )
+
+
+ON_FIRST_LANE = {
+    op: in_low_lane(f"{op.name.upper()}S", op.lane)
+    for op in (ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV)
+}
 FMIN, FMAX = _extreme("FMIN", operator.lt), _extreme("FMAX", operator.gt)
 CVTTP2SI, CVTP2SI = _to_integer("CVTTP2SI", math.trunc), _to_integer("CVTP2SI", round)
 ADDSUB = declare("ADDSUB", _add_or_subtract, reads=_marking_odd_lanes)
@@ -348,6 +362,9 @@ PTEST, TESTP = _test("PTEST", lambda n: -1), _test("TESTP", lambda n: n.operands
 SETCC = declare(
     "SETCC", lambda n, flags: holds(n.attr, flags), lambda n, _: known.between(n.type.bits, 0, 1)
 )
+SETCC_BYTE = declare("SETCC_BYTE", SETCC.lane, lambda n, _: Known(n.type.bits, 0xFE))
+"""Leaves garbage above the low byte."""
+PARITY_OF = declare("PARITY", lambda n, a: PARITY * ((a & 255).bit_count() % 2 == 0))
 CMOV = declare(
     "CMOV",
     lambda n, flags, a, b: a if holds(n.attr, flags) else b,

@@ -11,9 +11,9 @@ from dag import exponents, floats, ops
 from dag.builder.values import leaf_types, to_format, to_real
 from dag.graph import Dag
 from dag.node import Node, Op
-from dag.patterns import splat_value
-from dag.reductions import reduce_by_halves
-from dag.types import CHAIN, ValueType, integer, ones
+from dag.patterns import signed_splat, splat_value
+from dag.reductions import reduce_booleans, reduce_by_halves
+from dag.types import CHAIN, ValueType, ones
 from ir import values as ir
 from ir.errors import UnsupportedError
 from ir.types import PointerType
@@ -47,7 +47,7 @@ def build_call(block: BlockBuilder, instruction: ir.Instruction) -> list[Node]:
         operands = [block.chain] * takes_chain + list(map(block.one, instruction.operands))
         result = own(call.types[0] if call.types else CHAIN, *operands)
         if not call.types:
-            block.chain, result = result, []
+            block.chain, result = _one(result), []
     else:
         raise UnsupportedError(f"the intrinsic @{callee.name} is not supported on this target")
     return result if isinstance(result, list) else [result]
@@ -96,6 +96,7 @@ for _op in (ops.UADDSAT, ops.SADDSAT, ops.USUBSAT, ops.SSUBSAT):
     INTRINSICS[_op.name.replace("sat", ".sat")] = _on_integers(_op, 2)
 for _name, _op in (_EXTREMES | _ROUNDINGS | {"sqrt": ops.FSQRT}).items():
     INTRINSICS[_name] = _on_reals(_op)
+INTRINSICS["ptrmask"] = _on_integers(ops.AND, 2)
 INTRINSICS["fma"] = _on_reals(ops.FMA, half_as=64)
 
 
@@ -242,10 +243,7 @@ def _integer_reduction(op: Op, of_booleans: Op) -> Builder:
     def build(call: Call, vector: Node) -> Node:
         if vector.type.bits > 1:
             return call.dag.node(ops.VECREDUCE, call.types[0], vector, attr=op)
-        packed = vector.bitcast(integer(vector.type.lanes))
-        if of_booleans is ops.XOR:
-            return call.dag.resize(call.dag.apply(ops.CTPOP, packed), 1)
-        return _truth("eq", packed, -1) if of_booleans is ops.AND else _truth("ne", packed, 0)
+        return reduce_booleans(vector, of_booleans)
 
     return build
 
@@ -256,7 +254,7 @@ def _real_reduction(op: Op) -> Builder:
         combine = _on_reals(op)
         if start and ("reassoc" not in call.flags or not vector.type.is_float):
             terms = _lanes(vector)
-        elif "nnan" in call.flags:
+        elif "nnan" in call.flags and not dag.machine.has(ops.VECREDUCE, vector.type):
             terms = [reduce_by_halves(vector, lambda a, b: _one(combine(call, a, b)))]
         else:
             real = to_real(vector)
@@ -301,16 +299,36 @@ def _insert(call: Call, vector: Node, part: Node, index: Node) -> Node:
     )
 
 
-@_intrinsic("vector.interleave2", "experimental.vector.interleave2")
-def _interleave(call: Call, a: Node, b: Node) -> Node:
-    return call.dag.permute(
-        [a, b], (i // 2 + i % 2 * a.type.lanes for i in range(2 * a.type.lanes))
-    )
+@_intrinsic("vector.splice", "experimental.vector.splice")
+def _splice(call: Call, a: Node, b: Node, offset: Node) -> Node:
+    start, lanes = signed_splat(offset), a.type.lanes
+    if start is None or not -lanes <= start < lanes:
+        raise UnsupportedError("the offset of a splice must be a constant within the vector")
+    return call.dag.permute([a, b], (start % lanes + i for i in range(lanes)))
 
 
-@_intrinsic("vector.deinterleave2", "experimental.vector.deinterleave2")
+@_intrinsic(
+    *(f"vector.interleave{ways}" for ways in range(2, 9)), "experimental.vector.interleave2"
+)
+def _interleave(call: Call, *vectors: Node) -> Node:
+    ways, lanes = len(vectors), vectors[0].type.lanes
+    return call.dag.permute(vectors, (i // ways + i % ways * lanes for i in range(ways * lanes)))
+
+
+@_intrinsic(
+    *(f"vector.deinterleave{ways}" for ways in range(2, 9)), "experimental.vector.deinterleave2"
+)
 def _deinterleave(call: Call, vector: Node) -> list[Node]:
-    return [call.dag.permute([vector], range(start, vector.type.lanes, 2)) for start in (0, 1)]
+    ways = len(call.types)
+    return [call.dag.permute([vector], range(i, vector.type.lanes, ways)) for i in range(ways)]
+
+
+@_intrinsic("canonicalize")
+def _canonicalize(call: Call, value: Node) -> Node:
+    """Only a signalling NaN is not canonical."""
+    x, raw = to_real(value), value.as_integer()
+    quiet = raw | 1 << floats.FRACTION_BITS[raw.type.bits] - 1
+    return call.dag.select(_truth("uno", x, x), quiet, raw).bitcast(value.type)
 
 
 @_intrinsic("stepvector", "experimental.stepvector")

@@ -12,7 +12,7 @@ A line has names, a signature and a builder. In the signature, the result comes 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from dag.machine import Intrinsic
@@ -55,7 +55,7 @@ class Entry(NamedTuple):
         is_wide = re.search(r"\.256$|avx2\.(?!ps..v\.)", self.name) and word.islower()
         return lane.with_size(256 if is_wide else 128)
 
-    def call(self, type_: ValueType, *operands: Node) -> Node:
+    def call(self, type_: ValueType, *operands: Node) -> Node | list[Node]:
         if [type_, *(x.type for x in operands)] != list(map(self.type_of, self.words)):
             raise UnsupportedError(f"@llvm.{self.name} is not supported with these types")
         values = [splat_value(x) if w[0] == "#" else x for w, x in zip(self.words[1:], operands)]
@@ -81,7 +81,7 @@ def plain(op: Op) -> Intrinsic:
     return build
 
 
-def frozen(build: Callable[..., Node]) -> Intrinsic:
+def frozen(build: Intrinsic) -> Intrinsic:
     """For a node that spreads poison to more lanes than the intrinsic does."""
     return lambda type_, *operands: build(
         type_, *(x.dag.freeze(x) if isinstance(x, Node) else x for x in operands)

@@ -11,7 +11,7 @@ from dag.node import Node, Op
 from dag.ops import saturate, source_bits
 from dag.types import ones, signed
 from x86 import nodes
-from x86.nodes import Reads, declare
+from x86.nodes import Reads, declare, in_low_lane
 
 ROUNDINGS = (ops.FROUNDEVEN, ops.FFLOOR, ops.FCEIL, ops.FTRUNC)
 PREDICATES = (
@@ -32,25 +32,15 @@ def _like(op: Op, n: Node, *lanes: int) -> int:
 
 
 # Scalar forms, which keep the upper lanes of their first operand.
-def _in_low_lane(name: str, function: Callable[..., int | None] | None, first: int = 0) -> Op:
-    """`first` is the operand from which the low lane takes its first value."""
-    assert function is not None
-    return declare(
-        name,
-        lambda n, a, *b: function(n, a, *b) if b else a,
-        reads=lambda n, lane: [(0, lane)] if lane else [(first, 0), (1, 0)],
-    )
-
-
 def _compare(n: Node, *lanes: int) -> int:
     x, y = (floats.decode(lane, n.type.bits) for lane in lanes)
     return -conditions.holds_for_floats(PREDICATES[n.attr], x, y)
 
 
-FMINS, FMAXS = _in_low_lane("FMINS", nodes.FMIN.lane), _in_low_lane("FMAXS", nodes.FMAX.lane)
-FSETCC = _in_low_lane("FSETCC", _compare)
-ROUNDS = _in_low_lane("VRNDSCALES", lambda n, b, _: _like(rounding(n.attr), n, b), first=1)
-VFPROUNDS = _in_low_lane("VFPROUNDS", lambda n, b, _: floats.encode(floats.decode(b, 64), 32), 1)
+FMINS, FMAXS = in_low_lane("FMINS", nodes.FMIN.lane), in_low_lane("FMAXS", nodes.FMAX.lane)
+FSETCC = in_low_lane("FSETCC", _compare)
+ROUNDS = in_low_lane("VRNDSCALES", lambda n, b, _: _like(rounding(n.attr), n, b), first=1)
+VFPROUNDS = in_low_lane("VFPROUNDS", lambda n, b, _: floats.encode(floats.decode(b, 64), 32), 1)
 
 
 # Results with lanes that are always zero. Such a lane reads one value more than the others.
