@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from aarch64 import features as aarch64_features
 from ir.errors import InputError, UnsupportedError
 from ir.values import Function, Module
 from isel.features import FeatureSet
 from isel.target import Target
 from x86 import features as x86_features
 
-ALL_TARGETS = ("sse2", "ssse3", "sse4.1", "avx", "avx2", "xop")
+ALL_TARGETS = ("sse2", "ssse3", "sse4.1", "avx", "avx2", "xop", "neon")
 
 
 class _Architecture(NamedTuple):
@@ -30,9 +31,18 @@ def _x86(features: frozenset[str]) -> Target:
     return X86(features)
 
 
+def _aarch64(features: frozenset[str]) -> Target:
+    from aarch64.target import AArch64
+
+    return AArch64(features)
+
+
 _ARCHITECTURES = (
     _Architecture(
         "x86_64-unknown-linux-gnu", r"x86[_-]64h?|amd64|i[3-9]86|x86", x86_features.FEATURES, _x86
+    ),
+    _Architecture(
+        "aarch64-unknown-linux-gnu", r"aarch64|arm64e?", aarch64_features.FEATURES, _aarch64
     ),
 )
 _FOREIGN = re.compile(

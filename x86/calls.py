@@ -10,9 +10,8 @@ from dag.graph import Dag
 from dag.node import Node, Op
 from dag.rules import Rules, Stage
 from dag.types import CHAIN
-from isel.rows import ADDRESS, ANY, symbol
+from isel.rows import ADDRESS, ANY, accesses, symbol
 from x86.frame import CALLER_SAVED
-from x86.moves import accesses
 from x86.table import Table
 
 rules = Rules()

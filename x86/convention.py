@@ -4,25 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
 
 from dag.places import Copy, Piece, Place, Places
 from dag.types import is_power_of_two, next_power_of_two
 from ir import types
-from ir.errors import UnsupportedError
 from ir.values import Attributes
+from isel.convention import check_attributes, extension_of, in_registers
 
 _INTEGER, _FLOAT, _VECTOR = "integer", "float", "vector"
 _ARGUMENT_REGISTERS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
 _RESULT_REGISTERS = ("rax", "rdx", "rcx")
-_UNSUPPORTED = (
-    "inalloca",
-    "preallocated",
-    "nest",
-    "swiftself",
-    "swifterror",
-    "swiftasync",
-)
 
 
 def places(
@@ -35,8 +26,7 @@ def places(
     arguments: list[tuple[Place, ...]] = []
     copies = []
     for type_, attributes in zip(signature.parameters, parameters):
-        for name in (name for name in _UNSUPPORTED if name in attributes):
-            raise UnsupportedError(f"the parameter attribute '{name}' is not supported")
+        check_attributes(attributes)
         if copy := Copy.of(len(arguments), attributes, stack):
             copies.append(copy)
             arguments.append(((),))
@@ -102,16 +92,9 @@ def _pieces(leaf: types.LaneType, attributes: Attributes, size: int, least: int)
     bits = element.bits
     layout = _in_vectors(bits, lanes, element == types.HALF, size)
     if layout is not None:
-        register, stride = layout
-        each = register // stride
-        for first in range(0, lanes, each):
-            yield Piece(_VECTOR, register, first, min(each, lanes - first), stride)
+        yield from in_registers(_VECTOR, lanes, *layout)
         return
-    extension: Literal["zero", "sign"] | None = None
-    if not isinstance(leaf, types.VectorType):
-        extension = (
-            "zero" if "zeroext" in attributes else "sign" if "signext" in attributes else None
-        )
+    extension = extension_of(leaf, attributes)
     for lane in range(lanes):
         if isinstance(element, types.FloatType):
             yield Piece(_FLOAT, 128 if bits == 16 else bits, lane, 1, bits)

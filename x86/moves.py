@@ -8,14 +8,10 @@ from dag import ops
 from dag.node import Node
 from dag.patterns import is_all_ones, is_zero
 from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64
-from isel.rows import ADDRESS, ANY
+from isel.rows import ADDRESS, ANY, accesses
 from x86 import nodes
 from x86.instructions import FLOATS, INTEGERS
 from x86.table import Table, suffix
-
-
-def accesses(size: int, align: int = 1) -> Callable[[Node], bool]:
-    return lambda node: node.attr.bytes == size and node.attr.align >= align
 
 
 def _lane(node: Node) -> int:

@@ -37,7 +37,15 @@ class BlockAllocator:
         for position in reversed(range(size)):
             for value in dict.fromkeys(block.instructions[position].reads()):
                 self._uses.setdefault(value, []).append(position)
-        for instruction in block.instructions:
+        self._makers: dict[str, list[int]] = {}
+        """For each register, the positions of the values to come that want it, the next last."""
+        wanted = [self._wishes.register_for(step.result) for step in block.instructions]
+        for position, name in reversed(list(enumerate(wanted))):
+            if name is not None:
+                self._makers.setdefault(name, []).append(position)
+        for instruction, name in zip(block.instructions, wanted):
+            if name is not None:
+                self._makers[name].pop()
             if self._is_constant_argument(instruction, block):
                 self._mover.constants[instruction.writes()[0]] = instruction
             else:
@@ -62,9 +70,14 @@ class BlockAllocator:
         if value in self.homes:
             del self._holders[self.homes.pop(value)]
 
+    def _wanted(self, value: Virtual) -> set[str]:
+        """The registers that other values, made while this one lives, must end up in."""
+        end = self._uses[value][0] if self._uses.get(value) else 0
+        return {name for name, makers in self._makers.items() if makers and makers[-1] < end}
+
     def _register(self, value: Virtual, avoid: Collection[str]) -> str:
         """Evicts another value if it must."""
-        if name := self._wishes.choose(value, self._holders, avoid):
+        if name := self._wishes.choose(value, self._holders, avoid, later=self._wanted(value)):
             return name
         held = [v for v, name in self.homes.items() if v.file is value.file and name not in avoid]
         victim = max(held, key=lambda v: (v in self._mover.constants, self._uses[v][-1]))
@@ -179,7 +192,7 @@ class BlockAllocator:
         if RESULT in row.fixed:
             return row.fixed[RESULT]
         if row.tied is None:
-            return self._register(result, taken | read_from if row.writes_early else taken)
+            return self._register(result, taken | read_from if row.writes_early else row.clobbers)
         source, tied = placed[row.tied], operands[row.tied]
         assert isinstance(source, str) and isinstance(tied, Virtual)
         is_read_again = row.writes_early and instruction.reads().count(tied) > 1

@@ -25,13 +25,14 @@ class Wishes:
         self._ends_in: dict[Virtual, Virtual | str] = {}
         """The register that a value must be in for some use, or the phi that it flows into."""
         # A copy costs most in the deepest loop, so its wishes come last, and prevail.
-        for block in sorted(blocks[::-1], key=lambda block: len(block.loops)):
+        for block in sorted(blocks, key=lambda block: -len(block.loops))[::-1]:
             for successor in sorted(block.successors, key=lambda block: len(block.loops)):
                 for phi, incoming in successor.phis.items():
                     if incoming[block] is not phi:
                         self._ends_in[incoming[block]] = phi
         for block in reversed(blocks):
             self._follow_operands(block)
+        self._claimed = {name for name in self._ends_in.values() if isinstance(name, str)}
 
     def _follow_operands(self, block: Block) -> None:
         for instruction in reversed(block.instructions):
@@ -56,9 +57,25 @@ class Wishes:
         if isinstance(wish, str):
             yield wish
 
-    def choose(self, value: Virtual, *taken: Collection[str]) -> str | None:
-        """A register that is not taken. For a value that outlives a call, one that does too."""
-        names = [*self.of(value), *value.file.names]
+    def register_for(self, value: object) -> str | None:
+        wish = self._ends_in.get(value) if isinstance(value, Virtual) else None
+        return wish if isinstance(wish, str) else None
+
+    def choose(
+        self, value: Virtual, *taken: Collection[str], later: Collection[str] = ()
+    ) -> str | None:
+        """A register that is not taken. For a value that outlives a call, one that does too.
+
+        Those that are wanted `later` come last.
+        """
+        unwanted = (
+            x for x in value.file.names if x not in later and x not in value.file.callee_saved
+        )
+        names = [*self.of(value), *(unwanted if later else ()), *value.file.names]
+        if isinstance(self._ends_in.get(value), str):
+            # Failing its own, it must not take the register that another result is bound for.
+            spare = (name for name in value.file.names if name not in value.file.callee_saved)
+            names[: -len(value.file.names)] += (x for x in spare if x not in self._claimed)
         for unsafe in (self._unsafe.get(value, ()), ()):
             for name in names:
                 if name not in unsafe and name in value.file.names and name not in self.reserved:

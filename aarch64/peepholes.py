@@ -1,0 +1,156 @@
+"""Choices that can be made only once the registers are known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from aarch64.frame import instruction
+from aarch64.moves import not_volatile
+from dag import ops
+from isel.machine import Function, Instruction, Memory, Operand
+from isel.ranges import REACH, Ranges, may_store, memory_of, touches, writes
+from isel.rows import PLACEHOLDER
+
+
+def choose_bit_selects(function: Function) -> None:
+    """Each of bsl, bif and bit overwrites another operand of a bitwise select."""
+    for block in function.blocks:
+        block.instructions = [
+            chosen
+            for step in block.instructions
+            for chosen in (_bit_select(step) if step.row.asm.startswith("bsp") else [step])
+        ]
+
+
+def _bit_select(step: Instruction) -> list[Instruction]:
+    (mask, a, b), result = step.operands, str(step.result)
+    view = "16b" if ":16b" in step.row.asm else "8b"
+
+    def make(name: str, *operands: Operand) -> Instruction:
+        asm = f"{name} {{d:{view}}}, {{1:{view}}}, {{2:{view}}}"
+        return instruction(asm, result, *operands, result=result, tied=0)
+
+    if result in (a, b):
+        return [make("bif", b, mask) if result == a else make("bit", a, mask)]
+    copy = instruction(f"mov {{d:{view}}}, {{0:{view}}}", mask, result=result)
+    return [copy] * (result != mask) + [make("bsl", a, b)]
+
+
+def drop_needless_extensions(ranges: Ranges) -> None:
+    """Writing the lower half of a general register clears the upper half already."""
+    code, cleared, kept = ranges.code, set[object](), []
+    for step in code:
+        if step.op is ops.ZERO_EXTEND and step.operands == [step.result] and step.result in cleared:
+            continue
+        kept.append(step)
+        cleared -= {step.result, *step.row.clobbers}
+        cleared |= {step.result} if "{d:w}" in step.row.asm else set()
+    code[:] = kept
+
+
+class _Access(NamedTuple):
+    """A load or store of a whole register, at a constant offset."""
+
+    mnemonic: str
+    view: str
+    size: int
+    register: str
+    memory: Memory
+
+    @staticmethod
+    def of(step: Instruction) -> _Access | None:
+        is_plain = not step.row.pattern or step.row.pattern[-1] is not_volatile
+        mnemonic, memory = step.row.asm.partition(" ")[0], memory_of(step)
+        if mnemonic not in ("ldr", "str") or not is_plain or memory is None:
+            return None
+        (_, view, _), (_, _, size) = PLACEHOLDER.findall(step.row.asm)
+        if memory.symbol is not None or memory.index is not None or int(size) < 4:
+            return None
+        return _Access(mnemonic, view, int(size), str(step.result or step.operands[0]), memory)
+
+    def pairs_with(self, other: _Access) -> bool:
+        low, high = sorted((self.memory.offset, other.memory.offset))
+        fits = low % self.size == 0 and -64 <= low // self.size < 64
+        is_alike = self[:3] == other[:3] and self.memory.base == other.memory.base
+        return is_alike and high - low == self.size and fits
+
+    def passes(self, step: Instruction) -> bool:
+        """Whether it may change places with an instruction, as far as memory goes."""
+        if not may_store(step) and (self.mnemonic == "ldr" or memory_of(step) is None):
+            return True
+        other = _Access.of(step)
+        if other is None or other.memory.base != self.memory.base:
+            return False
+        return not -other.size < other.memory.offset - self.memory.offset < self.size
+
+
+def pair_accesses(ranges: Ranges, spare: Sequence[str]) -> None:
+    """Two neighbouring loads → ldp, where the first was; two stores → stp, where the second was.
+
+    The allocator has left the `spare` registers unused.
+    """
+    position = 0
+    while position < len(ranges.code):
+        first = _Access.of(ranges.code[position])
+        found = first and _partner(ranges.code, position, first)
+        is_paired = bool(found and _pair(ranges, position, found, spare))
+        position += not is_paired
+
+
+def _partner(code: list[Instruction], position: int, first: _Access) -> int | None:
+    for index in range(position + 1, min(position + REACH, len(code))):
+        if writes(code[index - 1], str(first.memory.base)):
+            break
+        if (second := _Access.of(code[index])) and first.pairs_with(second):
+            moved = second if first.mnemonic == "ldr" else first
+            return index if all(map(moved.passes, code[position + 1 : index])) else None
+    return None
+
+
+def _pair(ranges: Ranges, early: int, late: int, spare: Sequence[str]) -> bool:
+    code = ranges.code
+    is_load = code[early].result is not None
+    moved = _Access.of(code[late if is_load else early])
+    assert moved is not None
+    name = moved.register
+    if is_load and touches(code[early:late], name):
+        start: int | None = late
+    elif not is_load and any(writes(step, name) for step in code[early:late]):
+        start = ranges.start(name, early)
+    else:
+        return _join(code, early, late)
+    # The value needs a register that is free for its longer life.
+    end = None if start is None else ranges.end(name, start)
+    if start is None or end is None or not ranges.can_rename(name, start, end):
+        return False
+    if not is_load and any(
+        step.result == name for step in code[early : end + 1] if step.row.tied is not None
+    ):
+        return False
+    first, last = min(early, start), max(late, end)
+    near = code[first : last + 1]
+    for other in spare:
+        if other[0] == name[0] and not touches(near, other) and ranges.is_unread(other, last):
+            ranges.rename(name, other, start, end)
+            return _join(code, early, late)
+    return False
+
+
+def _join(code: list[Instruction], early: int, late: int) -> bool:
+    accesses = filter(None, map(_Access.of, (code[early], code[late])))
+    low, high = sorted(accesses, key=lambda access: access.memory.offset)
+    is_load = low.mnemonic == "ldr"
+    asm = f"{low.mnemonic[:2]}p {{0:{low.view}}}, {{1:{low.view}}}, {{2:/{low.size}}}"
+    pair = instruction(asm, low.register, high.register, low.memory)
+    if is_load:
+        pair = instruction(
+            f"ldp {{d:{low.view}}}, {low.view}{high.register[1:]}, {{0:/{low.size}}}",
+            low.memory,
+            result=low.register,
+        )
+        pair.row = replace(pair.row, clobbers=(high.register,), fixed={0: high.register})
+    code[early if is_load else late] = pair
+    del code[late if is_load else early]
+    return True

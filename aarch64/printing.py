@@ -1,0 +1,102 @@
+"""Instructions as text. An address that one cannot form is made in the scratch register first."""
+
+from __future__ import annotations
+
+import re
+
+from aarch64.addresses import SCRATCH, add_offset, is_scaled_offset, is_unscaled_offset
+from ir.values import Global
+from isel.assembly import Line, Namer, Syntax, TableEntry
+from isel.machine import Block, Instruction, Memory, Operand, Text
+from isel.rows import PLACEHOLDER, RESULT
+
+_TAKES_NO_OFFSET = ("ld1", "ld1r", "st1")
+
+
+def _register(name: str, view: str) -> str:
+    if view[0].isdigit():
+        return f"{name}.{view}"
+    return name + view if view[0] == "." else view + name[1:]
+
+
+class Printer:
+    comment = "//"
+
+    def lines(self, instruction: Instruction, syntax: Syntax, name: Namer) -> list[Line]:
+        writer = _Writer(instruction, syntax == "keystone", name)
+        for template in instruction.row.asm.split("; "):
+            writer.write(template)
+        return [Line(*line.partition(" ")[::2]) for line in writer.lines]
+
+
+class _Writer:
+    def __init__(self, instruction: Instruction, for_keystone: bool, name: Namer) -> None:
+        self.lines: list[str] = []
+        self._instruction, self._for_keystone, self._name = instruction, for_keystone, name
+        self._mnemonic = ""
+
+    def write(self, template: str) -> None:
+        self._mnemonic, _, operands = template.partition(" ")
+        if self._mnemonic == "adr":
+            [memory], result = self._instruction.operands, self._instruction.result
+            assert isinstance(memory, Memory)
+            self._form_address(str(result), memory)
+        else:
+            operands = PLACEHOLDER.sub(self._operand, operands)
+            self.lines.append(f"{PLACEHOLDER.sub(self._operand, self._mnemonic)} {operands}")
+
+    def _operand(self, found: re.Match[str]) -> str:
+        instruction = self._instruction
+        leaves: list[Operand | Block] = [*instruction.operands, *instruction.targets]
+        value = instruction.result if found[1] == RESULT else leaves[int(found[1])]
+        if isinstance(value, Memory):
+            return self._memory(value, int(found[3]))
+        if isinstance(value, Text):
+            return value.text
+        if isinstance(value, Block | Global):
+            return self._name(value)
+        return _register(value, found[2]) if isinstance(value, str) else str(value)
+
+    def _memory(self, memory: Memory, size: int) -> str:
+        base, index, scale, offset, symbol = memory
+        is_plain = self._mnemonic in _TAKES_NO_OFFSET
+        if isinstance(symbol, bytes) and not is_plain:
+            label = self._name(symbol)
+            self.lines.append(f"{'adr' if self._for_keystone else 'adrp'} {SCRATCH}, {label}")
+            return f"[{SCRATCH}]" if self._for_keystone else f"[{SCRATCH}, :lo12:{label}]"
+        if symbol is None and index is None and not offset:
+            return f"[{base}]"
+        if symbol is None and not is_plain:
+            if index is not None:
+                return f"[{base}, {index}{_scaling(scale)}]"
+            if is_scaled_offset(offset, size) or self._mnemonic in ("ldp", "stp"):
+                return f"[{base}, #{offset}]"
+            if is_unscaled_offset(offset):
+                self._mnemonic = self._mnemonic.replace("r", "ur", 1)
+                return f"[{base}, #{offset}]"
+        self._form_address(SCRATCH, memory)
+        return f"[{SCRATCH}]"
+
+    def _form_address(self, to: str, memory: Memory) -> None:
+        base, index, scale, offset, symbol = memory
+        if isinstance(symbol, Global | bytes):
+            self.lines += self._symbol_address(to, symbol)
+        elif index is not None:
+            self.lines.append(f"add {to}, {base}, {index}{_scaling(scale)}")
+        else:
+            self.lines += add_offset(to, str(base), offset)
+
+    def _symbol_address(self, to: str, symbol: Global | bytes) -> list[str]:
+        """Keystone has no relocations, and only a constant is near enough for `adr`."""
+        label = self._name(symbol)
+        if not self._for_keystone and isinstance(symbol, Global) and symbol.is_preemptible:
+            return [f"adrp {to}, :got:{label}", f"ldr {to}, [{to}, :got_lo12:{label}]"]
+        if not self._for_keystone:
+            return [f"adrp {to}, {label}", f"add {to}, {to}, :lo12:{label}"]
+        if isinstance(symbol, bytes):
+            return [f"adr {to}, {label}", "nop"]
+        return [f"ldr {to}, {self._name(TableEntry(symbol))}", "nop"]
+
+
+def _scaling(scale: int) -> str:
+    return f", lsl #{scale.bit_length() - 1}" * (scale > 1)

@@ -1,0 +1,114 @@
+"""Lanes double or halve in width, one step at a time. These rules see whole vectors."""
+
+from __future__ import annotations
+
+from aarch64 import nodes
+from dag import ops
+from dag.combines.idioms import narrowed
+from dag.facts import known_bits
+from dag.graph import Dag
+from dag.node import UNDEF, Node, Op
+from dag.patterns import splat_value
+from dag.rules import Rules, Stage
+from dag.types import i32
+
+rules = Rules()
+EXTENSIONS = (ops.ZERO_EXTEND, ops.SIGN_EXTEND)
+"""By `is_signed`."""
+
+
+def doubled(op: Op, *operands: Node) -> Node:
+    """An operation whose lanes are twice as wide as those of its operands."""
+    type_ = operands[0].type
+    return operands[0].dag.node(op, type_.with_bits(2 * type_.bits), *operands)
+
+
+def _both_narrowed(node: Node, bits: int) -> tuple[Node, Node, bool] | None:
+    for is_signed in (False, True):
+        a, b = (narrowed(operand, bits, is_signed) for operand in node.operands)
+        if a and b:
+            return a, b, is_signed
+    return None
+
+
+@rules.on(ops.ADD, ops.SUB, ops.MUL, at=Stage.PROMOTED)
+def extend_after_arithmetic(dag: Dag, node: Node) -> Node | None:
+    """(ext x) op (ext y) → ext of the operation in lanes only twice as wide as x and y."""
+    if not node.type.is_vector or node.op not in (ops.ADD, ops.SUB, ops.MUL):
+        return None
+    for bits in (bits for bits in (8, 16) if 2 * bits < node.type.bits):
+        if found := _both_narrowed(node, bits):
+            *operands, is_signed = found
+            wide = (dag.resize(x, 2 * bits, EXTENSIONS[is_signed]) for x in operands)
+            extension = EXTENSIONS[is_signed or node.op is ops.SUB]
+            return dag.resize(dag.apply(node.op, *wide), node.type.bits, extension)
+    return None
+
+
+@rules.on(ops.MUL, at=Stage.SPLIT)
+def multiply_long(dag: Dag, node: Node) -> Node | None:
+    """A product of numbers that fit in half a lane → umull or smull."""
+    half = node.type.bits // 2
+    if not node.type.is_vector or half < 8:
+        return None
+    if found := _both_narrowed(node, half):
+        return doubled(nodes.MULL[found[2]], *found[:2])
+    # With no other way to multiply such lanes, it pays even to truncate them.
+    known = [known_bits(operand) for operand in node.operands]
+    for is_signed in (False, True) if half == 32 else ():
+        if all(k.fits_signed(half) if is_signed else k.fits_unsigned(half) for k in known):
+            halves = (narrowed(x, half, is_signed) or dag.resize(x, half) for x in node.operands)
+            return doubled(nodes.MULL[is_signed], *halves)
+    return None
+
+
+@rules.on(ops.MULHU, ops.MULHS, at=Stage.SPLIT | Stage.LOWER)
+def multiply_high(dag: Dag, node: Node) -> Node | None:
+    """The high half of a product → the upper halves of a long one."""
+    is_signed, type_ = node.op is ops.MULHS, node.type
+    if type_ is i32:
+        a, b = (dag.resize(x, 64, EXTENSIONS[is_signed]) for x in node.operands)
+        return dag.resize(a * b >> 32, 32)
+    if not type_.is_vector or type_.bits > 32:
+        return None
+    each = 64 // type_.bits
+    products = [
+        doubled(nodes.MULL[is_signed], *(dag.subvector(x, start, each) for x in node.operands))
+        for start in range(0, type_.lanes, each)
+    ]
+    return dag.permute([x.recut(type_.bits) for x in products], range(1, 2 * type_.lanes, 2))
+
+
+@rules.on(*EXTENSIONS, ops.ANY_EXTEND, at=Stage.SPLIT)
+def extend_in_steps(dag: Dag, node: Node) -> Node | None:
+    """An extension → one ushll or sshll for each doubling; of an absolute difference, → uabdl."""
+    [x], half = node.operands, node.type.bits // 2
+    if not node.type.is_vector or (node.op is ops.ANY_EXTEND and node.type.size <= 128):
+        return None
+    is_long = node.op is ops.ZERO_EXTEND and x.type.bits == half and dag.has_one_use(x)
+    if is_long and x.op in (ops.ABDU, ops.ABDS):
+        return doubled(nodes.ABDL[x.op is ops.ABDS], *x.operands)
+    return doubled(nodes.XTL[node.op is ops.SIGN_EXTEND], dag.resize(x, half, node.op))
+
+
+@rules.on(ops.TRUNCATE, at=Stage.SPLIT)
+def truncate_by_halves(dag: Dag, node: Node) -> Node | None:
+    """A truncation → one step for each halving; of a shift to the right, → shrn."""
+    [x], bits = node.operands, node.type.bits
+    if not node.type.is_vector:
+        return None
+    if x.type.bits > 2 * bits:
+        return dag.resize(dag.resize(x, 2 * bits), bits) if x.type.size > 64 else None
+    if x.op is ops.SRL and (count := splat_value(x.operands[1])) and count <= bits:
+        is_plain = count == bits and x.operands[0].op not in (ops.ADD, ops.SUB)
+        return None if is_plain else dag.node(nodes.XTN, node.type, x)
+    return None
+
+
+@rules.on(ops.SIGN_EXTEND, at=Stage.LOWER)
+def sign_extend_low_lanes(dag: Dag, node: Node) -> Node | None:
+    """sext within a register → sshll."""
+    [x] = node.operands
+    while x.type.bits < node.type.bits:
+        x = doubled(nodes.XTL[True], dag.subvector(x, 0, 64 // x.type.bits))
+    return dag.permute([x], (i if i < x.type.lanes else UNDEF for i in range(node.type.lanes)))

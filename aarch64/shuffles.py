@@ -1,0 +1,241 @@
+"""The permuting instructions, by the bytes that they pick. The search does the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from aarch64 import nodes
+from aarch64.table import BINARY, HIGH, LETTERS, UNARY, ZEROS, Table, immediate, permuting
+from dag import ops
+from dag.graph import Dag
+from dag.node import UNDEF, ZERO, Node
+from dag.types import i8, i64
+from isel.rows import ANY
+from isel.shuffles.catalog import ELSEWHERE, Catalog, Permutation, Permute, Step
+from isel.shuffles.masks import Mask, merged, of_units, stays_within
+from isel.shuffles.search import fitted
+
+Units = Mapping[int, Sequence[int]]
+"""A field, in units and not in bytes."""
+_FUSES = 9
+"""The cost of an instruction that its user or its operand may take over."""
+_CONSTANT = 19
+"""The cost of loading a constant."""
+
+
+class _Builder:
+    def __init__(self, table: Table, width: int) -> None:
+        self.table, self.width = table, width
+        self.type = i8.with_lanes(width)
+        self.units = [unit for unit in (8, 4, 2, 1) if unit < width]
+        self.permutes: list[Permute] = []
+
+    def row(self, name: str, unit: int, leaves: Sequence[object], asm: str, **more: object) -> None:
+        self.table.add(
+            (permuting(name), *leaves), self.type, asm, self.type.recut(8 * unit), **more
+        )
+
+    def permute(
+        self, name: str, unit: int, operands: int, fields: Sequence[Units], cost: int = 10
+    ) -> None:
+        def build(dag: Dag, step: Step, sources: list[Node], _: bool) -> Node:
+            attr = Permutation(step.mask, unit, step.immediate)
+            return dag.node(permuting(name), self.type, *sources, attr=attr)
+
+        in_bytes = [{key: of_units(unit, units) for key, units in f.items()} for f in fields]
+        self.permutes.append(Permute(name, operands, cost, build, in_bytes))
+
+    def add(self, name: str, unit: int, asm: str, options: Units, cost: int = 10) -> None:
+        """An instruction with one row. Its immediate follows its operands."""
+        operands = 1 + ("{1:" in asm)
+        self.row(name, unit, [*[ANY] * operands, immediate], asm)
+        self.permute(name, unit, operands, [options], cost)
+
+
+def catalog(table: Table, width: int) -> Catalog:
+    """Also adds the rows of these instructions to the table."""
+    builder = _Builder(table, width)
+    for add in (_halves, _duplicates, _resizes, _interleaves, _rotations, _inserts, _shifts):
+        add(builder)
+    _masks(builder)
+    _look_ups(builder)
+    return Catalog(width, builder.permutes)
+
+
+def _named(name: str, unit: int) -> str:
+    return f"{name}.{LETTERS[8 * unit]}"
+
+
+def _halves(b: _Builder) -> None:
+    if b.width == 16:
+        b.add("HIGH", 8, "mov {d:d}, {0:.d}[1]", {0: (1, ZERO)}, _FUSES)
+        scalar = (ops.SCALAR_TO_ZEROED_VECTOR, i64)
+        b.row("ZIP1.d", 8, (ANY, scalar, immediate), "mov {d:E}[1], {1:x}", tied=0)
+        b.row("ZIP1.d", 8, (ANY, ANY, immediate), "ld1 { {d:E} }[1], {1:/8}", tied=0)
+        b.add("LOW", 8, "fmov {d:d}, {0:d}", {0: (0, ZERO)})
+    b.add("FIRST", 4, "fmov {d:s}, {0:s}", {0: (0, *[ZERO] * (b.width // 4 - 1))})
+
+
+def _duplicates(b: _Builder) -> None:
+    for unit in b.units:
+        name, lanes = _named("DUPLANE", unit), b.width // unit
+        first = (ANY, lambda node: None if immediate(node) else 0)
+        b.row(name, unit, first, f"ld1r {{ {{d:V}} }}, {{0:/{unit}}}")
+        options = {lane: [lane] * lanes for lane in range(lanes)}
+        b.add(name, unit, "dup {d:V}, {0:E}[{1}]", options, _FUSES)
+
+
+def _resizes(b: _Builder) -> None:
+    """These make the nodes that extensions and truncations make, and so share their rows."""
+
+    def add(unit: int, units: Sequence[int], cost: int, make: Callable[[Node], Node]) -> None:
+        def build(dag: Dag, step: Step, sources: list[Node], _: bool) -> Node:
+            return make(*sources)
+
+        b.permutes.append(Permute("RESIZE", 1, cost, build, [{0: of_units(unit, units)}]))
+
+    def add_all(unit: int) -> None:
+        wide, lanes = b.type.recut(16 * unit), b.width // unit
+
+        def extend(x: Node) -> Node:
+            return x.dag.node(nodes.XTL[False], wide, fitted(x, 8).recut(8 * unit))
+
+        def extend_high(x: Node) -> Node:
+            attr = Permutation(of_units(8, (1, ZERO)), 8, 0)
+            return extend(x.dag.node(HIGH, x.type, x, attr=attr))
+
+        def truncate(x: Node) -> Node:
+            return x.dag.node(nodes.XTN, wide.recut(8 * unit).with_size(64), x.bitcast(wide))
+
+        add(unit, [ZERO if i % 2 else i // 2 for i in range(lanes)], 10, extend)
+        if b.width == 16:
+            add(unit, [ZERO if i % 2 else (lanes + i) // 2 for i in range(lanes)], 10, extend_high)
+            add(unit, [*range(0, lanes, 2), *[UNDEF] * (lanes // 2)], 10, truncate)
+
+    for unit in (1, 2, 4):
+        add_all(unit)
+
+
+def _interleaves(b: _Builder) -> None:
+    for unit in b.units:
+        lanes = b.width // unit
+        for side in (0, 1):
+            kinds = {"zip": [(side * lanes + i) // 2 + i % 2 * lanes for i in range(lanes)]}
+            if lanes > 2:
+                kinds["uzp"] = [2 * i + side for i in range(lanes)]
+                kinds["trn"] = [i - i % 2 + side + i % 2 * lanes for i in range(lanes)]
+            for kind, units in kinds.items():
+                name, cost = f"{kind}{side + 1}", _FUSES if (unit, side) == (8, 0) else 10
+                b.add(_named(name.upper(), unit), unit, f"{name} {BINARY}", {0: units}, cost)
+
+
+def _rotations(b: _Builder) -> None:
+    for group in (2, 4, 8):
+        for unit in (unit for unit in b.units if unit < group):
+            units = [lane ^ (group // unit - 1) for lane in range(b.width // unit)]
+            b.add(_named(f"REV{8 * group}", unit), unit, f"rev{8 * group} {UNARY}", {0: units})
+    options = {start: range(start, start + b.width) for start in range(1, b.width)}
+    b.add("EXT", 1, f"ext {BINARY}, #{{2}}", options)
+
+
+def _inserts(b: _Builder) -> None:
+    """The immediate is 16 times the lane that is written, plus the lane that is read."""
+
+    def to(node: Node) -> int:
+        return immediate(node) // 16
+
+    def source(node: Node) -> int:
+        return immediate(node) % 16
+
+    for unit in b.units:
+        name, lanes = _named("INS", unit), b.width // unit
+        zero, into = "xzr" if unit == 8 else "wzr", "mov {d:E}[{2}], "
+        first = (to, lambda node: None if source(node) else 0)
+        b.row(name, unit, (ANY, ZEROS, to, source), into + zero, tied=0)
+        b.row(
+            name,
+            unit,
+            (ANY, (ops.SCALAR_TO_ZEROED_VECTOR, i64 if unit == 8 else ANY), *first),
+            into + "{1:R}",
+            tied=0,
+        )
+        b.row(name, unit, (ANY, ANY, *first), f"ld1 {{ {{d:E}} }}[{{2}}], {{1:/{unit}}}", tied=0)
+        b.row(name, unit, (ANY, ANY, to, source), into + "{1:E}[{3}]", tied=0)
+        for lane in range(lanes):
+            kept = [ELSEWHERE if i == lane else i for i in range(lanes)]
+            # Where there are few choices, the search tries each as one step among several.
+            rest = kept if lanes <= 4 else [ELSEWHERE] * lanes
+            choice = {
+                16 * lane + other: [lanes + other if i == lane else rest[i] for i in range(lanes)]
+                for other in range(lanes)
+            }
+            b.permute(name, unit, 2, [choice] if lanes <= 4 else [choice, {0: kept}], 11)
+
+
+def _shifts(b: _Builder) -> None:
+    for size in (2, 4, 8):
+        for name, direction in (("shl", -1), ("ushr", 1)):
+            options = {
+                8 * count: [
+                    byte + direction * count
+                    if 0 <= byte % size + direction * count < size
+                    else ZERO
+                    for byte in range(b.width)
+                ]
+                for count in range(1, size)
+            }
+
+            def build(
+                dag: Dag,
+                step: Step,
+                sources: list[Node],
+                _: bool,
+                size: int = size,
+                by: int = direction,
+            ) -> Node:
+                return dag.apply(
+                    ops.SRL if by > 0 else ops.SHL, sources[0].recut(8 * size), step.immediate
+                )
+
+            fields = [{count: tuple(mask) for count, mask in options.items()}]
+            b.permutes.append(Permute(name.upper(), 1, 10, build, fields))
+
+
+def _masks(b: _Builder) -> None:
+    """A mask of bytes takes one instruction to make if its halves are alike."""
+
+    def firsts(mask: Mask) -> list[int]:
+        return [entry if entry == UNDEF else int(0 <= entry < b.width) for entry in mask]
+
+    def build(dag: Dag, step: Step, sources: list[Node], _: bool) -> Node:
+        keep = dag.constant(b.type, [None if x == UNDEF else -x for x in firsts(step.mask)])
+        return dag.apply(nodes.BSL, keep, *sources) if len(sources) > 1 else sources[0] & keep
+
+    def clears(mask: Mask) -> bool:
+        return stays_within(mask, 1) and merged(firsts(mask[:8]), firsts(mask[-8:])) is not None
+
+    b.permutes.append(Permute("AND", 1, 16, build, accepts=clears))
+    b.permutes.append(Permute("BSL", 2, 20, build, accepts=lambda m: clears(m) and ZERO not in m))
+
+
+def _look_ups(b: _Builder) -> None:
+    """The registers of a table must be neighbours, so they are always the same ones."""
+
+    def build(dag: Dag, step: Step, sources: list[Node], _: bool) -> Node:
+        indices = (e // b.width * 16 + e % b.width if e >= 0 else 255 for e in step.mask)
+        tables = (fitted(source, 16) for source in sources)
+        return dag.node(nodes.TBL[len(sources)], b.type, *tables, dag.constant(b.type, indices))
+
+    for count, extra in ((1, 0), (2, 1), (3, 12), (4, 16)):
+        for op, name, first in ((nodes.TBL[count], "tbl", 0), (nodes.TBX[count], "tbx", 1)):
+            leaves = range(first, first + count)
+            tables = ", ".join(f"{{{leaf}:16b}}" for leaf in leaves)
+            b.table.add(
+                (op, *[ANY] * (first + count + 1)),
+                b.type,
+                f"{name} {{d:V}}, {{ {tables} }}, {{{first + count}:V}}",
+                tied=0 if first else None,
+                fixed={leaf: f"v{leaf}" for leaf in leaves if count > 1},
+            )
+        cost = 10 + _CONSTANT + extra
+        b.permutes.append(Permute("TBL", count, cost, build, accepts=lambda mask: True))

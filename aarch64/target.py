@@ -1,0 +1,118 @@
+"""Puts the AArch64 target together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from aarch64 import (
+    calls,
+    convention,
+    floats,
+    frame,
+    instructions,
+    moves,
+    nodes,
+    peepholes,
+    scalars,
+    shuffles,
+)
+from aarch64.addresses import address_of
+from aarch64.intrinsics import intrinsics
+from aarch64.printing import Printer
+from aarch64.rules import RULES
+from aarch64.table import Table
+from dag import ops
+from dag.machine import Intrinsic
+from dag.node import Node, Op
+from dag.places import Places
+from dag.types import ValueType
+from ir.types import FunctionType
+from ir.values import Attributes
+from isel import machine
+from isel.ranges import drop_copies, ranges_of
+from isel.rows import Row
+from isel.shuffles.search import ShuffleSearch
+from isel.target import Address, Target
+
+_ROW_GROUPS = (
+    instructions.add_long_rows,
+    instructions.add_integer_rows,
+    instructions.add_logic_rows,
+    instructions.add_shift_rows,
+    instructions.add_compare_rows,
+    instructions.add_narrow_rows,
+    instructions.add_across_rows,
+    floats.add_float_rows,
+    floats.add_fused_rows,
+    floats.add_conversion_rows,
+    moves.add_constant_rows,
+    moves.add_memory_rows,
+    moves.add_lane_rows,
+    scalars.add_scalar_rows,
+    calls.add_call_rows,
+)
+
+
+class AArch64(Target):
+    architecture = "aarch64"
+    vector_sizes = (64, 128)
+    returned_pointer = None
+    rules = RULES
+    jump = scalars.JUMP
+    printer = Printer()
+
+    def __init__(self, features: frozenset[str]) -> None:
+        self.features = features
+        self._table = Table()
+        for add_rows in _ROW_GROUPS:
+            add_rows(self._table)
+        self.shuffles = ShuffleSearch(
+            [shuffles.catalog(self._table, size // 8) for size in self.vector_sizes]
+        )
+
+    def rows(self) -> Iterable[Row]:
+        return self._table.rows
+
+    def has(self, op: Op, type_: ValueType) -> bool:
+        if op in (ops.TRUNCATE_SSAT_S, ops.TRUNCATE_SSAT_U, ops.TRUNCATE_USAT_U):
+            return type_.bits in (8, 16, 32)
+        return op is ops.VECREDUCE or super().has(op, type_)
+
+    def places(
+        self, signature: FunctionType, parameters: Sequence[Attributes], result: Attributes
+    ) -> Places:
+        return convention.places(signature, parameters, result)
+
+    def is_vector_register(self, name: str) -> bool:
+        return name[0] == "v"
+
+    def intrinsic(self, name: str) -> Intrinsic | None:
+        return intrinsics().get(name)
+
+    def address(self, node: Node, size: int) -> Address:
+        return address_of(node, size)
+
+    def register_file(self, type_: ValueType) -> machine.RegisterFile:
+        return frame.VECTORS if type_.is_vector or type_.is_float else frame.GENERAL
+
+    def allocatable(self, name: str) -> str:
+        return name
+
+    def move(
+        self, value: machine.Virtual, to: str | machine.Memory, source: str | machine.Memory
+    ) -> machine.Instruction:
+        return frame.move(value, to, source)
+
+    def opposite(self, condition: str) -> str:
+        return nodes.OPPOSITES[condition]
+
+    def finish(self, function: machine.Function, places: Places) -> None:
+        peepholes.choose_bit_selects(function)
+        blocks = list(ranges_of(function, places, self, frame.GENERAL.names + frame.VECTORS.names))
+        for ranges in blocks:
+            drop_copies(ranges)
+            peepholes.drop_needless_extensions(ranges)
+        spare = frame.unused_registers(function)
+        frame.add_frame(function)
+        for ranges in blocks:
+            peepholes.pair_accesses(ranges, spare)
