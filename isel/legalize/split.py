@@ -71,14 +71,27 @@ def _from_lanes(dag: Dag, type_: ValueType, lanes: Sequence[Lane]) -> Parts:
     )
 
 
+def _is_shared(node: Node, operand: int) -> bool:
+    """Whether every lane reads the same part of an operand, as with the count of a shift."""
+    first, last = (
+        [source for source in node.sources(lane) if source[0] == operand]
+        for lane in (0, node.type.lanes - 1)
+    )
+    return node.type.lanes > 1 and bool(first) and first == last
+
+
 def in_chunks(dag: Dag, node: Node, operands: Sequence[Parts], size: int) -> Parts:
     """Does a vector operation on at most `size` bits at a time."""
-    lanes = min(value.type.lanes for value in (node, *node.operands))
-    ratios = [1 if node.op.is_lanewise else x.type.lanes // lanes for x in node.operands]
-    widest = max(node.type.bits, *(x.type.bits * ratio for x, ratio in zip(node.operands, ratios)))
+    cut = {index: x.type for index, x in enumerate(node.operands) if not _is_shared(node, index)}
+    lanes = min(type_.lanes for type_ in (node.type, *cut.values()))
+    ratios = {i: 1 if node.op.is_lanewise else type_.lanes // lanes for i, type_ in cut.items()}
+    widest = max([node.type.bits, *(cut[i].bits * ratio for i, ratio in ratios.items())])
     nodes = []
     for start, count in _runs(lanes, size // widest):
-        taken = (x.take(start * ratio, count * ratio) for x, ratio in zip(operands, ratios))
+        taken = (
+            x.take(start * ratios[i], count * ratios[i]) if i in cut else x.nodes[0]
+            for i, x in enumerate(operands)
+        )
         nodes.append(dag.node(node.op, register_for(dag, node.type, count), *taken, attr=node.attr))
     return Parts(nodes, size // widest)
 

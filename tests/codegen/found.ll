@@ -16,3 +16,11 @@ define <2 x i32> @constant_with_zero_bytes(i128 %a) {
   %r = zext <2 x i16> %narrow to <2 x i32>
   ret <2 x i32> %r
 }
+
+; Both halves need the whole count.
+define <8 x i32> @wide_shift_by_splat(<8 x i32> %a, <8 x i32> %b) {
+  %low = and <8 x i32> %b, splat (i32 31)
+  %count = shufflevector <8 x i32> %low, <8 x i32> poison, <8 x i32> zeroinitializer
+  %r = lshr <8 x i32> %a, %count
+  ret <8 x i32> %r
+}
