@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from dag import ops
-from dag.node import POISON, UNDEF, Node
+from dag.node import POISON, UNDEF, ZERO, Node
 from dag.types import signed
 
 
@@ -83,13 +85,32 @@ def is_plain_load(node: Node) -> bool:
 
 
 def splat_lane(node: Node) -> tuple[Node, int] | None:
-    """The vector and lane that every lane of a shuffle or BUILD_VECTOR is a copy of."""
-    if node.op is ops.SHUFFLE and len(node.operands) == 1:
-        picked = set(node.attr) - {UNDEF, POISON}
-        if len(picked) == 1 and (lane := picked.pop()) >= 0:
-            return node.operands[0], lane
-    if node.op is ops.BUILD_VECTOR:
-        defined = {x for x in node.operands if not is_undefined(x)}
-        if len(defined) == 1:
-            return node, node.operands.index(defined.pop())
-    return None
+    """A vector and a lane of it that every lane of the node may be taken to equal."""
+    lanes = _splat_lanes(node, 4)
+    if not lanes or node.op is ops.CONSTANT:
+        return None
+    return (
+        (node.operands[0], node.attr[min(lanes)]) if node.op is ops.SHUFFLE else (node, min(lanes))
+    )
+
+
+def _splat_lanes(node: Node, depth: int) -> set[int]:
+    """The defined lanes of a splat."""
+    entries: Sequence[object]
+    if node.op is ops.SHUFFLE:
+        entries = [None if entry in (UNDEF, POISON) else entry for entry in node.attr]
+    elif node.op is ops.BUILD_VECTOR:
+        entries = [None if is_undefined(scalar) else scalar for scalar in node.operands]
+    elif node.op is ops.CONSTANT:
+        entries = constant_lanes(node) or ()
+    elif node.op in (ops.ADD, ops.SUB, *ops.LOGIC) and depth:
+        a, b = (_splat_lanes(operand, depth - 1) for operand in node.operands)
+        # An undef lane on one side may leave another value in that lane of the result.
+        return (
+            a if a == b or len(b) == node.type.lanes else b if len(a) == node.type.lanes else set()
+        )
+    else:
+        return set()
+    if len(set(entries) - {None}) != 1 or (node.op is ops.SHUFFLE and ZERO in entries):
+        return set()
+    return {lane for lane, entry in enumerate(entries) if entry is not None}

@@ -172,6 +172,8 @@ def add_float_rows(t: Table) -> None:
             t.packed(op, lane, f"{name}p#")
             asm = f"{name}s{kind} {{d:x}}, {{0:x!}}, {{1:{memory}}}"
             t.sse((op, ANY, ANY), lane, asm, commutes=op.commutes)
+            if op in nodes.ON_FIRST_LANE:
+                t.sse((nodes.ON_FIRST_LANE[op], ANY, ANY), lane.with_size(128), asm)
         t.packed(ops.FSQRT, lane, f"sqrtp# {UNARY}")
         t.sse((ops.FSQRT, ANY), lane, f"sqrts{kind} {{d:x}}, {{0:x!}}, {{0:x}}")
         for op, mode in _ROUNDING_MODES.items():

@@ -8,11 +8,10 @@ from dag import ops
 from dag.node import Node
 from dag.patterns import is_zero, signed_splat, splat_value
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64
-from isel.rows import ADDRESS, ANY, ITSELF, RESULT, Immediate, Row, symbol
+from isel.rows import ADDRESS, ANY, ITSELF, RESULT, Immediate, Row, accesses, symbol
 from x86 import nodes
 from x86.addresses import is_far_symbol, is_worth_lea
 from x86.instructions import all_ones
-from x86.moves import accesses
 from x86.table import Table, suffix
 
 JUMP = Row((ops.BR,), CHAIN, "jmp {0}")
@@ -171,5 +170,6 @@ def _add_flags(t: Table, type_: ValueType) -> None:
     asm = f"cmov{{3}} {{d:{view}}}, {{1:{view}}}"
     t.plain((nodes.CMOV, ANY, ANY, ANY), type_, asm, tied=2, immediate=_attribute, keeps_flags=True)
     if type_ is i32:
-        asm = "set{1} {d:b}; movzx {d:d}, {d:b}"
-        t.plain((nodes.SETCC, ANY), i32, asm, immediate=_attribute, keeps_flags=True)
+        t.plain((nodes.PARITY_OF, ANY), FLAGS, "test {0:b}, {0:b}")
+        for op, rest in ((nodes.SETCC, "; movzx {d:d}, {d:b}"), (nodes.SETCC_BYTE, "")):
+            t.plain((op, ANY), i32, "set{1} {d:b}" + rest, immediate=_attribute, keeps_flags=True)

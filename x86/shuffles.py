@@ -9,11 +9,10 @@ from dag import ops
 from dag.graph import Dag
 from dag.node import ZERO, Node, Op
 from dag.types import CHAIN, f32, i8
-from isel.rows import ADDRESS, ANY
+from isel.rows import ADDRESS, ANY, accesses
 from isel.shuffles.catalog import ELSEWHERE, Catalog, Field, Permutation, Permute, Step, permute_op
 from isel.shuffles.masks import Mask, in_units, of_units, stays_within, unfolded
 from x86 import nodes
-from x86.moves import accesses
 from x86.table import BINARY, UNARY, Table
 
 _SIZES = {1: "b", 2: "w", 4: "d", 8: "q"}
@@ -104,7 +103,16 @@ class _Builder:
 def catalog(table: Table, width: int) -> Catalog:
     """Also adds the rows of these instructions to the table."""
     builder = _Builder(table, width)
-    for add in (_blends, _unpacks, _immediates, _shifts, _extensions, _packs, _steered):
+    for add in (
+        _blends,
+        _unpacks,
+        _immediates,
+        _shifts,
+        _extensions,
+        _packs,
+        _signed_packs,
+        _steered,
+    ):
         add(builder)
     if width == 32:
         _across_halves(builder)
@@ -236,6 +244,17 @@ def _packs(b: _Builder) -> None:
             field = b.field(unit, {0: range(0, 32 // unit, 2)})
             upper = frozenset(byte for byte in range(2 * b.width) if byte // unit % 2)
             b.permutes.append(Permute("PACKUS", 2, 10, build, [field], needs_zero=upper))
+
+
+def _signed_packs(b: _Builder) -> None:
+    """Before `packusdw`, words are sign-extended in place so that `packssdw` keeps them."""
+    for half, cost in ((1, 30), (0, 48)) if not b.has("sse4.1") and b.width == 16 else ():
+
+        def build(dag: Dag, step: Step, sources: list[Node], _: bool, half: int = half) -> Node:
+            moved = (dag.freeze(x).recut(32) << 16 * (1 - half) for x in sources)
+            return dag.node(nodes.PACKSS, sources[0].type.recut(16), *(x.sra(16) for x in moved))
+
+        b.permutes.append(Permute("PACKSS", 2, cost, build, [b.field(2, {0: range(half, 16, 2)})]))
 
 
 def _steered(b: _Builder) -> None:

@@ -11,7 +11,7 @@ from dag.places import Places
 from dag.types import ValueType
 from ir.types import FunctionType
 from ir.values import Attributes
-from isel import machine
+from isel import layout, machine
 from isel.rows import Row
 from isel.shuffles.search import ShuffleSearch
 from isel.target import Address, Target
@@ -19,6 +19,7 @@ from x86 import calls, convention, frame, instructions, masked, moves, nodes, sc
 from x86.addresses import address_of
 from x86.intrinsics import find_intrinsic
 from x86.intrinsics.rows import add_intrinsic_rows
+from x86.peepholes import drop_needless_clearing
 from x86.printing import Printer
 from x86.rules import RULES
 from x86.table import Table
@@ -102,8 +103,9 @@ class X86(Target):
         return nodes.OPPOSITES[condition]
 
     def reserved(self, function: machine.Function) -> set[str]:
-        return {"rbp"} if frame.frame_alignment(function) > 16 else set()
+        return {"rbp"} if layout.frame_alignment(function) > 16 else set()
 
     def finish(self, function: machine.Function, places: Places) -> None:
+        drop_needless_clearing(function)
         frame.merge_copies_into_lea(function)
         frame.add_frame(function, places)

@@ -1,6 +1,7 @@
 """The combines that every target shares."""
 
 from dag.combines import (
+    across_lanes,
     arithmetic,
     casts,
     compares,
@@ -22,6 +23,7 @@ COMBINES = [
         division,
         casts,
         compares,
+        across_lanes,
         elements,
         shuffles,
         memory,

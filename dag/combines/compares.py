@@ -158,7 +158,10 @@ def select_as_logic(dag: Dag, node: Node) -> Node | None:
         result = ~mask & dag.freeze(b)
     elif is_all_ones(b):
         result = ~mask | dag.freeze(a)
-    elif a.op is b.op is ops.CONSTANT and (step := signed_splat(dag.freeze(a) - dag.freeze(b))) in (1, -1):
+    elif a.op is b.op is ops.CONSTANT and (step := signed_splat(dag.freeze(a) - dag.freeze(b))) in (
+        1,
+        -1,
+    ):
         result = dag.apply(ops.FREEZE, b) + (mask if step == -1 else -mask)
     else:
         return None

@@ -8,7 +8,7 @@ from dag import ops
 from dag.facts import known_bits
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import constant_lanes
+from dag.patterns import constant_lanes, is_zero
 from dag.rules import Rules, Stage
 from dag.types import is_power_of_two, signed
 
@@ -42,6 +42,25 @@ def _keep_lanes(value: Node, kept: list[bool], otherwise: Node) -> Node:
     return value.dag.select(_like(value, (-keep for keep in kept)), value, otherwise)
 
 
+@rules.on(*ops.DIVISIONS, at=Stage.INITIAL)
+def trivial_division(dag: Dag, node: Node) -> Node | None:
+    """x / x → 1; 0 / x → 0; a division of i1 → x; x / (1 << y) → a shift."""
+    (x, y), is_quotient = node.operands, node.op in (ops.UDIV, ops.SDIV)
+    if node.type.bits == 1 or is_zero(x):
+        return x & -is_quotient
+    if x is y:
+        return dag.constant(node.type, int(is_quotient))
+    powers = constant_lanes(y.operands[0]) if y.op in (ops.SHL, ops.SRL) else None
+    if powers and all(is_power_of_two(lane or 0) for lane in powers) and node.op.name[0] == "u":
+        start = dag.apply(ops.CTTZ, y.operands[0])
+        return (
+            x >> (start + y.operands[1] if y.op is ops.SHL else start - y.operands[1])
+            if is_quotient
+            else x & y - 1
+        )
+    return None
+
+
 @rules.on(ops.SDIV, ops.SREM, at=Stage.INITIAL)
 def divide_non_negative(dag: Dag, node: Node) -> Node | None:
     """sdiv x, y → udiv x, y, if neither is negative."""
@@ -50,7 +69,7 @@ def divide_non_negative(dag: Dag, node: Node) -> Node | None:
     return None
 
 
-@rules.on(ops.UDIV, at=Stage.INITIAL)
+@rules.on(ops.UDIV, at=Stage.INITIAL | Stage.PROMOTE)
 def unsigned_divide_by_constant(dag: Dag, node: Node) -> Node | None:
     """udiv x, c → a shift, or the high half of a product."""
     x, bits, divisors = node.operands[0], node.type.bits, _divisors(node)
@@ -70,7 +89,7 @@ def unsigned_divide_by_constant(dag: Dag, node: Node) -> Node | None:
     return _keep_lanes(quotient, [divisor > 1 for divisor in divisors], x)
 
 
-@rules.on(ops.SDIV, at=Stage.INITIAL)
+@rules.on(ops.SDIV, at=Stage.INITIAL | Stage.PROMOTE)
 def signed_divide_by_constant(dag: Dag, node: Node) -> Node | None:
     """sdiv x, c → shifts, or the high half of a product, rounded towards zero."""
     x, bits, divisors = node.operands[0], node.type.bits, _divisors(node)
@@ -98,7 +117,35 @@ def _signed_reciprocal(size: int, bits: int) -> tuple[int, int]:
     return _reciprocal(size, bits, bits - 1)
 
 
-@rules.on(ops.UREM, ops.SREM, at=Stage.INITIAL)
+@rules.on(ops.SETCC, at=Stage.EARLY)
+def divisibility_test(dag: Dag, node: Node) -> Node | None:
+    """x % c == 0 → a multiplication by the inverse of c, which maps its multiples to a range."""
+    remainder, zero = node.operands
+    if (
+        remainder.op not in (ops.UREM, ops.SREM)
+        or node.attr not in ("eq", "ne")
+        or not is_zero(zero)
+    ):
+        return None
+    x, bits, divisors = remainder.operands[0], zero.type.bits, _divisors(remainder)
+    if divisors is None or not dag.has_one_use(remainder):
+        return None
+    is_signed = remainder.op is ops.SREM
+    sizes = [abs(signed(divisor, bits)) if is_signed else divisor for divisor in divisors]
+    evens = [size & -size for size in sizes]
+    if sizes == evens:
+        return dag.rebuild(node, [x & _like(x, sizes) - 1, zero])
+    below = [(1 << bits - 1) // size * is_signed for size in sizes]
+    above = [((1 << bits - is_signed) - 1) // size for size in sizes]
+    scaled = x * _like(x, (pow(size // even, -1, 1 << bits) for size, even in zip(sizes, evens)))
+    scaled += _like(x, (count * even for count, even in zip(below, evens)))
+    # A multiple has its low bits clear, and the rest no greater than the number of multiples.
+    limit = _like(x, ((low + high) * even for low, high, even in zip(below, above, evens)))
+    nearest = dag.apply(ops.UMIN, scaled, limit) & -_like(x, evens)
+    return dag.rebuild(node, [nearest, scaled])
+
+
+@rules.on(ops.UREM, ops.SREM, at=Stage.PROMOTE)
 def remainder_by_constant(dag: Dag, node: Node) -> Node | None:
     """rem x, c → a mask, or x - (x / c) * c."""
     x, divisors = node.operands[0], _divisors(node)

@@ -27,7 +27,7 @@ def narrowed(value: Node, bits: int, is_signed: bool) -> Node | None:
 
 def _on_narrowed(op: Op, operands: list[Node], bits: int, is_signed: bool) -> Node | None:
     dag, type_ = operands[0].dag, operands[0].type.with_bits(bits)
-    if not type_.is_vector or not dag.machine.has(op, type_):
+    if not type_.is_vector or (op in (ops.MULHU, ops.MULHS) and not dag.machine.has(op, type_)):
         return None
     a, b = (narrowed(operand, bits, is_signed) for operand in operands)
     return dag.apply(op, a, b) if a and b else None

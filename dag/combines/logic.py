@@ -6,9 +6,8 @@ from dag import conditions, ops
 from dag.facts import facts, is_mask, known_bits, sign_bits
 from dag.graph import Dag
 from dag.node import Bits, Node
-from dag.patterns import both_ways, inverted, is_all_ones, is_undefined, splat_value
+from dag.patterns import both_ways, constant_lanes, inverted, is_all_ones, is_undefined, splat_value
 from dag.rules import Rules, Stage
-from dag.types import ones
 
 rules = Rules()
 
@@ -113,26 +112,35 @@ def de_morgan(dag: Dag, node: Node) -> Node | None:
 @rules.on(*ops.SHIFTS)
 def shift_of_shift(dag: Dag, node: Node) -> Node | None:
     """Two shifts by constants in one direction → one; there and back → a mask."""
-    inner, amount = node.operands[0], splat_value(node.operands[1])
-    bits = node.type.bits
-    if amount is None or amount >= bits or inner.op not in ops.SHIFTS:
+    inner, bits = node.operands[0], node.type.bits
+    if inner.op not in ops.SHIFTS:
         return None
-    x, first = inner.operands[0], splat_value(inner.operands[1])
-    if first is None or first >= bits:
+    x, (first, second) = inner.operands[0], (_amounts(shift) for shift in (inner, node))
+    if first is None or second is None:
         return None
     if inner.op is node.op:
-        if first + amount < bits or node.op is ops.SRA:
-            return dag.apply(node.op, x, min(first + amount, bits - 1))
-        return dag.constant(node.type, 0)
-    if inner.op is ops.SRA and node.op is ops.SRL and amount == bits - 1:
-        return x >> amount
-    if first == amount and node.op is ops.SHL:
-        return x & -1 << amount
-    if first == amount and inner.op is ops.SHL:
-        if node.op is ops.SRL:
-            return x & ones(bits - amount)
-        return x if sign_bits(x) > amount else None
-    return None
+        sums = [a + b for a, b in zip(first, second)]
+        total = dag.apply(node.op, x, dag.constant(x.type, (min(n, bits - 1) for n in sums)))
+        return (
+            total
+            if node.op is ops.SRA
+            else total & dag.constant(x.type, (-(n < bits) for n in sums))
+        )
+    if inner.op is ops.SRA and node.op is ops.SRL and min(second) == bits - 1:
+        return x >> bits - 1
+    if first != second or ops.SHL not in (inner.op, node.op):
+        return None
+    if node.op is ops.SRA:
+        return x if sign_bits(x) > max(first) else None
+    return x & dag.apply(node.op, dag.constant(x.type, -1), dag.constant(x.type, first))
+
+
+def _amounts(shift: Node) -> list[int] | None:
+    lanes = constant_lanes(shift.operands[1])
+    if lanes is None:
+        return None
+    amounts = [splat_value(shift.operands[1]) or 0 if lane is None else lane for lane in lanes]
+    return amounts if max(amounts) < shift.type.bits else None
 
 
 @rules.on(ops.SRA)
@@ -197,4 +205,59 @@ def not_of_decrement(dag: Dag, node: Node) -> Node | None:
     match node.operands:
         case [Node(ops.ADD, [x, Node(ops.CONSTANT) as c]) as inner, ones_] if is_all_ones(ones_):
             return ~c - x if dag.has_one_use(inner) else None
+    return None
+
+
+@rules.on(ops.BITCAST, at=Stage.INITIAL)
+def logic_in_other_type(dag: Dag, node: Node) -> Node | None:
+    """bitcast (x op y) → (bitcast x) op (bitcast y), to keep clear of odd lanes or of scalars."""
+    [logic], type_ = node.operands, node.type
+    if logic.op not in ops.LOGIC or type_.is_float or not dag.has_one_use(logic):
+        return None
+    moved = [operand.bitcast(type_) for operand in logic.operands]
+    casts = sum(operand.op is ops.BITCAST for operand in moved)
+    if (
+        logic.type.is_vector
+        and type_.is_vector
+        and logic.type.has_regular_lanes
+        and type_.has_regular_lanes
+    ):
+        return None
+    return (
+        dag.apply(logic.op, *moved)
+        if not casts or (casts == 1 and type_.has_regular_lanes > logic.type.has_regular_lanes)
+        else None
+    )
+
+
+@rules.on(*ops.SHIFTS, at=Stage.EARLY)
+def shift_out_of_range(dag: Dag, node: Node) -> Node | None:
+    """A shift by the width or more, in every lane → poison."""
+    amounts = constant_lanes(node.operands[1])
+    if amounts is not None and all(n is None or n >= node.type.bits for n in amounts):
+        return dag.poison(node.type)
+    return None
+
+
+@rules.on(ops.ADD, ops.MUL, *ops.LOGIC, at=Stage.INITIAL)
+def pair_up_constants(dag: Dag, node: Node) -> Node | None:
+    """(x op c1) op (y op c2) → (x op y) op (c1 op c2)."""
+    a, b = node.operands
+    if all(
+        x.op is node.op and x.operands[1].op is ops.CONSTANT and dag.has_one_use(x) for x in (a, b)
+    ):
+        return dag.apply(
+            node.op, *(dag.apply(node.op, *pair) for pair in zip(a.operands, b.operands))
+        )
+    return None
+
+
+@rules.on(ops.ROTL, at=Stage.EARLY)
+def rotate_of_rotate(dag: Dag, node: Node) -> Node | None:
+    """rotl (rotl x, c1), c2 → rotl x, c1 + c2."""
+    inner, amount = node.operands
+    if inner.op is ops.ROTL and inner.operands[1].op is amount.op is ops.CONSTANT:
+        return dag.apply(
+            ops.ROTL, inner.operands[0], inner.operands[1] + amount & node.type.bits - 1
+        )
     return None

@@ -23,6 +23,7 @@ def splits(goal: Mask, catalog: Catalog) -> Iterator[Split]:
     yield from _last_steps(goal, catalog)
     yield from _first_steps(goal, catalog)
     yield from _by_input(goal)
+    yield from _by_distance(goal)
     if len(goal) > 16 and not masks.stays_within(goal, 16):
         yield from _across_halves(goal)
     elif len(goal) <= 16:
@@ -146,6 +147,17 @@ def _by_input(goal: Mask) -> Iterator[Split]:
         )
         others = tuple(UNDEF if e < 0 or e // width == source else e for e in goal)
         yield Split(outer, [others, identity(width, source)])
+
+
+def _by_distance(goal: Mask) -> Iterator[Split]:
+    """Bytes that move by one of two distances may be two shifts, as in a rotation."""
+    distances = {entry - position for position, entry in enumerate(goal) if entry >= 0}
+    if len(distances) == 2 and max(goal) < len(goal):
+        parts = [
+            tuple(e if e < 0 or e - i == distance else ZERO for i, e in enumerate(goal))
+            for distance in sorted(distances)
+        ]
+        yield Split(EITHER, parts)
 
 
 EITHER: Mask = ()

@@ -1,9 +1,31 @@
 """The combines and lowerings of x86. Within a stage, they are tried in this order."""
 
-from x86.rules import bits, combines, compares, floats, fused, halves, multiply, narrowing, shifts
+from x86.rules import (
+    bits,
+    combines,
+    compares,
+    floats,
+    fused,
+    halves,
+    lanes,
+    multiply,
+    narrowing,
+    shifts,
+)
 
 RULES = [
     rule
-    for module in (combines, fused, narrowing, halves, compares, shifts, multiply, bits, floats)
+    for module in (
+        combines,
+        fused,
+        lanes,
+        halves,
+        narrowing,
+        compares,
+        shifts,
+        multiply,
+        bits,
+        floats,
+    )
     for rule in module.rules
 ]

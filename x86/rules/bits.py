@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dag import ops
+from dag.facts import known_bits
 from dag.graph import Dag
 from dag.node import Node
 from dag.rules import Rules, Stage
+from dag.types import FLAGS, i32, i64, next_power_of_two
 from x86 import nodes
 
 rules = Rules()
@@ -109,3 +111,19 @@ def reverse_bits_by_table(dag: Dag, node: Node) -> Node | None:
         return None
     low, high = _by_nibbles(x, lambda nibble: _reversed_nibble(nibble) << 4, _reversed_nibble)
     return low | high
+
+
+@rules.on(ops.CTPOP, at=Stage.DEMANDED)
+def parity_from_flag(dag: Dag, node: Node, demanded: int) -> Node | None:
+    """The lowest bit of a scalar ctpop → the parity flag, of the bytes xored together."""
+    [x] = node.operands
+    if demanded != 1 or node.type not in (i32, i64) or "popcnt" in dag.features:
+        return None
+    width = next_power_of_two(max(8, known_bits(x).umax.bit_length()))
+    while width > 8:
+        width //= 2
+        x ^= x >> width
+    flags = dag.node(nodes.PARITY_OF, FLAGS, dag.resize(x, 32))
+    return dag.resize(
+        dag.node(nodes.SETCC_BYTE, i32, flags, attr="np"), node.type.bits, ops.ANY_EXTEND
+    )

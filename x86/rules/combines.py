@@ -112,6 +112,14 @@ def invert_setcc(dag: Dag, node: Node) -> Node | None:
     return dag.node(x.op, x.type, *x.operands, attr=nodes.OPPOSITES[x.attr])
 
 
+@rules.on(nodes.SETCC, at=Stage.DEMANDED)
+def setcc_without_extension(dag: Dag, node: Node, demanded: int) -> Node | None:
+    """setcc needs no movzx after it, if only its low byte is read."""
+    return (
+        None if demanded >> 8 else dag.node(nodes.SETCC_BYTE, i32, *node.operands, attr=node.attr)
+    )
+
+
 @rules.on(nodes.SETCC, at=Stage.UNLOWERED)
 def ptest_of_inverted(dag: Dag, node: Node) -> Node | None:
     """ptest (not x), y → ptest x, y, which answers in the other flag."""

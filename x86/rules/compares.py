@@ -183,3 +183,12 @@ def return_on_x87_stack(dag: Dag, node: Node) -> Node | None:
         slot, access = dag.stack_slot(value.type.bytes), Access(value.type.bytes, value.type.bytes)
         chain = dag.node(nodes.FLD, CHAIN, dag.store(chain, value, slot, access), slot, attr=access)
     return chain
+
+
+@rules.on(ops.SETCC, at=Stage.TYPED)
+def sign_by_shifting(dag: Dag, node: Node) -> Node | None:
+    """x < 0 → sra x, which needs no register of zeros."""
+    x, y = node.operands
+    if node.attr == "slt" and is_zero(y) and x.type.is_vector and x.type.bits in (16, 32):
+        return x.sra(x.type.bits - 1)
+    return None

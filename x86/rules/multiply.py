@@ -81,22 +81,23 @@ def multiply_by_shifting(dag: Dag, node: Node) -> Node | None:
 
 
 def _pairs(a: Node, b: Node) -> Node | None:
-    """The vector whose even and odd lanes these two are."""
+    """The vector whose first even and odd lanes these two are."""
     if not (a.op is b.op is ops.SHUFFLE and a.operands == b.operands and len(a.operands) == 1):
         return None
     if all({x, y} == {2 * lane, 2 * lane + 1} for lane, (x, y) in enumerate(zip(a.attr, b.attr))):
-        return a.dag.subvector(a.operands[0], 0, 2 * a.type.lanes)
+        return a.operands[0]
     return None
 
 
-def _dot_product(product: Node) -> Node | None:
-    """The sums of neighbouring lanes, if these are products of words."""
-    if product.op is not ops.MUL or product.type.bits != 32 or product.type.lanes % 2:
+def _dot_product(product: Node, lanes: int) -> Node | None:
+    """So many sums of neighbouring lanes, if these are products of words."""
+    if product.op is not ops.MUL or product.type.bits != 32:
         return None
-    x, y = (narrowed(factor, 16, True) for factor in product.operands)
+    dag, (x, y) = product.dag, (narrowed(factor, 16, True) for factor in product.operands)
     if x is None or y is None:
         return None
-    return product.dag.node(nodes.VPMADDWD, product.type.with_lanes(product.type.lanes // 2), x, y)
+    factors = (dag.subvector(factor, 0, 2 * lanes) for factor in (x, y))
+    return dag.node(nodes.VPMADDWD, product.type.with_lanes(lanes), *factors)
 
 
 @rules.on(ops.ADD, at=Stage.INITIAL)
@@ -105,7 +106,7 @@ def form_pmaddwd(dag: Dag, node: Node) -> Node | None:
     if node.type.bits != 32 or node.type.lanes < 2:
         return None
     if product := _pairs(*node.operands):
-        return _dot_product(product)
+        return _dot_product(product, node.type.lanes)
     if not all(term.op is ops.MUL for term in node.operands):
         return None
     first, second = node.operands
@@ -120,7 +121,7 @@ def form_pmaddwd(dag: Dag, node: Node) -> Node | None:
                 [even, odd], (i // 2 + i % 2 * node.type.lanes for i in range(2 * node.type.lanes))
             )
             for even, odd in words
-            if even and odd and (_pairs(even, odd) or even.op is odd.op is ops.CONSTANT)
+            if even and odd and even.op is odd.op and even.op in (ops.SHUFFLE, ops.CONSTANT)
         ]
         if len(interleaved) == 2:
             return dag.node(nodes.VPMADDWD, node.type, *interleaved)
@@ -130,11 +131,9 @@ def form_pmaddwd(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.VECREDUCE, at=Stage.INITIAL)
 def reduce_with_pmaddwd(dag: Dag, node: Node) -> Node | None:
     """The sum of a product of words → the sum of its pmaddwd."""
-    sums = (
-        _dot_product(node.operands[0])
-        if node.attr is ops.ADD and node.operands[0].type.lanes > 2
-        else None
-    )
+    half, odd = divmod(node.operands[0].type.lanes, 2)
+    is_long_sum = node.attr is ops.ADD and half > 1 and not odd
+    sums = _dot_product(node.operands[0], half) if is_long_sum else None
     return sums and dag.rebuild(node, [sums])
 
 

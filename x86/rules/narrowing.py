@@ -111,6 +111,8 @@ def extend_mask_by_shuffling(dag: Dag, node: Node) -> Node | None:
 def sign_extend_by_shifting(dag: Dag, node: Node) -> Node | None:
     """sext before SSE4.1 → a shuffle to the top of each lane, and a shift back."""
     [x] = node.operands
+    if node.type.size > 128:
+        return None
     if node.type.bits == 64:
         dwords = x if x.type.bits == 32 else dag.node(ops.SIGN_EXTEND, x.type.recut(32), x)
         return dag.permute([dwords, dwords.sra(31)], (0, 4, 1, 5)).bitcast(node.type)

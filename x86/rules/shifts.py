@@ -30,7 +30,7 @@ def _with_sign(shifted: Node, moved_sign: Node) -> Node:
     return (shifted ^ moved_sign) - moved_sign
 
 
-@rules.on(*ops.SHIFTS, at=Stage.TYPED)
+@rules.on(*ops.SHIFTS, at=Stage.TYPED | Stage.LOWER)
 def shift_by_splat(dag: Dag, node: Node) -> Node | None:
     """A shift by one variable count in every lane → the form that takes one count."""
     x, source = node.operands[0], splat_lane(node.operands[1]) if node.type.is_vector else None

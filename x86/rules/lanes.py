@@ -1,0 +1,71 @@
+"""Instructions that work on one lane of a vector, or that fetch lanes by index."""
+
+from __future__ import annotations
+
+from dag import ops
+from dag.combines.shuffles import lanes_of
+from dag.graph import Dag
+from dag.node import POISON, UNDEF, Node
+from dag.rules import Rules, Stage
+from isel.legalize.unroll import to_vector
+from x86 import nodes
+
+rules = Rules()
+
+
+@rules.on(ops.INSERT, ops.SHUFFLE, at=Stage.TYPED)
+def operate_on_first_lane(dag: Dag, node: Node) -> Node | None:
+    """Arithmetic whose result replaces lane 0 of its own operand → addss or its kin."""
+    if node.type.size != 128 or not node.type.is_float or len(node.operands) != 2:
+        return None
+    if node.op is ops.INSERT:
+        vector, result = node.operands
+        fits, first = node.attr == 0, dag.extract(vector, 0)
+    else:
+        result, vector = node.operands
+        in_place = [(vector if lane else result, lane) for lane in range(node.type.lanes)]
+        fits = all(x in (y, UNDEF, POISON) for x, y in zip(lanes_of(node), in_place))
+        fits, first = fits and result.type is vector.type is node.type, vector
+    if not fits or result.op not in nodes.ON_FIRST_LANE or not dag.has_one_use(result):
+        return None
+    for x, y in (result.operands, result.operands[::-1])[: 1 + result.op.commutes]:
+        if x is first:
+            other = y if y.type.is_vector else to_vector(y)
+            return dag.apply(nodes.ON_FIRST_LANE[result.op], dag.freeze(vector), other)
+    return None
+
+
+def _index_vector(index: Node, lane: int) -> Node | None:
+    """The vector whose own lane this index is."""
+    while index.op in (ops.ZERO_EXTEND, ops.TRUNCATE) and index.type.bits >= 8:
+        [index] = index.operands
+    return index.operands[0] if index.op is ops.EXTRACT and index.attr == lane else None
+
+
+@rules.on(ops.BUILD_VECTOR, at=Stage.INITIAL)
+def form_variable_shuffle(dag: Dag, node: Node) -> Node | None:
+    """Lanes that are each fetched by the same lane of an index vector → pshufb or vpermd."""
+    type_ = node.type
+    if (
+        not type_.has_regular_lanes
+        or type_.bits > 64
+        or any(x.op is not ops.EXTRACT_AT for x in node.operands)
+    ):
+        return None
+    pairs = {(x.operands[0], _index_vector(x.operands[1], i)) for i, x in enumerate(node.operands)}
+    table, indices = pairs.pop()
+    if pairs or indices is None or table.type is not type_ or indices.type is not type_.integer:
+        return None
+    if type_.size == 128 and "ssse3" in dag.features and type_.bits < 64:
+        op, unit = nodes.PSHUFB, 8
+    elif type_.size == 256 and "avx2" in dag.features and type_.bits == 32:
+        op, unit = nodes.VPERMV, 32
+    else:
+        return None
+    ratio = type_.bits // unit
+    units = (dag.freeze(indices) * ratio).recut(unit)
+    spread = dag.permute([units], (lane - lane % ratio for lane in range(units.type.lanes)))
+    selectors = spread + dag.constant(
+        units.type, (lane % ratio for lane in range(units.type.lanes))
+    )
+    return dag.apply(op, dag.freeze(table).recut(unit), selectors).bitcast(type_)
