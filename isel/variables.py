@@ -79,6 +79,8 @@ def _lines(value: ir.Constant) -> Iterator[str]:
         for element, start, end in zip(value.elements, offsets, [*offsets[1:], size]):
             yield from _lines(element)
             yield from _zeros(end - start - types.allocation_size(element.type))
+    elif isinstance(value, ir.Expression) and value.instruction.opcode == "trunc" and size == 4:
+        yield f"\t.4byte\t{_address(value.instruction.operands[0])}"
     else:
         yield f"\t.8byte\t{_address(value)}"
 
@@ -114,6 +116,9 @@ def _address(value: ir.Value) -> str:
         step = value.instruction
         if step.opcode in ("bitcast", "ptrtoint", "inttoptr"):
             return _address(step.operands[0])
+        if step.opcode in ("add", "sub"):
+            a, b = map(_address, step.operands)
+            return f"{a}{'+-'[step.opcode == 'sub']}({b})"
         if step.opcode == "getelementptr" and step.element_type is not None:
             return f"{_address(step.operands[0])}{_offset(step.element_type, step.operands[1:]):+}"
     raise UnsupportedError("its initializer is not supported")

@@ -52,13 +52,9 @@ def move(value: Virtual, to: str | Memory, source: str | Memory, has_avx: bool) 
     return instruction(f"{name} {{d:{view}}}, {{0:{view}/{size}}}", source, result=to)
 
 
-def frame_alignment(function: Function) -> int:
-    return max([16, *(slot.align for slot in layout.slots_of(function) if slot.area != "incoming")])
-
-
 def add_frame(function: Function, places: Places) -> None:
     offsets, size = layout.lay_out_locals(function)
-    code, alignment = layout.instructions_of(function), frame_alignment(function)
+    code, alignment = layout.instructions_of(function), layout.frame_alignment(function)
     written, realigns = layout.written_registers(function), alignment > 16
     saved = [name for name in _SAVED if name in written or (realigns and name == "rbp")]
     pushed = 8 + 8 * len(saved)
@@ -86,20 +82,14 @@ def add_frame(function: Function, places: Places) -> None:
     elif not _returns_ymm(places):
         epilogue.append(instruction("vzeroupper"))
 
-    def located(operand: Operand) -> Operand:
-        if not isinstance(operand, Memory) or not isinstance(slot := operand.symbol, Slot):
-            return operand
+    def locate(slot: Slot) -> tuple[str, int]:
         if slot.area != "incoming":
-            base, position = "rsp", offsets[slot] + reserved - size
-        else:
-            base, position = (
-                ("rbp" if realigns else "rsp"),
-                slot.position + pushed + reserved * (not realigns),
-            )
-        return operand._replace(base=base, offset=operand.offset + position, symbol=None)
+            return "rsp", offsets[slot] + reserved - size
+        if realigns:
+            return "rbp", slot.position + pushed
+        return "rsp", slot.position + pushed + reserved
 
-    for step in code:
-        step.operands = [located(operand) for operand in step.operands]
+    layout.place_slots(function, locate)
     for block in function.blocks:
         if block.instructions and block.instructions[-1].row is RETURN:
             block.instructions[-1:-1] = epilogue

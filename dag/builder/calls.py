@@ -120,6 +120,15 @@ def trap(block: BlockBuilder, _: ir.Instruction) -> list[Node]:
     return []
 
 
+def _load_relative(block: BlockBuilder, call: ir.Instruction) -> list[Node]:
+    """From a table of 32-bit distances, which clang makes of a switch that picks an address."""
+    dag, (table, offset) = block.dag, map(block.one, call.operands)
+    entry = table + dag.resize(offset, 64, ops.SIGN_EXTEND)
+    return [
+        table + dag.resize(dag.load(i32, block.chain, entry, Access(4, 4)), 64, ops.SIGN_EXTEND)
+    ]
+
+
 def _mark(block: BlockBuilder, call: ir.Instruction) -> list[Node]:
     return [block.dag.constant(type_, 0) for type_ in values.leaf_types(call.type)]
 
@@ -138,5 +147,6 @@ _EFFECTS: dict[str, Callable[[BlockBuilder, ir.Instruction], list[Node]]] = {
     **dict.fromkeys(("trap", "debugtrap", "ubsantrap"), trap),
     **dict.fromkeys(transfers.NAMES, transfers.build),
     **dict.fromkeys(masked.NAMES, masked.build),
+    "load.relative": _load_relative,
     "get.active.lane.mask": masked.active_lanes,
 }

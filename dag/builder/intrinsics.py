@@ -13,7 +13,7 @@ from dag.graph import Dag
 from dag.node import Node, Op
 from dag.patterns import signed_splat, splat_value
 from dag.reductions import reduce_booleans, reduce_by_halves
-from dag.types import CHAIN, ValueType, ones
+from dag.types import CHAIN, ValueType, integer, ones
 from ir import values as ir
 from ir.errors import UnsupportedError
 from ir.types import PointerType
@@ -278,6 +278,12 @@ for _op, _of_booleans in (
     INTRINSICS[f"vector.reduce.{_op.name}"] = _integer_reduction(_op, _of_booleans)
 for _op in (ops.FADD, ops.FMUL, *_EXTREMES.values()):
     INTRINSICS[f"vector.reduce.{_op.name.removesuffix('num')}"] = _real_reduction(_op)
+
+
+@_intrinsic("experimental.cttz.elts")
+def _first_set_lane(call: Call, vector: Node, _: Node) -> Node:
+    packed = _truth("ne", vector, 0).bitcast(integer(vector.type.lanes))
+    return call.dag.resize(call.dag.apply(ops.CTTZ, packed), call.types[0].bits)
 
 
 @_intrinsic("vector.reverse", "experimental.vector.reverse")

@@ -20,7 +20,7 @@ from dag.machine import Machine
 from dag.node import UNDEF, ZERO, Node, Op
 from dag.patterns import is_undefined, is_zero, splat_lane, splat_value
 from dag.types import CHAIN, ValueType, i64
-from ir.types import I32, I64, PTR, VOID, IntType, VectorType
+from ir.types import I1, I32, I64, PTR, VOID, IntType, VectorType
 from ir.values import Aggregate, Instruction, Scalar, Value, Zero
 
 if TYPE_CHECKING:
@@ -109,9 +109,12 @@ def branch_per_lane(writer: Writer, call: Instruction) -> Value:
         return [value, pointer]
 
     state = [masked.value, masked.pointer]
+    if vector.count == 1:
+        is_on: Value = writer.add("extractelement", I1, masked.mask, number(I32, 0))
+        return writer.only_if(is_on, partial(access, 0, *state), state)[0]
     for first in range(0, vector.count, 32):
         lanes = tuple(range(first, min(first + 32, vector.count)))
-        part_type = VectorType(IntType(1), len(lanes))
+        part_type = VectorType(I1, len(lanes))
         part = writer.add("shufflevector", part_type, masked.mask, masked.mask, indices=lanes)
         bits = writer.add("zext", I32, writer.add("bitcast", IntType(len(lanes)), part))
         for lane in lanes:

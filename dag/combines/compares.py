@@ -199,3 +199,14 @@ def branch_on_inverted(dag: Dag, node: Node) -> Node | None:
     if (opposite := inverted(condition)) is None:
         return None
     return dag.node(ops.BRCOND, node.type, chain, opposite, attr=Branch(node.attr.targets[::-1]))
+
+
+@rules.on(ops.SETCC, at=Stage.INITIAL)
+def compare_sign_bit(dag: Dag, node: Node) -> Node | None:
+    """(x & sign bit) != 0 → x < 0."""
+    x, y = node.operands
+    if node.attr not in ("eq", "ne") or x.op is not ops.AND or not is_zero(y):
+        return None
+    if splat_value(x.operands[1]) != x.type.sign_bit or not x.type.is_vector:
+        return None
+    return _compare(node, "slt" if node.attr == "ne" else "sge", x.operands[0], y)

@@ -229,6 +229,12 @@ def _fill(at: Context, target: Lanes, byte: Lanes, length: Lanes, _: Lanes) -> N
         at.only(rows).write(rows_of(target, rows), vectors.splat(rows_of(byte, rows), size), 1)
 
 
+def _load_relative(at: Context, table: Lanes, offset: Lanes) -> Lanes:
+    entry = integers.add(table, integers.resize(offset, 64, is_signed=True))
+    distance = vectors.from_stored(at.read(entry, 4, 4), 32, 1)
+    return integers.add(table, integers.resize(distance, 64, is_signed=True))
+
+
 def _lifetime(starts: bool) -> Operation:
     def operation(at: Context, *operands: Lanes) -> None:
         addresses = operands[-1].bits[:, 0]
@@ -254,6 +260,7 @@ INTRINSICS: dict[str, Operation] = {
     "memmove": _copy(may_overlap=True),
     "memset": _fill,
     "memset.inline": _fill,
+    "load.relative": _load_relative,
     "lifetime.start": _lifetime(starts=True),
     "lifetime.end": _lifetime(starts=False),
 }

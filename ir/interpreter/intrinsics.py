@@ -64,6 +64,16 @@ def _active_lanes(at: Context, base: Lanes, limit: Lanes) -> Lanes:
     return opaque(1, active, vectors.splat(base, at.count), vectors.splat(limit, at.count))
 
 
+def _first_set_lane(at: Context, vector: Lanes, zero_is_poison: Lanes) -> Lanes:
+    is_set = vector.bits != 0
+    is_empty = ~is_set.any(axis=1, keepdims=True)
+    first = np.where(is_empty, vector.count, is_set.argmax(axis=1, keepdims=True))
+    result = opaque(at.width, first.astype(np.uint64), vectors.fold(integers.xor, vector))
+    return result.poisoned(
+        (vector.least == 0).all(axis=1, keepdims=True) & (zero_is_poison.bits != 0)
+    )
+
+
 def _assume(at: Context, condition: Lanes) -> None:
     at.require_known(condition, "the assumption")
     at.stop(condition.bits == 0, "the assumption is false")
@@ -134,6 +144,7 @@ INTRINSICS: dict[str, Operation] = {
     "vector.splice": pure(_splice),
     **{f"vector.interleave{ways}": pure(vectors.interleave) for ways in range(2, 9)},
     **{f"vector.deinterleave{n}": pure(vectors.deinterleave, ways=n) for n in range(2, 9)},
+    "cttz.elts": _first_set_lane,
     "stepvector": _steps,
     "get.active.lane.mask": _active_lanes,
     "ptrmask": pure(integers.and_),

@@ -11,6 +11,8 @@ from isel.allocate.wishes import Wishes
 from isel.machine import NOTHING, Block, Function, Instruction, RegisterFile, Virtual
 from isel.target import Target
 
+_MOVES_FOR_A_JUMP = 2
+
 
 def allocate(function: Function, target: Target) -> None:
     """Every block but the entry must come after one of its predecessors."""
@@ -108,15 +110,18 @@ class _Allocator:
         """Adds the moves on the block's edges. Gives it, and the new blocks that hold some."""
         blocks, successors = [block], block.successors
         edges = {successor: self._edge(block, successor) for successor in successors}
-        first_jump = len(block.instructions) - len(block.jumps)
+        first_jump, may_go_first = len(block.instructions) - len(block.jumps), True
         for successor in sorted(successors, key=lambda each: -len(each.loops)):
             moves = self._mover.at_once(edges[successor], self._wishes.reserved)
-            others = [
-                move for other in successors if other is not successor for move in edges[other]
-            ]
-            is_back_edge = successor in block.loops and block.loops[-1] is successor
-            if len(successors) == 1 or (is_back_edge and _can_go_first(moves, others, block)):
+            others = [move for x in successors if x is not successor for move in edges[x]]
+            # Before the branch they save a jump, but run on the other edge too.
+            stays = all(loop in successor.loops for loop in block.loops)
+            pays = stays and (successor in block.loops or len(moves) <= _MOVES_FOR_A_JUMP)
+            if len(successors) == 1 or (
+                may_go_first and pays and _can_go_first(moves, others, block)
+            ):
                 block.instructions[first_jump:first_jump] = moves
+                may_go_first = not moves
             elif moves:
                 jump = Instruction(self._target.jump, targets=[successor])
                 blocks.append(Block("", [*moves, jump]))
