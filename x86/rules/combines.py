@@ -107,7 +107,7 @@ def sign_mask_of_inverted(dag: Dag, node: Node) -> Node | None:
 def invert_setcc(dag: Dag, node: Node) -> Node | None:
     """setcc ^ 1 → setcc of the opposite condition."""
     x, y = node.operands
-    if x.op is not nodes.SETCC or signed_splat(y) != 1:
+    if x.op not in (nodes.SETCC, nodes.SETCC_BYTE) or signed_splat(y) != 1:
         return None
     return dag.node(x.op, x.type, *x.operands, attr=nodes.OPPOSITES[x.attr])
 

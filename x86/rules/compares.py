@@ -99,8 +99,11 @@ def compare_floats_twice(dag: Dag, node: Node) -> Node | None:
 def _flags_for(condition: Node) -> tuple[Node, str]:
     """Flags, and the code that holds of them if the condition is not zero."""
     dag = condition.dag
-    if condition.op is nodes.SETCC:
-        return condition.operands[0], condition.attr
+    bit, is_inverted = condition, False
+    while bit.op in (ops.AND, ops.XOR) and splat_value(bit.operands[1]) == 1:
+        bit, is_inverted = bit.operands[0], is_inverted ^ (bit.op is ops.XOR)
+    if bit.op in (nodes.SETCC, nodes.SETCC_BYTE) and known_bits(condition).umax == 1:
+        return bit.operands[0], nodes.OPPOSITES[bit.attr] if is_inverted else bit.attr
     if condition.op is ops.SETCC:
         (x, y), name = condition.operands, condition.attr
         if not x.type.is_float:
