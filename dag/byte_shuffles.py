@@ -8,13 +8,16 @@ from dag import ops
 from dag.facts import facts
 from dag.graph import Dag, Lane
 from dag.machine import INSTRUCTION
-from dag.node import UNDEF, ZERO, Node
+from dag.node import COMPUTED, UNDEF, ZERO, Node
 from dag.patterns import constant_lanes, without_bitcast
 from dag.types import ValueType
 
 
 def byte_picks(node: Node) -> list[Lane] | None:
-    """Where each byte of a vector comes from. The picks are at least as defined as the node."""
+    """Where each byte of a vector comes from. The picks are at least as defined as the node.
+
+    A byte that the node computes is picked from the node itself.
+    """
     if not node.type.is_vector or not node.type.has_regular_lanes:
         return None
     if node.op is ops.SHUFFLE:
@@ -24,7 +27,8 @@ def byte_picks(node: Node) -> list[Lane] | None:
     if node.op in ops.LOGIC:
         return _from_logic(node)
     if node.op.moves is not None and (mask := node.op.moves(node)) is not None:
-        return _from_lanes(node.operands, 1, mask)
+        picks = _from_lanes(node.operands, 1, mask)
+        return [(node, byte) if pick == COMPUTED else pick for byte, pick in enumerate(picks)]
     return None
 
 

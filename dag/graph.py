@@ -60,7 +60,7 @@ class Dag:
                 op.identity is not None
                 and splat_value(operands[1]) == op.identity & type_.lane_mask
             ):
-                return operands[0]
+                return operands[1] if operands[1].attr.poison == type_.mask else operands[0]
         return self.intern(op, type_, operands, attr)
 
     def rebuild(self, node: Node, operands: Sequence[Node]) -> Node:

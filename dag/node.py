@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 UNDEF, POISON, ZERO = -1, -2, -3
 """The entries of a shuffle mask that pick nothing."""
+COMPUTED = -4
+"""In what an operation `moves`: a byte that is not merely picked."""
 
 
 class Bits(NamedTuple):
@@ -53,7 +55,9 @@ class Op:
     """The operands and lanes that a result lane reads, if not the same lane of every operand."""
     picks: Callable[[Node], Picks] | None = None
     moves: Callable[[Node], Sequence[int] | None] | None = None
-    """The bytes that it picks, for an operation that is a shuffle only with certain operands."""
+    """The bytes that it picks, for an operation that is a shuffle with certain operands."""
+    offsets: Callable[[Node], Sequence[int]] | None = None
+    """For a load that does not take the bytes of memory in order: where each of its own lies."""
     is_leaf: bool = False
     """It is a constant or an address, and dumps show it where it is used."""
     bitwise: bool = False

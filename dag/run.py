@@ -66,9 +66,10 @@ class Runner:
             value, undef, poison = node.attr
             garbage = self._source(("undef", node.number), type_) if undef | poison else 0
             return Bits(value | garbage & (undef | poison), undef, poison)
-        if node.op is ops.LOAD:
+        if node.op is ops.LOAD or node.op.offsets:
             state, address = self._states[node.operands[0]], self._values[node.operands[1]]
-            loaded = [self._byte(state, address.value + i) for i in range(node.attr.bytes)]
+            offsets = node.op.offsets(node) if node.op.offsets else range(node.attr.bytes)
+            loaded = [self._byte(state, address.value + i) for i in offsets]
             value, undef, poison = (
                 int.from_bytes(bytes(plane), "little") for plane in zip(*loaded)
             )
@@ -82,6 +83,8 @@ class Runner:
     def difference(self, rewrite: Rewrite) -> str | None:
         """How the new node fails to do what the old one did, if it does."""
         _, before, after, demanded = rewrite
+        if before.op is ops.COPY_FROM_REG:
+            return None  # What a register holds is made up here, so only running the code can tell.
         self._run(before)
         self._run(after)
         if before.type is not CHAIN:

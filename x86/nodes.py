@@ -7,9 +7,9 @@ import operator
 from collections.abc import Callable, Sequence
 
 from dag import floats, known, ops
-from dag.facts import known_bits
+from dag.facts import known_lanes
 from dag.known import Known
-from dag.node import UNDEF, ZERO, Node, Op
+from dag.node import COMPUTED, UNDEF, ZERO, Node, Op
 from dag.ops import on_signed, saturate, source_bits
 from dag.patterns import constant_lanes
 from dag.types import ones, signed
@@ -101,15 +101,14 @@ PSIGN = declare("PSIGN", on_signed(lambda a, b: a * ((b > 0) - (b < 0))))
 def _pack(name: str, like: Op) -> Op:
     def moves(node: Node) -> Sequence[int] | None:
         """Where nothing saturates, it only picks. A lane that lies about that is poison."""
-        lanes = [
-            known_bits(x) for x in node.operands if not (x.op is ops.CONSTANT and x.attr.undef)
-        ]
         fits = Known.fits_signed if like is ops.TRUNCATE_SSAT_S else Known.fits_unsigned
-        if not all(fits(lane, node.type.bits) for lane in lanes):
-            return None
-        width = node.type.bits // 8
-        sources = (source for lane in range(node.type.lanes) for source in _packed(node, lane))
-        return [i * node.type.bytes + 2 * width * k + b for i, k in sources for b in range(width)]
+        lanes, width, mask = list(map(known_lanes, node.operands)), node.type.bits // 8, []
+        for lane in range(node.type.lanes):
+            [(operand, source)] = _packed(node, lane)
+            start = operand * node.type.bytes + 2 * width * source
+            only_picks = fits(lanes[operand][source], node.type.bits)
+            mask += [start + byte if only_picks else COMPUTED for byte in range(width)]
+        return mask if max(mask) >= 0 else None
 
     return declare(name, like.lane, like.known, reads=_packed, moves=moves)
 

@@ -144,7 +144,7 @@ def _blends(b: _Builder) -> None:
     b.add("VZEXT_MOVL", 8, "movq {d:x}, {0:x/8}", [{0: (0, ZERO)}], cost=9)
     if not b.has("sse4.1"):
         b.add("MOVSS", 4, "movss {d:x}, {0:x!}, {1:x}", [{0: (4, 1, 2, 3)}])
-        b.add("MOVSD", 8, "movsd {d:x}, {0:x!}, {1:x}", [{0: (2, 1)}])
+        b.add("MOVSD", 8, "movsd {d:x}, {0:x!}, {1:x}", [{0: (2, 1)}], cost=9)
         return
     for lane in range(4):
         insert = {

@@ -82,6 +82,8 @@ def _merges(dag: Dag, node: Node, picks: list[Lane]) -> Iterator[tuple[list[Lane
     dying = {without_bitcast(operand): is_sole_use(operand) for operand in node.operands}
     for depth in range(_CHAIN_DEPTH):
         inner = {source: view for source in sources_of(picks) if (view := byte_picks(source))}
+        remaining = sources_of(_look_through(picks, inner))
+        inner = {x: view for x, view in inner.items() if x not in remaining or x.op.moves is None}
         if not inner:
             return
         savings = {x: node_cost(x, view) if dying.get(x) else 0 for x, view in inner.items()}
@@ -100,7 +102,7 @@ def _merges(dag: Dag, node: Node, picks: list[Lane]) -> Iterator[tuple[list[Lane
 def combine_shuffle_chain(dag: Dag, node: Node) -> Node | None:
     """A chain of shuffles, masks, byte shifts and packs → one shuffle, if that is no dearer."""
     picks = byte_picks(node)
-    if picks is None:
+    if picks is None or node in sources_of(picks):
         return None
     best, limit = None, None
     for merged, saved in _merges(dag, node, picks):
