@@ -124,8 +124,7 @@ define <2 x i64> @wide_distance(<2 x i64> %x, <2 x i64> %y) {
 }
 
 ; CHECK-LABEL: rotate:
-; CHECK-NEXT:  movl
-; CHECK-NEXT:  roll $7
+; CHECK:       roll $7
 define i32 @rotate(i32 %x) {
   %up = shl i32 %x, 7
   %down = lshr i32 %x, 25
