@@ -69,7 +69,9 @@ class Dag:
         return self.node(node.op, node.type, *operands, attr=node.attr)
 
     def _fold(self, node: Node) -> Node:
-        value, undef, poison = evaluate(node, [operand.attr for operand in node.operands])
+        by_bits = node.op.picks or node.op.bitwise
+        operands = [x.attr if by_bits else _undef_by_lanes(x) for x in node.operands]
+        value, undef, poison = evaluate(node, operands)
         # Elsewhere, not every value is a possible result. Keep the one for undef as zero.
         keeps_undef = node.op.picks or node.op in _UNDEF_IN_UNDEF_OUT
         return self.bits(node.type, Bits(value, undef if keeps_undef else 0, poison))
@@ -241,6 +243,14 @@ class Dag:
 
 
 _UNDEF_IN_UNDEF_OUT = (ops.BUILD_VECTOR, ops.INSERT, ops.ANY_EXTEND, ops.XOR)
+
+
+def _undef_by_lanes(constant: Node) -> Bits:
+    """A lane that is partly undef gets zeros there, lest the whole of it be taken for undef."""
+    type_, (value, undef, poison) = constant.type, constant.attr
+    if undef:
+        undef = type_.join([-(lane == type_.lane_mask) for lane in type_.split(undef)])
+    return Bits(value, undef, poison)
 
 
 def _undefined_entry(constant: Node, lane: int) -> int | None:

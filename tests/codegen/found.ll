@@ -24,3 +24,9 @@ define <8 x i32> @wide_shift_by_splat(<8 x i32> %a, <8 x i32> %b) {
   %r = lshr <8 x i32> %a, %count
   ret <8 x i32> %r
 }
+
+; The constant lane is extended with undef bits, and its own bit still counts.
+define <2 x i1> @partly_undef_constant(i1 %a) {
+  %r = insertelement <2 x i1> zeroinitializer, i1 %a, i32 1
+  ret <2 x i1> %r
+}
