@@ -27,10 +27,11 @@ from dag.facts import facts
 from dag.node import Node, Op
 from dag.patterns import signed_splat, splat_value
 from dag.types import ValueType, i8, i16, i32
-from isel.rows import ANY, Pattern
+from isel.rows import ANY, Group, Pattern
 
 SIGNS = tuple(enumerate("us"))
 _MULTIPLIED = (i16, i32)
+_LOW_REGISTERS = tuple((f"v{number}",) for number in range(8))
 _ACCUMULATE = "{d:V}, {1:V}, {2:V}"
 _BYTES = "{d:B}, {0:B}, {1:B}"
 _NARROWED = "{d:D}, {0:W}"
@@ -41,9 +42,9 @@ def by_element(lane: ValueType) -> Pattern:
     return duplicate(lane.bits), ANY, immediate
 
 
-def _low_register(lane: ValueType, leaf: int) -> dict[int | str, str]:
-    """An element of 16 bits must come from one of the first sixteen registers."""
-    return {leaf: f"v{leaf}"} if lane is i16 else {}
+def _low_register(lane: ValueType, leaf: int) -> Group | None:
+    """An element of 16 bits cannot come from the upper sixteen registers."""
+    return Group(_LOW_REGISTERS, leaf) if lane is i16 else None
 
 
 def add_integer_rows(t: Table) -> None:
@@ -85,11 +86,11 @@ def add_integer_rows(t: Table) -> None:
         for lane in _MULTIPLIED:
             pattern = (op, ANY, (ops.MUL, ANY, by_element(lane)))
             asm = f"{name} {{d:V}}, {{1:V}}, {{2:E}}[{{3}}]"
-            t.packed(pattern, [lane], asm, tied=0, fixed=_low_register(lane, 2))
+            t.packed(pattern, [lane], asm, tied=0, group=_low_register(lane, 2))
     for op, name in ((ops.MUL, "mul"), (nodes.SQDMULH, "sqdmulh"), (nodes.SQRDMULH, "sqrdmulh")):
         for lane in _MULTIPLIED:
             asm = f"{name} {{d:V}}, {{0:V}}, {{1:E}}[{{2}}]"
-            t.packed((op, ANY, by_element(lane)), [lane], asm, fixed=_low_register(lane, 1))
+            t.packed((op, ANY, by_element(lane)), [lane], asm, group=_low_register(lane, 1))
 
 
 def add_logic_rows(t: Table) -> None:
@@ -229,11 +230,11 @@ def _add_long_product(
         first, tied = (1, 0) if total else (0, None)
         start, half = f"{stem}{name} {{d:Q}}, {{{first}:N}}, ", lane.with_bits(lane.bits // 2)
         if half is not i8:
-            asm, fixed = (
+            asm, group = (
                 f"{start}{{{first + 1}:H}}[{{{first + 2}}}]",
                 _low_register(half, first + 1),
             )
-            t.long(lambda x: pattern(x, by_element(half)), [lane], asm, tied=tied, fixed=fixed)
+            t.long(lambda x: pattern(x, by_element(half)), [lane], asm, tied=tied, group=group)
         t.long(lambda x: pattern(x, x), [lane], f"{start}{{{first + 1}:N}}", tied=tied)
 
     for name, total in zip(("mull", "mlal", "mlsl"), (None, *sums)):

@@ -11,13 +11,15 @@ from aarch64.table import (
     LETTERS,
     NARROW,
     Table,
+    arrangement,
     lane_of,
+    neighbours,
     vector_types,
 )
 from dag import ops
 from dag.node import Node
 from dag.types import CHAIN, ValueType, i8, i16, i32, i64, ones
-from isel.rows import ADDRESS, ANY, Immediate, accesses
+from isel.rows import ADDRESS, ANY, Group, Immediate, accesses
 
 
 def _modified(bits: int, ways: Callable[[int, int], Iterable[str | None]]) -> Immediate:
@@ -84,6 +86,21 @@ def add_memory_rows(t: Table) -> None:
             size = bits // 8
             if bits <= type_.size if type_.is_vector else bits == type_.size:
                 add_accesses(t, type_, size, "", view)
+
+
+def add_interleaving_rows(t: Table) -> None:
+    for type_ in (type_ for type_ in vector_types(INTEGERS + FLOATS) if type_.lanes > 1):
+        for ways, by_way in nodes.LOAD_WAY.items():
+            size, choices = ways * type_.bytes, neighbours(ways)
+            asm = (
+                f"ld{ways} {{ {{d:{arrangement(type_.bits, type_.size)}*{ways}}} }}, {{0:/{size}}}"
+            )
+            for way, op in enumerate(by_way):
+                t.add((op, ADDRESS), type_, asm, group=Group(choices, result=way))
+            vectors = ", ".join(f"{{{way}:V}}" for way in range(ways))
+            asm = f"st{ways} {{ {vectors} }}, {{{ways}:/{size}}}"
+            pattern = (nodes.STORE_WAYS[ways], *[type_] * ways, ADDRESS)
+            t.add(pattern, CHAIN, asm, type_, group=Group(choices, 0))
 
 
 def _first_lane(node: Node) -> int | None:

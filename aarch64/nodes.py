@@ -41,21 +41,11 @@ def _extended(lanes: Sequence[Known], bits: int, is_signed: bool) -> list[Known]
 
 
 # Lanes of twice or half the width.
-def _zero_extending(node: Node) -> Sequence[int] | None:
-    """The later steps of an extension are not seen through, since they share the earlier ones."""
-    [x] = node.operands
-    if (x.operands[0] if x.op is ops.SHUFFLE else x).op is node.op:
-        return None
-    width = source_bits(node) // 8
-    places = (divmod(byte, 2 * width) for byte in range(node.type.bytes))
-    return [lane * width + byte if byte < width else ZERO for lane, byte in places]
-
-
 def _like(name: str, model: Op, **more: Any) -> Op:
     return _op(name, model.lane, model.known, model.demands, **more)
 
 
-XTL = _like("UXTL", ops.ZERO_EXTEND, moves=_zero_extending), _like("SXTL", ops.SIGN_EXTEND)
+XTL = _like("UXTL", ops.ZERO_EXTEND), _like("SXTL", ops.SIGN_EXTEND)
 XTN = _like("XTN", ops.TRUNCATE)
 MULL = _by_sign(
     "MULL",
@@ -214,6 +204,20 @@ TBL = {tables: _look_up(f"TBL{tables}", False) for tables in range(1, 5)}
 TBX = {tables: _look_up(f"TBX{tables}", True) for tables in range(1, 5)}
 
 
+# Memory in which the lanes of two, three or four vectors take turns.
+def _load_way(ways: int, way: int) -> Op:
+    def offsets(n: Node) -> list[int]:
+        width = n.type.bits // 8
+        return [(i // width * ways + way) * width + i % width for i in range(n.type.bytes)]
+
+    return _op(f"LD{ways}.{way}", offsets=offsets)
+
+
+LOAD_WAY = {ways: [_load_way(ways, way) for way in range(ways)] for ways in (2, 3, 4)}
+"""One of the vectors. Those that read the same memory are selected as one instruction."""
+STORE_WAYS = {ways: _op(f"ST{ways}") for ways in (4, 3, 2)}
+
+
 # Floating point.
 def _is_zero_times_infinity(x: float, y: float) -> bool:
     return sorted((abs(x), abs(y))) == [0, math.inf]
@@ -283,6 +287,7 @@ def _compare(n: Node, a: int, b: int) -> int:
 
 
 CMP = _op("CMP", _compare)
+TST = _op("TST", lambda n, a, b: N * ((a & b) >> source_bits(n) - 1) | Z * (not a & b))
 CSEL = _op(
     "CSEL",
     lambda n, flags, a, b: a if holds(n.attr, flags) else b,

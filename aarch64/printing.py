@@ -10,10 +10,11 @@ from isel.assembly import Line, Namer, Syntax, TableEntry
 from isel.machine import Block, Instruction, Memory, Operand, Text
 from isel.rows import PLACEHOLDER, RESULT
 
-_TAKES_NO_OFFSET = ("ld1", "ld1r", "st1")
-
 
 def _register(name: str, view: str) -> str:
+    if "*" in view:
+        each, _, count = view.partition("*")
+        return ", ".join(f"v{int(name[1:]) + step}.{each}" for step in range(int(count)))
     if view[0].isdigit():
         return f"{name}.{view}"
     return name + view if view[0] == "." else view + name[1:]
@@ -59,7 +60,8 @@ class _Writer:
 
     def _memory(self, memory: Memory, size: int) -> str:
         base, index, scale, offset, symbol = memory
-        is_plain = self._mnemonic in _TAKES_NO_OFFSET
+        # ld1, st2 and their kin take no offset.
+        is_plain = self._mnemonic[2].isdigit()
         if isinstance(symbol, bytes) and not is_plain:
             label = self._name(symbol)
             self.lines.append(f"{'adr' if self._for_keystone else 'adrp'} {SCRATCH}, {label}")

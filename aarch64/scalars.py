@@ -11,7 +11,7 @@ from dag import ops
 from dag.node import Node
 from dag.patterns import is_zero, signed_splat, splat_value
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64, is_power_of_two
-from isel.rows import ADDRESS, ANY, ITSELF, Immediate, Row, accesses
+from isel.rows import ADDRESS, ANY, ITSELF, Immediate, Pattern, Row, accesses
 
 JUMP = Row((ops.BR,), CHAIN, "b {0}")
 RETURN = Row((ops.RET,), CHAIN, "ret")
@@ -181,11 +181,17 @@ def _add_flags(t: Table, type_: ValueType) -> None:
     t.add((nodes.CMP, type_, _arithmetic(1)), FLAGS, "cmp {0:R}, {1}", type_)
     t.add((nodes.CMP, type_, _arithmetic(-1)), FLAGS, "cmn {0:R}, {1}", type_)
     t.add((nodes.CMP, type_, ANY), FLAGS, "cmp {0:R}, {1:R}", type_)
-    pattern = (nodes.BRCOND, (nodes.CMP, type_, ZEROS), _zero_test)
+    t.add((nodes.TST, type_, _logical), FLAGS, "tst {0:R}, {1}", type_)
+    t.add((nodes.TST, type_, ANY), FLAGS, "tst {0:R}, {1:R}", type_)
+    pattern: Pattern = (nodes.BRCOND, (nodes.CMP, type_, ZEROS), _zero_test)
     t.add(pattern, CHAIN, "cb{2} {0:R}, {3}", type_)
+    for op, true in ((ops.ADD, _ONE), (ops.SUB, ONES)):
+        pattern = (op, ANY, (nodes.CSEL, ANY, true, ZEROS, _code))
+        t.add(pattern, type_, "cinc {d:R}, {0:R}, {4}")
     for a, b, code, asm in (
         (_ONE, ZEROS, _code, "cset {d:R}, {3}"),
         (ONES, ZEROS, _code, "csetm {d:R}, {3}"),
+        (ZEROS, ONES, _opposite_code, "csetm {d:R}, {3}"),
         (ZEROS, _ONE, _opposite_code, "cset {d:R}, {3}"),
         (ANY, ZEROS, _code, f"csel {{d:R}}, {{1:R}}, {zero}, {{3}}"),
         (ZEROS, ANY, _code, f"csel {{d:R}}, {zero}, {{2:R}}, {{3}}"),

@@ -5,12 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from aarch64 import nodes
-from aarch64.table import BINARY, HIGH, LETTERS, UNARY, ZEROS, Table, immediate, permuting
+from aarch64.table import (
+    BINARY,
+    HIGH,
+    LETTERS,
+    UNARY,
+    ZEROS,
+    Table,
+    immediate,
+    neighbours,
+    permuting,
+)
 from dag import ops
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Node
 from dag.types import i8, i64
-from isel.rows import ANY
+from isel.rows import ANY, Group
 from isel.shuffles.catalog import ELSEWHERE, Catalog, Permutation, Permute, Step
 from isel.shuffles.masks import Mask, merged, of_units, stays_within
 from isel.shuffles.search import fitted
@@ -219,8 +229,6 @@ def _masks(b: _Builder) -> None:
 
 
 def _look_ups(b: _Builder) -> None:
-    """The registers of a table must be neighbours, so they are always the same ones."""
-
     def build(dag: Dag, step: Step, sources: list[Node], _: bool) -> Node:
         indices = (e // b.width * 16 + e % b.width if e >= 0 else 255 for e in step.mask)
         tables = (fitted(source, 16) for source in sources)
@@ -235,7 +243,7 @@ def _look_ups(b: _Builder) -> None:
                 b.type,
                 f"{name} {{d:V}}, {{ {tables} }}, {{{first + count}:V}}",
                 tied=0 if first else None,
-                fixed={leaf: f"v{leaf}" for leaf in leaves if count > 1},
+                group=Group(neighbours(count), first) if count > 1 else None,
             )
         cost = 10 + _CONSTANT + extra
         b.permutes.append(Permute("TBL", count, cost, build, accepts=lambda mask: True))

@@ -10,7 +10,7 @@ from typing import Any
 from dag.node import Node, Op
 from dag.patterns import splat_value
 from dag.types import ValueType, f32, f64, i8, i16, i32, i64
-from isel.rows import ANY, Immediate, Pattern, Row
+from isel.rows import ANY, RECUT, Immediate, Pattern, Row
 from isel.shuffles.catalog import permute_op
 
 INTEGERS, FLOATS = (i8, i16, i32, i64), (f32, f64)
@@ -27,6 +27,13 @@ def permuting(name: str) -> Op:
 
 HIGH, CONCAT = permuting("HIGH"), permuting("ZIP1.d")
 """The upper half of a register, and two lower halves joined. Many instructions do these too."""
+
+
+@cache
+def neighbours(count: int) -> tuple[tuple[str, ...], ...]:
+    """The runs of so many registers that a function need not save."""
+    starts = (*range(16, 33 - count), *range(9 - count))
+    return tuple(tuple(f"v{start + i}" for i in range(count)) for start in starts)
 
 
 def duplicate(bits: int) -> Op:
@@ -152,5 +159,5 @@ class Table:
         for lane in lanes:
             type_ = lane.with_size(64)
             typed = (*pattern, lambda node, type_=type_: 0 if node.type is type_ else None)
-            self.add((CONCAT, ANY, typed), i8.with_lanes(16), upper, type_, tied=0)
+            self.add((CONCAT, ANY, (RECUT, typed)), i8.with_lanes(16), upper, type_, tied=0)
             self.add(pattern, type_, asm)

@@ -47,6 +47,7 @@ _ROW_GROUPS = (
     floats.add_conversion_rows,
     moves.add_constant_rows,
     moves.add_memory_rows,
+    moves.add_interleaving_rows,
     moves.add_lane_rows,
     scalars.add_scalar_rows,
     calls.add_call_rows,

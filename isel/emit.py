@@ -11,6 +11,7 @@ from dag.builder.function import Phi
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, ValueType
 from isel.machine import NOTHING, Block, Instruction, Memory, Operand, Text, Virtual
+from isel.rows import Row
 from isel.selected import IMMEDIATE, IMPLICIT_DEF, MEMORY, Selected
 from isel.target import Target
 
@@ -32,6 +33,7 @@ class Emitter:
         made_by: dict[Node, Instruction] = {}
         outgoing: list[tuple[Virtual, str]] = []
         flags: Node | None = None
+        shared: dict[tuple[object, ...], Instruction] = {}
         for node in nodes:
             if node.op is ops.ENTRY:
                 code.append(made_by.setdefault(node, Instruction(NOTHING)))
@@ -39,6 +41,9 @@ class Emitter:
                 values[node] = self._copy_from(node, made_by)
             elif node.op is ops.COPY_TO_REG and node.attr.is_virtual:
                 self._carried[node.attr] = values[node.operands[1]]
+                if node.operands[1].op is IMPLICIT_DEF:
+                    # A later block may freeze it, and must then see the same bits at every use.
+                    made_by[node.operands[1]].is_constant = False
             elif node.op is ops.COPY_TO_REG:
                 outgoing.append(
                     (values[node.operands[1]], self._target.allocatable(node.attr.name))
@@ -47,7 +52,10 @@ class Emitter:
                 code.append(Instruction(NOTHING, operands=[values[node.operands[1]]]))
             elif node.op is IMPLICIT_DEF:
                 values[node] = self._fresh(node.type)
-                code.append(Instruction(NOTHING, values[node], is_constant=True))
+                made_by[node] = Instruction(NOTHING, values[node], is_constant=True)
+                code.append(made_by[node])
+            elif isinstance(node.attr, Selected) and _has_several_results(node.attr.row):
+                values[node] = self._one_result(node, values, shared, code)
             elif isinstance(node.attr, Selected) and node.type is not FLAGS:
                 # Flags cannot be kept, so they are made just before each use.
                 needed = next((x for x in node.operands if x.type is FLAGS), None)
@@ -59,6 +67,23 @@ class Emitter:
                     code[-1].uses, outgoing = outgoing, []
                 for other in node.attr.targets[1:]:
                     code.append(Instruction(self._target.jump, targets=[self.blocks[other]]))
+
+    def _one_result(
+        self,
+        node: Node,
+        values: dict[Node, Virtual],
+        shared: dict[tuple[object, ...], Instruction],
+        code: list[Instruction],
+    ) -> Virtual:
+        """The first node to need the instruction emits it. It leaves the flags alone."""
+        row: Row = node.attr.row
+        assert row.group is not None and row.keeps_flags
+        key = (row.asm, *node.operands)
+        if key not in shared:
+            operands = [_operand(operand, values) for operand in node.operands]
+            results = [(self._fresh(node.type), name) for name in row.group.choices[0]]
+            code.append(shared.setdefault(key, Instruction(row, None, operands, defines=results)))
+        return shared[key].defines[row.group.result][0]
 
     def _copy_from(self, node: Node, made_by: dict[Node, Instruction]) -> Virtual:
         if node.attr.is_virtual:
@@ -100,6 +125,10 @@ class Emitter:
                 incoming = self._carried[Register(phi.incoming, register.part)]
                 sources = self.blocks[phi.block].phis.setdefault(self._carried[register], {})
                 sources[self.blocks[phi.source]] = incoming
+
+
+def _has_several_results(row: Row) -> bool:
+    return row.group is not None and row.group.first_leaf is None
 
 
 def _operand(node: Node, values: dict[Node, Virtual]) -> Operand:

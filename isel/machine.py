@@ -84,6 +84,14 @@ class Instruction:
         )
         return [*self.uses, *((x, name) for x, name in fixed if isinstance(x, Virtual))]
 
+    def grouped(self) -> list[Virtual]:
+        """The values that its row's `group` is about."""
+        group = self.row.group
+        if group is None or group.first_leaf is None:
+            return [value for value, _ in self.defines] if group else []
+        leaves = self.operands[group.first_leaf :][: len(group.choices[0])]
+        return [leaf for leaf in leaves if isinstance(leaf, Virtual)]
+
     def rename(self, new: Callable[[Virtual], Virtual]) -> None:
         """Replaces the values that it reads."""
         for position, operand in enumerate(self.operands):

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from dag import ops
 from dag.places import Places
+from dag.types import FLAGS
 from isel.machine import Block, Function, Instruction, Memory, Operand, Text
 from isel.target import Target
 
@@ -70,7 +71,10 @@ class Ranges:
 
     def can_rename(self, name: str, start: int, end: int) -> bool:
         steps = self.code[start : end + 1]
-        return not any(name in step.row.fixed.values() or step.row.writes_early for step in steps)
+        return not any(
+            name in (*step.row.fixed.values(), *step.row.clobbers) or step.row.writes_early
+            for step in steps
+        )
 
     def rename(self, old: str, new: str, start: int, end: int) -> None:
         def renamed(operand: Operand) -> Operand:
@@ -125,7 +129,7 @@ def _drop_copy(ranges: Ranges, position: int) -> bool:
         return True
     if touches(between, source) or any(writes(x, name) for x in between for name in reads(maker)):
         return False
-    if Text("") in maker.operands or not maker.row.keeps_flags or maker.row.clobbers:
+    if Text(FLAGS.name) in maker.operands or not maker.row.keeps_flags or maker.row.clobbers:
         return False
     if memory_of(maker) and any(map(memory_of, between)):
         return False

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 from dag import ops
 from dag.machine import INSTRUCTION
@@ -24,11 +24,22 @@ follow the operands are given the node itself."""
 ANY, ADDRESS = "any", "address"
 ITSELF = "itself"
 """As the only leaf: the matched node, as an address."""
+RECUT = Op("recut", bitwise=True)
+"""As an operation around one pattern: that pattern's register, seen with any lanes."""
 Match = list[Node | int | str | Global]
 """What each leaf matched."""
 RESULT = "d"
 PLACEHOLDER = re.compile(r"\{(d|\d)(?::([^}/]*)(?:/(\d+))?)?\}")
 """`{1:x/16}` is leaf 1, as an `x` register or as 16 bytes of memory. `{d:x}` is the result."""
+
+
+class Group(NamedTuple):
+    """Leaves, or several results, whose registers must together be one of some choices."""
+
+    choices: tuple[tuple[str, ...], ...]
+    first_leaf: int | None = None
+    result: int = 0
+    """Which result the row's node is. Nodes that differ only in this share the instruction."""
 
 
 @dataclass(eq=False)
@@ -46,6 +57,7 @@ class Row:
     """One more leaf, taken from the matched node itself."""
     fixed: Mapping[int | str, str] = field(default_factory=dict)
     """The registers that leaves, or RESULT, must be in."""
+    group: Group | None = None
     clobbers: tuple[str, ...] = ()
     alignment: int = 1
     """What a memory operand needs."""
@@ -131,7 +143,7 @@ def _match_operand(pattern: Any, node: Node) -> Match | None:
     if isinstance(pattern, tuple):
         while (pattern[0].bitwise or pattern[0].picks) and is_same_register(node):
             node = node.operands[0]
-        return _match(pattern, node)
+        return _match(pattern[1] if pattern[0] is RECUT else pattern, node)
     if callable(pattern):
         value = pattern(node)
         return None if value is None else [value]

@@ -1,9 +1,9 @@
 """The combines and lowerings of AArch64. Within a stage, they are tried in this order."""
 
-from aarch64.rules import bits, compares, floats, lanes, reductions, widening
+from aarch64.rules import bits, compares, floats, interleaving, lanes, reductions, widening
 
 RULES = [
     rule
-    for module in (lanes, reductions, widening, compares, bits, floats)
+    for module in (interleaving, lanes, reductions, widening, compares, bits, floats)
     for rule in module.rules
 ]

@@ -5,9 +5,10 @@ from __future__ import annotations
 from aarch64 import nodes
 from aarch64.rules.reductions import across, add_pairs
 from dag import ops
+from dag.combines.arithmetic import negated
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import both_ways, inverted, splat_value
+from dag.patterns import both_ways, inverted
 from dag.rules import Rules, Stage
 from dag.types import i8, i32
 from isel.legalize.unroll import to_vector
@@ -15,15 +16,18 @@ from isel.legalize.unroll import to_vector
 rules = Rules()
 
 
+def _negated(value: Node) -> Node:
+    return negated(value) or -value
+
+
 @rules.on(ops.SRL, ops.SRA, at=Stage.LOWER)
 def shift_left_by_negative(dag: Dag, node: Node) -> Node | None:
     """A shift to the right by a vector → ushl or sshl by its negation."""
     x, amount = node.operands
-    count = (
-        amount.operands[1]
-        if amount.op is ops.SUB and splat_value(amount.operands[0]) == 0
-        else -amount
-    )
+    if amount.op is nodes.DUP:
+        count = dag.rebuild(amount, [_negated(*amount.operands)])
+    else:
+        count = _negated(amount)
     return dag.apply(nodes.SHL[node.op is ops.SRA], x, count)
 
 

@@ -6,6 +6,7 @@ from aarch64 import nodes
 from dag import conditions, ops
 from dag.graph import Dag
 from dag.node import Node
+from dag.patterns import is_zero
 from dag.rules import Rules, Stage
 from dag.types import CHAIN, FLAGS
 
@@ -41,12 +42,14 @@ def compare_opposite(dag: Dag, node: Node) -> Node | None:
 
 def _flags_for(condition: Node) -> tuple[Node, str]:
     """Flags, and the code that holds of them if the condition is not zero."""
-    dag = condition.dag
+    dag, x, y, code = condition.dag, condition, condition.dag.constant(condition.type, 0), "ne"
     if condition.op is ops.SETCC:
         codes = _FLOAT_CODES if condition.operands[0].type.is_float else _CODES
         if condition.attr in codes:
-            return dag.node(nodes.CMP, FLAGS, *condition.operands), codes[condition.attr]
-    return dag.node(nodes.CMP, FLAGS, condition, dag.constant(condition.type, 0)), "ne"
+            (x, y), code = condition.operands, codes[condition.attr]
+    if x.op is ops.AND and is_zero(y) and code in ("eq", "ne"):
+        return dag.node(nodes.TST, FLAGS, *x.operands), code
+    return dag.node(nodes.CMP, FLAGS, x, y), code
 
 
 @rules.on(ops.SETCC, ops.SELECT, at=Stage.LOWER)
@@ -60,18 +63,49 @@ def select_with_csel(dag: Dag, node: Node) -> Node | None:
     return dag.node(nodes.CSEL, node.type, flags, *arms, attr=code)
 
 
-@rules.on(ops.SUB, ops.SIGN_EXTEND_INREG, *ops.EXTENSIONS, at=Stage.LEGAL)
-def fold_into_csel(dag: Dag, node: Node) -> Node | None:
-    """An operation on constants and a choice between constants → a choice between its results."""
-    *others, choice = node.operands
+def _on_each_arm(node: Node) -> tuple[Node, list[Node]] | None:
+    """For an operation on constants and one choice between constants: that, and both results."""
+    choice, *others = sorted(node.operands, key=lambda x: x.op is not nodes.CSEL)
     if choice.op is not nodes.CSEL:
         return None
-    flags, *arms = choice.operands
-    if any(x.op is not ops.CONSTANT for x in (*others, *arms)):
+    arms = choice.operands[1:]
+    if any(x.op is not ops.CONSTANT or x.attr.undef | x.attr.poison for x in (*others, *arms)):
         return None
     op = ops.ZERO_EXTEND if node.op is ops.ANY_EXTEND else node.op
-    results = (dag.node(op, node.type, *others, arm, attr=node.attr) for arm in arms)
-    return dag.node(nodes.CSEL, node.type, flags, *results, attr=choice.attr)
+    cases = ([arm if x is choice else x for x in node.operands] for arm in arms)
+    return choice, [node.dag.node(op, node.type, *case, attr=node.attr) for case in cases]
+
+
+@rules.on(ops.SUB, ops.AND, ops.XOR, ops.SIGN_EXTEND_INREG, *ops.EXTENSIONS, at=Stage.LEGAL)
+def fold_into_csel(dag: Dag, node: Node) -> Node | None:
+    """An operation on constants and a choice between constants → a choice between its results."""
+    if (found := _on_each_arm(node)) is None:
+        return None
+    choice, results = found
+    return dag.node(nodes.CSEL, node.type, choice.operands[0], *results, attr=choice.attr)
+
+
+@rules.on(nodes.CSEL, at=Stage.LEGAL)
+def reuse_flags(dag: Dag, node: Node) -> Node | None:
+    """A choice that depends on an earlier choice between constants → one on the same flags."""
+    flags, a, b = node.operands
+    if (found := _on_each_arm(flags)) is None:
+        return None
+    choice, outcomes = found
+    arms = (a if nodes.holds(node.attr, outcome.attr.value) else b for outcome in outcomes)
+    return dag.node(nodes.CSEL, node.type, choice.operands[0], *arms, attr=choice.attr)
+
+
+@rules.on(ops.SIGN_EXTEND, ops.VSELECT, at=Stage.INITIAL)
+def compare_one_lane(dag: Dag, node: Node) -> Node | None:
+    """A comparison of one 64-bit lane, used as a mask → the mask, in the vector registers."""
+    condition, *arms = node.operands
+    if condition.op is not ops.SETCC or condition.type.size != 1 or not node.type.is_vector:
+        return None
+    if node.type.bits != 64 or condition.operands[0].type.bits != 64:
+        return None
+    mask = dag.compare(condition.attr, *condition.operands)
+    return dag.select(mask, *arms) if arms else mask
 
 
 @rules.on(ops.ABS, at=Stage.LOWER)

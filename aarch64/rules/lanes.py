@@ -12,6 +12,8 @@ from dag.graph import Dag
 from dag.node import Node
 from dag.patterns import is_undefined
 from dag.rules import Rules, Stage
+from isel.legalize.unroll import lane_by_lane
+from isel.shuffles.variable import selectors, table_and_indices
 
 rules = Rules()
 
@@ -38,3 +40,38 @@ def look_up_as_shuffle(dag: Dag, node: Node) -> Node | None:
     """tbl or tbx with constant indices → a shuffle."""
     picks = byte_picks(node)
     return None if picks is None else shuffle_bytes(dag, node.type, picks)
+
+
+@rules.on(ops.BUILD_VECTOR, at=Stage.INITIAL)
+def form_table_look_up(dag: Dag, node: Node) -> Node | None:
+    """Lanes that are each fetched by the same lane of an index vector → tbl."""
+    found = table_and_indices(node)
+    if found is None or node.type.size % 64 or found[0].type.size > 512 or node.type.lanes <= 2:
+        return None
+    table, indices = dag.freeze(found[0]).recut(8), selectors(found[1], 8)
+    tables = [dag.subvector(table, start, 16) for start in range(0, table.type.lanes, 16)]
+    each = 8 if node.type.size % 128 else 16
+    parts = (dag.subvector(indices, start, each) for start in range(0, node.type.bytes, each))
+    results = (dag.node(nodes.TBL[len(tables)], x.type, *map(dag.freeze, tables), x) for x in parts)
+    return dag.concat(*results).bitcast(node.type)
+
+
+@rules.on(ops.INSERT, at=Stage.TYPED)
+def insert_as_float(dag: Dag, node: Node) -> Node | None:
+    """Inserting the bits of a float → inserting the float, which is in those registers already."""
+    vector, scalar = node.operands
+    if scalar.op is not ops.BITCAST or node.type.is_float or scalar.type.bits != node.type.bits:
+        return None
+    inserted = dag.apply(
+        ops.INSERT, vector.recut(node.type.bits, True), *scalar.operands, attr=node.attr
+    )
+    return inserted.bitcast(node.type)
+
+
+@rules.on(at=Stage.PROMOTE)
+def scalarize_wide_lanes(dag: Dag, node: Node) -> Node | None:
+    """An operation on lanes of more than 64 bits that came in general registers → scalar ones."""
+    if not node.type.is_vector or not node.op.is_lanewise or node.op is ops.FREEZE:
+        return None
+    is_scalar = any(x.op is ops.BUILD_VECTOR and x.type.bits > 64 for x in node.operands)
+    return lane_by_lane(dag, node) if is_scalar else None

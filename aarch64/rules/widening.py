@@ -37,11 +37,13 @@ def extend_after_arithmetic(dag: Dag, node: Node) -> Node | None:
     if not node.type.is_vector or node.op not in (ops.ADD, ops.SUB, ops.MUL):
         return None
     for bits in (bits for bits in (8, 16) if 2 * bits < node.type.bits):
-        if found := _both_narrowed(node, bits):
-            *operands, is_signed = found
-            wide = (dag.resize(x, 2 * bits, EXTENSIONS[is_signed]) for x in operands)
-            extension = EXTENSIONS[is_signed or node.op is ops.SUB]
-            return dag.resize(dag.apply(node.op, *wide), node.type.bits, extension)
+        a, b = (narrowed(x, bits, False) or narrowed(x, bits, True) for x in node.operands)
+        if a and b:
+            is_signed = node.op is ops.SUB or not all(
+                known_bits(x).fits_unsigned(bits) for x in node.operands
+            )
+            halves = (narrowed(x, 2 * bits, True) or x for x in node.operands)
+            return dag.resize(dag.apply(node.op, *halves), node.type.bits, EXTENSIONS[is_signed])
     return None
 
 
@@ -83,7 +85,8 @@ def multiply_high(dag: Dag, node: Node) -> Node | None:
 def extend_in_steps(dag: Dag, node: Node) -> Node | None:
     """An extension → one ushll or sshll for each doubling; of an absolute difference, → uabdl."""
     [x], half = node.operands, node.type.bits // 2
-    if not node.type.is_vector or (node.op is ops.ANY_EXTEND and node.type.size <= 128):
+    is_shuffle = node.op is ops.ANY_EXTEND or (node.op is ops.ZERO_EXTEND and x.op is ops.SHUFFLE)
+    if not node.type.is_vector or (is_shuffle and node.type.size <= 128):
         return None
     is_long = node.op is ops.ZERO_EXTEND and x.type.bits == half and dag.has_one_use(x)
     if is_long and x.op in (ops.ABDU, ops.ABDS):

@@ -10,7 +10,7 @@ from isel.allocate.liveness import Distances
 from isel.allocate.moves import Move, Mover
 from isel.allocate.wishes import Wishes
 from isel.machine import Block, Instruction, Memory, Operand, Virtual
-from isel.rows import RESULT
+from isel.rows import RESULT, Group
 
 Homes = dict[Virtual, str]
 """The values that are in registers."""
@@ -85,7 +85,32 @@ class BlockAllocator:
         self._drop(victim)
         return name
 
+    def _with_group_fixed(self, instruction: Instruction, group: Group) -> Instruction:
+        """Takes the choice that needs the fewest copies."""
+        values, first = instruction.grouped(), group.first_leaf
+        wishes = [next(self._wishes.of(value), None) for value in values]
+
+        def copies(names: tuple[str, ...]) -> int:
+            held = [self._holders.get(name) for name in names]
+            misplaced = [value is not holder for value, holder in zip(values, held)]
+            in_the_way = (
+                holder is not None and (holder not in values or len(self._uses[holder]) > 1)
+                for holder, moves in zip(held, misplaced)
+                if moves
+            )
+            unwished = (wish not in (None, name) for wish, name in zip(wishes, names))
+            return sum(in_the_way) + sum(unwished if first is None else misplaced)
+
+        names = min(group.choices, key=copies)
+        if first is not None:
+            row = replace(instruction.row, fixed=dict(enumerate(names, first)))
+            return replace(instruction, row=row)
+        row = replace(instruction.row, fixed={RESULT: names[0]}, clobbers=names)
+        return replace(instruction, row=row, result=values[0], defines=[*zip(values, names)][1:])
+
     def _allocate(self, instruction: Instruction) -> None:
+        if instruction.row.group is not None:
+            instruction = self._with_group_fixed(instruction, instruction.row.group)
         row, reads = instruction.row, list(dict.fromkeys(instruction.reads()))
         for value in reads:
             self._uses[value].pop()

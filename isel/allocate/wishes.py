@@ -35,10 +35,17 @@ class Wishes:
         self._claimed = {name for name in self._ends_in.values() if isinstance(name, str)}
 
     def _follow_operands(self, block: Block) -> None:
+        turn = 0
         for instruction in reversed(block.instructions):
             row, operands, result = instruction.row, instruction.operands, instruction.result
             for value, name in instruction.pinned():
                 self._ends_in.setdefault(value, name)
+            if row.group and row.group.first_leaf is not None and len(row.group.choices[0]) > 1:
+                # Groups that are alive together should not want the same registers.
+                names = row.group.choices[turn % len(row.group.choices)]
+                turn += len(names)
+                for value, name in zip(instruction.grouped(), names):
+                    self._ends_in.setdefault(value, name)
             if row.tied is not None and isinstance(result, Virtual) and result in self._ends_in:
                 for operand in operands[:2] if row.commutes else [operands[row.tied]]:
                     if isinstance(operand, Virtual):

@@ -8,6 +8,7 @@ from dag.graph import Dag
 from dag.node import POISON, UNDEF, Node
 from dag.rules import Rules, Stage
 from isel.legalize.unroll import to_vector
+from isel.shuffles.variable import selectors, table_and_indices
 from x86 import nodes
 
 rules = Rules()
@@ -35,37 +36,17 @@ def operate_on_first_lane(dag: Dag, node: Node) -> Node | None:
     return None
 
 
-def _index_vector(index: Node, lane: int) -> Node | None:
-    """The vector whose own lane this index is."""
-    while index.op in (ops.ZERO_EXTEND, ops.TRUNCATE) and index.type.bits >= 8:
-        [index] = index.operands
-    return index.operands[0] if index.op is ops.EXTRACT and index.attr == lane else None
-
-
 @rules.on(ops.BUILD_VECTOR, at=Stage.INITIAL)
 def form_variable_shuffle(dag: Dag, node: Node) -> Node | None:
     """Lanes that are each fetched by the same lane of an index vector → pshufb or vpermd."""
-    type_ = node.type
-    if (
-        not type_.has_regular_lanes
-        or type_.bits > 64
-        or any(x.op is not ops.EXTRACT_AT for x in node.operands)
-    ):
+    type_, found = node.type, table_and_indices(node)
+    if found is None or found[0].type is not type_:
         return None
-    pairs = {(x.operands[0], _index_vector(x.operands[1], i)) for i, x in enumerate(node.operands)}
-    table, indices = pairs.pop()
-    if pairs or indices is None or table.type is not type_ or indices.type is not type_.integer:
-        return None
+    table, indices = found
     if type_.size == 128 and "ssse3" in dag.features and type_.bits < 64:
         op, unit = nodes.PSHUFB, 8
     elif type_.size == 256 and "avx2" in dag.features and type_.bits == 32:
         op, unit = nodes.VPERMV, 32
     else:
         return None
-    ratio = type_.bits // unit
-    units = (dag.freeze(indices) * ratio).recut(unit)
-    spread = dag.permute([units], (lane - lane % ratio for lane in range(units.type.lanes)))
-    selectors = spread + dag.constant(
-        units.type, (lane % ratio for lane in range(units.type.lanes))
-    )
-    return dag.apply(op, dag.freeze(table).recut(unit), selectors).bitcast(type_)
+    return dag.apply(op, dag.freeze(table).recut(unit), selectors(indices, unit)).bitcast(type_)
