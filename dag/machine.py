@@ -37,9 +37,6 @@ class Machine(Protocol):
     def intrinsic(self, name: str) -> Intrinsic | None:
         """How to build a call of one of the target's own intrinsics."""
 
-    def memory_intrinsic(self, name: str) -> Intrinsic | None:
-        """The same, for one that takes the chain first. If it has no result, it gives a chain."""
-
     def is_legal_type(self, type_: ValueType) -> bool: ...
 
     def is_legal(self, node: Node) -> bool:

@@ -90,9 +90,6 @@ class Target(ABC):
     def finish(self, function: machine.Function, places: Places) -> None:
         """After allocation: lays out the frame, and adds the prologue and the epilogues."""
 
-    def memory_intrinsic(self, name: str) -> Intrinsic | None:
-        return None
-
     def reserved(self, function: machine.Function) -> set[str]:
         """The registers that this function must not allocate."""
         return set()

@@ -80,10 +80,8 @@ class X86(Target):
         return name[1:3] == "mm"
 
     def intrinsic(self, name: str) -> Intrinsic | None:
-        return find_intrinsic(name, self.features)
-
-    def memory_intrinsic(self, name: str) -> Intrinsic | None:
-        return masked.find_masked_intrinsic(name, self.features)
+        found = masked.find_masked_intrinsic(name, self.features)
+        return found or find_intrinsic(name, self.features)
 
     def address(self, node: Node, size: int) -> Address:
         return address_of(node)

@@ -31,16 +31,7 @@ def build_call(block: BlockBuilder, call: ir.Instruction) -> list[Node]:
     name = values.intrinsic_name(call)
     if not name:
         return _call_function(block, call)
-    if name in _EFFECTS:
-        return _EFFECTS[name](block, call)
-    if (own := block.dag.machine.memory_intrinsic(name)) is None:
-        return intrinsics.build_call(block, call)
-    [type_] = values.leaf_types(call.type) or [CHAIN]
-    result = own(type_, block.chain, *map(block.one, call.operands))
-    if type_ is not CHAIN:
-        return [result]
-    block.chain = result
-    return []
+    return _EFFECTS.get(name, intrinsics.build_call)(block, call)
 
 
 def _call_function(block: BlockBuilder, call: ir.Instruction) -> list[Node]:
