@@ -5,10 +5,9 @@ from __future__ import annotations
 from aarch64 import nodes
 from aarch64.rules.reductions import across, add_pairs
 from dag import ops
-from dag.combines.arithmetic import negated
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import both_ways, inverted
+from dag.patterns import both_ways, inverted, is_zero
 from dag.rules import Rules, Stage
 from dag.types import i8, i32
 from isel.legalize.unroll import to_vector
@@ -17,7 +16,7 @@ rules = Rules()
 
 
 def _negated(value: Node) -> Node:
-    return negated(value) or -value
+    return value.operands[1] if value.op is ops.SUB and is_zero(value.operands[0]) else -value
 
 
 @rules.on(ops.SRL, ops.SRA, at=Stage.LOWER)
