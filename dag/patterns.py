@@ -67,6 +67,11 @@ def inverted(node: Node) -> Node | None:
     return None
 
 
+def negated(node: Node) -> Node | None:
+    """x, if the node is (0 - x)."""
+    return node.operands[1] if node.op is ops.SUB and is_zero(node.operands[0]) else None
+
+
 def both_ways(node: Node) -> tuple[tuple[Node, Node], tuple[Node, Node]]:
     a, b = node.operands
     return (a, b), (b, a)
@@ -97,7 +102,12 @@ def splat_lane(node: Node) -> tuple[Node, int] | None:
 def _splat_lanes(node: Node, depth: int) -> set[int]:
     """The defined lanes of a splat."""
     entries: Sequence[object]
-    if node.op is ops.SHUFFLE:
+    if node.op is ops.SHUFFLE and depth and len(node.operands) == 1 and ZERO not in node.attr:
+        alike = _splat_lanes(node.operands[0], depth - 1)
+        entries = [
+            None if entry < 0 else "alike" if entry in alike else entry for entry in node.attr
+        ]
+    elif node.op is ops.SHUFFLE:
         entries = [None if entry in (UNDEF, POISON) else entry for entry in node.attr]
     elif node.op is ops.BUILD_VECTOR:
         entries = [None if is_undefined(scalar) else scalar for scalar in node.operands]

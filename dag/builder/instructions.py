@@ -13,7 +13,7 @@ from dag.builder import calls, values
 from dag.builder.values import lane_type, to_format, to_real
 from dag.graph import Dag
 from dag.node import POISON, Bits, Node
-from dag.patterns import splat_value
+from dag.patterns import is_undefined, splat_value
 from dag.types import CHAIN, i64, integer, next_power_of_two
 from ir import types as ir_types
 from ir import values as ir
@@ -172,7 +172,11 @@ def _compare(dag: Dag, instruction: ir.Instruction, a: Node, b: Node) -> Node:
 
 def _resize(dag: Dag, instruction: ir.Instruction, value: Node) -> Node:
     extension = ops.SIGN_EXTEND if instruction.opcode == "sext" else ops.ZERO_EXTEND
-    return dag.resize(value, lane_type(instruction.type).bits, extension)
+    bits = lane_type(instruction.type).bits
+    if instruction.flags & {"nuw", "nsw"} and value.type.is_vector and bits >= 8:
+        assertion = ops.ASSERT_SEXT if "nsw" in instruction.flags else ops.ASSERT_ZEXT
+        value = dag.apply(assertion, value, attr=bits)
+    return dag.resize(value, bits, extension)
 
 
 def _convert(dag: Dag, instruction: ir.Instruction, value: Node) -> Node:
@@ -202,12 +206,17 @@ def _extract(dag: Dag, instruction: ir.Instruction, vector: Node, index: Node) -
 
 def _insert(dag: Dag, instruction: ir.Instruction, vector: Node, scalar: Node, index: Node) -> Node:
     lane, type_ = splat_value(index), vector.type
+    if lane is not None and lane >= type_.lanes:
+        return dag.poison(type_)
+    if lane is not None and vector.op in (ops.CONSTANT, ops.BUILD_VECTOR) and type_.lanes <= 256:
+        # At once, so that no rule sees the vector while it is half built.
+        lanes = list(vector.operands or (dag.extract(vector, i) for i in range(type_.lanes)))
+        lanes[lane] = scalar
+        return dag.build_vector(type_, lanes)
     if lane is not None:
-        return (
-            dag.node(ops.INSERT, type_, vector, scalar, attr=lane)
-            if lane < type_.lanes
-            else dag.poison(type_)
-        )
+        return dag.node(ops.INSERT, type_, vector, scalar, attr=lane)
+    if is_undefined(vector) and not vector.attr.undef:
+        return dag.splat(scalar, type_.lanes)
     bits = max(8, next_power_of_two(type_.bits))
     vector, scalar = (dag.resize(value, bits, ops.ANY_EXTEND) for value in (vector, scalar))
     spilled, address = dag.spill(vector, index, shared=False)

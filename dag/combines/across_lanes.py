@@ -9,7 +9,7 @@ from dag.node import Node, Op
 from dag.patterns import is_all_ones, is_undefined, is_zero
 from dag.reductions import reduce_booleans
 from dag.rules import Rules, Stage
-from dag.types import integer
+from dag.types import i8, integer
 
 rules = Rules()
 _ASSOCIATIVE = (ops.ADD, ops.MUL, *ops.LOGIC, ops.UMIN, ops.UMAX, ops.SMIN, ops.SMAX)
@@ -142,7 +142,7 @@ def fold_before_testing(dag: Dag, node: Node) -> Node | None:
     half = mask.type.lanes // 2
     if mask.op not in (ops.SETCC, ops.TRUNCATE, *ops.LOGIC) or is_undefined(constant):
         return None
-    if _mask_size(mask) <= dag.machine.vector_sizes[-1]:
+    if _mask_size(mask) <= _integer_size(dag):
         return None
 
     def halves(vector: Node) -> list[Node]:
@@ -170,3 +170,10 @@ def _mask_size(mask: Node) -> int:
         if source.type.bits == 1 and source.operands and source.operands[0].type.is_vector:
             source = source.operands[0]
     return source.type.bits * mask.type.lanes
+
+
+def _integer_size(dag: Dag) -> int:
+    """That of the widest vectors with integer arithmetic."""
+    samples = (dag.undef(i8.with_size(size)) for size in dag.machine.vector_sizes)
+    sums = (dag.intern(ops.ADD, x.type, (x, x), None) for x in samples)
+    return max(node.type.size for node in sums if dag.machine.is_legal(node))

@@ -6,15 +6,11 @@ from dag import floats, ops
 from dag.facts import is_mask, known_bits
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import both_ways, constant_lanes, is_undefined, is_zero, splat_value
+from dag.patterns import both_ways, constant_lanes, is_all_ones, is_undefined, is_zero, splat_value
 from dag.rules import Rules, Stage
 from dag.types import is_power_of_two
 
 rules = Rules()
-
-
-def negated(node: Node) -> Node | None:
-    return node.operands[1] if node.op is ops.SUB and is_zero(node.operands[0]) else None
 
 
 @rules.on(ops.ADD, ops.SUB, ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV, ops.MUL, *ops.SHIFTS)
@@ -26,38 +22,48 @@ def propagate_poison(dag: Dag, node: Node) -> Node | None:
     return None
 
 
-@rules.on(ops.ADD)
-def simpler_add(dag: Dag, node: Node) -> Node | None:
-    """x + (0 - y) → x - y; (y - x) + x → y; (c1 - x) + c2 → (c1 + c2) - x."""
-    for x, other in both_ways(node):
-        if other.op is ops.SUB:
-            y, z = other.operands
-            if z is x:
-                return y
-            if is_zero(y) or x.op is y.op is ops.CONSTANT:
-                return (x if is_zero(y) else x + y) - z
-    return None
+def _signed_terms(root: Node) -> tuple[dict[Node, int], Node, int]:
+    """A small sum as multiples of values and a constant, and how many nodes die with it."""
+    terms: dict[Node, int] = {}
+    constant, dying = root.dag.constant(root.type, 0), 0
+    pending = [(root, 1, 0, True)]
+    while pending:
+        node, sign, depth, dies = pending.pop()
+        is_not = node.op is ops.XOR and is_all_ones(node.operands[1])
+        if node.op is ops.CONSTANT:
+            constant = constant + node if sign > 0 else constant - node
+        elif depth < 3 and (is_not or node.op in (ops.ADD, ops.SUB)):
+            dies &= node is root or root.dag.has_one_use(node)
+            dying += dies
+            signs = (-sign, sign) if is_not else (sign, sign if node.op is ops.ADD else -sign)
+            pending += [(x, s, depth + 1, dies) for x, s in zip(node.operands[::-1], signs[::-1])]
+        else:
+            terms[node] = terms.get(node, 0) + sign
+    return terms, constant, dying
 
 
-@rules.on(ops.SUB)
-def simpler_sub(dag: Dag, node: Node) -> Node | None:
-    """x - x → 0; x - c → x + -c; (x + y) - y → x; x - (x - y) → y; x - (0 - y) → x + y."""
+@rules.on(ops.ADD, ops.SUB, ops.XOR)
+def shorter_sum(dag: Dag, node: Node) -> Node | None:
+    """A few additions, subtractions and nots → fewer, where terms cancel or constants meet."""
     x, y = node.operands
-    if x is y:
-        return dag.constant(node.type, 0)
-    if y.op is ops.CONSTANT:
+    if node.op is ops.SUB and y.op is ops.CONSTANT:
         return x + -y
-    if x.op is ops.ADD and y in x.operands:
-        return x.operands[x.operands[0] is y]
-    if y.op is ops.ADD and x in y.operands:
-        return -y.operands[y.operands[0] is x]
-    if y.op is ops.SUB and y.operands[0] is x:
-        return y.operands[1]
-    if y.op is ops.SUB and is_zero(x) and dag.has_one_use(y):
-        return y.operands[1] - y.operands[0]
-    if y.op is ops.ADD and x.op is y.operands[1].op is ops.CONSTANT:
-        return (x - y.operands[1]) - y.operands[0]
-    return x + positive if (positive := negated(y)) else None
+    if x is not y and not {x.op, y.op} & {ops.ADD, ops.SUB, ops.XOR}:
+        return None
+    terms, constant, dying = _signed_terms(node)
+    if not dying or any(abs(count) > 1 for count in terms.values()):
+        return None
+    added, taken = ([term for term in terms if terms[term] == sign] for sign in (1, -1))
+    if not added or not is_zero(constant):
+        added.append(constant)
+    if len(added) + len(taken) - 1 >= dying:
+        return None
+    total = added.pop(0)
+    for term in taken:
+        total -= term
+    for term in added:
+        total += term
+    return total
 
 
 @rules.on(ops.ADD, ops.SUB)

@@ -210,3 +210,19 @@ def compare_sign_bit(dag: Dag, node: Node) -> Node | None:
     if splat_value(x.operands[1]) != x.type.sign_bit or not x.type.is_vector:
         return None
     return _compare(node, "slt" if node.attr == "ne" else "sge", x.operands[0], y)
+
+
+@rules.on(ops.SETCC, at=Stage.INITIAL)
+def count_of_at_most_one(dag: Dag, node: Node) -> Node | None:
+    """ctpop x == 1, < 2 or > 1 → tests on x and x - 1, where counting takes longer."""
+    count, test = node.operands[0], (node.attr, splat_value(node.operands[1]))
+    if count.op is not ops.CTPOP or dag.machine.has(ops.CTPOP, count.type) or count.type.bits < 8:
+        return None
+    [x] = count.operands
+    if test in (("ult", 2), ("ugt", 1)):
+        return _compare(
+            node, "eq" if test[0] == "ult" else "ne", x & x - 1, dag.constant(x.type, 0)
+        )
+    if test in (("eq", 1), ("ne", 1)):
+        return _compare(node, "ugt" if test[0] == "eq" else "ule", x ^ x - 1, x - 1)
+    return None

@@ -263,6 +263,6 @@ def form_rotate(dag: Dag, node: Node) -> Node | None:
                 adds_up = splat_value(up + down) == bits
             else:
                 adds_up = down is bits - up or up is bits - down
-            if adds_up and dag.machine.has(ops.ROTL, node.type):
+            if adds_up and node.type.has_regular_lanes:
                 return dag.apply(ops.ROTL, *left.operands)
     return None

@@ -6,7 +6,7 @@ from dag import conditions, ops
 from dag.facts import facts, is_mask, known_bits, sign_bits
 from dag.graph import Dag
 from dag.node import Bits, Node
-from dag.patterns import both_ways, constant_lanes, inverted, is_all_ones, is_undefined, splat_value
+from dag.patterns import both_ways, constant_lanes, inverted, is_undefined, splat_value
 from dag.rules import Rules, Stage
 
 rules = Rules()
@@ -199,15 +199,6 @@ def cancel_involution(dag: Dag, node: Node) -> Node | None:
     return inner.operands[0] if inner.op is node.op else None
 
 
-@rules.on(ops.XOR)
-def not_of_decrement(dag: Dag, node: Node) -> Node | None:
-    """not (add x, c) → sub (not c), x."""
-    match node.operands:
-        case [Node(ops.ADD, [x, Node(ops.CONSTANT) as c]) as inner, ones_] if is_all_ones(ones_):
-            return ~c - x if dag.has_one_use(inner) else None
-    return None
-
-
 @rules.on(ops.BITCAST, at=Stage.INITIAL)
 def logic_in_other_type(dag: Dag, node: Node) -> Node | None:
     """bitcast (x op y) → (bitcast x) op (bitcast y), to keep clear of odd lanes or of scalars."""
@@ -239,7 +230,7 @@ def shift_out_of_range(dag: Dag, node: Node) -> Node | None:
     return None
 
 
-@rules.on(ops.ADD, ops.MUL, *ops.LOGIC, at=Stage.INITIAL)
+@rules.on(ops.MUL, *ops.LOGIC, at=Stage.INITIAL)
 def pair_up_constants(dag: Dag, node: Node) -> Node | None:
     """(x op c1) op (y op c2) → (x op y) op (c1 op c2)."""
     a, b = node.operands

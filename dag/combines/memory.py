@@ -71,7 +71,7 @@ def store_as_made(dag: Dag, node: Node) -> Node | None:
     return None
 
 
-@rules.on(ops.EXTRACT, at=Stage.UNLOWERED)
+@rules.on(ops.EXTRACT, at=Stage.PROMOTED | Stage.TYPED)
 def extract_of_load(dag: Dag, node: Node) -> Node | None:
     """Extracting from a loaded vector → loading the lane."""
     load, (width, odd) = without_bitcast(node.operands[0]), divmod(node.operands[0].type.bits, 8)

@@ -332,6 +332,19 @@ define <4 x i32> @extensions(<4 x i8> %x, <4 x i16> %y, <4 x i32> %z) {
   ret <4 x i32> %r
 }
 
+define <4 x i32> @masks_meet(<4 x i32> %x, <4 x i32> %y) {
+  %a = or <4 x i32> %x, splat (i32 3)
+  %b = or <4 x i32> %y, splat (i32 48)
+  %r = or <4 x i32> %a, %b
+  ret <4 x i32> %r
+}
+
+define <2 x i16> @overwrite_every_lane(<2 x i16> %x, i16 %a, i16 %b) {
+  %first = insertelement <2 x i16> %x, i16 %a, i32 0
+  %r = insertelement <2 x i16> %first, i16 %b, i32 1
+  ret <2 x i16> %r
+}
+
 define i64 @halves_of_a_register(i64 %x, i64 %y) {
   %low = and i64 %x, 4294967295
   %up = shl i64 %y, 32

@@ -275,3 +275,27 @@ define <16 x i8> @two_packs(<8 x i16> %x, <8 x i16> %y) {
   %r = shufflevector <8 x i8> %low, <8 x i8> %high, <16 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
   ret <16 x i8> %r
 }
+
+; CHECK-LABEL: power_of_two:
+; CHECK-NOT:   vpshufb
+; CHECK:       retq
+define <8 x i1> @power_of_two(<8 x i16> %x) {
+  %count = call <8 x i16> @llvm.ctpop.v8i16(<8 x i16> %x)
+  %r = icmp eq <8 x i16> %count, splat (i16 1)
+  ret <8 x i1> %r
+}
+
+define <32 x i8> @funnel_all(<32 x i8> %x, <32 x i8> %y, <32 x i8> %counts) {
+  %all = shufflevector <32 x i8> %counts, <32 x i8> poison, <32 x i32> splat (i32 2)
+  %left = call <32 x i8> @llvm.fshl.v32i8(<32 x i8> %x, <32 x i8> %y, <32 x i8> %all)
+  %r = call <32 x i8> @llvm.fshr.v32i8(<32 x i8> %y, <32 x i8> %left, <32 x i8> %all)
+  ret <32 x i8> %r
+}
+
+; CHECK-LABEL: promised_to_fit:
+; CHECK:       vpackuswb
+; CHECK-NOT:   vpand
+define <16 x i8> @promised_to_fit(<16 x i16> %x) {
+  %r = trunc nuw <16 x i16> %x to <16 x i8>
+  ret <16 x i8> %r
+}

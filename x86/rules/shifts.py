@@ -192,3 +192,19 @@ def rotate_by_multiplying(dag: Dag, node: Node) -> Node | None:
         return None
     factors = dag.constant(x.type, (1 << ((lane or 0) & ones(4)) for lane in lanes))
     return x * factors | dag.apply(ops.MULHU, x, factors)
+
+
+@rules.on(ops.ROTL, ops.FSHL, ops.FSHR, at=Stage.LOWER)
+def funnel_bytes_as_words(dag: Dag, node: Node) -> Node | None:
+    """A funnel shift of bytes by one count → a shift of each pair, as a word."""
+    high, low, amount = node.operands[0], *node.operands[-2:]
+    if node.type.bits != 8 or not (source := splat_lane(amount & 7)):
+        return None
+    count, size, halves = _count_from(*source), node.type.lanes, []
+    for half in (0, 8):
+        bytes_ = (i // 16 * 16 + half + i % 16 // 2 + i % 2 * size for i in range(size))
+        words = dag.permute([low, high], bytes_).recut(16)
+        is_right = node.op is ops.FSHR
+        shifted = _shift_all(ops.SRL if is_right else ops.SHL, words, count)
+        halves.append(shifted & 255 if is_right else shifted >> 8)
+    return dag.node(nodes.PACKUS, node.type, *halves)
