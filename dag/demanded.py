@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dag import ops
+from dag.facts import facts
 from dag.node import Node
 from dag.patterns import constant_lanes
 from dag.types import ones
@@ -13,10 +14,34 @@ from dag.types import ones
 def demanded_bits(order: Sequence[Node]) -> dict[Node, int]:
     """For nodes in postorder. One pass serves all the users of a node at once."""
     demands = dict.fromkeys(order, 0)
+    defined = dict.fromkeys(order, 0)
     for node in reversed(order):
+        if node.op.lane or node.op.picks:
+            _keep_defined(node, demands, defined)
         for operand, bits in zip(node.operands, operand_demands(node, demands[node])):
             demands[operand] |= bits & operand.type.mask
     return demands
+
+
+def _keep_defined(node: Node, demands: dict[Node, int], defined: dict[Node, int]) -> None:
+    """Bits whose value nothing reads must still not turn poison, where a user would spread that.
+
+    The upper bits of a `zext` are an example. So a node that can make poison keeps its operands.
+    """
+    needed, type_ = (demands[node] | defined[node]) & facts(node).poison, node.type
+    if not needed:
+        return
+    if node.op.is_safe is not None and needed & ~demands[node]:
+        lanes = zip(type_.split(demands[node]), type_.split(needed))
+        demands[node] = type_.join([read or int(kept != 0) for read, kept in lanes])
+    if node.op.picks is not None:
+        reached = _through_picks(node, needed)
+    elif node.op.bitwise:
+        reached = [needed] * len(node.operands)
+    else:
+        reached = _through_lanes(node, needed, whole=True)
+    for operand, bits in zip(node.operands, reached):
+        defined[operand] |= bits
 
 
 def operand_demands(node: Node, demanded: int) -> list[int]:
@@ -73,11 +98,11 @@ def _through_shift(node: Node, demanded: int, amount: int | None) -> int:
     return demanded << amount | node.type.sign_bit * copies_sign
 
 
-def _through_lanes(node: Node, demanded: int) -> list[int]:
+def _through_lanes(node: Node, demanded: int, whole: bool = False) -> list[int]:
     demands = [0] * len(node.operands)
     for lane, bits in enumerate(node.type.split(demanded)):
         for index, source in node.sources(lane) if bits else ():
             type_ = node.operands[index].type
-            needed = node.op.demands(node, index, bits) if node.op.demands else -1
+            needed = node.op.demands(node, index, bits) if node.op.demands and not whole else -1
             demands[index] |= (needed & type_.lane_mask) << source * type_.bits
     return demands

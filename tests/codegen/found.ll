@@ -30,3 +30,13 @@ define <2 x i1> @partly_undef_constant(i1 %a) {
   %r = insertelement <2 x i1> zeroinitializer, i1 %a, i32 1
   ret <2 x i1> %r
 }
+
+; Only known zeros are read of lane 1, but another float there could make them poison.
+define <4 x i8> @unread_lane_stays_defined(<2 x float> %a) {
+  %splat = shufflevector <2 x float> %a, <2 x float> poison, <2 x i32> zeroinitializer
+  %narrow = fptoui <2 x float> %splat to <2 x i8>
+  %wide = zext <2 x i8> %narrow to <2 x i16>
+  %bytes = bitcast <2 x i16> %wide to <4 x i8>
+  %r = shufflevector <4 x i8> %bytes, <4 x i8> splat (i8 1), <4 x i32> <i32 4, i32 4, i32 3, i32 0>
+  ret <4 x i8> %r
+}
