@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache, reduce
+from operator import and_, getitem
 from typing import NamedTuple
 
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Node, Op, Picks
-from isel.shuffles.masks import Mask, identity
+from isel.shuffles.masks import Mask, identity, in_units
 
 ELSEWHERE = -4
 """In an option of a field: a byte that another field decides."""
@@ -78,30 +79,36 @@ class Catalog:
     between them."""
     warm_ups: Sequence[Sequence[Mask]] = field(default_factory=list)
     """Chains of shuffles, last first, after which a mask may be easier to regroup."""
-    _gatherings: dict[tuple[int, bool], list[tuple[Mask, frozenset[int]]]] = field(
+    _gatherings: dict[tuple[int, bool, int], list[tuple[Mask, frozenset[int]]]] = field(
         default_factory=dict
     )
 
     @cached_property
-    def rigid_steps(self) -> list[Step]:
-        """Those with few enough variants to try each in turn."""
-        return [
+    def _rigid_steps(self) -> dict[int, list[Step]]:
+        steps = [
             Step(permute, immediate, mask)
             for permute in self.permutes
             if len(permute.fields) == 1
             for immediate, mask in permute.fields[0].items()
         ]
+        return {unit: [step for step in steps if in_units(step.mask, unit)] for unit in (1, 2, 4)}
 
-    def gatherings(self, inputs: int, with_zero: bool) -> list[tuple[Mask, frozenset[int]]]:
+    def rigid_steps(self, unit: int) -> list[Step]:
+        """Those with few enough variants to try each in turn, that keep such units whole."""
+        return self._rigid_steps[unit]
+
+    def gatherings(
+        self, inputs: int, with_zero: bool, unit: int
+    ) -> list[tuple[Mask, frozenset[int]]]:
         """What each rigid step makes of the inputs, and the set of those bytes."""
-        key = inputs, with_zero
+        key = inputs, with_zero, unit
         if key not in self._gatherings:
             width = self.width
             first, second, zeros = identity(width), identity(width, inputs - 1), (ZERO,) * width
             pairs = [first + second, second + first] + [first + zeros] * (with_zero and inputs == 1)
             results = dict.fromkeys(
                 tuple(pair[entry] if entry >= 0 else entry for entry in step.mask)
-                for step in self.rigid_steps
+                for step in self.rigid_steps(unit)
                 if step.permute.operands >= inputs and not step.permute.needs_zero
                 for pair in pairs
             )
@@ -154,6 +161,7 @@ class _Index:
         self._options = 0
         self._layout: list[tuple[Permute, int, list[int]]] = []
         self._rows: dict[tuple[Plan, Plan], list[dict[int, int]]] = {}
+        self._first_complete = lru_cache(4096)(self._find_complete)
         bit = 0
         for permute in sorted(permutes, key=lambda permute: permute.cost):
             guards, starts = 0, []
@@ -199,14 +207,14 @@ class _Index:
     def cheapest(self, mask: Mask, operands: tuple[Plan, Plan]) -> Step | None:
         if operands not in self._rows:
             self._rows[operands] = self._rows_for(operands)
-        left = self._options
-        for row, entry in zip(self._rows[operands], mask):
-            left &= row[entry]
-        carries = left + self._options
-        for permute, guards, starts in self._layout:
-            if carries & guards == guards:
-                return self._step(permute, [left >> start for start in starts])
-        return None
+        left = reduce(and_, map(getitem, self._rows[operands], mask), self._options)
+        found = self._first_complete(left + self._options & ~self._options)
+        return found and self._step(found[0], [left >> start for start in found[1]])
+
+    def _find_complete(self, carries: int) -> tuple[Permute, list[int]] | None:
+        """The cheapest instruction that has an option left in each of its fields."""
+        complete = (entry for entry in self._layout if carries & entry[1] == entry[1])
+        return next(((permute, starts) for permute, _, starts in complete), None)
 
     def _step(self, permute: Permute, choices: list[int]) -> Step:
         immediate, mask = 0, [ELSEWHERE] * self._width

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import chain
 
 from dag.node import UNDEF, ZERO
 
@@ -16,22 +18,25 @@ def of_units(unit: int, entries: Iterable[int]) -> Mask:
 
 def in_units(mask: Sequence[int], unit: int) -> Mask | None:
     """The same mask over units of several bytes, if it moves them whole."""
-    units = []
-    for start in range(0, len(mask), unit):
-        found = UNDEF
-        for byte in range(unit):
-            entry = mask[start + byte]
-            if entry == UNDEF:
-                continue
-            if entry >= 0:
-                entry, offset = divmod(entry, unit)
-                if offset != byte:
-                    return None
-            if found not in (UNDEF, entry):
-                return None
-            found = entry
-        units.append(found)
-    return tuple(units)
+    units: Mask | None = tuple(mask)
+    while unit > 1 and units is not None:
+        units, unit = _in_pairs(units), unit // 2
+    return units
+
+
+@lru_cache(1 << 14)
+def _in_pairs(mask: Mask) -> Mask | None:
+    pairs = []
+    for low, high in zip(mask[::2], mask[1::2]):
+        if low >= 0 and low % 2 == 0 and high in (low + 1, UNDEF):
+            pairs.append(low // 2)
+        elif low == UNDEF and high >= 0 and high % 2:
+            pairs.append(high // 2)
+        elif max(low, high) < 0 and (low == high or UNDEF in (low, high)):
+            pairs.append(min(low, high))
+        else:
+            return None
+    return tuple(pairs)
 
 
 def widest_unit(mask: Mask) -> int:
@@ -41,6 +46,7 @@ def widest_unit(mask: Mask) -> int:
     return unit
 
 
+@cache
 def identity(width: int, source: int = 0) -> Mask:
     return tuple(range(source * width, (source + 1) * width))
 
@@ -52,8 +58,11 @@ def inputs_of(mask: Mask) -> list[int]:
 
 def stays_within(mask: Mask, group: int) -> bool:
     """Whether every byte comes from its own group of an input."""
-    width = len(mask)
-    return all(e < 0 or e % width // group == i // group for i, e in enumerate(mask))
+    beyond = len(mask) - group
+    for position, entry in enumerate(mask):  # noqa: SIM110 (a generator takes twice as long)
+        if (entry ^ position) & beyond and entry >= 0:
+            return False
+    return True
 
 
 def merged(a: Sequence[int], b: Sequence[int]) -> Mask | None:
@@ -86,7 +95,7 @@ def rescaled(mask: Sequence[int], old: int, new: int) -> Mask:
 def express(goal: Mask, holders: Sequence[Mask]) -> Mask | None:
     """The goal as a shuffle of other shuffles' results, if they hold all its bytes."""
     width, places = len(goal), dict[int, list[int]]()
-    for place, entry in enumerate(entry for holder in holders for entry in holder):
+    for place, entry in enumerate(chain.from_iterable(holders)):
         places.setdefault(entry, []).append(place)
     result: list[int] = []
     for index, entry in enumerate(goal):

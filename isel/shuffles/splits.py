@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from dag.node import UNDEF, ZERO
@@ -20,8 +21,9 @@ class Split(NamedTuple):
 
 def splits(goal: Mask, catalog: Catalog) -> Iterator[Split]:
     """For a mask whose inputs are numbered from 0."""
-    yield from _last_steps(goal, catalog)
-    yield from _first_steps(goal, catalog)
+    unit = min(4, masks.widest_unit(goal))
+    yield from _last_steps(goal, catalog.rigid_steps(unit))
+    yield from _first_steps(goal, catalog, unit)
     yield from _by_input(goal)
     yield from _by_distance(goal)
     if len(goal) > 16 and not masks.stays_within(goal, 16):
@@ -32,8 +34,8 @@ def splits(goal: Mask, catalog: Catalog) -> Iterator[Split]:
         yield from (_unfolded(split) for split in _local(half))
     if len(goal) > 16:
         yield _half_by_half(goal)
-    for group, unit in catalog.regroupings:
-        yield from _regrouped(goal, group, unit)
+    for regrouping in catalog.regroupings:
+        yield from _regrouped(goal, *regrouping)
 
 
 def last_resorts(goal: Mask, catalog: Catalog) -> Iterator[Split]:
@@ -66,11 +68,11 @@ def _unfolded(split: Split) -> Split:
     return Split(unfold(split.outer), [unfold(inner) for inner in split.inners])
 
 
-def _last_steps(goal: Mask, catalog: Catalog) -> Iterator[Split]:
+def _last_steps(goal: Mask, steps: list[Step]) -> Iterator[Split]:
     """Works back from an instruction to what its operands must hold."""
     width = len(goal)
     wanted = [(position, entry) for position, entry in enumerate(goal) if entry != UNDEF]
-    for step in catalog.rigid_steps:
+    for step in steps:
         needs, mask = dict.fromkeys(step.permute.needs_zero, ZERO), step.mask
         for position, entry in wanted:
             source = mask[position]
@@ -78,7 +80,7 @@ def _last_steps(goal: Mask, catalog: Catalog) -> Iterator[Split]:
                 break
         else:
             operands = [
-                tuple(needs.get(byte, UNDEF) for byte in identity(width, slot))
+                tuple(map(needs.get, identity(width, slot), repeat(UNDEF)))
                 for slot in range(step.permute.operands)
             ]
             if step.permute.needs_zero:
@@ -97,13 +99,13 @@ def _without_idle_zeros(operand: Mask) -> Mask:
     )
 
 
-def _first_steps(goal: Mask, catalog: Catalog) -> Iterator[Split]:
+def _first_steps(goal: Mask, catalog: Catalog, unit: int) -> Iterator[Split]:
     """Lets one instruction gather all the bytes, and shuffles its result."""
     width, inputs = len(goal), len(inputs_of(goal))
     if inputs > 2:
         return
     needed = {entry for entry in goal if entry >= 0}
-    for holder, held in catalog.gatherings(inputs, ZERO in goal):
+    for holder, held in catalog.gatherings(inputs, ZERO in goal, unit):
         if needed <= held and (rest := express(goal, [holder])):
             yield Split(rest, [holder])
     if inputs == 2:
