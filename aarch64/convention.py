@@ -19,9 +19,9 @@ _REGISTERS = 8
 def places(
     signature: types.FunctionType, parameters: Sequence[Attributes], result: Attributes
 ) -> Places:
-    returned = _Assigner()
+    returned = _Assigner(aligns_pairs=False)
     results = returned.assign(signature.result, result)
-    passed, copies = _Assigner(), []
+    passed, copies = _Assigner(aligns_pairs=True), []
     arguments: list[tuple[Place, ...]] = []
     for type_, attributes in zip(signature.parameters, parameters):
         check_attributes(attributes)
@@ -39,8 +39,9 @@ def places(
 
 
 class _Assigner:
-    def __init__(self) -> None:
+    def __init__(self, aligns_pairs: bool) -> None:
         self.stack = 0
+        self._aligns_pairs = aligns_pairs
         self._next = {_GENERAL: 0, _VECTOR: 0}
 
     def assign(self, type_: types.Type, attributes: Attributes) -> tuple[Place, ...]:
@@ -52,7 +53,8 @@ class _Assigner:
         return tuple(map(self._as_value, leaves, pieces))
 
     def _as_value(self, leaf: types.LaneType, pieces: list[Piece]) -> Place:
-        if len(pieces) > 1 and pieces[0].where == _GENERAL and pieces[0].bits == 64:
+        is_split = len(pieces) > 1 and pieces[0].where == _GENERAL and pieces[0].bits == 64
+        if is_split and self._aligns_pairs:
             self._next[_GENERAL] = types.align_up(self._next[_GENERAL], 2)
             if self._next[_GENERAL] >= _REGISTERS:
                 self.stack = types.align_up(self.stack, 16)

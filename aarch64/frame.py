@@ -32,14 +32,12 @@ CALLER_SAVED = (*(name for name in GENERAL.names if name not in _SAVED_GENERAL),
 
 
 @cache
-def _row(asm: str, tied: int | None) -> Row:
-    return Row((), CHAIN, asm, tied=tied, keeps_flags=True)
+def _row(asm: str) -> Row:
+    return Row((), CHAIN, asm, keeps_flags=True)
 
 
-def instruction(
-    asm: str, *operands: Operand, result: str | None = None, tied: int | None = None
-) -> Instruction:
-    return Instruction(_row(asm, tied), result, list(operands))
+def instruction(asm: str, *operands: Operand, result: str | None = None) -> Instruction:
+    return Instruction(_row(asm), result, list(operands))
 
 
 def move(value: Virtual, to: str | Memory, source: str | Memory) -> Instruction:

@@ -105,7 +105,7 @@ def add_logic_rows(t: Table) -> None:
             for type_ in vector_types(INTEGERS):
                 t.add(pattern, type_, f"{name} {{d:V}}, {{1}}", type_.recut(lane.bits), tied=0)
     for op in (ops.VSELECT, nodes.BSL):
-        # Once the registers are known, this becomes one of bsl, bit and bif.
+        # The printer, which knows the registers, writes this as bsl, bit or bif.
         t.packed((op, ANY, ANY, ANY), INTEGERS + FLOATS, f"bsp {_BYTES}, {{2:B}}")
 
 

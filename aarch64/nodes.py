@@ -45,7 +45,8 @@ def _like(name: str, model: Op, **more: Any) -> Op:
     return _op(name, model.lane, model.known, model.demands, **more)
 
 
-XTL = _like("UXTL", ops.ZERO_EXTEND), _like("SXTL", ops.SIGN_EXTEND)
+XTL = _like("UXTL", ops.ZERO_EXTEND), ops.SIGN_EXTEND
+"""A plain zero extension would become a shuffle, and no instruction could take it over."""
 XTN = _like("XTN", ops.TRUNCATE)
 MULL = _by_sign(
     "MULL",

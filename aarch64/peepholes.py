@@ -9,33 +9,9 @@ from typing import NamedTuple
 from aarch64.frame import instruction
 from aarch64.moves import not_volatile
 from dag import ops
-from isel.machine import Function, Instruction, Memory, Operand
+from isel.machine import Instruction, Memory
 from isel.ranges import REACH, Ranges, may_store, memory_of, touches, writes
 from isel.rows import PLACEHOLDER
-
-
-def choose_bit_selects(function: Function) -> None:
-    """Each of bsl, bif and bit overwrites another operand of a bitwise select."""
-    for block in function.blocks:
-        block.instructions = [
-            chosen
-            for step in block.instructions
-            for chosen in (_bit_select(step) if step.row.asm.startswith("bsp") else [step])
-        ]
-
-
-def _bit_select(step: Instruction) -> list[Instruction]:
-    (mask, a, b), result = step.operands, str(step.result)
-    view = "16b" if ":16b" in step.row.asm else "8b"
-
-    def make(name: str, *operands: Operand) -> Instruction:
-        asm = f"{name} {{d:{view}}}, {{1:{view}}}, {{2:{view}}}"
-        return instruction(asm, result, *operands, result=result, tied=0)
-
-    if result in (a, b):
-        return [make("bif", b, mask) if result == a else make("bit", a, mask)]
-    copy = instruction(f"mov {{d:{view}}}, {{0:{view}}}", mask, result=result)
-    return [copy] * (result != mask) + [make("bsl", a, b)]
 
 
 def drop_needless_extensions(ranges: Ranges) -> None:

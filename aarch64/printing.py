@@ -20,12 +20,22 @@ def _register(name: str, view: str) -> str:
     return name + view if view[0] == "." else view + name[1:]
 
 
+def _bit_select(instruction: Instruction) -> list[str]:
+    """Each of bsl, bif and bit overwrites another operand of a bitwise select."""
+    result, mask, a, b = instruction.row.asm[4:].split(", ")
+    ways = [f"bsl {result}, {a}, {b}", f"bif {result}, {b}, {mask}", f"bit {result}, {a}, {mask}"]
+    if instruction.result in instruction.operands:
+        return [ways[instruction.operands.index(instruction.result)]]
+    return [f"mov {result}, {mask}", ways[0]]
+
+
 class Printer:
     comment = "//"
 
     def lines(self, instruction: Instruction, syntax: Syntax, name: Namer) -> list[Line]:
         writer = _Writer(instruction, syntax == "keystone", name)
-        for template in instruction.row.asm.split("; "):
+        asm = instruction.row.asm
+        for template in _bit_select(instruction) if asm[:3] == "bsp" else asm.split("; "):
             writer.write(template)
         return [Line(*line.partition(" ")[::2]) for line in writer.lines]
 

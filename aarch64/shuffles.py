@@ -98,11 +98,11 @@ def _duplicates(b: _Builder) -> None:
 def _resizes(b: _Builder) -> None:
     """These make the nodes that extensions and truncations make, and so share their rows."""
 
-    def add(unit: int, units: Sequence[int], cost: int, make: Callable[[Node], Node]) -> None:
+    def add(unit: int, units: Sequence[int], make: Callable[[Node], Node], shift: int = 0) -> None:
         def build(dag: Dag, step: Step, sources: list[Node], _: bool) -> Node:
-            return make(*sources)
+            return make(*sources) << shift
 
-        b.permutes.append(Permute("RESIZE", 1, cost, build, [{0: of_units(unit, units)}]))
+        b.permutes.append(Permute("RESIZE", 1, 10, build, [{0: of_units(unit, units)}]))
 
     def add_all(unit: int) -> None:
         wide, lanes = b.type.recut(16 * unit), b.width // unit
@@ -117,10 +117,12 @@ def _resizes(b: _Builder) -> None:
         def truncate(x: Node) -> Node:
             return x.dag.node(nodes.XTN, wide.recut(8 * unit).with_size(64), x.bitcast(wide))
 
-        add(unit, [ZERO if i % 2 else i // 2 for i in range(lanes)], 10, extend)
+        for start, make in ((0, extend), (lanes // 2, extend_high))[: b.width // 8]:
+            half = range(start, start + lanes // 2)
+            add(unit, [entry for lane in half for entry in (lane, ZERO)], make)
+            add(unit, [entry for lane in half for entry in (ZERO, lane)], make, 8 * unit)
         if b.width == 16:
-            add(unit, [ZERO if i % 2 else (lanes + i) // 2 for i in range(lanes)], 10, extend_high)
-            add(unit, [*range(0, lanes, 2), *[UNDEF] * (lanes // 2)], 10, truncate)
+            add(unit, [*range(0, lanes, 2), *[UNDEF] * (lanes // 2)], truncate)
 
     for unit in (1, 2, 4):
         add_all(unit)
@@ -169,6 +171,9 @@ def _inserts(b: _Builder) -> None:
             into + "{1:R}",
             tied=0,
         )
+        if unit == 8:
+            upper = (ANY, ANY, lambda node: 0 if to(node) == source(node) == 1 else None, to)
+            b.row(name, unit, upper, "ld1 { {d:E} }[0], {0:/8}", tied=1)
         b.row(name, unit, (ANY, ANY, *first), f"ld1 {{ {{d:E}} }}[{{2}}], {{1:/{unit}}}", tied=0)
         b.row(name, unit, (ANY, ANY, to, source), into + "{1:E}[{3}]", tied=0)
         for lane in range(lanes):

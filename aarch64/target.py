@@ -76,7 +76,7 @@ class AArch64(Target):
 
     def has(self, op: Op, type_: ValueType) -> bool:
         if op in (ops.TRUNCATE_SSAT_S, ops.TRUNCATE_SSAT_U, ops.TRUNCATE_USAT_U):
-            return type_.bits in (8, 16, 32)
+            return type_.bits in (8, 16, 32) and type_.lanes > 1
         return op is ops.VECREDUCE or super().has(op, type_)
 
     def places(
@@ -108,7 +108,6 @@ class AArch64(Target):
         return nodes.OPPOSITES[condition]
 
     def finish(self, function: machine.Function, places: Places) -> None:
-        peepholes.choose_bit_selects(function)
         blocks = list(ranges_of(function, places, self, frame.GENERAL.names + frame.VECTORS.names))
         for ranges in blocks:
             drop_copies(ranges)

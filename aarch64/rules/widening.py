@@ -7,7 +7,7 @@ from dag import ops
 from dag.combines.idioms import narrowed
 from dag.facts import known_bits
 from dag.graph import Dag
-from dag.node import UNDEF, Node, Op
+from dag.node import Node, Op
 from dag.patterns import splat_value
 from dag.rules import Rules, Stage
 from dag.types import i32
@@ -106,12 +106,3 @@ def truncate_by_halves(dag: Dag, node: Node) -> Node | None:
         is_plain = count == bits and x.operands[0].op not in (ops.ADD, ops.SUB)
         return None if is_plain else dag.node(nodes.XTN, node.type, x)
     return None
-
-
-@rules.on(ops.SIGN_EXTEND, at=Stage.LOWER)
-def sign_extend_low_lanes(dag: Dag, node: Node) -> Node | None:
-    """sext within a register → sshll."""
-    [x] = node.operands
-    while x.type.bits < node.type.bits:
-        x = doubled(nodes.XTL[True], dag.subvector(x, 0, 64 // x.type.bits))
-    return dag.permute([x], (i if i < x.type.lanes else UNDEF for i in range(node.type.lanes)))

@@ -5,7 +5,7 @@ from itertools import count, product
 from dag.node import UNDEF, ZERO
 from isel.shuffles.catalog import ELSEWHERE
 from isel.shuffles.masks import in_units
-from tests.codegen import generated_x86
+from tests.codegen import generated_aarch64, generated_x86
 
 INTEGERS = {"i8": 8, "i16": 16, "i32": 32, "i64": 64}
 FLOATS = {"float": 32, "double": 64}
@@ -226,5 +226,9 @@ def permutes(target):
 
 def module_text(target):
     parts = (integer_operations(), float_operations(), conversions(), lanes_and_memory())
-    own = generated_x86.functions(target.features)
+    own = (
+        text
+        for each in (generated_x86, generated_aarch64)
+        for text in each.functions(target.features)
+    )
     return "\n".join(text for part in (*parts, permutes(target), own) for text in part)
