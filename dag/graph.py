@@ -12,7 +12,7 @@ from dag.facts import facts
 from dag.machine import Machine
 from dag.node import POISON, UNDEF, Bits, Node, Op
 from dag.patterns import splat_value
-from dag.types import CHAIN, ValueType, i32, i64, next_power_of_two, ones
+from dag.types import CHAIN, FLAGS, ValueType, i32, i64, next_power_of_two, ones
 
 Lane = tuple[Node, int] | int
 """A lane of a vector, or one of UNDEF, POISON and ZERO."""
@@ -51,7 +51,8 @@ class Dag:
             assert isinstance(attr, tuple)
             lanes = [(operand, lane) for operand in operands for lane in range(operand.type.lanes)]
             return self.shuffle(type_, [lanes[index] if index >= 0 else index for index in attr])
-        if op.lane or op.picks:
+        # No instruction makes constant flags, so a comparison that sets them is never folded.
+        if (op.lane or op.picks) and type_ is not FLAGS:
             if all(operand.op is ops.CONSTANT for operand in operands):
                 return self._fold(Node(self, op, type_, operands, attr, -1))
             if op.commutes and operands[0].op is ops.CONSTANT:

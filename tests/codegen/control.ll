@@ -141,7 +141,8 @@ done:
 define <4 x i32> @known_across_blocks(<4 x i32> %a, i1 %c) {
 entry:
   %top = lshr <4 x i32> %a, splat (i32 24)
-  br i1 %c, label %less, label %done
+  %not = xor i1 %c, true
+  br i1 %not, label %less, label %done
 less:
   %half = lshr <4 x i32> %top, splat (i32 1)
   br label %done
@@ -163,4 +164,17 @@ next:
   %all = bitcast <4 x i32> %wide to <16 x i8>
   %r = shufflevector <16 x i8> %all, <16 x i8> zeroinitializer, <16 x i32> <i32 0, i32 16, i32 16, i32 16, i32 4, i32 16, i32 16, i32 16, i32 8, i32 16, i32 16, i32 16, i32 12, i32 16, i32 16, i32 16>
   ret <16 x i8> %r
+}
+
+; Only once fabs is lowered does the condition turn out to be constant.
+define i32 @decided_late(float %x) {
+  %size = call float @llvm.fabs.f32(float %x)
+  %bits = bitcast float %size to i32
+  %sign = lshr i32 %bits, 31
+  %is_positive = icmp eq i32 %sign, 0
+  br i1 %is_positive, label %yes, label %no
+yes:
+  ret i32 1
+no:
+  ret i32 2
 }
