@@ -59,7 +59,7 @@ class Places:
     """The size of the stack arguments."""
     result_pointer: str | None = None
     """For a result too large for registers, the register that points to memory for it. The result
-    is laid out there as a `store` of its type would be, and has no places."""
+    is laid out there as a `store` of its type would be, unless it has places, at offsets there."""
     copies: tuple[Copy, ...] = ()
     """Each of these arguments has one place, with no pieces."""
     vector_count: tuple[str, int] | None = None

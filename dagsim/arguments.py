@@ -107,11 +107,16 @@ def _command_parser(command: str) -> _Parser:
     if command == "fuzz":
         add("--count", type=_at_least(1), metavar="N", help="functions to try (default 1000)")
         add("--seconds", type=_at_least(1), metavar="N", help="stop after this long")
+        add("--scheduler", metavar="ADDRESS", help="spread the work over this Dask cluster")
         add("--out", default="findings", metavar="DIR", help="for findings (default: findings)")
     if command in ("check", "fuzz"):
         add("--jobs", "-j", type=_at_least(1), default=1, metavar="N", help="processes to use")
     if command in ("run", "check", "fuzz", "reduce"):
+        add("--llc", metavar="COMMAND", help="test this llc's code, and not dagsim's")
+        add("--engine", choices=("unicorn", "native"), default="unicorn", help="what runs the code")
         add("--seed", type=_at_least(0), default=0, metavar="N")
+    if command in ("run", "check"):
+        add("--object", dest="object_file", metavar="FILE", help="test the code in this ELF object")
     if command in ("run", "check", "fuzz"):
         add("--json", action="store_true", help="print JSON")
     if command == "dump":

@@ -15,6 +15,7 @@ from dagsim.compiling import Options
 from dagsim.messages import BAD_INPUT, FAULT, MISMATCH, SUCCESS, Reporter, printable
 from dagsim.sources import read_module, write_output
 from dagsim.targets import TargetFlags
+from difftest.findings import Verdict
 from difftest.report import format_verdict
 from ir.errors import InputError
 
@@ -27,6 +28,10 @@ _STATUSES = {
 }
 
 
+def status_of(verdict: Verdict) -> int:
+    return BAD_INPUT if verdict.is_foreign else _STATUSES[verdict.verdict]
+
+
 def check_files(flags: Namespace, options: Options, reporter: Reporter) -> None:
     if flags.all_targets and options.target != TargetFlags():
         raise InputError("--all-targets cannot be combined with --mattr, --mcpu or --mtriple")
@@ -37,7 +42,7 @@ def check_files(flags: Namespace, options: Options, reporter: Reporter) -> None:
             for done, checked in enumerate(checks, 1):
                 verdict = checked.verdict
                 tally.setdefault(verdict.target, Counter())[verdict.verdict] += 1
-                reporter.note(_STATUSES[verdict.verdict])
+                reporter.note(status_of(verdict))
                 if checked.error is not None and not flags.json and not flags.all_targets:
                     reporter.error(checked.error, verdict.function)
                 lines.append(_line(file, checked, flags.json, len(files) > 1))

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from dagsim.compiling import Compiler, InternalError, Options
+from dagsim.compiling import InternalError, Options
+from dagsim.subjects import Subject
 from dagsim.targets import ALL_TARGETS, TargetFlags
 from ir.errors import InputError
 from ir.values import Function, Module
@@ -33,6 +34,9 @@ def command_line(command: str, file: str, options: Options) -> str:
         ("mtriple", triple),
         ("mcpu", cpu),
         ("mattr", None if features is None else ",".join(features)),
+        ("llc", options.llc),
+        ("object", options.object_file),
+        ("engine", None if options.engine == "unicorn" else options.engine),
     ]
     settings += [("function", name) for name in options.functions]
     settings += [("disable-rule", name) for name in options.disabled_rules]
@@ -51,24 +55,27 @@ def run_function(
 ) -> RunResult:
     """Each argument is a typed constant, such as `<2 x i32> <i32 1, i32 -7>` or `ptr @NAME`."""
     from difftest import run
+    from difftest.emulator import EmulatorError
 
-    compiler = Compiler(module, options or Options())
-    functions = compiler.functions()
+    subject = Subject(module, options or Options())
+    functions = subject.compiler.functions()
     if len(functions) != 1:
         names = ", ".join(f"@{function.name}" for function in functions[:5]) + ", …" * (
             len(functions) > 5
         )
         raise InputError(f"choose one function with --function: {names or 'the file defines none'}")
-    return run.run_function(
-        module, functions[0], compiler.program(functions[0]), args, buffers, seed
-    )
+    program, engine = subject.program(functions[0]), subject.options.engine
+    try:
+        return run.run_function(module, functions[0], program, args, buffers, seed, engine)
+    except EmulatorError as error:
+        raise InternalError.of(error) from error
 
 
 @dataclass(frozen=True)
 class Checks:
     """The checks of a module, one for each function and target. Iterating runs them."""
 
-    pairs: list[tuple[Compiler, Function]]
+    pairs: list[tuple[Subject, Function]]
     inputs: int
     seed: int
     jobs: int
@@ -86,14 +93,15 @@ class Checks:
 
     def _check(self, index: int) -> Checked:
         from difftest.check import check_function
-        from difftest.findings import Verdict
+        from difftest.findings import CompilerCrash, Verdict
 
-        compiler, function = self.pairs[index]
+        subject, function = self.pairs[index]
+        compiler = subject.compiler
         options = replace(compiler.options, functions=(function.name,))
         target = compiler.choice(None).label
         try:
             target = compiler.choice(function).label
-            program = compiler.program(function)
+            program = subject.program(function)
             verdict = check_function(
                 compiler.module,
                 function,
@@ -101,7 +109,11 @@ class Checks:
                 inputs=self.inputs,
                 seed=self.seed,
                 target=target,
+                engine=options.engine,
             )
+        except CompilerCrash as error:
+            crash = Verdict(function.name, target, "error", reason=str(error), is_foreign=True)
+            return Checked(crash, options, error)
         except InputError as error:
             return Checked(
                 Verdict(function.name, target, "unsupported", reason=str(error)), options, error
@@ -130,9 +142,8 @@ def check_module(
     targets = (
         [TargetFlags(features=(name,)) for name in ALL_TARGETS] if all_targets else [options.target]
     )
-    compilers = [Compiler(module, replace(options, target=target)) for target in targets]
-    pairs = [
-        (compiler, function) for function in compilers[0].functions() for compiler in compilers
-    ]
-    warnings = (warning for compiler in compilers for warning in compiler.warnings())
+    subjects = [Subject(module, replace(options, target=target)) for target in targets]
+    functions = subjects[0].compiler.functions()
+    pairs = [(subject, function) for function in functions for subject in subjects]
+    warnings = (warning for subject in subjects for warning in subject.compiler.warnings())
     return Checks(pairs, inputs, seed, jobs, tuple(dict.fromkeys(warnings)))

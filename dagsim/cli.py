@@ -56,7 +56,9 @@ def _options(flags: Namespace) -> dagsim.Options:
     disabled, unsound = (
         tuple(",".join(x).split(",")) if x else () for x in (flags.disable_rule, flags.unsound)
     )
-    return dagsim.Options(_target(flags), tuple(vars(flags).get("function", ())), disabled, unsound)
+    given = {k: v for k, v in vars(flags).items() if k in ("llc", "object_file", "engine")}
+    functions = tuple(vars(flags).get("function", ()))
+    return dagsim.Options(_target(flags), functions, disabled, unsound, **given)
 
 
 def _module(flags: Namespace) -> Module:
@@ -125,13 +127,15 @@ def _fuzz(flags: Namespace, reporter: Reporter) -> None:
 
 
 def _reduce(flags: Namespace, reporter: Reporter) -> None:
+    from dagsim.check_command import status_of
+
     module, options = _module(flags), _options(flags)
     reporter.warn(choose(options.target, module).warnings)
     file = "reduced.ll" if flags.output == "-" else flags.output
     verdict, text = dagsim.reduce_function(
         module, options, inputs=flags.inputs or DEFAULT_INPUTS, seed=flags.seed, file=file
     )
-    reporter.note(MISMATCH if verdict.verdict == "mismatch" else FAULT)
+    reporter.note(status_of(verdict))
     write_output(text, flags.output)
 
 

@@ -6,7 +6,7 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from dag.dump import format_dag
 from dag.rules import Rewrite, Rewriter, Rule
@@ -31,6 +31,11 @@ class Options:
     """With none, every function that the file defines."""
     disabled_rules: tuple[str, ...] = ()
     unsound_rules: tuple[str, ...] = ()
+    llc: str | None = None
+    """A command whose code is run or checked in place of dagsim's."""
+    object_file: str | None = None
+    """Or else the path of an ELF object that holds that code."""
+    engine: Literal["unicorn", "native"] = "unicorn"
 
 
 class InternalError(Exception):

@@ -8,10 +8,10 @@ import time
 from argparse import Namespace
 from collections import Counter
 
-from dagsim.check_command import progress
+from dagsim.check_command import progress, status_of
 from dagsim.compiling import Options
 from dagsim.hunting import Fuzzed, fuzz
-from dagsim.messages import FAULT, MISMATCH, Reporter, printable
+from dagsim.messages import Reporter, printable
 from dagsim.sources import write_output
 from dagsim.targets import choose
 from ir.values import Module
@@ -24,7 +24,13 @@ def fuzz_command(flags: Namespace, options: Options, reporter: Reporter) -> None
     reporter.warn(choose(options.target, Module("")).warnings)
     count = flags.count or (None if flags.seconds else _DEFAULT_COUNT)
     campaign = fuzz(
-        options, count=count, seconds=flags.seconds, seed=flags.seed, jobs=flags.jobs, out=flags.out
+        options,
+        count=count,
+        seconds=flags.seconds,
+        seed=flags.seed,
+        jobs=flags.jobs,
+        out=flags.out,
+        scheduler=flags.scheduler,
     )
     verdicts, files, lines = Counter[str](), Counter[str](), list[str]()
     start = logged = time.monotonic()
@@ -33,7 +39,7 @@ def fuzz_command(flags: Namespace, options: Options, reporter: Reporter) -> None
             for each in campaign:
                 verdicts[each.verdict.verdict] += 1
                 if each.file is not None:
-                    reporter.note(MISMATCH if each.verdict.verdict == "mismatch" else FAULT)
+                    reporter.note(status_of(each.verdict))
                     files[str(each.file)] += 1
                     lines += [_line(each, flags.json)] * (files[str(each.file)] == 1)
                 if lines and flags.output == "-":

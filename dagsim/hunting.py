@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagsim.checking import DEFAULT_INPUTS, check_module, command_line
-from dagsim.compiling import Compiler, Options, compile_module
+from dagsim.compiling import Compiler, Options
 from dagsim.messages import printable
 from dagsim.sources import write_output
+from dagsim.subjects import Subject
 from ir.errors import InputError
 from ir.values import Function, Module
 
@@ -50,7 +51,7 @@ class _Checker:
 
     def report(self, reduced: Reduced, file: str, origin: str) -> str:
         """IR, with all else that a bug report needs in comments."""
-        from difftest.report import format_run
+        from difftest.report import confirmation, format_run
 
         verdict, example = reduced.verdict, reduced.verdict.counterexample
         options = replace(self.options, functions=(verdict.function,))
@@ -64,7 +65,9 @@ class _Checker:
         if example is None:
             notes = [verdict.reason or ""]
         else:
-            notes = [compile_module(reduced.module, options).text, format_run(example)]
+            module = reduced.module
+            assembly = Subject(module, options).assembly(module.functions[verdict.function])
+            notes = [assembly, "\n".join([format_run(example), *confirmation(verdict)])]
         return "\n".join([_comment("\n".join(header)), reduced.text, *map(_comment, notes)])
 
 
@@ -85,6 +88,8 @@ def reduce_function(
     from difftest import reduce
 
     checker, verdicts = _Checker(options or Options(), inputs, seed), []
+    if checker.options.object_file is not None:
+        raise InputError("an object cannot be reduced, since each step has to be compiled")
     for function in Compiler(module, checker.options).functions():
         verdicts.append(checker(module, function))
         if verdicts[-1].verdict in ("mismatch", "error"):
@@ -102,19 +107,23 @@ def fuzz(
     seed: int = 0,
     jobs: int = 1,
     out: str | Path = "findings",
+    scheduler: str | None = None,
 ) -> Iterator[Fuzzed]:
     """Goes on until either limit is reached. Findings are in `out` by the time they are yielded."""
+    from dagsim.cluster import on_cluster
     from dagsim.workers import in_order
     from difftest.fuzz.campaign import attempt, file_name
 
     options = options or Options()
-    if options.functions:
-        raise InputError("fuzz writes its own functions, so none can be chosen")
+    if options.functions or options.object_file is not None:
+        raise InputError("fuzz writes its own functions, so it takes no names and no object")
     check_module(Module("<generated>"), options, seed=seed, jobs=jobs)
     checker = _Checker(options, _INPUTS_WHILE_FUZZING, seed)
     numbers = itertools.count() if count is None else range(count)
     start, saved = time.monotonic(), dict[str, Path]()
-    with closing(in_order(partial(attempt, seed, check=checker), numbers, jobs)) as attempts:
+    task = partial(attempt, seed, check=checker)
+    attempts = on_cluster(task, numbers, scheduler) if scheduler else in_order(task, numbers, jobs)
+    with closing(attempts):
         for number, verdict, reduced in attempts:
             if reduced is None:
                 yield Fuzzed(number, verdict)

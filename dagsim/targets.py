@@ -65,6 +65,7 @@ class Choice(NamedTuple):
     features: frozenset[str]
     label: str
     warnings: tuple[str, ...]
+    llc_flags: tuple[str, ...]
 
     @property
     def target(self) -> Target:
@@ -117,4 +118,8 @@ def choose(flags: TargetFlags, module: Module, function: Function | None = None)
     warnings = [warning for feature, warning in known.beyond.items() if feature in features]
     if _FOREIGN.search(triple) and (flags.triple or is_own):
         warnings.append(f"the triple '{triple}' is treated as {architecture.triple}")
-    return Choice(architecture.triple, features, known.label(features), tuple(warnings))
+    signed = [x.lower() if x[0] in "+-" else f"+{x.lower()}" for x in changes]
+    signed += [f"-{feature}" for feature in known.beyond if feature in features]
+    settings = {"mtriple": architecture.triple, "mcpu": cpu, "mattr": ",".join(signed)}
+    for_llc = tuple(f"-{flag}={value}" for flag, value in settings.items() if value)
+    return Choice(architecture.triple, features, known.label(features), tuple(warnings), for_llc)

@@ -25,13 +25,13 @@ def in_order(
         return
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start, (task,))
     try:
-        yield from _results((pool.submit(_run, number) for number in numbers), _AHEAD * jobs)
+        yield from results_in_order((pool.submit(_run, number) for number in numbers), jobs)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _results(futures: Iterator[Future[Result]], ahead: int) -> Iterator[Result]:
-    pending = deque(islice(futures, ahead))
+def results_in_order(futures: Iterator[Future[Result]], workers: int) -> Iterator[Result]:
+    pending = deque(islice(futures, _AHEAD * workers))
     while pending:
         yield pending.popleft().result()
         pending.extend(islice(futures, 1))

@@ -10,11 +10,11 @@ from itertools import count
 import numpy as np
 
 from difftest.counterexample import counterexample
-from difftest.emulator import EmulatorError, UnsupportedInstruction
+from difftest.emulator import EmulatorError, HostCannotRun, UnsupportedInstruction
 from difftest.findings import Verdict
 from difftest.generate import InputMaker, against_guards
 from difftest.harness import Harness
-from difftest.program import Program
+from difftest.program import Engine, Program
 from difftest.trial import Trial, describe_stop
 from ir.errors import InputError
 from ir.interpreter import Status
@@ -38,22 +38,27 @@ def check_function(
     inputs: int = 4096,
     seed: int = 0,
     target: str = "",
+    engine: Engine = "unicorn",
 ) -> Verdict:
     """`target` only labels the verdict. What cannot be run gives a verdict too, with a reason."""
     if inputs < 1 or seed < 0:
         raise InputError("there must be at least one input, and the seed must not be negative")
     tally = _Tally(function.name, target or program.architecture)
     try:
-        harness = Harness(module, function, program)
+        harness = Harness(module, function, program, engine)
         maker = InputMaker(module, harness.interpreter, harness.survey, seed)
         for trial in _trials(harness, maker, inputs, seed):
             tally.add(trial)
             if trial.wrong.any():
-                example = counterexample(harness, trial)
+                confirmed, example = harness.confirm(trial), counterexample(harness, trial)
                 return replace(
-                    tally.verdict(), verdict="mismatch", reason=None, counterexample=example
+                    tally.verdict(),
+                    verdict="mismatch",
+                    reason=None,
+                    counterexample=example,
+                    confirmed=confirmed,
                 )
-    except (InputError, UnsupportedInstruction) as error:
+    except (InputError, UnsupportedInstruction, HostCannotRun) as error:
         return Verdict(tally.function, tally.target, "unsupported", reason=str(error))
     except EmulatorError as error:
         return Verdict(tally.function, tally.target, "error", reason=str(error))

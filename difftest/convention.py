@@ -25,6 +25,8 @@ class Returned(NamedTuple):
     bits: Array
     badly_extended: Array
     """The lanes above which `zeroext` or `signext` was promised, and is not there."""
+    quietened: tuple[int, ...] = ()
+    """The lanes that came through the x87 stack, which makes a signalling NaN quiet."""
 
 
 @lru_cache(maxsize=16)
@@ -103,24 +105,40 @@ def pass_arguments(
 
 
 def result_registers(places: Places) -> list[str]:
-    return list(dict.fromkeys(str(piece.where) for place in places.result for piece in place))
+    wheres = (piece.where for place in places.result for piece in place)
+    return list(dict.fromkeys(where for where in wheres if isinstance(where, str)))
 
 
-def _contents(registers: Mapping[str, Bytes], piece: Piece) -> Bytes:
+def result_bytes(places: Places) -> int:
+    """Of the memory for a result that has places there."""
+    pieces = (piece for place in places.result for piece in place)
+    return max((x.where + x.bits // 8 for x in pieces if isinstance(x.where, int)), default=0)
+
+
+def _is_x87(piece: Piece) -> bool:
+    return piece.where in ("st0", "st1")
+
+
+def _contents(registers: Mapping[str, Bytes], stored: Bytes | None, piece: Piece) -> Bytes:
     """The emulator gives an x87 register as a double, even if a float was put there."""
-    data = registers[str(piece.where)]
-    if str(piece.where).startswith("st") and piece.bits == 32:
+    if isinstance(piece.where, int):
+        assert stored is not None
+        return stored[:, piece.where :]
+    data = registers[piece.where]
+    if _is_x87(piece) and piece.bits == 32:
         with np.errstate(all="ignore"):
             return np.ascontiguousarray(data).view(np.float64).astype(np.float32).view(np.uint8)
     return data
 
 
 def read_result(
-    place: Place, type_: LaneType, registers: Mapping[str, Bytes], rows: int
+    place: Place, type_: LaneType, registers: Mapping[str, Bytes], stored: Bytes | None, rows: int
 ) -> Returned:
     width = element_of(type_).bits
     bits = np.zeros((rows, lane_count(type_)), dtype_of(width))
-    held = [from_bytes(_contents(registers, each), each.stride, each.lanes) for each in place]
+    held = [
+        from_bytes(_contents(registers, stored, each), each.stride, each.lanes) for each in place
+    ]
     for piece, lanes in zip(place, held):
         part = wrap(lanes, width)
         bits[:, _lanes_of(piece)] |= wrap(part << piece.shift, width) if piece.shift else part
@@ -129,7 +147,7 @@ def read_result(
         if piece.extension:
             promised = _extended(bits[:, _lanes_of(piece)], width, piece)
             badly_extended[:, _lanes_of(piece)] |= lanes != promised
-    return Returned(bits, badly_extended)
+    return Returned(bits, badly_extended, tuple(x.first_lane for x in place if _is_x87(x)))
 
 
 def stored_result(data: Bytes, type_: LaneType) -> Returned:

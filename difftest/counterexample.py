@@ -21,13 +21,14 @@ _CANDIDATES = 8
 def counterexample(harness: Harness, trial: Trial) -> RunResult:
     """Each candidate goes through its text and is run again, so what is shown does repeat."""
     indices = _simplest_first(trial)
-    for index in indices[:_CANDIDATES]:
+    # After a timeout the host runs no more inputs, so only the first is sure to repeat.
+    for index in (*indices[:_CANDIDATES], indices.min()):
         row = trial.rows[index : index + 1]
         whole = _on_pages(trial.inputs.take(row))
         for inputs in (_trimmed(trial.inputs.take(row), trial.touched(row)), whole):
             buffers = {each.name: each.data.tobytes() for each in inputs.buffers}
             args = format_arguments(harness.function, inputs)
-            result = run_in(harness, args, buffers, trial.seed)
+            result = run_in(harness, args, buffers, trial.seed).describe(0)
             if result.mismatch is not None:
                 return result
     # Only code that depends on bytes outside every buffer gets here. It is wrong all the same.

@@ -6,9 +6,14 @@ import shlex
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ir.errors import InputError
 from ir.types import ScalarType
 
 Kind = Literal["lane", "memory", "fault", "timeout", "clobber"]
+
+
+class CompilerCrash(InputError):
+    """Another compiler crashed or hung on a function."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +110,10 @@ class Verdict:
     """How many inputs the interpreter did not finish, most often for undefined behaviour."""
     most_steps: int = 0
     """The most backward branches and calls that a compared input took."""
+    confirmed: bool = False
+    """Whether the mismatch was seen on the host processor."""
+    is_foreign: bool = False
+    """Whether the error lies in another compiler, and not in dagsim."""
 
     def to_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {
@@ -120,6 +129,7 @@ class Verdict:
         if self.reason is not None:
             found["reason"] = self.reason
         if (example := self.counterexample) and example.mismatch:
+            found["confirmed"] = self.confirmed
             found["counterexample"] = {
                 **example.mismatch.to_json(),
                 "args": list(example.args),

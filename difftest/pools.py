@@ -125,9 +125,13 @@ def _integers(rng: Generator, width: int, seed: int) -> dict[Style, Array]:
 
     edges = _either(rng, np.minimum(_pick(rng, _CUSTOMARY_WIDTHS), width - 1), anywhere())
     sparse = bit(anywhere()) | _either(rng, bit(anywhere()) | bit(anywhere()), 0)
-    precision = _pick(rng, [p for p in _PRECISION.values() if p < width] or [1])
-    half = rng.integers(0, np.maximum(width - precision, 1))
+    # A second rounding shows only where the number is long, and its last set bit lies far down.
+    precision = _pick(rng, [p for p in (11, 24, 24, 24, 53, 53) if p < width] or [1])
+    room = np.maximum(np.where(precision == 11, min(width, 17), width) - precision, 1)
+    half = _either(rng, rng.integers(0, room), np.maximum(room - rng.integers(1, 5, POOL), 0), 0.4)
     tie = ((random() & bit(precision) - 1 | bit(precision - 1)) * 2 + 1) * bit(half)
+    stray = _either(rng, bit(rng.integers(0, half + 1)) >> 1, bit(half * 0), 0.4)
+    tie = _either(rng, tie, _either(rng, tie + stray, tie - stray), 0.25)
     parts = np.zeros(POOL, dtype)
     for part in (size for size in (8, 16, 32, 64) if size < width):
         joined = sum(_extremes(rng, part).astype(dtype) << at for at in range(0, width, part))
@@ -139,7 +143,7 @@ def _integers(rng: Generator, width: int, seed: int) -> dict[Style, Array]:
         Style.EXTREME: _extremes(rng, width),
         Style.BOUNDARY: _nudged(rng, wrap(any_sign(bit(edges)), width), width),
         Style.MAGNITUDE: any_sign(random() >> anywhere().astype(dtype)),
-        Style.TIE: any_sign(_nudged(rng, wrap(tie, width), width)),
+        Style.TIE: any_sign(wrap(tie, width)),
         Style.SPARSE: _either(rng, sparse, ~sparse, 0.6),
         Style.MASK: _pick(rng, [0, -1]),
         Style.PARTS: parts if width > 8 else random(),

@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from dag.places import Places
+from ir.values import Module
+
+if TYPE_CHECKING:
+    from difftest.elf import ObjectFile
+
+Engine = Literal["unicorn", "native"]
 
 
 @dataclass(frozen=True)
@@ -19,3 +25,12 @@ class Program:
     labels: dict[str, str]
     """For the IR name of each global variable or function that the code refers to, its label.
     Functions that the module defines are in `text`. The checker gives addresses to the rest."""
+    file: ObjectFile | None = None
+    """Holds the code in place of `text`."""
+
+    @staticmethod
+    def of_object(file: ObjectFile, module: Module, entry: str, places: Places) -> Program:
+        """`module` has only what the function can reach. A leading \\01 is not part of a symbol."""
+        names = (*module.functions, *module.variables)
+        labels = {name: name.removeprefix("\x01") for name in names}
+        return Program(file.architecture, "", labels[entry], places, labels, file)

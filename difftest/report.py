@@ -20,13 +20,17 @@ def format_verdict(verdict: Verdict, command: str = "dagsim run") -> str:
     head = f"@{quote_name(verdict.function)} on {verdict.target}: {verdict.verdict}"
     if verdict.counterexample is not None:
         example = verdict.counterexample
-        lines = [*format_run(example).splitlines(), "", "To repeat it:"]
+        lines = [*format_run(example).splitlines(), *confirmation(verdict), "", "To repeat it:"]
         lines.append(f"  {command} {example.flags()}")
         return "\n".join([head, *(f"  {line}".rstrip() for line in lines)])
     if verdict.reason is not None:
         return f"{head}: {verdict.reason}"
     share = f"{verdict.compared:.0%}" if verdict.compared >= 0.01 else "under 1%"
     return f"{head} ({verdict.inputs} input{'s' * (verdict.inputs != 1)}, {share} compared)"
+
+
+def confirmation(verdict: Verdict) -> list[str]:
+    return ["This processor gives a wrong result too."] * verdict.confirmed
 
 
 def format_run(result: RunResult) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from difftest.emulator import Bytes, UnsupportedInstruction
+from difftest.emulator import Bytes, HostCannotRun, UnsupportedInstruction
 from difftest.findings import RunResult
 from difftest.generate import MOST_STEPS
 from difftest.harness import Harness
 from difftest.inputs import MAX_BUFFERS, Buffer, Inputs, buffer_address
 from difftest.notation import parse_arguments
-from difftest.program import Program
+from difftest.program import Engine, Program
+from difftest.trial import Trial
 from ir.errors import InputError, UnsupportedError
 from ir.values import Function, Module
 
@@ -26,23 +27,26 @@ def run_function(
     args: Sequence[str],
     buffers: Mapping[str, bytes] | None = None,
     seed: int = 0,
+    engine: Engine = "unicorn",
 ) -> RunResult:
     """A buffer with the name of a global variable gives that variable's bytes."""
     if seed < 0:
         raise InputError("the seed must not be negative")
     try:
-        return run_in(Harness(module, function, program), args, buffers or {}, seed)
-    except UnsupportedInstruction as error:
+        harness = Harness(module, function, program, engine)
+        trial = run_in(harness, args, buffers or {}, seed)
+        if trial.wrong.any():
+            harness.confirm(trial)
+        return trial.describe(0)
+    except (UnsupportedInstruction, HostCannotRun) as error:
         raise UnsupportedError(str(error), function.location) from None
 
 
-def run_in(
-    harness: Harness, args: Sequence[str], buffers: Mapping[str, bytes], seed: int
-) -> RunResult:
+def run_in(harness: Harness, args: Sequence[str], buffers: Mapping[str, bytes], seed: int) -> Trial:
     placed = _place(harness, buffers)
     addresses = harness.interpreter.addresses | {each.name: each.address for each in placed}
     inputs = Inputs(1, parse_arguments(harness.function, args, addresses), placed)
-    return harness.run(inputs, seed, MOST_STEPS, run_all=True).describe(0)
+    return harness.run(inputs, seed, MOST_STEPS, run_all=True)
 
 
 def _place(harness: Harness, buffers: Mapping[str, bytes]) -> tuple[Buffer, ...]:

@@ -24,6 +24,8 @@ class Sampler:
     def __init__(self, survey: Survey, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
         self._survey = survey
+        self._prior = _PRIOR.copy()
+        self._prior[Style.TIE] *= 4 if survey.rounds else 1
         self._seed = seed
         self._made = self._generation = 0
         self._pools: dict[ScalarType, Array] = {}
@@ -39,7 +41,7 @@ class Sampler:
         if self._made >= _INPUTS_PER_POOL:
             self._pools, self._made, self._generation = {}, 0, self._generation + 1
         self._made += count
-        self._shared = self._choose(_SHARED, _PRIOR)
+        self._shared = self._choose(_SHARED, self._prior)
         self._together = self.some(0.25)
         self._styles[_SHARED] = np.where(self._together, self._shared, len(Style))
 
@@ -88,7 +90,7 @@ class Sampler:
         may_count = self._survey.has_loops and not isinstance(type_, VectorType | FloatType)
         if self._tame:
             return np.full(self._count, Style.COUNT if may_count else Style.INDEX)
-        prior = _PRIOR.copy()
+        prior = self._prior.copy()
         prior[Style.COUNT] = 12 if may_count else 0.5
         own = self._choose(source, prior)
         return own if may_count else np.where(self._together, self._shared, own)

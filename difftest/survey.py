@@ -42,6 +42,7 @@ _MOST_CONSTANTS = 256
 _MOST_ROOTS = 32
 _LONGEST_STRIDE = 512
 _KEEP_OFFSET = ("bitcast", "freeze", "phi", "select", "ptrtoint", "inttoptr", "ret")
+_ROUNDING = ("sitofp", "uitofp", "fptrunc")
 _BLOCK_OPERATIONS = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 _NO_ACCESS = ("llvm.lifetime", "llvm.assume", "llvm.prefetch")
 
@@ -98,6 +99,7 @@ class Survey:
             and not isinstance(each.operands[1], Constant)
             for each in self.instructions
         )
+        self.rounds = any(each.opcode in _ROUNDING for each in self.instructions)
         self.copies_blocks = any(
             _callee(i).startswith(_BLOCK_OPERATIONS) for i in self.instructions
         )

@@ -11,7 +11,7 @@ from difftest.convention import Returned
 from difftest.findings import BufferResult, Lane, Mismatch, RunResult
 from difftest.inputs import Inputs
 from difftest.notation import format_arguments
-from ir.interpreter import Lanes, Outcome, Status, Stop
+from ir.interpreter import Lanes, Outcome, Status, Stop, ieee
 from ir.interpreter.bits import Array
 from ir.interpreter.context import rows_of
 from ir.interpreter.lanes import EITHER, NAN
@@ -61,6 +61,8 @@ class Trial:
     def _compare(self, actual: emulator.Outcome) -> None:
         for leaf, returned in zip(map(self._ran, self.expected.result), self._result):
             allowed, compared = leaf.judge(returned.bits)
+            if returned.quietened:
+                allowed = allowed | _right_if_signalling(leaf, returned)
             self._wrong_lanes.append(~allowed | returned.badly_extended & leaf.exact)
             self.total += leaf.count
             self.compared += leaf.count if compared.all() else compared.sum(axis=1)
@@ -153,6 +155,12 @@ class Trial:
             if buffer.is_near(fault.address):
                 return f"{fault} (@{buffer.name}{fault.address - buffer.address:+})"
         return str(fault)
+
+
+def _right_if_signalling(leaf: Lanes, returned: Returned) -> Array:
+    before = returned.bits & ~returned.bits.dtype.type(1 << (22 if leaf.width == 32 else 51))
+    was_quietened = np.isin(np.arange(leaf.count), returned.quietened)
+    return was_quietened & ieee.is_nan(before, leaf.width) & leaf.judge(before)[0]
 
 
 def _count(mask: Array) -> Array:

@@ -23,7 +23,8 @@ Calling
     used any number of times, from one thread. All values are `uint8` arrays of inputs x bytes.
     Registers go by their full names: `rdi`, `xmm0`, `ymm0`, `x0`, `v0`. The results `st0` and `st1`
     are read as doubles. Every other register, and the stack, holds garbage that depends on the
-    seed alone, so an input behaves the same in any batch.
+    seed alone, so an input behaves the same in any batch. `NativeMachine(image)` is called in the
+    same way, and runs the untranslated bytes on the host.
 
 Memory
     A `Region` lies anywhere in `BUFFERS`, or in `GLOBALS` if code refers to it by name. Only the
@@ -37,10 +38,16 @@ Each input ends with a `Status` of its own, and has no effect on the others.
 
 from difftest.emulator.assembler import assemble
 from difftest.emulator.batch import Batch, Bytes, Fault, Outcome, Region, Status
-from difftest.emulator.errors import AssemblyError, EmulatorError, UnsupportedInstruction
+from difftest.emulator.errors import (
+    AssemblyError,
+    EmulatorError,
+    HostCannotRun,
+    UnsupportedInstruction,
+)
 from difftest.emulator.image import Architecture, Image, Instruction, decode
 from difftest.emulator.layout import BUFFERS, GLOBALS, PAGE
 from difftest.emulator.machine import Machine
+from difftest.emulator.native import NativeMachine
 
 __all__ = [
     "BUFFERS",
@@ -52,9 +59,11 @@ __all__ = [
     "Bytes",
     "EmulatorError",
     "Fault",
+    "HostCannotRun",
     "Image",
     "Instruction",
     "Machine",
+    "NativeMachine",
     "Outcome",
     "Region",
     "Status",

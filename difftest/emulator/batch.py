@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 Bytes: TypeAlias = NDArray[np.uint8]
 """Little-endian bytes, with a row for each input."""
 
-Cause: TypeAlias = Literal["read", "write", "fetch", "alignment", "divide", "trap"]
+Cause: TypeAlias = Literal["read", "write", "fetch", "alignment", "protection", "divide", "trap"]
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,12 @@ class Status(IntEnum):
 class Fault:
     cause: Cause
     address: int
-    """What was read, written or jumped to; for `divide` and `trap`, the instruction's address."""
+    """What was read, written or jumped to; for `divide` and `trap`, the instruction's address.
+    Only the host gives `protection`, for which it names no address."""
 
     def __str__(self) -> str:
+        if self.cause == "protection":
+            return "misaligned access, or one to an impossible address"
         what = {
             "read": "invalid read at",
             "write": "invalid write at",

@@ -9,6 +9,10 @@ class AssemblyError(EmulatorError):
     """The text could not be assembled, or the bytes do not say what the text did."""
 
 
+class HostCannotRun(EmulatorError):
+    """This machine cannot run the code natively."""
+
+
 class UnsupportedInstruction(EmulatorError):
     """An instruction that has no translation."""
 

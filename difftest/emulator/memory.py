@@ -38,11 +38,11 @@ class Garbage:
 garbage_for = lru_cache(maxsize=2)(Garbage)
 
 
-def _span_of(region: Region) -> range:
+def span_of(region: Region) -> range:
     return range(region.address, region.address + region.data.shape[1])
 
 
-def _pages_of(span: range) -> range:
+def pages_of(span: range) -> range:
     return range(span.start // PAGE * PAGE, -(-span.stop // PAGE) * PAGE)
 
 
@@ -66,7 +66,7 @@ class Memory:
         for region in in_order:
             self._add_pages(region)
         self._mappings.append((STACK, True))
-        taken = [*map(_span_of, in_order), range(STACK.start, _span_of(stack).stop)]
+        taken = [*map(span_of, in_order), range(STACK.start, span_of(stack).stop)]
         if any(low.stop > high.start for low, high in pairwise(taken)):
             raise ValueError("regions overlap")
         self._gaps = [
@@ -74,10 +74,10 @@ class Memory:
         ]
 
     def _add_pages(self, region: Region) -> None:
-        span = _span_of(region)
+        span = span_of(region)
         if not any(span.start in area and span[-1] in area for area in (BUFFERS, GLOBALS)):
             raise ValueError(f"the region at {span.start:#x} is outside BUFFERS and GLOBALS")
-        pages = _pages_of(span)
+        pages = pages_of(span)
         if self._mappings and pages.start < self._mappings[-1][0].stop:
             earlier, writable = self._mappings.pop()
             if writable != region.writable:

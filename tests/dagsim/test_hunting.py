@@ -64,7 +64,9 @@ def test_an_unsound_rule_is_found_and_saved_at_once(tmp_path):
     options = dagsim.Options(
         dagsim.TargetFlags(features=("avx",)), unsound_rules=("blend-zero-known-bits",)
     )
-    found = next(each for each in dagsim.fuzz(options, count=2000, out=tmp_path) if each.file)
+    found = next(
+        each for each in dagsim.fuzz(options, count=2000, seed=3, out=tmp_path) if each.file
+    )
     assert found.verdict.verdict == "mismatch"
     assert_is_small_and_repeats(found.file)
 

@@ -1,0 +1,137 @@
+"""A tiny static program for x86-64 Linux, which calls a function once for each record.
+
+It reads the registers and every page in use from standard input, makes the call, and writes them
+all to standard output. A signal ends only that call.
+"""
+
+from __future__ import annotations
+
+import signal
+import struct
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from difftest.emulator import layout
+from difftest.emulator.assembler import assemble
+from difftest.emulator.image import Image
+from difftest.emulator.layout import PAGE
+from difftest.emulator.x86.operands import GENERAL
+
+STACK_SHIFT = 1 << 44
+"""The stack lies this far below the emulator's, clear of where Linux puts the process's own."""
+
+OFFSETS = {
+    **{name: 32 + 8 * n for n, name in enumerate((*GENERAL, "st0", "st1"))},
+    **{f"ymm{n}": 192 + 32 * n for n in range(16)},
+}
+"""In the state that leads each record. Before them, a signal leaves four words: its number, its
+address, and the processor's error code and trap number."""
+STATE_BYTES = 192 + 32 * 16
+
+_SIGNAL_STACK = range(layout.STATE + PAGE, layout.STATE + 32 * PAGE)
+_CAUGHT = "SIGSEGV SIGBUS SIGFPE SIGILL SIGTRAP SIGSYS SIGVTALRM".split()
+_MMAP, _SIGACTION, _READV, _WRITEV, _SETITIMER, _EXIT = 9, 13, 19, 20, 38, 60
+_SIGALTSTACK, _PRCTL, _SET_SECCOMP, _NO_NEW_PRIVILEGES = 131, 157, 22, 38
+_SIGINFO_RESTORER_ONSTACK_NODEFER = 0x4C00_0004
+_PRIVATE_ANONYMOUS_FIXED_NOREPLACE = 0x10_0022
+
+
+@cache
+def _has_avx() -> bool:
+    return "avx" in Path("/proc/cpuinfo").read_text().split()
+
+
+def _system_call(number: int, *arguments: int | str) -> str:
+    moves = (
+        f"lea {register}, [rip + {value}]" if isinstance(value, str) else f"mov {register}, {value}"
+        for register, value in zip(("rdi", "rsi", "rdx", "r10", "r8", "r9"), arguments)
+    )
+    return ";".join([*moves, f"mov eax, {number}; syscall"])
+
+
+def _filter() -> list[int]:
+    """A seccomp program that turns any system call but the driver's own into a signal."""
+    load, jump_if_equal, give, allow, trap = 0x20, 0x15, 0x06, 0x7FFF_0000, 0x0003_0000
+    allowed = (_READV, _WRITEV, _SETITIMER, _EXIT)
+    steps = [(load, 0, 0, 4), (jump_if_equal, 0, len(allowed) + 1, 0xC000_003E), (load, 0, 0, 0)]
+    steps += [(jump_if_equal, len(allowed) - n, 0, call) for n, call in enumerate(allowed)]
+    steps += [(give, 0, 0, trap), (give, 0, 0, allow)]
+    return [code | yes << 16 | no << 24 | value << 32 for code, yes, no, value in steps]
+
+
+def _set_up(spans: Sequence[range]) -> Iterator[str]:
+    stack = range(layout.STACK.start - STACK_SHIFT, layout.STACK.stop - STACK_SHIFT)
+    for span in (range(layout.STATE, _SIGNAL_STACK.stop), stack, *spans[1:]):
+        yield _system_call(
+            _MMAP, span.start, len(span), 3, _PRIVATE_ANONYMOUS_FIXED_NOREPLACE, -1, 0
+        )
+        yield "cmp rax, rdi; jne stop"
+    yield _system_call(_SIGALTSTACK, "signal_stack", 0)
+    for name in _CAUGHT:
+        yield _system_call(_SIGACTION, signal.Signals[name].value, "action", 0, 8)
+    yield _system_call(_PRCTL, _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+    yield _system_call(_PRCTL, _SET_SECCOMP, 2, "filter", 0, 0)
+
+
+def _text(entry: int, stack_pointer: int, spans: Sequence[range], microseconds: int) -> str:
+    move, vector = ("vmovups", "ymm") if _has_avx() else ("movups", "xmm")
+    registers = [("mov", name, name) for name in GENERAL]
+    registers += [(move, f"{vector}{n}", f"ymm{n}") for n in range(16)]
+    buffers = [range(layout.STATE, layout.STATE + STATE_BYTES), *spans]
+    transfer = "buffers", len(buffers)
+    lines = [
+        *_set_up(spans),
+        f"next: {_system_call(_READV, 0, *transfer)}; test rax, rax; jle stop",
+        _system_call(_SETITIMER, 1, "timer", 0),
+        "fninit; ldmxcsr [rip + control]; cld",
+        *(f"{op} {name}, [rip + state + {OFFSETS[whole]}]" for op, name, whole in registers),
+        "mov rsp, [rip + stack_pointer]; call qword ptr [rip + entry]",
+        *(f"{op} [rip + state + {OFFSETS[whole]}], {name}" for op, name, whole in registers),
+        *(f"fstp qword ptr [rip + state + {OFFSETS[name]}]" for name in ("st0", "st1")),
+        f"report: {_system_call(_SETITIMER, 1, 'no_timer', 0)}",
+        _system_call(_WRITEV, 1, *transfer),
+        f"cmp dword ptr [rip + state], {signal.SIGVTALRM.value}; jne next",
+        f"stop: {_system_call(_EXIT, 0)}",
+        # Leaving the signal stack lets the next signal start from its top again.
+        "handler: mov [rip + state], edi; mov rax, [rsi + 16]; mov [rip + state + 8], rax",
+        "movups xmm0, [rdx + 192]; movups [rip + state + 16], xmm0; xor esp, esp; jmp report",
+        f".p2align 3; entry: .quad {entry}; stack_pointer: .quad {stack_pointer}",
+        f"timer: .quad 0, 0, {microseconds // 10**6}, {microseconds % 10**6}; no_timer: .zero 32",
+        f"signal_stack: .quad {_SIGNAL_STACK.start}, 0, {len(_SIGNAL_STACK)}; control: .quad 8064",
+        "action: .quad handler + shift",
+        f".quad {_SIGINFO_RESTORER_ONSTACK_NODEFER}, {layout.DRIVER}, 0",
+        f"filter: .quad {len(_filter())}, steps + shift; steps:",
+        *(f".quad {step}" for step in _filter()),
+        "buffers:",
+        *(f".quad {span.start}, {len(span)}" for span in buffers),
+    ]
+    return "\n".join(lines).replace(";", "\n").replace("shift", str(_SHIFT))
+
+
+_SHIFT = layout.DRIVER - layout.IMAGE.start
+"""The driver is assembled as an image, and then moved."""
+
+
+def executable(
+    image: Image, entry: int, stack_pointer: int, spans: Sequence[range], microseconds: int
+) -> bytes:
+    """`spans` are the pages of a record, those of the stack first. A call has so long to return."""
+    text = _text(entry, stack_pointer, spans, microseconds)
+    driver = assemble("x86-64", text, {"state": layout.STATE - _SHIFT})
+    segments = [
+        (image.address, image.code + image.data),
+        (layout.DRIVER, driver.code + driver.data),
+    ]
+    identity = b"\x7fELF\x02\x01\x01".ljust(16, b"\0")
+    header = identity + struct.pack(
+        "<HHIQQQI6H", 2, 62, 1, layout.DRIVER, 64, 0, 0, 64, 56, 3, 0, 0, 0
+    )
+    body = b""
+    for address, data in segments:
+        offset = PAGE + len(body)
+        header += struct.pack("<II6Q", 1, 5, offset, address, address, len(data), len(data), PAGE)
+        body += data + bytes(-len(data) % PAGE)
+    # Without a PT_GNU_STACK header, an older kernel makes all that can be read executable.
+    header += struct.pack("<II6Q", 0x6474_E551, 6, 0, 0, 0, 0, 0, 0)
+    return header.ljust(PAGE, b"\0") + body

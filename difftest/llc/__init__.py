@@ -1,0 +1,100 @@
+"""Has some version of llc compile a function for the checker."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import signal
+import subprocess
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from dag.places import Places
+from difftest.elf import read_object
+from difftest.findings import CompilerCrash
+from difftest.llc.caller import add_caller, has_settled_convention
+from difftest.llc.dialect import adapt, pointer_flags
+from difftest.program import Program
+from ir.errors import InputError
+from ir.parser import parse_module
+from ir.printer import print_module
+from ir.values import Function, Module
+from ir.walk import isolated
+
+TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Llc:
+    words: tuple[str, ...]
+    version: int
+
+    def program(
+        self,
+        module: Module,
+        function: Function,
+        target: Sequence[str],
+        places: Callable[[Function], Places],
+    ) -> Program:
+        """`target` is llc's flags for it, and `places` is its calling convention."""
+        module, name = self._copy(module, function), function.name
+        entry = module.functions[name]
+        changes_target = any(re.match(r"--?m(attr|cpu)", word) for word in self.words)
+        if has_settled_convention(entry) and not changes_target:
+            where = places(entry)
+        else:
+            entry, where = add_caller(module, entry, places)
+        output = self._run(module, [*target, "-filetype=obj"])
+        file = read_object(output, f"the output of {self.words[0]}")
+        return Program.of_object(file, module, entry.name, where)
+
+    def assembly(self, module: Module, function: Function, target: Sequence[str]) -> str:
+        text = self._run(self._copy(module, function), target).decode(errors="replace")
+        return re.sub(r"(?m)^\s*\.(file|cfi_\w+)\b.*\n", "", text)
+
+    def _copy(self, module: Module, function: Function) -> Module:
+        copy = parse_module(print_module(isolated(module, function)), module.file)
+        adapt(copy, self.version)
+        return copy
+
+    def _run(self, module: Module, flags: Sequence[str]) -> bytes:
+        text = print_module(module)
+        own = {word.lstrip("-").partition("=")[0] for word in self.words} - {"mattr", "filetype"}
+        flags = [flag for flag in flags if flag[1:].partition("=")[0] not in own]
+        words = [self.words[0], *flags, *pointer_flags(text, self.version), *self.words[1:]]
+        return _output([*words, "-o", "-"], text.encode())
+
+
+@cache
+def find_llc(command: str) -> Llc:
+    """The command is split as a shell would split it, but no shell runs it."""
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"cannot read the command '{command}': {str(error).lower()}") from None
+    if not words:
+        raise InputError("--llc needs a command, such as llc-22")
+    version = re.search(rb"LLVM version (\d+)", _output([*words, "--version"], b""))
+    if version is None:
+        raise InputError(f"'{command} --version' names no version of LLVM")
+    return Llc(tuple(words), int(version[1]))
+
+
+def _output(words: Sequence[str], source: bytes) -> bytes:
+    try:
+        done = subprocess.run(words, input=source, capture_output=True, timeout=TIMEOUT_SECONDS)
+    except OSError as error:
+        raise InputError(f"cannot run {words[0]}: {error.strerror}") from None
+    except subprocess.TimeoutExpired:
+        message = f"{words[0]} hangs: it did not finish in {TIMEOUT_SECONDS} seconds"
+        raise CompilerCrash(message) from None
+    if done.returncode == 0:
+        return done.stdout
+    lines = done.stderr.decode(errors="replace").strip().splitlines() or ["no message"]
+    telling = (x for x in lines if re.search("error:|ERROR|Assertion|Running pass '.*@", x))
+    message = re.sub(r"0x[0-9a-f]{8,}|^\d+\.\s+", "", next(telling, lines[0]))[:300]
+    if done.returncode < 0:
+        name = signal.strsignal(-done.returncode)
+        raise CompilerCrash(f"{words[0]} crashes ({name}): {message}")
+    raise InputError(f"{words[0]} fails: {message}")

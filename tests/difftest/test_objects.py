@@ -1,0 +1,216 @@
+"""The ELF loader, the runtime routines, and the host processor as an engine."""
+
+import math
+import platform
+import random
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+import dagsim
+from dag.places import Piece, Places
+from difftest.check import check_function
+from difftest.elf import link, read_object
+from difftest.emulator import (
+    BUFFERS,
+    GLOBALS,
+    Batch,
+    Image,
+    Machine,
+    NativeMachine,
+    Region,
+    Status,
+    UnsupportedInstruction,
+    assemble,
+)
+from difftest.emulator.layout import IMAGE
+from difftest.emulator.runtime import routine
+from difftest.emulator.x86 import translator
+from difftest.program import Program
+
+needs_clang = pytest.mark.skipif(not shutil.which("clang-22"), reason="clang-22 is not installed")
+needs_host = pytest.mark.skipif(
+    (platform.system(), platform.machine()) != ("Linux", "x86_64"),
+    reason="the host is not x86-64 Linux",
+)
+SOURCE = """
+static int counter;
+int shared[4] = {1, 2, 3, 4};
+static const short table[8] = {3, 1, 4, 1, 5, 9, 2, 6};
+__attribute__((noinline)) static int twice(int x) { return 2 * x + counter++; }
+void elsewhere(void) { __asm__ volatile(SYSTEM_CALL); }
+int f(unsigned x, float y) {
+  switch (x & 7) {
+    case 0: return twice(x >> 9);
+    case 1: return table[x >> 29];
+    case 2: return shared[x >> 30]++;
+    case 3: return y * 1.75f > 3.5f;
+    case 4: return x * x;
+    default: return x >> 3;
+  }
+}
+"""
+
+
+def clang(tmp_path, triple, *flags):
+    call = '"syscall"' if triple == "x86_64" else '"svc 0"'
+    paths = tmp_path / "f.ll", tmp_path / "f.o"
+    for path, step in zip(paths, (["-S", "-emit-llvm"], ["-c"])):
+        command = ["clang-22", f"--target={triple}-linux", f"-DSYSTEM_CALL={call}", "-O1", *flags]
+        subprocess.run([*command, *step, "-xc", "-", "-o", path], input=SOURCE.encode(), check=True)
+    return paths
+
+
+def verdict_on(source, object_file):
+    options = dagsim.Options(functions=("f",), object_file=str(object_file))
+    [checked] = dagsim.check_module(dagsim.read_module(source), options, inputs=256)
+    return checked.verdict
+
+
+@needs_clang
+@pytest.mark.parametrize("triple", ["x86_64", "aarch64"])
+@pytest.mark.parametrize("model", ["-fPIC", "-fno-pic"])
+def test_an_object_with_tables_variables_and_calls(tmp_path, triple, model):
+    source, object_file = clang(tmp_path, triple, model)
+    verdict = verdict_on(source, object_file)
+    assert (verdict.verdict, verdict.reason) == ("pass", None)
+    source.write_text(source.read_text().replace("1.750000e+00", "1.250000e+00"))
+    assert verdict_on(source, object_file).verdict == "mismatch"
+
+
+@needs_clang
+@pytest.mark.parametrize("triple", ["x86_64", "aarch64"])
+def test_damaged_objects_give_only_clear_errors(tmp_path, triple):
+    whole, rng = clang(tmp_path, triple, "-fPIC")[1].read_bytes(), random.Random(0)
+    externals, loaded = dict.fromkeys(("counter", "shared", "table"), GLOBALS.start), 0
+    for _ in range(120):
+        data = bytearray(whole[: rng.choice([len(whole)] * 9 + [rng.randrange(len(whole))])])
+        for _ in range(rng.choice([1, 2, 8]) * bool(data)):
+            data[rng.randrange(len(data))] = rng.choice([0, 1, 127, 255, rng.randrange(256)])
+        try:
+            Machine(link(read_object(bytes(data), "f.o"), ["f"], externals))
+            loaded += 1
+        except (dagsim.InputError, UnsupportedInstruction):
+            pass
+    assert 10 < loaded < 110
+
+
+def call(architecture, name, registers, results, regions=()):
+    code = routine(architecture, name)
+    machine = Machine(Image(architecture, code, symbols={"f": IMAGE.start}))
+    rows = {key: value.reshape(len(value), -1).view(np.uint8) for key, value in registers.items()}
+    outcome = machine.call("f", Batch(len(next(iter(rows.values()))), rows, None, regions), results)
+    assert not outcome.status.any()
+    return outcome
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_rounding_routines(dtype):
+    halves = np.array([0, 0.5, 1.5, 2.5, 2**23 + 1, 2**52 + 1, np.inf], dtype)
+    x = np.concatenate([halves, np.nextafter(halves, 0), -halves])
+    away = [
+        math.copysign(int(abs(v)) + (abs(v) % 1 >= 0.5), v) if abs(v) < np.inf else v
+        for v in x.tolist()
+    ]
+    wanted = {"floor": np.floor(x), "ceil": np.ceil(x), "trunc": np.trunc(x), "rint": np.rint(x)}
+    for name, expected in (wanted | {"round": np.array(away, dtype)}).items():
+        outcome = call("x86-64", name + "f" * (dtype == np.float32), {"xmm0": x}, ["xmm0"])
+        assert outcome.registers["xmm0"].view(dtype)[:, 0].tobytes() == expected.tobytes(), name
+
+
+def test_double_to_half_rounds_once():
+    ties = np.array([1 + 2**-11, 1 + 3 * 2**-11, 65520, 2**-25, 1e300, 1e-300])
+    x = np.concatenate([ties, np.nextafter(ties, 0), -np.nextafter(ties, np.inf)])
+    got = call("x86-64", "__truncdfhf2", {"xmm0": x}, ["xmm0"]).registers["xmm0"]
+    with np.errstate(over="ignore"):
+        assert got.view(np.float16)[:, 0].tobytes() == x.astype(np.float16).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("architecture", "names"),
+    [("x86-64", "rdi rsi rdx rcx rax rdx"), ("aarch64", "x0 x1 x2 x3 x0 x1")],
+)
+def test_wide_division_and_block_routines(architecture, names):
+    rng, (*passed, low, high) = random.Random(1), names.split()
+    pairs = [[rng.getrandbits(rng.choice([9, 70, 128, 128])) | 1 for _ in "ab"] for _ in range(60)]
+    words = np.array([[n >> at & 2**64 - 1 for n in x for at in (0, 64)] for x in pairs], np.uint64)
+    for name in ("udiv", "umod", "div", "mod"):
+        registers = dict(zip(passed, words.T.copy()))
+        got = call(architecture, f"__{name}ti3", registers, [low, high]).registers
+        for pair, row in zip(pairs, np.hstack([got[low], got[high]])):
+            a, b = (n - (n >> 127 << 128) * (name[0] != "u") for n in pair)
+            quotient = abs(a) // abs(b) * (-1 if (a < 0) != (b < 0) else 1)
+            expected = quotient if "div" in name else a - quotient * b
+            assert int.from_bytes(row, "little") == expected % 2**128
+    region, at = Region(BUFFERS.start, np.arange(8, dtype=np.uint8)[None]), BUFFERS.start
+    for name, values, expected in (
+        ("memmove", (at + 1, at, 4), [0, 0, 1, 2, 3, 5, 6, 7]),
+        ("memmove", (at, at + 1, 4), [1, 2, 3, 4, 4, 5, 6, 7]),
+        ("memcpy", (at, at + 4, 3), [4, 5, 6, 3, 4, 5, 6, 7]),
+        ("memset", (at + 6, 9, 2), [0, 1, 2, 3, 4, 5, 9, 9]),
+    ):
+        registers = dict(zip(passed, np.array(values, np.uint64)[:, None]))
+        assert call(architecture, name, registers, [], [region]).memory[0].tolist() == [expected]
+
+
+@needs_host
+@pytest.mark.parametrize(
+    ("code", "status", "cause"),
+    [
+        ("mov byte ptr [rdi], 7", Status.FINISHED, None),
+        ("mov al, [rdi - 1]", Status.FAULT, "read"),
+        ("mov byte ptr [rdi + 100], 7", Status.FAULT, "write"),
+        ("movaps xmm0, [rdi + 1]", Status.FAULT, "protection"),
+        ("xor ecx, ecx\n div ecx", Status.FAULT, "divide"),
+        ("ud2", Status.FAULT, "trap"),
+        ("mov eax, 39\n syscall", Status.FAULT, "trap"),
+        ("inc rbx", Status.CLOBBER, None),
+        ("again: jmp again", Status.TIMEOUT, None),
+    ],
+)
+def test_the_host_survives_each_ending(code, status, cause):
+    image = assemble("x86-64", f"f: test sil, sil\n je done\n {code}\n done: ret")
+    pointer = np.array([[BUFFERS.start]], np.uint64).view(np.uint8)
+    registers = {"rdi": pointer, "rsi": np.array([[0], [1], [0]], np.uint8)}
+    region = Region(BUFFERS.start, np.zeros((1, 32), np.uint8))
+    outcome = NativeMachine(image).call("f", Batch(3, registers, regions=[region]))
+    assert outcome.status.tolist() == [0, status, status * (status == Status.TIMEOUT)]
+    assert [fault.cause for fault in outcome.faults.values()] == [cause] * bool(cause)
+    assert outcome.memory[0][1, 0] == 7 * (status == Status.FINISHED)
+
+
+def check(text, code, places, **settings):
+    module = dagsim.parse_module(text)
+    program = Program("x86-64", f"f: {code}\n ret", "f", places, {})
+    return check_function(module, module.functions["f"], program, inputs=256, **settings)
+
+
+def scalar(where):
+    return (Piece(where, 32, 0, 1, 32),)
+
+
+@needs_host
+def test_a_mismatch_is_confirmed_or_else_blamed_on_the_emulator(monkeypatch):
+    text = "define i32 @f(i32 %a) { ret i32 %a }"
+    places = Places(((scalar("rdi"),),), (scalar("rax"),), 0)
+    assert check(text, "lea eax, [rdi + 1]", places).confirmed
+    assert check(text, "mov eax, edi\n nop", places, engine="native").verdict == "pass"
+    monkeypatch.setitem(translator.RULES, "nop", lambda emitter: emitter.emit("not eax"))
+    verdict = check(text, "mov eax, edi\n nop", places)
+    assert verdict.verdict == "error" and "this processor gives a right result" in verdict.reason
+
+
+def test_the_result_pointer_must_come_back_in_rax():
+    text, places = "define i32 @f() { ret i32 5 }", Places((), (), 0, "rdi")
+    assert check(text, "mov dword ptr [rdi], 5\n mov rax, rdi", places).verdict == "pass"
+    assert "rax" in check(text, "mov dword ptr [rdi], 5", places).counterexample.mismatch.reason
+
+
+def test_x87_may_quieten_a_nan_and_change_nothing_else():
+    text = "define float @f(float %a) { ret float %a }"
+    places = Places(((scalar("rdi"),),), (scalar("st0"),), 0)
+    load = "mov [rsp - 4], edi\n fld dword ptr [rsp - 4]"
+    assert check(text, load, places).verdict == "pass"
+    assert check(text, f"or edi, 0x400000\n {load}", places).verdict == "mismatch"
