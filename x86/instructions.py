@@ -250,7 +250,8 @@ def add_conversion_rows(t: Table) -> None:
         kind = suffix(real)
         for whole in (i32, i64):
             view = suffix(whole)
-            asm = f"cvtsi2s{kind} {{d:x}}, {'{d:x}, ' * ('avx' in t.features)}{{0:{view}/{whole.bytes}}}"
+            upper_lanes = "{d:x}, " * ("avx" in t.features)
+            asm = f"cvtsi2s{kind} {{d:x}}, {upper_lanes}{{0:{view}/{whole.bytes}}}"
             t.sse((ops.SINT_TO_FP, whole), real, asm)
             for op, name in (
                 (ops.FP_TO_SINT, "cvtt"),

@@ -273,6 +273,9 @@ def _steered(b: _Builder) -> None:
     def dwords(mask: Mask) -> Iterable[int]:
         return (max(entry, 0) for entry in in_units(mask, 4) or ())
 
+    def two_source_selectors(mask: Mask) -> Iterable[int]:
+        return (e // 8 * 4 + e % 4 if e >= 0 else 8 for e in in_units(mask, 4) or ())
+
     def moves_dwords(mask: Mask) -> bool:
         return ZERO not in mask and in_units(mask, 4) is not None
 
@@ -306,7 +309,7 @@ def _steered(b: _Builder) -> None:
         b.add(
             "VPERMIL2", 4, "permil2ps {d:v}, {0:v}, {1:v}, {2:v/v}, 2", cost=15,
             accepts=lambda mask: in_units(mask, 4) is not None and stays_within(mask, 16),
-            control=lambda mask: (e // 8 * 4 + e % 4 if e >= 0 else 8 for e in in_units(mask, 4) or ()),
+            control=two_source_selectors,
         )  # fmt: skip
     if b.has("avx2") and width == 32:
         asm = "{d:v}, {1:v}, {0:v/v}"

@@ -55,7 +55,8 @@ def vectorize_lanes(dag: Dag, node: Node) -> Node | None:
 
 def _terms(start: Node, op: Op) -> list[tuple[Node, int]] | None:
     """The lanes that a scalar combines with one operation, through any shuffles."""
-    terms, pending = [], [(start, 0)]
+    terms: list[tuple[Node, int]] = []
+    pending = [(start, 0)]
     for _ in range(16 * _MAX_LANES):
         if not pending or len(terms) > _MAX_LANES:
             return None if pending else terms
