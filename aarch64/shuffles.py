@@ -7,14 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from aarch64 import nodes
 from aarch64.table import (
     BINARY,
-    HIGH,
     LETTERS,
     UNARY,
-    ZEROS,
     Table,
     immediate,
     neighbours,
     permuting,
+    upper_half,
 )
 from dag import ops
 from dag.graph import Dag
@@ -82,7 +81,9 @@ def _halves(b: _Builder) -> None:
         scalar = (ops.SCALAR_TO_ZEROED_VECTOR, i64)
         b.row("ZIP1.d", 8, (ANY, scalar, immediate), "mov {d:E}[1], {1:x}", tied=0)
         b.row("ZIP1.d", 8, (ANY, ANY, immediate), "ld1 { {d:E} }[1], {1:/8}", tied=0)
+        b.row("LOW", 8, (ANY, immediate), "ldr {d:d}, {0:/8}")
         b.add("LOW", 8, "fmov {d:d}, {0:d}", {0: (0, ZERO)})
+    b.row("FIRST", 4, (ANY, immediate), "ldr {d:s}, {0:/4}")
     b.add("FIRST", 4, "fmov {d:s}, {0:s}", {0: (0, *[ZERO] * (b.width // 4 - 1))})
 
 
@@ -111,8 +112,7 @@ def _resizes(b: _Builder) -> None:
             return x.dag.node(nodes.XTL[False], wide, fitted(x, 8).recut(8 * unit))
 
         def extend_high(x: Node) -> Node:
-            attr = Permutation(of_units(8, (1, ZERO)), 8, 0)
-            return extend(x.dag.node(HIGH, x.type, x, attr=attr))
+            return extend(upper_half(x))
 
         def truncate(x: Node) -> Node:
             return x.dag.node(nodes.XTN, wide.recut(8 * unit).with_size(64), x.bitcast(wide))
@@ -163,7 +163,11 @@ def _inserts(b: _Builder) -> None:
         name, lanes = _named("INS", unit), b.width // unit
         zero, into = "xzr" if unit == 8 else "wzr", "mov {d:E}[{2}], "
         first = (to, lambda node: None if source(node) else 0)
-        b.row(name, unit, (ANY, ZEROS, to, source), into + zero, tied=0)
+        clearing = {
+            16 * lane: [ZERO if i == lane else i for i in range(lanes)] for lane in range(lanes)
+        }
+        b.row(_named("CLEAR", unit), unit, (ANY, to), f"mov {{d:E}}[{{1}}], {zero}", tied=0)
+        b.permute(_named("CLEAR", unit), unit, 1, [clearing], 11)
         b.row(
             name,
             unit,

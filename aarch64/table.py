@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
-from dag.node import Node, Op
+from dag.node import ZERO, Node, Op
 from dag.patterns import splat_value
 from dag.types import ValueType, f32, f64, i8, i16, i32, i64
 from isel.rows import ANY, RECUT, Immediate, Pattern, Row
-from isel.shuffles.catalog import permute_op
+from isel.shuffles.catalog import Permutation, permute_op
+from isel.shuffles.masks import of_units
 
 INTEGERS, FLOATS = (i8, i16, i32, i64), (f32, f64)
 NARROW, WIDE = INTEGERS[:-1], INTEGERS[1:]
@@ -34,6 +35,12 @@ def neighbours(count: int) -> tuple[tuple[str, ...], ...]:
     """The runs of so many registers that a function need not save."""
     starts = (*range(16, 33 - count), *range(9 - count))
     return tuple(tuple(f"v{start + i}" for i in range(count)) for start in starts)
+
+
+def upper_half(vector: Node) -> Node:
+    """As an instruction, which is not folded even if the vector is a constant."""
+    attr = Permutation(of_units(8, (1, ZERO)), 8, 0)
+    return vector.dag.intern(HIGH, i8.with_lanes(16), (vector,), attr)
 
 
 def duplicate(bits: int) -> Op:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from aarch64 import nodes
 from aarch64.rules.reductions import across, add_pairs
 from dag import ops
+from dag.byte_shuffles import byte_picks
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import both_ways, inverted, is_zero
+from dag.patterns import both_ways, inverted, is_zero, splat_value
 from dag.rules import Rules, Stage
 from dag.types import i8, i32
 from isel.legalize.unroll import to_vector
@@ -28,6 +29,18 @@ def shift_left_by_negative(dag: Dag, node: Node) -> Node | None:
     else:
         count = _negated(amount)
     return dag.apply(nodes.SHL[node.op is ops.SRA], x, count)
+
+
+@rules.on(ops.ROTL, ops.FSHL, ops.FSHR, at=Stage.LOWER)
+def funnel_with_ushl(dag: Dag, node: Node) -> Node | None:
+    """A funnel shift by a vector → two ushl, which give zero for a count of the whole width."""
+    high, low, amount = node.operands[0], *node.operands[-2:]
+    bits = node.type.bits
+    if not node.type.is_vector or splat_value(amount) is not None:
+        return None
+    amount = dag.freeze(amount) & bits - 1
+    up, down = (bits - amount, -amount) if node.op is ops.FSHR else (amount, amount - bits)
+    return dag.apply(nodes.SHL[False], high, up) | dag.apply(nodes.SHL[False], low, down)
 
 
 @rules.on(ops.CTPOP, at=Stage.LOWER)
@@ -62,7 +75,8 @@ def count_zeros_reversed(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.OR, ops.XOR, at=Stage.TYPED)
 def form_bit_select(dag: Dag, node: Node) -> Node | None:
     """(x & m) | (y & ~m), or ((x ^ y) & m) ^ y → bsl m, x, y."""
-    for first, second in both_ways(node) if node.type.is_vector else ():
+    # Whole bytes are left to the shuffle combines.
+    for first, second in both_ways(node) if node.type.is_vector and not byte_picks(node) else ():
         if first.op is not ops.AND or not dag.has_one_use(first):
             continue
         for x, mask in both_ways(first):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from aarch64 import nodes
 from dag import conditions, ops
+from dag.evaluate import evaluate
 from dag.graph import Dag
 from dag.node import Node
 from dag.patterns import is_zero
@@ -63,7 +64,7 @@ def select_with_csel(dag: Dag, node: Node) -> Node | None:
     return dag.node(nodes.CSEL, node.type, flags, *arms, attr=code)
 
 
-def _on_each_arm(node: Node) -> tuple[Node, list[Node]] | None:
+def _on_each_arm(node: Node) -> tuple[Node, list[int]] | None:
     """For an operation on constants and one choice between constants: that, and both results."""
     choice, *others = sorted(node.operands, key=lambda x: x.op is not nodes.CSEL)
     if choice.op is not nodes.CSEL:
@@ -71,9 +72,8 @@ def _on_each_arm(node: Node) -> tuple[Node, list[Node]] | None:
     arms = choice.operands[1:]
     if any(x.op is not ops.CONSTANT or x.attr.undef | x.attr.poison for x in (*others, *arms)):
         return None
-    op = ops.ZERO_EXTEND if node.op is ops.ANY_EXTEND else node.op
     cases = ([arm if x is choice else x for x in node.operands] for arm in arms)
-    return choice, [node.dag.node(op, node.type, *case, attr=node.attr) for case in cases]
+    return choice, [evaluate(node, [x.attr for x in case]).value for case in cases]
 
 
 @rules.on(ops.SUB, ops.AND, ops.XOR, ops.SIGN_EXTEND_INREG, *ops.EXTENSIONS, at=Stage.LEGAL)
@@ -82,7 +82,8 @@ def fold_into_csel(dag: Dag, node: Node) -> Node | None:
     if (found := _on_each_arm(node)) is None:
         return None
     choice, results = found
-    return dag.node(nodes.CSEL, node.type, choice.operands[0], *results, attr=choice.attr)
+    arms = (dag.constant(node.type, result) for result in results)
+    return dag.node(nodes.CSEL, node.type, choice.operands[0], *arms, attr=choice.attr)
 
 
 @rules.on(nodes.CSEL, at=Stage.LEGAL)
@@ -92,7 +93,7 @@ def reuse_flags(dag: Dag, node: Node) -> Node | None:
     if (found := _on_each_arm(flags)) is None:
         return None
     choice, outcomes = found
-    arms = (a if nodes.holds(node.attr, outcome.attr.value) else b for outcome in outcomes)
+    arms = (a if nodes.holds(node.attr, outcome) else b for outcome in outcomes)
     return dag.node(nodes.CSEL, node.type, choice.operands[0], *arms, attr=choice.attr)
 
 

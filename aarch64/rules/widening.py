@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from aarch64 import nodes
+from aarch64.table import HIGH, upper_half
 from dag import ops
 from dag.combines.idioms import narrowed
 from dag.facts import known_bits
@@ -11,6 +12,7 @@ from dag.node import Node, Op
 from dag.patterns import splat_value
 from dag.rules import Rules, Stage
 from dag.types import i32
+from isel.rows import is_same_register
 
 rules = Rules()
 EXTENSIONS = (ops.ZERO_EXTEND, ops.SIGN_EXTEND)
@@ -106,3 +108,18 @@ def truncate_by_halves(dag: Dag, node: Node) -> Node | None:
         is_plain = count == bits and x.operands[0].op not in (ops.ADD, ops.SUB)
         return None if is_plain else dag.node(nodes.XTN, node.type, x)
     return None
+
+
+@rules.on(*nodes.MULL, at=Stage.FINISH)
+def multiply_by_whole_constant(dag: Dag, node: Node) -> Node | None:
+    """A long product with a splat → with half of one that fills a register, for umull2 to share."""
+    x, constant = node.operands
+    if (value := splat_value(constant)) is None or constant.type.size != 64:
+        return None
+    whole, source = dag.constant(constant.type.with_size(128), value), x
+    while is_same_register(source):
+        [source] = source.operands
+    if source.op is HIGH:
+        whole = upper_half(whole).bitcast(whole.type)
+    half = dag.intern(ops.SHUFFLE, constant.type, (whole,), tuple(range(constant.type.lanes)))
+    return dag.rebuild(node, [x, half])

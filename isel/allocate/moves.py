@@ -45,7 +45,8 @@ class Mover:
         for value, to, register in moves:
             source = register or (None if value in self.constants else self.slot(value))
             taken |= {place for place in (to, source) if isinstance(place, str)}
-            if source != to:
+            is_undefined = value in self.constants and not self.constants[value].row.asm
+            if source != to and not is_undefined:
                 pending[to] = value, source
         code: list[Instruction] = []
         while pending:

@@ -48,6 +48,18 @@ def intrinsic_calls():
                 yield define(name, case.result, [*case.operands, "ptr"], text)
 
 
+def single_lanes():
+    for name, type_ in product(("sqadd", "urshl", "sshl", "usqadd"), ("i32", "i64", "<1 x i64>")):
+        yield define(name, type_, [type_] * 2, neon(name, type_, f"{type_} %0", f"{type_} %1"))
+    for name in ("sqrshrun", "uqshrn"):
+        yield define(name, "i32", ["i64"], neon(name, "i32", "i64 %0", "i32 7"))
+    for real, whole in product(("float", "double"), ("i32", "i64")):
+        yield define("fixed", whole, [real], neon("vcvtfp2fxu", whole, f"{real} %0", "i32 7"))
+        yield define("fixed", real, [whole], neon("vcvtfxs2fp", real, f"{whole} %0", "i32 7"))
+        yield define("round", whole, [real], neon("fcvtas", whole, f"{real} %0"))
+    yield define("sizes", "i32", ["float"] * 2, neon("facgt", "i32", "float %0", "float %1"))
+
+
 def long_forms():
     """%a and %b are halves of %0 and %1, or one element of %1. %2 is a total."""
     for (bits, lanes), half in product([(16, 4), (32, 2)], ("low", "high")):
@@ -160,6 +172,9 @@ def lanes_and_memory():
             [lanes, 0, *range(lanes + 2, 2 * lanes)],
         ):
             yield define("lane", type_, ["ptr", type_], load, picked("", type_, "%v", "%1", mask))
+    for lanes in ([0, 4, 4, 4], [0, 1, 4, 4]):
+        cleared = picked("", "<4 x i32>", "%v", "zeroinitializer", lanes)
+        yield define("cleared", "<4 x i32>", ["ptr"], "%v = load <4 x i32>, ptr %0", cleared)
     join = picked("", "<1 x i64>", "%0", "%v", range(2))
     yield define(
         "join", "<2 x i64>", ["<1 x i64>", "i64"], "%v = bitcast i64 %1 to <1 x i64>", join
@@ -210,6 +225,7 @@ def constants():
 def functions(features):
     parts = (
         intrinsic_calls,
+        single_lanes,
         long_forms,
         narrow_forms,
         accumulating_forms,

@@ -170,3 +170,13 @@ define <2 x i128> @add_wide_lanes(<2 x i128> %a, <2 x i128> %b) {
   %r = add <2 x i128> %a, %b
   ret <2 x i128> %r
 }
+
+; CHECK-LABEL: scale_bytes:
+; CHECK-NEXT:  movi
+; CHECK-NEXT:  umull
+; CHECK-NEXT:  umull2
+define <16 x i16> @scale_bytes(<16 x i8> %a) {
+  %x = zext <16 x i8> %a to <16 x i16>
+  %r = mul <16 x i16> %x, splat (i16 77)
+  ret <16 x i16> %r
+}

@@ -144,7 +144,8 @@ def exercise(features):
                 verdict = check_function(module, function, program, inputs=256)
                 if verdict.verdict == "pass":
                     _passed.add(case)
-                else:
+                # The interpreter cannot follow an indirect call. The linking tests run those.
+                elif "runs no indirect calls" not in (verdict.reason or ""):
                     found.wrong_results.append(f"{where}: {verdict.to_json()}")
     return found
 
