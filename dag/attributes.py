@@ -30,13 +30,15 @@ class Register(NamedTuple):
     """Type legalisation splits a virtual register, and adds an index here each time."""
     used: int = -1
     """The bits that its reader looks at."""
+    may_be_asserted: bool = False
+    """Whether type legalisation may yet add what another block knows, and with that, poison."""
 
     @property
     def is_virtual(self) -> bool:
         return isinstance(self.name, int)
 
     def sub(self, index: int) -> Register:
-        return Register(self.name, (*self.part, index))
+        return Register(self.name, (*self.part, index), may_be_asserted=self.may_be_asserted)
 
     def __str__(self) -> str:
         return "%$"[not self.is_virtual] + ".".join(map(str, (self.name, *self.part)))

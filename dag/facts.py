@@ -89,6 +89,8 @@ def _settle_leaf(node: Node) -> bool:
         node.facts = _with_alike(Facts(mask & ~(value | undef | poison), value, 0, poison, undef))
     elif node.op is ops.LOAD:
         node.facts = _with_alike(Facts(mask & ~ones(8 * node.attr.bytes)))
+    elif node.op is ops.COPY_FROM_REG and node.attr.may_be_asserted:
+        node.facts = Facts(poison=mask)
     elif node.op is ops.FRAME_INDEX and node.attr.area == "local":
         node.facts = Facts(node.attr.align - 1)
     else:

@@ -11,7 +11,7 @@ from dag.evaluate import evaluate
 from dag.facts import facts
 from dag.machine import Machine
 from dag.node import POISON, UNDEF, Bits, Node, Op
-from dag.patterns import splat_value
+from dag.patterns import is_undefined, splat_value
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64, next_power_of_two, ones
 
 Lane = tuple[Node, int] | int
@@ -55,6 +55,8 @@ class Dag:
         if (op.lane or op.picks) and type_ is not FLAGS:
             if all(operand.op is ops.CONSTANT for operand in operands):
                 return self._fold(Node(self, op, type_, operands, attr, -1))
+            if op.is_lanewise and not op.bitwise and not op.selects:
+                operands = tuple(map(self._without_undef_in_splat, operands))
             if op.commutes and operands[0].op is ops.CONSTANT:
                 operands = operands[::-1]
             if (
@@ -63,6 +65,13 @@ class Dag:
             ):
                 return operands[1] if operands[1].attr.poison == type_.mask else operands[0]
         return self.intern(op, type_, operands, attr)
+
+    def _without_undef_in_splat(self, operand: Node) -> Node:
+        """Rules take such lanes for the splat's value. Reusing the constant must not undo that."""
+        if operand.op is not ops.CONSTANT or not operand.attr.undef or is_undefined(operand):
+            return operand
+        value = splat_value(operand)
+        return operand if value is None else self.constant(operand.type, value)
 
     def rebuild(self, node: Node, operands: Sequence[Node]) -> Node:
         if tuple(operands) == node.operands:

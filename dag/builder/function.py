@@ -147,7 +147,8 @@ class FunctionBuilder:
         for number, type_ in zip(self._registers_of(value), values.leaf_types(value.type)):
             bits = self._mask_bits(value) or type_.bits
             carrier = type_.with_bits(bits, type_.is_float)
-            node = dag.node(ops.COPY_FROM_REG, carrier, dag.entry, attr=Register(number))
+            register = Register(number, may_be_asserted=True)
+            node = dag.node(ops.COPY_FROM_REG, carrier, dag.entry, attr=register)
             if carrier is not type_:
                 node = dag.resize(dag.apply(ops.ASSERT_SEXT, node, attr=1), 1)
             nodes.append(node)

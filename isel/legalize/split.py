@@ -210,6 +210,7 @@ def _store(dag: Dag, node: Node, chains: Parts, value: Parts, address: Parts) ->
 
 def _copy_from(dag: Dag, node: Node, chain: Node, live_in: LiveBits) -> Parts:
     def read(type_: ValueType, register: Register) -> Node:
+        register = register._replace(may_be_asserted=False)
         value = dag.node(ops.COPY_FROM_REG, type_, chain, attr=register)
         known = live_in.get(register.name, {}).get(register.part)
         if known is not None and known.leading_zeros:

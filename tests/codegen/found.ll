@@ -40,3 +40,33 @@ define <4 x i8> @unread_lane_stays_defined(<2 x float> %a) {
   %r = shufflevector <4 x i8> %bytes, <4 x i8> splat (i8 1), <4 x i32> <i32 4, i32 4, i32 3, i32 0>
   ret <4 x i8> %r
 }
+
+; A rule takes the undef lane for 1, and so must the constant that it makes from this one.
+define <2 x i1> @undef_in_a_splat(<2 x i64> %a) {
+  %r = icmp ult <2 x i64> %a, <i64 undef, i64 1>
+  ret <2 x i1> %r
+}
+
+; What an earlier block knows about the index holds only unless it is poison. The mask must stay.
+define <2 x double> @index_from_another_block(i8 range(i8 0, 2) %i, <2 x double> %a, i1 %c) {
+entry:
+  br i1 %c, label %insert, label %done
+insert:
+  %r = insertelement <2 x double> %a, double 0.0, i8 %i
+  ret <2 x double> %r
+done:
+  ret <2 x double> %a
+}
+
+define i32 @frozen_in_another_block(float %a, i1 %c) {
+entry:
+  %narrow = fptoui float %a to i8
+  %wide = zext i8 %narrow to i32
+  br i1 %c, label %mask, label %done
+mask:
+  %frozen = freeze i32 %wide
+  %r = and i32 %frozen, 255
+  ret i32 %r
+done:
+  ret i32 0
+}
