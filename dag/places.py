@@ -64,3 +64,5 @@ class Places:
     """Each of these arguments has one place, with no pieces."""
     vector_count: tuple[str, int] | None = None
     """A register that tells a variadic callee how many vector registers hold arguments."""
+    result_bytes: int = 0
+    """The size of the memory for the result, if it is not that of its type."""

@@ -64,7 +64,7 @@ class Subject:
     def assembly(self, function: Function) -> str:
         if self._llc is not None:
             flags = self.compiler.choice(function).llc_flags
-            return self._llc.assembly(self.module, function, flags)
+            return self._llc.assembly(self.module, function, flags, partial(self._places, function))
         return compile_module(self.module, replace(self.options, functions=())).text
 
 

@@ -109,12 +109,6 @@ def result_registers(places: Places) -> list[str]:
     return list(dict.fromkeys(where for where in wheres if isinstance(where, str)))
 
 
-def result_bytes(places: Places) -> int:
-    """Of the memory for a result that has places there."""
-    pieces = (piece for place in places.result for piece in place)
-    return max((x.where + x.bits // 8 for x in pieces if isinstance(x.where, int)), default=0)
-
-
 def _is_x87(piece: Piece) -> bool:
     return piece.where in ("st0", "st1")
 

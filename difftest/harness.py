@@ -157,9 +157,7 @@ class Harness:
             if each.address not in given and each.bytes.count
         ]
         if places.result_pointer is not None:
-            size = convention.result_bytes(places) or allocation_size(
-                self.function.signature.result
-            )
+            size = places.result_bytes or allocation_size(self.function.signature.result)
             address = RESULT_ADDRESS + align_up(size, PAGE) - size
             regions.append(Region(address, random_bytes(np.random.default_rng(seed), 1, size)))
             registers[places.result_pointer] = np.array([[address]], np.uint64).view(np.uint8)

@@ -31,6 +31,7 @@ class Program:
     @staticmethod
     def of_object(file: ObjectFile, module: Module, entry: str, places: Places) -> Program:
         """`module` has only what the function can reach. A leading \\01 is not part of a symbol."""
-        names = (*module.functions, *module.variables)
+        # A call to an intrinsic is left only by a compiler that does not know it.
+        names = (x for x in (*module.functions, *module.variables) if not x.startswith("llvm."))
         labels = {name: name.removeprefix("\x01") for name in names}
         return Program(file.architecture, "", labels[entry], places, labels, file)

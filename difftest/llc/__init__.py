@@ -6,14 +6,14 @@ import re
 import shlex
 import signal
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from dag.places import Places
 from difftest.elf import read_object
 from difftest.findings import CompilerCrash
-from difftest.llc.caller import add_caller, has_settled_convention
+from difftest.llc.caller import CallingConvention, add_caller, has_settled_convention
 from difftest.llc.dialect import adapt, pointer_flags
 from difftest.program import Program
 from ir.errors import InputError
@@ -31,32 +31,34 @@ class Llc:
     version: int
 
     def program(
-        self,
-        module: Module,
-        function: Function,
-        target: Sequence[str],
-        places: Callable[[Function], Places],
+        self, module: Module, function: Function, target: Sequence[str], places: CallingConvention
     ) -> Program:
-        """`target` is llc's flags for it, and `places` is its calling convention."""
-        module, name = self._copy(module, function), function.name
-        entry = module.functions[name]
-        changes_target = any(re.match(r"--?m(attr|cpu)", word) for word in self.words)
-        if has_settled_convention(entry) and not changes_target:
-            where = places(entry)
-        else:
-            entry, where = add_caller(module, entry, places)
+        """`target` is llc's flags for it."""
+        module, entry, where = self._prepare(module, function, places)
         output = self._run(module, [*target, "-filetype=obj"])
         file = read_object(output, f"the output of {self.words[0]}")
         return Program.of_object(file, module, entry.name, where)
 
-    def assembly(self, module: Module, function: Function, target: Sequence[str]) -> str:
-        text = self._run(self._copy(module, function), target).decode(errors="replace")
-        return re.sub(r"(?m)^\s*\.(file|cfi_\w+)\b.*\n", "", text)
+    def assembly(
+        self, module: Module, function: Function, target: Sequence[str], places: CallingConvention
+    ) -> str:
+        """With the caller, if there is one, since the fault may lie there."""
+        output = self._run(self._prepare(module, function, places)[0], target)
+        return re.sub(
+            r"(?m)^\s*(\.file|\.cfi_|# kill|// kill).*\n", "", output.decode(errors="replace")
+        )
 
-    def _copy(self, module: Module, function: Function) -> Module:
+    def _prepare(
+        self, module: Module, function: Function, places: CallingConvention
+    ) -> tuple[Module, Function, Places]:
+        """A copy for llc to read, what to call in it, and how."""
         copy = parse_module(print_module(isolated(module, function)), module.file)
         adapt(copy, self.version)
-        return copy
+        entry = copy.functions[function.name]
+        changes_target = any(re.match(r"--?m(attr|cpu)", word) for word in self.words)
+        if has_settled_convention(entry) and not changes_target:
+            return copy, entry, places(entry)
+        return copy, *add_caller(copy, entry, places)
 
     def _run(self, module: Module, flags: Sequence[str]) -> bytes:
         text = print_module(module)

@@ -25,12 +25,15 @@ from ir.types import (
     PointerType,
     Type,
     VectorType,
+    allocation_size,
     element_of,
     lane_count,
     leaves,
     member_type,
 )
 from ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value
+
+CallingConvention = Callable[[Function], Places]
 
 _LEAST_WORDS = 9
 """More than any target returns in registers."""
@@ -73,7 +76,7 @@ def _paths(type_: Type, path: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int,
 
 
 def add_caller(
-    module: Module, callee: Function, places: Callable[[Function], Places]
+    module: Module, callee: Function, places: CallingConvention
 ) -> tuple[Function, Places]:
     """With the places of the callee's arguments and result, in a call of the caller."""
     body = _Body()
@@ -102,7 +105,8 @@ def add_caller(
         )
 
     passed = tuple(placed(argument.type, slots) for argument in callee.arguments)
-    return caller, replace(own, arguments=passed, result=placed(result.type, offsets))
+    returned, size = placed(result.type, offsets), allocation_size(array.type)
+    return caller, replace(own, arguments=passed, result=returned, result_bytes=size)
 
 
 class _Body:

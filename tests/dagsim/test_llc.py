@@ -66,6 +66,20 @@ def test_a_missing_symbol_is_named():
     assert verdict.verdict == "unsupported" and "`fmodf`" in verdict.reason
 
 
+def test_an_intrinsic_that_llc_does_not_know_is_no_mismatch():
+    text = """define i8 @f(i8 %a) {
+      %r = call i8 @llvm.scmp.i8.i8(i8 %a, i8 5)
+      ret i8 %r
+    }"""
+    [verdict] = verdicts(text, installed(16))
+    assert verdict.verdict == "unsupported" and "llvm.scmp" in verdict.reason
+
+
+def test_the_caller_may_write_all_of_its_result():
+    text = "define void @f(ptr %p, <3 x i32> %a) {\n store <3 x i32> %a, ptr %p\n ret void\n}"
+    assert verdicts(text, f"{installed(22)} -O0", "neon")[0].verdict == "pass"
+
+
 def test_double_rounding_is_found_on_every_seed():
     text = """define <2 x float> @f(<2 x i64> %a) {
       %double = sitofp <2 x i64> %a to <2 x double>

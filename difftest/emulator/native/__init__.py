@@ -51,7 +51,7 @@ class _Call:
         for region in sorted(batch.regions, key=lambda each: each.address):
             if (pages := pages_of(span_of(region))).start in self.spans[-1]:
                 pages = range(self.spans.pop().start, pages.stop)
-            self.spans.append(pages)
+            self.spans += [pages] if pages else []
         self.addresses = np.concatenate([np.arange(each.start, each.stop) for each in self.spans])
         microseconds = _LEAST_MICROSECONDS + batch.step_limit // 10
         self.program = executable(image, entry, self.stack.address, self.spans, microseconds)
