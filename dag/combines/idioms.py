@@ -226,7 +226,7 @@ def _clamp(value: Node) -> tuple[Node, int | None, int | None] | None:
 def form_saturating_truncate(dag: Dag, node: Node) -> Node | None:
     """trunc (x clamped to the narrow type's range) → a saturating truncation."""
     [value], bits = node.operands, node.type.bits
-    if not node.type.is_vector or bits not in (8, 16, 32) or value.type.bits not in (16, 32, 64):
+    if node.type.lanes == 1 or bits not in (8, 16, 32) or value.type.bits not in (16, 32, 64):
         return None
     op = None
     if value.op is ops.UMIN and splat_value(value.operands[1]) == ones(bits):

@@ -70,3 +70,11 @@ mask:
 done:
   ret i32 0
 }
+
+; One lane becomes a scalar, which has no saturating truncation.
+define <1 x i8> @clamp_of_one_lane(<1 x i16> %a) {
+  %above = call <1 x i16> @llvm.smax.v1i16(<1 x i16> %a, <1 x i16> zeroinitializer)
+  %within = call <1 x i16> @llvm.smin.v1i16(<1 x i16> %above, <1 x i16> <i16 255>)
+  %r = trunc <1 x i16> %within to <1 x i8>
+  ret <1 x i8> %r
+}
