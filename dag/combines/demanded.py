@@ -57,16 +57,6 @@ def undemanded_logic(dag: Dag, node: Node, demanded: int) -> Node | None:
     return bypass_logic(node, demanded)
 
 
-@rules.on(ops.ADD, at=Stage.DEMANDED)
-def undemanded_addend(dag: Dag, node: Node, demanded: int) -> Node | None:
-    """x + y → x, if y is zero up to the highest demanded bit."""
-    reach = node.type.join([ones(lane.bit_length()) for lane in node.type.split(demanded)])
-    for x, y in (node.operands, node.operands[::-1]):
-        if not reach & ~facts(y).zero:
-            return x
-    return None
-
-
 @rules.on(ops.SHUFFLE, ops.BUILD_VECTOR, ops.INSERT, at=Stage.DEMANDED)
 def undemanded_lanes(dag: Dag, node: Node, demanded: int) -> Node | None:
     """The lanes of a shuffle, BUILD_VECTOR or insert that nothing reads → undef."""

@@ -14,8 +14,9 @@ define <4 x i32> @logic(<4 x i32> %x, <4 x i32> %y, <4 x i32> %z) {
 }
 
 ; CHECK-LABEL: constants_meet:
-; CHECK-NEXT:  vpaddw %xmm1, %xmm0, %xmm0
-; CHECK:       vpsubw
+; CHECK-NEXT:  vmovdqa
+; CHECK-NEXT:  vpsubw
+; CHECK-NEXT:  vpsubw
 ; CHECK-NEXT:  retq
 define <8 x i16> @constants_meet(<8 x i16> %x, <8 x i16> %y) {
   %a = sub <8 x i16> %x, splat (i16 3)
@@ -386,5 +387,29 @@ define void @store_upper_half(<4 x double> %x, ptr %p) {
 ; CHECK-NEXT:  vshufpd
 define <4 x double> @unlike_halves(<4 x double> %x, <4 x double> %y) {
   %r = shufflevector <4 x double> %x, <4 x double> %y, <4 x i32> <i32 1, i32 4, i32 2, i32 7>
+  ret <4 x double> %r
+}
+
+define <4 x float> @splat_also_stored_four(ptr %p, ptr %q) {
+  %all = load <4 x float>, ptr %p, align 4
+  %first = load float, ptr %p, align 4
+  store float %first, ptr %q
+  %r = shufflevector <4 x float> %all, <4 x float> poison, <4 x i32> zeroinitializer
+  ret <4 x float> %r
+}
+
+define <8 x float> @splat_also_stored_eight(ptr %p, ptr %q) {
+  %all = load <8 x float>, ptr %p, align 4
+  %first = load float, ptr %p, align 4
+  store float %first, ptr %q
+  %r = shufflevector <8 x float> %all, <8 x float> poison, <8 x i32> zeroinitializer
+  ret <8 x float> %r
+}
+
+define <4 x double> @splat_also_stored_doubles(ptr %p, ptr %q) {
+  %all = load <4 x double>, ptr %p, align 4
+  %first = load double, ptr %p, align 4
+  store double %first, ptr %q
+  %r = shufflevector <4 x double> %all, <4 x double> poison, <4 x i32> zeroinitializer
   ret <4 x double> %r
 }

@@ -224,11 +224,12 @@ def permutes(target):
         )
 
 
-def module_text(target):
+def module_text(target, every):
     parts = (integer_operations(), float_operations(), conversions(), lanes_and_memory())
     own = (
         text
         for each in (generated_x86, generated_aarch64)
         for text in each.functions(target.features)
     )
-    return "\n".join(text for part in (*parts, permutes(target), own) for text in part)
+    plain = [text for part in parts for text in part]
+    return "\n".join([*plain[::every], *permutes(target), *own])

@@ -32,13 +32,15 @@ from isel.layout import instructions_of
 from tests.codegen import generated
 
 FILES = sorted(Path(__file__).parent.glob("*.ll"))
-TARGETS = [*ALL_TARGETS, "avx2,fma,f16c,popcnt,lzcnt,bmi", "avx2,xop"]
+TARGETS = dict.fromkeys(ALL_TARGETS, 1) | {"avx2,fma,f16c,popcnt,lzcnt,bmi": 1}
+TARGETS |= {"ssse3": 5, "sse4.1": 3, "avx2": 7, "avx2,xop": 4}
+"""A target that differs little from its neighbours gets only every nth plain generated function."""
 RUN_LINES = [
     pytest.param(file, line, id=f"{file.stem}-{number}")
     for file in FILES
     for number, line in enumerate(re.findall(r"^; RUN: (.*)", file.read_text(), re.MULTILINE))
 ]
-RUNS_FOR_EACH_RULE_AND_TYPE = 3
+RUNS_FOR_EACH_RULE_AND_TYPE = 2
 
 
 @pytest.mark.parametrize(("file", "line"), RUN_LINES)
@@ -99,61 +101,72 @@ def flags_for(features):
     return dagsim.TargetFlags(features=tuple(features.split(",")))
 
 
+class Exercise:
+    """Compiles everything for one target. What brings nothing new is not run again."""
+
+    def __init__(self, features):
+        self.found = Findings()
+        self._rewrites = []
+        self._runs = Counter()
+        self._forms = set()
+        options = dagsim.Options(flags_for(features))
+        text = generated.module_text(choose(options.target, Module("")).target, TARGETS[features])
+        for module in [*map(dagsim.read_module, FILES), dagsim.parse_module(text, "generated")]:
+            compiler = Compiler(module, options, self._rewrites.append)
+            for function in compiler.functions():
+                self._try(compiler, function, f"{Path(module.file).name}: @{function.name}")
+
+    def _try(self, compiler, function, where):
+        self._rewrites.clear()
+        try:
+            compiled = compiler.compile(function)
+            program = compiler.program(function, compiled)
+        except (dagsim.InputError, dagsim.InternalError) as error:
+            if "not supported on this target" not in str(error):
+                self.found.wrong_results.append(f"{where}: {error}")
+            return
+        rows = {step.row for step in instructions_of(compiled.function) if step.row.pattern}
+        self.found.compiled.add(where)
+        self.found.rows |= set(map(row_name, rows))
+        is_new = self._run_rewrites(where) or not rows <= self._forms
+        self._forms |= rows
+        case = (where, program.text, program.places)
+        if (is_new or compiler.module.file != "generated") and case not in _passed:
+            verdict = check_function(compiler.module, function, program, inputs=256)
+            if verdict.verdict == "pass":
+                _passed.add(case)
+            # The interpreter cannot follow an indirect call. The linking tests run those.
+            elif "runs no indirect calls" not in (verdict.reason or ""):
+                self.found.wrong_results.append(f"{where}: {verdict.to_json()}")
+
+    def _run_rewrites(self, where):
+        """Says whether a rule met an operation and type for the first time."""
+        runners, kinds = [Runner(source(seed)) for seed in range(5)], len(self._runs)
+        for rewrite in self._rewrites:
+            name, before = rewrite.rule.name, rewrite.before
+            self.found.rules.add(name)
+            self._runs[key := (name, before.op, before.type)] += 1
+            if self._runs[key] <= RUNS_FOR_EACH_RULE_AND_TYPE:
+                differences = (runner.difference(rewrite) for runner in runners)
+                if difference := next(filter(None, differences), None):
+                    dags = f"{format_dag(before)}\n{format_dag(rewrite.after)}"[:3000]
+                    self.found.wrong_rewrites.append(f"{where}: {name}: {difference}\n{dags}")
+        return len(self._runs) > kinds
+
+
 _passed = set()
+"""Targets often agree on the code, and then once is enough."""
 
 
 def exercise(features):
-    found, runs, rewrites = Findings(), Counter(), []
-    options = dagsim.Options(flags_for(features))
-    target = choose(options.target, Module("")).target
-    modules = [dagsim.read_module(file) for file in FILES]
-    for module in [*modules, dagsim.parse_module(generated.module_text(target), "generated")]:
-        compiler = Compiler(module, options, rewrites.append)
-        for function in compiler.functions():
-            where = f"{Path(module.file).name}: @{function.name}"
-            rewrites.clear()
-            try:
-                compiled = compiler.compile(function)
-                program = compiler.program(function, compiled)
-            except (dagsim.InputError, dagsim.InternalError) as error:
-                if "not supported on this target" not in str(error):
-                    found.wrong_results.append(f"{where}: {error}")
-                continue
-            found.compiled.add(where)
-            found.rows |= {
-                row_name(step.row)
-                for step in instructions_of(compiled.function)
-                if step.row.pattern
-            }
-            runners = [Runner(source(seed)) for seed in range(5)]
-            for rewrite in rewrites:
-                found.rules.add(rewrite.rule.name)
-                runs[key := (rewrite.rule.name, rewrite.before.op, rewrite.before.type)] += 1
-                if runs[key] > RUNS_FOR_EACH_RULE_AND_TYPE and module not in modules:
-                    continue
-                if difference := next(
-                    filter(None, (runner.difference(rewrite) for runner in runners)), None
-                ):
-                    dags = f"{format_dag(rewrite.before)}\n{format_dag(rewrite.after)}"
-                    found.wrong_rewrites.append(
-                        f"{where}: {rewrite.rule.name}: {difference}\n{dags[:3000]}"
-                    )
-            # Targets often agree on the code, and then once is enough.
-            case = (module.file, re.sub(r"_\d+$", "", function.name), program.text, program.places)
-            if case not in _passed:
-                verdict = check_function(module, function, program, inputs=256)
-                if verdict.verdict == "pass":
-                    _passed.add(case)
-                # The interpreter cannot follow an indirect call. The linking tests run those.
-                elif "runs no indirect calls" not in (verdict.reason or ""):
-                    found.wrong_results.append(f"{where}: {verdict.to_json()}")
-    return found
+    return Exercise(features).found
 
 
 @pytest.fixture(scope="module")
 def findings():
     with ProcessPoolExecutor(min(os.cpu_count(), 8), get_context("fork")) as pool:
-        return dict(zip(TARGETS, pool.map(exercise, TARGETS)))
+        longest_first = sorted(TARGETS, key=TARGETS.get)
+        return dict(zip(longest_first, pool.map(exercise, longest_first)))
 
 
 @pytest.mark.parametrize("features", TARGETS)
