@@ -55,7 +55,6 @@ _ROW_GROUPS = (
 
 
 class AArch64(Target):
-    architecture = "aarch64"
     vector_sizes = (64, 128)
     returned_pointer = None
     rules = RULES

@@ -147,7 +147,9 @@ class Compiler:
                     seen.add(callee)
                     code.append(self.compile(callee).function)
         text, labels = assembly.keystone_text(code, target.printer)
-        return Program(target.architecture, text, labels[function.name], compiled.places, labels)
+        return Program(
+            self.choice(function).architecture, text, labels[function.name], compiled.places, labels
+        )
 
     def each(
         self, make: Callable[[int, Function], str], before: str = "", after: str = ""
@@ -170,7 +172,7 @@ def compile_module(
 ) -> Output:
     """Assembly for GNU as and llvm-mc."""
     compiler = Compiler(module, options or Options())
-    intel_syntax &= compiler.choice(None).target.architecture == "x86-64"
+    intel_syntax &= compiler.choice(None).architecture == "x86-64"
     variables = Variables(module)
 
     def text(number: int, function: Function) -> str:

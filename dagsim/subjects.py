@@ -45,7 +45,7 @@ class Subject:
             return self._llc.program(self.module, function, choice.llc_flags, places)
         if self._file is None:
             return self.compiler.program(function)
-        if self._file.architecture != choice.target.architecture:
+        if self._file.architecture != choice.architecture:
             raise InputError(
                 f"{self._file.name} is for {self._file.architecture}, and the target is "
                 f"{choice.triple}; choose with --mtriple"

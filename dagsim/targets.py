@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from aarch64 import features as aarch64_features
 from ir.errors import InputError, UnsupportedError
@@ -66,6 +66,10 @@ class Choice(NamedTuple):
     label: str
     warnings: tuple[str, ...]
     llc_flags: tuple[str, ...]
+
+    @property
+    def architecture(self) -> Literal["x86-64", "aarch64"]:
+        return "aarch64" if self.triple.startswith("aarch64") else "x86-64"
 
     @property
     def target(self) -> Target:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from dag import ops
 from dag.machine import Intrinsic
@@ -40,7 +40,6 @@ class Address(NamedTuple):
 class Target(ABC):
     """Also serves the DAG as its `Machine`."""
 
-    architecture: Literal["x86-64", "aarch64"]
     features: frozenset[str]
     vector_sizes: tuple[int, ...]
     returned_pointer: str | None

@@ -43,7 +43,6 @@ _ROW_GROUPS = (
 
 
 class X86(Target):
-    architecture = "x86-64"
     returned_pointer = "rax"
     rules = (*RULES, *calls.rules)
     jump = scalars.JUMP
