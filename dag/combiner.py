@@ -15,10 +15,6 @@ _ROUNDS = 6
 _REWRITES_IN_A_ROW = 100
 
 
-class RuleLoopError(Exception):
-    """Rules keep undoing each other's work."""
-
-
 def combine(dag: Dag, rewriter: Rewriter, stage: Stage, allows: Callable[[Node], bool]) -> None:
     """A rewrite is dropped unless `allows` holds for every node that it adds."""
     combiner = _Combiner(dag, rewriter, stage, allows)
@@ -101,9 +97,10 @@ class _Combiner:
         assert self._rewriter.last is not None
         history = (*history, self._rewriter.last.name)
         if len(history) > _REWRITES_IN_A_ROW:
-            raise RuleLoopError(
-                f"these rules undo each other: {', '.join(sorted(set(history[-9:])))}"
-            )
+            # Every node on the way is right, so stopping at this one loses only quality.
+            self._rewriter.loops[tuple(sorted(set(history[-9:])))] = None
+            self._settled[node] = sharing
+            return None
         uses[result] = uses.get(result, 1) + uses.get(node, 1) - 1
         return result, history
 

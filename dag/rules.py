@@ -90,6 +90,8 @@ class Rewriter:
         self._observer = observer
         self._tables: dict[Stage, Table] = {}
         self.last: Rule | None = None
+        self.loops: dict[tuple[str, ...], None] = {}
+        """The names of rules that were found to undo each other."""
 
     def table(self, stage: Stage) -> Table:
         if stage not in self._tables:

@@ -93,6 +93,8 @@ class Compiler:
         for function in self.functions():
             with suppress(InputError):  # It is reported when that function is compiled.
                 found += self.choice(function).warnings
+        for rewriter in self._rewriters.values():
+            found += (f"these rules undo each other: {', '.join(loop)}" for loop in rewriter.loops)
         return tuple(dict.fromkeys(found))
 
     def _rewriter(self, choice: Choice) -> Rewriter:

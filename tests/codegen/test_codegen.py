@@ -115,6 +115,7 @@ class Exercise:
             compiler = Compiler(module, options, self._rewrites.append)
             for function in compiler.functions():
                 self._try(compiler, function, f"{Path(module.file).name}: @{function.name}")
+            self.found.wrong_rewrites += [text for text in compiler.warnings() if "undo" in text]
 
     def _try(self, compiler, function, where):
         self._rewrites.clear()

@@ -1,9 +1,7 @@
-import pytest
-
 import dagsim
 from dag import ops
 from dag.attributes import Register
-from dag.combiner import RuleLoopError, combine
+from dag.combiner import combine
 from dag.graph import Dag
 from dag.rules import Rewriter, Rules, Stage
 from dag.run import Runner
@@ -48,8 +46,10 @@ def test_rules_that_undo_each_other_are_named():
     def back(dag, node):
         return node.operands[0] + node.operands[1]
 
-    with pytest.raises(RuleLoopError, match="back, there"):
-        combine(dag_of_sum()[0], Rewriter(rules), Stage.INITIAL, lambda _: True)
+    (dag, x, y), rewriter = dag_of_sum(), Rewriter(rules)
+    combine(dag, rewriter, Stage.INITIAL, lambda _: True)
+    assert list(rewriter.loops) == [("back", "there")]
+    assert dag.root.operands[1] in (x + y, x ^ y)
 
 
 def test_running_the_dag_singles_out_the_unsound_rule():
