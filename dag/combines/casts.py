@@ -91,6 +91,7 @@ def narrow_arithmetic(dag: Dag, node: Node) -> Node | None:
         return None
     free = [_narrows_for_free(operand, bits) for operand in wide.operands]
     is_cheaper = dag.machine.has(wide.op, node.type) and not dag.machine.has(wide.op, wide.type)
+    is_cheaper &= wide.op not in ops.LOGIC  # That costs the same at any width, and is hoisted back.
     if all(free) or (wide.op is not ops.SHL and (any(free) or is_cheaper) and node.type.is_vector):
         if all(free) or dag.machine.has(wide.op, node.type):
             return dag.apply(wide.op, *(dag.resize(operand, bits) for operand in wide.operands))

@@ -78,3 +78,10 @@ define <1 x i8> @clamp_of_one_lane(<1 x i16> %a) {
   %r = trunc <1 x i16> %within to <1 x i8>
   ret <1 x i8> %r
 }
+
+; Narrowing the operation and hoisting it again undid each other.
+define <1 x i16> @truncated_logic(<1 x i31> %a, <1 x i31> %b) {
+  %both = and <1 x i31> %a, %b
+  %r = trunc <1 x i31> %both to <1 x i16>
+  ret <1 x i16> %r
+}
