@@ -38,3 +38,14 @@ define <4 x float> @picks_around_poison(<4 x float> %a, <4 x i32> %control) {
   %r = call <4 x float> @llvm.x86.avx.vpermilvar.ps(<4 x float> %low, <4 x i32> %within)
   ret <4 x float> %r
 }
+
+; The control is constant, but only once known bits have shown it.
+; CHECK-LABEL: control_found_late:
+; CHECK-NOT:   vpshufb
+; CHECK:       retq
+define <16 x i8> @control_found_late(<16 x i8> %a, <16 x i8> %b) {
+  %high = shl <16 x i8> %b, splat (i8 4)
+  %control = and <16 x i8> %high, splat (i8 15)
+  %r = call <16 x i8> @llvm.x86.ssse3.pshuf.b.128(<16 x i8> %a, <16 x i8> %control)
+  ret <16 x i8> %r
+}
