@@ -23,11 +23,15 @@ def in_order(
     if jobs == 1 or "fork" not in multiprocessing.get_all_start_methods():
         yield from map(task, numbers)
         return
+    others = multiprocessing.active_children()
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start, (task,))
     try:
         yield from results_in_order((pool.submit(_run, number) for number in numbers), jobs)
     finally:
-        pool.shutdown(cancel_futures=True)
+        # Waiting for them could itself be interrupted, and the exit would then wait for ever.
+        for worker in set(multiprocessing.active_children()).difference(others):
+            worker.kill()
+        pool.shutdown()
 
 
 def results_in_order(futures: Iterator[Future[Result]], workers: int) -> Iterator[Result]:
