@@ -12,14 +12,13 @@ from aarch64.table import (
     NARROW,
     Table,
     arrangement,
-    lane_of,
     neighbours,
     vector_types,
 )
 from dag import ops
 from dag.node import Node
 from dag.types import CHAIN, ValueType, i8, i16, i32, i64, ones
-from isel.rows import ADDRESS, ANY, Group, Immediate, accesses
+from isel.rows import ADDRESS, ANY, Group, Immediate, accesses, lane_of
 
 
 def _modified(bits: int, ways: Callable[[int, int], Iterable[str | None]]) -> Immediate:

@@ -53,11 +53,6 @@ def immediate(node: Node) -> int:
     return node.attr.immediate
 
 
-def lane_of(node: Node) -> int:
-    assert isinstance(node.attr, int)
-    return node.attr
-
-
 def splat_where(holds: Callable[[int, int], bool]) -> Immediate:
     """A constant for which something holds of its value and its width."""
 

@@ -168,6 +168,10 @@ class Dag:
 
     # Vectors.
 
+    def vector_holding(self, like: ValueType, size: int) -> ValueType:
+        """The smallest register of such lanes that has at least so many bits."""
+        return like.with_size(next(bits for bits in self.machine.vector_sizes if bits >= size))
+
     def shuffle(self, type_: ValueType, lanes: Sequence[Lane]) -> Node:
         offsets: dict[Node, int] = {}
         mask, total = [], 0

@@ -54,15 +54,6 @@ _CASTS: dict[str, tuple[_Kind, _Kind]] = {
 }
 
 
-def verify_function(function: Function) -> None:
-    """Raises InputError for the first thing that is wrong with a definition."""
-    verify_signature(function)
-    for block in function.blocks:
-        for instruction in block.instructions:
-            verify_instruction(instruction)
-    verify_flow(function)
-
-
 def verify_signature(function: Function) -> None:
     values = [(argument.type, argument.attributes) for argument in function.arguments]
     if function.signature.result != VOID:

@@ -25,7 +25,7 @@ from isel.legalize import LOWERINGS
 from isel.legalize.halve import halve_wide_lanes
 from isel.legalize.operations import lower_operations
 from isel.legalize.promote import promote, promoted
-from isel.legalize.split import split
+from isel.legalize.split import becomes_shuffle, split
 from isel.schedule import schedule, side_effects
 from isel.select import select
 from isel.shuffles import lowering
@@ -91,10 +91,7 @@ def _phases(
         return promoted(node.type) is node.type and node.type.bits <= 64
 
     def has_legal_type(node: Node) -> bool:
-        is_resize = (
-            node.op in (ops.TRUNCATE, ops.ZERO_EXTEND, ops.ANY_EXTEND) and node.type.is_vector
-        )
-        return target.is_legal_type(node.type) and not is_resize
+        return target.is_legal_type(node.type) and not becomes_shuffle(node)
 
     def legalize_types() -> None:
         promote(dag, rewriter)

@@ -101,6 +101,11 @@ def accesses(size: int, align: int = 1) -> Callable[[Node], bool]:
     return lambda node: node.attr.bytes == size and node.attr.align >= align
 
 
+def lane_of(node: Node) -> int:
+    assert isinstance(node.attr, int)
+    return node.attr
+
+
 def is_same_register(node: Node) -> bool:
     """Whether a vector is its operand, seen with other lanes or at another size."""
     if node.op is ops.SHUFFLE and len(node.operands) == 1:

@@ -12,7 +12,7 @@ from dag.machine import Intrinsic
 from dag.node import Node, Op
 from dag.places import Places
 from dag.rules import Rule
-from dag.types import CHAIN, ValueType
+from dag.types import CHAIN, FLAGS, ValueType
 from ir.types import FunctionType
 from ir.values import Attributes
 from isel import machine
@@ -110,7 +110,7 @@ class Target(ABC):
     def is_legal_type(self, type_: ValueType) -> bool:
         if type_.is_vector:
             return type_.size in self.vector_sizes and type_.has_regular_lanes and type_.bits <= 64
-        return type_.bits in (32, 64) or type_ is CHAIN or not type_.name[-1].isdigit()
+        return type_.bits in (32, 64) or type_ in (CHAIN, FLAGS)
 
     def is_legal(self, node: Node) -> bool:
         if node.op in _STRUCTURAL or (node.op is ops.BITCAST and node.type.is_vector):

@@ -39,7 +39,7 @@ def _count(node: Node) -> int | None:
     return None if value is None else min(value, 255)
 
 
-def _rotation(node: Node) -> int | None:
+def wrapped_count(node: Node) -> int | None:
     value = splat_value(node)
     return None if value is None else value % node.type.bits
 
@@ -279,7 +279,7 @@ def add_xop_rows(t: Table) -> None:
         for sign in ("", "u"):
             asm = f"pcom{sign}{kind} {BINARY}, {{2}}"
             t.sse((ops.SETCC, ANY, ANY), type_, asm, immediate=predicate(bool(sign)))
-        t.sse((ops.ROTL, ANY, _rotation), type_, f"prot{kind} {UNARY}, {{1}}")
+        t.sse((ops.ROTL, ANY, wrapped_count), type_, f"prot{kind} {UNARY}, {{1}}")
         t.sse((ops.ROTL, ANY, ANY), type_, f"prot{kind} {by_each}")
         t.sse((nodes.VPSHL, ANY, ANY), type_, f"pshl{kind} {by_each}")
         t.sse((nodes.VPSHA, ANY, ANY), type_, f"psha{kind} {by_each}")

@@ -8,19 +8,14 @@ from dag import ops
 from dag.node import Node
 from dag.patterns import is_all_ones, is_zero
 from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64
-from isel.rows import ADDRESS, ANY, accesses
+from isel.rows import ADDRESS, ANY, accesses, lane_of
 from x86 import nodes
 from x86.instructions import FLOATS, INTEGERS
 from x86.table import Table, suffix
 
 
-def _lane(node: Node) -> int:
-    assert isinstance(node.attr, int)
-    return node.attr
-
-
 def _is_first(node: Node) -> bool:
-    return _lane(node) == 0
+    return lane_of(node) == 0
 
 
 def vector_types(t: Table) -> list[ValueType]:
@@ -86,9 +81,9 @@ def add_lane_rows(t: Table) -> None:
         scalar, feature = i64 if lane is i64 else i32, "sse2" if lane is i16 else "sse4.1"
         view = suffix(scalar)
         asm = f"pextr{kind} {{d:{view}}}, {{0:x}}, {{1}}"
-        t.sse((ops.EXTRACT, type_), scalar, asm, feature, immediate=_lane)
+        t.sse((ops.EXTRACT, type_), scalar, asm, feature, immediate=lane_of)
         asm = f"pinsr{kind} {{d:x}}, {{0:x!}}, {{1:{view}/{size}}}, {{2}}"
-        t.sse((ops.INSERT, ANY, ANY), type_, asm, feature, immediate=_lane)
+        t.sse((ops.INSERT, ANY, ANY), type_, asm, feature, immediate=lane_of)
         if lane is not i64:
             t.sse(
                 (ops.STORE, (ops.EXTRACT, type_), ADDRESS),
@@ -96,7 +91,7 @@ def add_lane_rows(t: Table) -> None:
                 f"pextr{kind} {{1:/{size}}}, {{0:x}}, {{2}}",
                 "sse4.1",
                 when=_stores_lane(size, range(16)),
-                immediate=lambda store: _lane(store.operands[1]),
+                immediate=lambda store: lane_of(store.operands[1]),
             )
 
 

@@ -11,7 +11,7 @@ from dag.types import CHAIN, FLAGS, ValueType, i32, i64
 from isel.rows import ADDRESS, ANY, ITSELF, RESULT, Immediate, Row, accesses, symbol
 from x86 import nodes
 from x86.addresses import is_far_symbol, is_worth_lea
-from x86.instructions import all_ones
+from x86.instructions import all_ones, wrapped_count
 from x86.table import Table, suffix
 
 JUMP = Row((ops.BR,), CHAIN, "jmp {0}")
@@ -26,11 +26,6 @@ def imm32(node: Node) -> int | None:
 
 def _exactly(wanted: int) -> Immediate:
     return lambda node: wanted if splat_value(node) == wanted else None
-
-
-def _count(node: Node) -> int | None:
-    value = splat_value(node)
-    return None if value is None else value % node.type.bits
 
 
 def _attribute(node: Node) -> str:
@@ -89,13 +84,13 @@ def _add_arithmetic(t: Table, type_: ValueType) -> None:
     t.plain((ops.MUL, ANY, imm32), type_, f"imul {result}, {from_first}, {{1}}")
     t.plain((ops.MUL, ANY, ANY), type_, f"imul {result}, {from_second}", tied=0, commutes=True)
     for op, name in ((ops.SHL, "shl"), (ops.SRL, "shr"), (ops.SRA, "sar"), (ops.ROTL, "rol")):
-        t.plain((op, ANY, _count), type_, f"{name} {result}, {{1}}", tied=0)
+        t.plain((op, ANY, wrapped_count), type_, f"{name} {result}, {{1}}", tied=0)
         t.plain((op, ANY, ANY), type_, f"{name} {result}, {{1:b}}", tied=0, fixed={1: "rcx"})
     for op, asm, tied in (
         (ops.FSHL, f"shld {result}, {second}", 0),
         (ops.FSHR, f"shrd {result}, {first}", 1),
     ):
-        t.plain((op, ANY, ANY, _count), type_, f"{asm}, {{2}}", tied=tied)
+        t.plain((op, ANY, ANY, wrapped_count), type_, f"{asm}, {{2}}", tied=tied)
         t.plain((op, ANY, ANY, ANY), type_, f"{asm}, {{2:b}}", tied=tied, fixed={2: "rcx"})
     for op in ops.DIVISIONS:
         divide = (

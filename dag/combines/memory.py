@@ -15,13 +15,9 @@ from dag.patterns import (
     without_bitcast,
 )
 from dag.rules import Rules, Stage
-from dag.types import ValueType, is_power_of_two, next_power_of_two
+from dag.types import is_power_of_two, next_power_of_two
 
 rules = Rules()
-
-
-def _vector_for(dag: Dag, size: int, like: ValueType) -> ValueType:
-    return like.with_size(next(bits for bits in dag.machine.vector_sizes if bits >= 8 * size))
 
 
 @rules.on(ops.LOAD, at=Stage.INITIAL)
@@ -105,7 +101,7 @@ def build_vector_of_loads(dag: Dag, node: Node) -> Node | None:
         return None
     if len(lanes) == 1 and not (dag.has_one_use(first) and all(map(is_zero, scalars[1:]))):
         return None
-    loaded = dag.load_part(first, _vector_for(dag, size, node.type), 0, size)
+    loaded = dag.load_part(first, dag.vector_holding(node.type, 8 * size), 0, size)
     rest = dag.rebuild(
         node, [dag.undef(x.type) if i in lanes else x for i, x in enumerate(scalars)]
     )
@@ -135,7 +131,7 @@ def shuffle_of_loads(dag: Dag, node: Node) -> Node | None:
         return None
     if not (first := _placed(bytes_, size)):
         return None
-    loaded = dag.load_part(first, _vector_for(dag, size, node.type), bytes_[0][2], size)
+    loaded = dag.load_part(first, dag.vector_holding(node.type, 8 * size), bytes_[0][2], size)
     lanes: list[Lane] = [(loaded, byte) for byte in range(size)]
     return shuffle_bytes(
         dag, node.type, lanes + [ZERO if p == ZERO else UNDEF for p in picks[size:]]
@@ -157,7 +153,7 @@ def narrow_shuffled_load(dag: Dag, node: Node) -> Node | None:
         start = min(min(used), load.attr.bytes - size)
         if size >= load.attr.bytes or max(used) >= load.attr.bytes:
             continue
-        part = dag.load_part(load, _vector_for(dag, size, load.type), start, size)
+        part = dag.load_part(load, dag.vector_holding(load.type, 8 * size), start, size)
         moved = [
             p if isinstance(p, int) or p[0] is not load else (part, p[1] - start) for p in picks
         ]

@@ -12,7 +12,7 @@ from dag.facts import is_mask, known_bits
 from dag.graph import Dag
 from dag.node import Bits, Node, Op
 from dag.rules import Rewriter, Stage
-from dag.types import ValueType, i1, i32, next_power_of_two, ones, signed
+from dag.types import CHAIN, FLAGS, ValueType, i1, i32, next_power_of_two, ones, signed
 from isel.translate import Plan, instead, translate
 
 _ANY, _ZERO, _SIGN = ops.ANY_EXTEND, ops.ZERO_EXTEND, ops.SIGN_EXTEND
@@ -31,7 +31,7 @@ _OPERANDS: dict[Op, tuple[Op, ...]] = {
 
 
 def promoted(type_: ValueType) -> ValueType:
-    if type_.is_float or not type_.name[-1].isdigit():
+    if type_.is_float or type_ in (CHAIN, FLAGS):
         return type_
     if type_.is_vector and type_.bits == 1:
         return type_.with_bits(min(64, max(8, 128 // next_power_of_two(type_.lanes))))

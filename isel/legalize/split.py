@@ -39,9 +39,7 @@ def whole(node: Node) -> Parts:
 
 
 def register_for(dag: Dag, like: ValueType, lanes: int) -> ValueType:
-    return like.with_size(
-        next(size for size in dag.machine.vector_sizes if size >= lanes * like.bits)
-    )
+    return dag.vector_holding(like, lanes * like.bits)
 
 
 def _gathered(dag: Dag, type_: ValueType, lanes: Sequence[Lane]) -> Node:
@@ -96,6 +94,11 @@ def in_chunks(dag: Dag, node: Node, operands: Sequence[Parts], size: int) -> Par
     return Parts(nodes, size // widest)
 
 
+def becomes_shuffle(node: Node) -> bool:
+    """Whatever its type, such a node does not outlive splitting."""
+    return node.op in (ops.TRUNCATE, ops.ZERO_EXTEND, ops.ANY_EXTEND) and node.type.is_vector
+
+
 def split(dag: Dag, rewriter: Rewriter, live_in: LiveBits) -> None:
     """`live_in` is what earlier blocks know about the registers that they leave for this one."""
     machine, table = dag.machine, rewriter.table(Stage.SPLIT)
@@ -105,10 +108,9 @@ def split(dag: Dag, rewriter: Rewriter, live_in: LiveBits) -> None:
             return instead(replacement)
         if node.op is ops.COPY_FROM_REG:
             return node.operands, lambda chain: _copy_from(dag, node, chain[0].nodes[0], live_in)
-        is_resize = (
-            node.op in (ops.TRUNCATE, ops.ZERO_EXTEND, ops.ANY_EXTEND) and node.type.is_vector
-        )
-        if not is_resize and all(machine.is_legal_type(x.type) for x in (node, *node.operands)):
+        if not becomes_shuffle(node) and all(
+            machine.is_legal_type(x.type) for x in (node, *node.operands)
+        ):
             return node.operands, lambda parts: whole(
                 dag.rebuild(node, list(map(_one, node.operands, parts)))
             )

@@ -37,7 +37,7 @@ def unroll(dag: Dag, node: Node) -> Node | None:
 
 def vector_of(dag: Dag, type_: ValueType) -> ValueType:
     """The smallest register with more than one such lane."""
-    return type_.with_size(next(size for size in dag.machine.vector_sizes if size > type_.bits))
+    return dag.vector_holding(type_, 2 * type_.bits)
 
 
 def to_vector(scalar: Node, type_: ValueType | None = None) -> Node:
