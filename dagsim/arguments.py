@@ -24,7 +24,10 @@ _COMMANDS = {
     "fuzz": "check generated functions, and save reduced findings",
     "reduce": "shrink a function that goes wrong, and print it",
     "dump": "print the DAG after each phase",
+    "explore": "write a page that shows every phase and rewrite",
     "rules": "list the rewrite rules",
+    "opt": "run IR passes, and print IR",
+    "cost": "explain the vectoriser's choice for each loop",
 }
 
 
@@ -84,7 +87,7 @@ def _command_parser(command: str) -> _Parser:
         add("--keep-going", action="store_true", help="emit the other functions when one fails")
         add("--x86-asm-syntax", choices=("att", "intel"), default="att")
         add("--show-mc-encoding", action="store_true", help="show the bytes of each instruction")
-    if command == "run":
+    if command in ("run", "explore"):
         add(
             "--arg",
             action="append",
@@ -100,7 +103,7 @@ def _command_parser(command: str) -> _Parser:
             metavar="NAME=HEX",
             help="memory for 'ptr @NAME'",
         )
-    if command in ("check", "reduce"):
+    if command in ("check", "reduce", "opt", "explore"):
         add("--inputs", type=_at_least(1), metavar="N", help="for each function (default 4096)")
     if command == "check":
         add("--all-targets", action="store_true", help="check on each of the targets in turn")
@@ -109,19 +112,31 @@ def _command_parser(command: str) -> _Parser:
         add("--seconds", type=_at_least(1), metavar="N", help="stop after this long")
         add("--scheduler", metavar="ADDRESS", help="spread the work over this Dask cluster")
         add("--out", default="findings", metavar="DIR", help="for findings (default: findings)")
-    if command in ("check", "fuzz"):
+    if command in ("check", "fuzz", "opt"):
         add("--jobs", "-j", type=_at_least(1), default=1, metavar="N", help="processes to use")
     if command in ("run", "check", "fuzz", "reduce"):
         add("--llc", metavar="COMMAND", help="test this llc's code, and not dagsim's")
         add("--engine", choices=("unicorn", "native"), default="unicorn", help="what runs the code")
+    if command in ("run", "check", "fuzz", "reduce", "opt", "explore"):
         add("--seed", type=_at_least(0), default=0, metavar="N")
     if command in ("run", "check"):
         add("--object", dest="object_file", metavar="FILE", help="test the code in this ELF object")
-    if command in ("run", "check", "fuzz"):
+    if command in ("run", "check", "fuzz", "cost"):
         add("--json", action="store_true", help="print JSON")
     if command == "dump":
         add("--phase", action="append", default=[], metavar="NAME", help="only this phase")
-        add("--format", choices=("text",), default="text")
+        add("--format", choices=("text", "json", "dot", "svg"), default="text")
+        add("--known-bits", action="store_true", help="show what is known of each node's bits")
+        add("--trace", action="store_true", help="list each rewrite")
+    if command == "opt":
+        add("-S", action="store_true", help="accepted, as the output is always text")
+        add("--verify", action="store_true", help="run each function before and after each pass")
+        add("--vscale", type=_at_least(1), metavar="N", help="for running scalable vectors")
+    if command not in ("rules", "cost"):
+        add("--passes", metavar="LIST", help="IR passes, such as instcombine,scalarizer")
+    if command != "rules":
+        add("--force-vector-width", type=_at_least(1), metavar="N", help="for loop-vectorize")
+        add("--tail-fold", action="store_true", help="mask a loop's last lanes, with no epilogue")
     return parser
 
 

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 import dagsim
 from dagsim import arguments
 from dagsim.checking import DEFAULT_INPUTS
+from dagsim.commands import finish, only_module
 from dagsim.messages import FAULT, MISMATCH, Reporter, printable
 from dagsim.sources import write_output
 from dagsim.targets import choose
-from ir.values import Module
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 
@@ -56,38 +56,20 @@ def _options(flags: Namespace) -> dagsim.Options:
     disabled, unsound = (
         tuple(",".join(x).split(",")) if x else () for x in (flags.disable_rule, flags.unsound)
     )
-    given = {k: v for k, v in vars(flags).items() if k in ("llc", "object_file", "engine")}
+    optional = ("llc", "object_file", "engine", "passes", "force_vector_width", "tail_fold")
+    given = {name: value for name, value in vars(flags).items() if name in optional}
     functions = tuple(vars(flags).get("function", ()))
     return dagsim.Options(_target(flags), functions, disabled, unsound, **given)
 
 
-def _module(flags: Namespace) -> Module:
-    if len(flags.files) > 1:
-        raise dagsim.InputError(f"{flags.command} takes one file, and was given {len(flags.files)}")
-    return dagsim.read_module(flags.files[0] if flags.files else "-")
-
-
-def _finish(output: dagsim.Output, flags: Namespace, reporter: Reporter, keep_going: bool) -> None:
-    reporter.warn(output.warnings)
-    for failure in output.failures:
-        reporter.error(failure.error, failure.function)
-    if keep_going or not output.failures:
-        write_output(output.text, flags.output)
-
-
 def _compile(flags: Namespace, reporter: Reporter) -> None:
     output = dagsim.compile_module(
-        _module(flags),
+        only_module(flags),
         _options(flags),
         intel_syntax=flags.x86_asm_syntax == "intel",
         show_encoding=flags.show_mc_encoding,
     )
-    _finish(output, flags, reporter, flags.keep_going)
-
-
-def _dump(flags: Namespace, reporter: Reporter) -> None:
-    output = dagsim.dump_module(_module(flags), _options(flags), phases=flags.phase)
-    _finish(output, flags, reporter, keep_going=flags.output == "-")
+    finish(output, flags, reporter, flags.keep_going)
 
 
 def _rules(flags: Namespace, reporter: Reporter) -> None:
@@ -103,7 +85,7 @@ def _rules(flags: Namespace, reporter: Reporter) -> None:
 def _run(flags: Namespace, reporter: Reporter) -> None:
     from difftest.report import format_run
 
-    module, options = _module(flags), _options(flags)
+    module, options = only_module(flags), _options(flags)
     reporter.warn(choose(options.target, module).warnings)
     result = dagsim.run_function(
         module, flags.arg, options, buffers=dict(flags.buffer), seed=flags.seed
@@ -126,10 +108,34 @@ def _fuzz(flags: Namespace, reporter: Reporter) -> None:
     fuzz_command(flags, _options(flags), reporter)
 
 
+def _dump(flags: Namespace, reporter: Reporter) -> None:
+    from dagsim.dump_command import dump_command
+
+    dump_command(flags, _options(flags), reporter)
+
+
+def _explore(flags: Namespace, reporter: Reporter) -> None:
+    from dagsim.dump_command import explore_command
+
+    explore_command(flags, _options(flags), reporter)
+
+
+def _opt(flags: Namespace, reporter: Reporter) -> None:
+    from dagsim.opt_command import opt_command
+
+    opt_command(flags, _options(flags), reporter)
+
+
+def _cost(flags: Namespace, reporter: Reporter) -> None:
+    from dagsim.cost_command import cost_command
+
+    cost_command(flags, _options(flags), reporter)
+
+
 def _reduce(flags: Namespace, reporter: Reporter) -> None:
     from dagsim.check_command import status_of
 
-    module, options = _module(flags), _options(flags)
+    module, options = only_module(flags), _options(flags)
     reporter.warn(choose(options.target, module).warnings)
     file = "reduced.ll" if flags.output == "-" else flags.output
     verdict, text = dagsim.reduce_function(
@@ -142,7 +148,10 @@ def _reduce(flags: Namespace, reporter: Reporter) -> None:
 _COMMANDS = {
     "compile": _compile,
     "dump": _dump,
+    "explore": _explore,
     "rules": _rules,
+    "opt": _opt,
+    "cost": _cost,
     "run": _run,
     "check": _check,
     "fuzz": _fuzz,

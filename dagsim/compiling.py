@@ -36,6 +36,10 @@ class Options:
     object_file: str | None = None
     """Or else the path of an ELF object that holds that code."""
     engine: Literal["unicorn", "native"] = "unicorn"
+    passes: str | None = None
+    """IR passes to run first, as `opt` spells them."""
+    force_vector_width: int | None = None
+    tail_fold: bool = False
 
 
 class InternalError(Exception):
