@@ -11,7 +11,6 @@ from ir.types import (
     PTR,
     VOID,
     FunctionType,
-    IntType,
     StructType,
     Type,
     VectorType,
@@ -29,8 +28,8 @@ class Builder:
         self.module = module
         self.function = function
         self.output: list[Instruction] = []
-        named = (*function.arguments, *function.blocks, *instructions(function))
-        self._suffixes = dict.fromkeys((each.name for each in named), 0)
+        groups = (function.arguments, function.blocks, instructions(function))
+        self._suffixes = {each.name: 0 for group in groups for each in group}
 
     def fresh(self, name: str = "") -> str:
         """The name itself if it is free, and else with a number after it."""
@@ -171,5 +170,4 @@ class Builder:
 
 
 def _index(lane: int | Value) -> Value:
-    assert isinstance(lane, int) or isinstance(lane.type, IntType)
     return integer(I64, lane) if isinstance(lane, int) else lane
