@@ -25,6 +25,12 @@ class Piece:
     shift: int = 0
     """A lane wider than `stride` takes several pieces. This one starts at that bit of it."""
     extension: Literal["zero", "sign"] | None = None
+    via_x87: bool = False
+    """It was on the x87 stack on its way here."""
+
+    @property
+    def is_x87(self) -> bool:
+        return self.where in ("st0", "st1")
 
 
 Place = tuple[Piece, ...]

@@ -109,17 +109,13 @@ def result_registers(places: Places) -> list[str]:
     return list(dict.fromkeys(where for where in wheres if isinstance(where, str)))
 
 
-def _is_x87(piece: Piece) -> bool:
-    return piece.where in ("st0", "st1")
-
-
 def _contents(registers: Mapping[str, Bytes], stored: Bytes | None, piece: Piece) -> Bytes:
     """The emulator gives an x87 register as a double, even if a float was put there."""
     if isinstance(piece.where, int):
         assert stored is not None
         return stored[:, piece.where :]
     data = registers[piece.where]
-    if _is_x87(piece) and piece.bits == 32:
+    if piece.is_x87 and piece.bits == 32:
         with np.errstate(all="ignore"):
             return np.ascontiguousarray(data).view(np.float64).astype(np.float32).view(np.uint8)
     return data
@@ -141,7 +137,8 @@ def read_result(
         if piece.extension:
             promised = _extended(bits[:, _lanes_of(piece)], width, piece)
             badly_extended[:, _lanes_of(piece)] |= lanes != promised
-    return Returned(bits, badly_extended, tuple(x.first_lane for x in place if _is_x87(x)))
+    quietened = tuple(piece.first_lane for piece in place if piece.is_x87 or piece.via_x87)
+    return Returned(bits, badly_extended, quietened)
 
 
 def stored_result(data: Bytes, type_: LaneType) -> Returned:

@@ -55,7 +55,7 @@ def _popped(dag: Dag, register: object, size: int) -> tuple[Node, Access]:
 def pop_x87_results(dag: Dag, node: Node) -> Node | None:
     """A call with a third or fourth floating-point result → the call, and fstp for each."""
     chain = dag.node(ops.CALL, CHAIN, *node.operands, attr=node.attr._replace(results=()))
-    for piece in (piece for piece in node.attr.results if piece.where in ("st0", "st1")):
+    for piece in (piece for piece in node.attr.results if piece.is_x87):
         address, access = _popped(dag, piece.where, piece.bits // 8)
         chain = dag.node(FSTP, CHAIN, chain, address, attr=access)
     return chain

@@ -106,6 +106,10 @@ def add_caller(
 
     passed = tuple(placed(argument.type, slots) for argument in callee.arguments)
     returned, size = placed(result.type, offsets), allocation_size(array.type)
+    for index, place in enumerate(places(callee).result):
+        lanes = {piece.first_lane for piece in place if piece.is_x87}
+        marked = tuple(replace(x, via_x87=x.first_lane in lanes) for x in returned[index])
+        returned = (*returned[:index], marked, *returned[index + 1 :])
     return caller, replace(own, arguments=passed, result=returned, result_bytes=size)
 
 

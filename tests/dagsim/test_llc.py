@@ -148,3 +148,8 @@ def test_a_crash_is_reduced(unreliable):
 def test_bad_flags(flags, message, capsys):
     assert main(["check", str(EXAMPLES / "known-zero.ll"), *flags]) == 2
     assert message in "".join(capsys.readouterr())
+
+
+def test_a_nan_that_the_x87_stack_quietens_is_no_mismatch():
+    text = "define <3 x double> @third(<3 x double> %a) {\n  ret <3 x double> %a\n}"
+    assert [each.verdict for each in verdicts(text, installed(22))] == ["pass"]
