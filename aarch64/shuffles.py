@@ -21,6 +21,7 @@ from dag.node import UNDEF, ZERO, Node
 from dag.types import i8, i64
 from isel.rows import ANY, Group
 from isel.shuffles.catalog import ELSEWHERE, Catalog, Permutation, Permute, Step
+from isel.shuffles.lowering import origin
 from isel.shuffles.masks import Mask, merged, of_units, stays_within
 from isel.shuffles.search import fitted
 
@@ -52,7 +53,8 @@ class _Builder:
             return dag.node(permuting(name), self.type, *sources, attr=attr)
 
         in_bytes = [{key: of_units(unit, units) for key, units in f.items()} for f in fields]
-        self.permutes.append(Permute(name, operands, cost, build, in_bytes))
+        is_tied = name.startswith(("INS", "CLEAR"))
+        self.permutes.append(Permute(name, operands, cost, build, in_bytes, overwrites=is_tied))
 
     def add(self, name: str, unit: int, asm: str, options: Units, cost: int = 10) -> None:
         """An instruction with one row. Its immediate follows its operands."""
@@ -239,11 +241,14 @@ def _masks(b: _Builder) -> None:
 
 def _look_ups(b: _Builder) -> None:
     def build(dag: Dag, step: Step, sources: list[Node], _: bool) -> Node:
-        indices = (e // b.width * 16 + e % b.width if e >= 0 else 255 for e in step.mask)
-        tables = (fitted(source, 16) for source in sources)
+        # In the order in which they were made, they are the likeliest to be neighbours.
+        order = sorted(range(len(sources)), key=lambda index: origin(sources[index]).number)
+        starts = [16 * order.index(index) for index in range(len(sources))]
+        indices = (starts[e // b.width] + e % b.width if e >= 0 else 255 for e in step.mask)
+        tables = (fitted(sources[index], 16) for index in order)
         return dag.node(nodes.TBL[len(sources)], b.type, *tables, dag.constant(b.type, indices))
 
-    for count, extra in ((1, 0), (2, 1), (3, 12), (4, 16)):
+    for count, extra in ((1, 0), (2, 5), (3, 12), (4, 16)):
         for op, name, first in ((nodes.TBL[count], "tbl", 0), (nodes.TBX[count], "tbx", 1)):
             leaves = range(first, first + count)
             tables = ", ".join(f"{{{leaf}:16b}}" for leaf in leaves)

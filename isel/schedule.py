@@ -6,6 +6,9 @@ kept ahead of the stores that might overwrite what they read.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import groupby
+
 from dag import ops
 from dag.attributes import Slot
 from dag.node import Node, postorder
@@ -53,7 +56,11 @@ class _Scheduler:
             ):
                 readers.setdefault(memory.operands[-1], []).append(node)
         waiting: list[Node] = []
-        for effect in side_effects(root):
+        effects = side_effects(root)
+        runs = _runs_of_copies(effects)
+        for effect in effects:
+            for value in self._in_turn(runs.get(effect, [])):
+                self._visit(value)
             for operand in self._in_order(effect):
                 self._visit(operand)
             if effect.op not in (ops.COPY_TO_REG, ops.KEEP):
@@ -64,6 +71,30 @@ class _Scheduler:
                 waiting = [reader for reader in waiting if reader not in self._done]
             self._place(effect)
             waiting += readers.get(effect, ())
+
+    def _in_turn(self, copies: list[Node]) -> Iterator[Node]:
+        """A value that is bound for a register waits until the others have read that register."""
+        reads = {copy: self._registers_read(copy.operands[1]) for copy in copies}
+
+        def harm(copy: Node) -> list[int]:
+            lost = _overwritten(copy.operands[1])
+            names = copy.attr.name, lost and lost.op is ops.COPY_FROM_REG and lost.attr.name
+            return [sum(name in reads[x] for x in reads if x is not copy) for name in names]
+
+        while reads:
+            del reads[copy := min(reads, key=harm)]
+            yield copy.operands[1]
+
+    def _registers_read(self, value: Node) -> set[str]:
+        seen, stack, names = {value}, [value], set()
+        while stack:
+            node = stack.pop()
+            if node.op is ops.COPY_FROM_REG:
+                names.add(node.attr.name)
+            elif node not in self._done and node.type is not CHAIN:
+                stack += (x for x in node.operands if x not in seen)
+                seen.update(node.operands)
+        return names
 
     def _in_order(self, node: Node) -> list[Node]:
         """The operand that needs most registers goes first."""
@@ -97,9 +128,22 @@ class _Scheduler:
             is_pure = isinstance(other.attr, Selected) and other.type not in (CHAIN, FLAGS)
             if not is_pure or _overwritten(other) is overwritten:
                 return []
-            if any(x not in self._done and x.operands for x in other.operands):
+            if any(x not in self._done and not _is_at_hand(x) for x in other.operands):
+                return []
+            if any(x.op is ops.COPY_TO_REG and not x.attr.is_virtual for x in self._users[other]):
                 return []
         return [x for other in others for x in (*other.operands, other)]
+
+
+def _is_at_hand(node: Node) -> bool:
+    return not node.operands or (node.op is ops.COPY_FROM_REG and node.operands[0].op is ops.ENTRY)
+
+
+def _runs_of_copies(effects: list[Node]) -> dict[Node, list[Node]]:
+    """The copies to machine registers before each call or return, by the first of them."""
+    groups = groupby(effects, lambda x: x.op is ops.COPY_TO_REG and not x.attr.is_virtual)
+    runs = (list(run) for are_copies, run in groups if are_copies)
+    return {run[0]: run for run in runs if len(run) > 1}
 
 
 def _overwritten(node: Node) -> Node | None:

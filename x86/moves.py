@@ -13,6 +13,8 @@ from x86 import nodes
 from x86.instructions import FLOATS, INTEGERS
 from x86.table import Table, suffix
 
+_FLOAT_TWINS = {"movdqa": "movaps", "movdqu": "movups"}
+
 
 def _is_first(node: Node) -> bool:
     return lane_of(node) == 0
@@ -39,12 +41,10 @@ def add_memory_rows(t: Table) -> None:
             view, when = "y" if size > 16 else "x", accesses(size, align)
             if type_.is_vector or size == type_.bytes:
                 t.sse((ops.LOAD, ADDRESS), type_, f"{name} {{d:{view}}}, {{0:/{size}}}", when=when)
-                t.sse(
-                    (ops.STORE, type_, ADDRESS),
-                    CHAIN,
-                    f"{name} {{1:/{size}}}, {{0:{view}}}",
-                    when=when,
-                )
+                # A store has no domain, and some processors are slow at `vmovdqa` from a ymm.
+                name = _FLOAT_TWINS[name] if size == 32 and not type_.is_float else name
+                asm = f"{name} {{1:/{size}}}, {{0:{view}}}"
+                t.sse((ops.STORE, type_, ADDRESS), CHAIN, asm, when=when)
         zero = "xorps" if type_.is_float else "pxor"
         sources = "{d:x}, " * ("avx" in t.features)
         t.sse((ops.CONSTANT,), type_, f"{zero} {{d:x}}, {sources}{{d:x}}", when=is_zero)

@@ -78,8 +78,22 @@ class _Builder:
             return dag.node(op, types[is_float and float_asm is not None], *sources, attr=attr)
 
         in_bytes = [self.field(unit, options) for options in fields]
+        self.permute(name, operands - bool(control), cost, build, in_bytes, accepts, "!" in asm)
+
+    def permute(
+        self,
+        name: str,
+        operands: int,
+        cost: int,
+        build: Callable[[Dag, Step, list[Node], bool], Node],
+        fields: Sequence[Field] = (),
+        accepts: Callable[[Mask], bool] | None = None,
+        is_tied: bool = True,
+        needs_zero: frozenset[int] = frozenset(),
+    ) -> None:
+        overwrites = is_tied and "avx" not in self.table.features
         self.permutes.append(
-            Permute(name, operands - bool(control), cost, build, in_bytes, accepts)
+            Permute(name, operands, cost, build, fields, accepts, needs_zero, overwrites)
         )
 
     def field(self, unit: int, options: Units) -> Field:
@@ -142,6 +156,9 @@ def _blends(b: _Builder) -> None:
     if b.width == 32:
         return
     b.add("VZEXT_MOVL", 8, "movq {d:x}, {0:x/8}", [{0: (0, ZERO)}], cost=9)
+    if not b.has("avx"):
+        # It is punpckhqdq, but for the operand that it overwrites.
+        b.add("MOVHLPS", 8, "movhlps {d:x}, {0:x!}, {1:x}", [{0: (3, 1)}], cost=11)
     if not b.has("sse4.1"):
         b.add("MOVSS", 4, "movss {d:x}, {0:x!}, {1:x}", [{0: (4, 1, 2, 3)}])
         b.add("MOVSD", 8, "movsd {d:x}, {0:x!}, {1:x}", [{0: (2, 1)}], cost=9)
@@ -243,7 +260,7 @@ def _packs(b: _Builder) -> None:
         if b.has(feature):
             field = b.field(unit, {0: range(0, 32 // unit, 2)})
             upper = frozenset(byte for byte in range(2 * b.width) if byte // unit % 2)
-            b.permutes.append(Permute("PACKUS", 2, 10, build, [field], needs_zero=upper))
+            b.permute("PACKUS", 2, 10, build, [field], needs_zero=upper)
 
 
 def _signed_packs(b: _Builder) -> None:
@@ -254,7 +271,7 @@ def _signed_packs(b: _Builder) -> None:
             moved = (dag.freeze(x).recut(32) << 16 * (1 - half) for x in sources)
             return dag.node(nodes.PACKSS, sources[0].type.recut(16), *(x.sra(16) for x in moved))
 
-        b.permutes.append(Permute("PACKSS", 2, cost, build, [b.field(2, {0: range(half, 16, 2)})]))
+        b.permute("PACKSS", 2, cost, build, [b.field(2, {0: range(half, 16, 2)})])
 
 
 def _steered(b: _Builder) -> None:
@@ -279,8 +296,8 @@ def _steered(b: _Builder) -> None:
     def moves_dwords(mask: Mask) -> bool:
         return ZERO not in mask and in_units(mask, 4) is not None
 
-    b.permutes.append(Permute("AND", 1, 12, keep, accepts=_in_place))
-    b.permutes.append(Permute("AND-OR", 2, 32, keep, accepts=_in_place))
+    b.permute("AND", 1, 12, keep, accepts=_in_place)
+    b.permute("AND-OR", 2, 32, keep, accepts=_in_place)
     if b.has("ssse3"):
         b.add(
             "PSHUFB", 1, f"pshufb {BINARY}", cost=13,
@@ -295,7 +312,7 @@ def _steered(b: _Builder) -> None:
         )  # fmt: skip
     if b.has("xop") and width == 16:
         b.add(
-            "VPPERM", 1, "pperm {d:v}, {0:v}, {1:v}, {2:v/v}", cost=14,
+            "VPPERM", 1, "pperm {d:v}, {0:v}, {1:v}, {2:v/v}", cost=20,
             accepts=lambda mask: True,
             control=lambda mask: (entry if entry >= 0 else 128 for entry in mask),
         )  # fmt: skip
@@ -307,7 +324,7 @@ def _steered(b: _Builder) -> None:
         )  # fmt: skip
     if b.has("xop", "xop") and width == 32:
         b.add(
-            "VPERMIL2", 4, "permil2ps {d:v}, {0:v}, {1:v}, {2:v/v}, 2", cost=15,
+            "VPERMIL2", 4, "permil2ps {d:v}, {0:v}, {1:v}, {2:v/v}, 2", cost=23,
             accepts=lambda mask: in_units(mask, 4) is not None and stays_within(mask, 16),
             control=two_source_selectors,
         )  # fmt: skip

@@ -221,11 +221,23 @@ class BlockAllocator:
         source, tied = placed[row.tied], operands[row.tied]
         assert isinstance(source, str) and isinstance(tied, Virtual)
         is_read_again = row.writes_early and instruction.reads().count(tied) > 1
+        wish = self._wishes.register_for(result)
         if not self._lives_on(tied) and not is_read_again:
+            # If a copy must come, it is best now, which frees the operand's register.
+            if wish in (None, source, *taken, *read_from) or not self._is_free(result, wish):
+                return source
+        elif wish == source and not is_read_again and tied not in self._mover.constants:
+            # It is the operand that moves out, so that the result need not move back.
+            spare = self._register(tied, taken | read_from)
+            self.code.append(self._mover.target.move(tied, spare, source))
+            self._put(tied, spare)
             return source
         name = placed[row.tied] = self._register(result, taken | read_from)
         self.code.append(self._mover.target.move(tied, name, source))
         return name
+
+    def _is_free(self, value: Virtual, name: str | None) -> bool:
+        return self._wishes.choose(value, self._holders, later=self._wanted(value)) == name
 
     def _define(self, value: Virtual, name: str, is_constant: bool) -> None:
         self._wishes.first_register[value] = name

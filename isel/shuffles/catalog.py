@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, reduce
@@ -9,6 +10,7 @@ from operator import and_, getitem
 from typing import NamedTuple
 
 from dag.graph import Dag
+from dag.machine import INSTRUCTION
 from dag.node import UNDEF, ZERO, Node, Op, Picks
 from isel.shuffles.masks import Mask, identity, in_units
 
@@ -50,6 +52,8 @@ class Permute:
     accepts: Callable[[Mask], bool] | None = None
     needs_zero: frozenset[int] = frozenset()
     """The operand bytes that must be zero for it to pick as it says, as for a saturating pack."""
+    overwrites: bool = False
+    """Its result takes the register of its first operand."""
 
 
 class Step(NamedTuple):
@@ -68,6 +72,7 @@ class Plan(NamedTuple):
 
 ZERO_VECTOR = Plan(8, ZERO)
 FIRST, SECOND = Plan(0, 0), Plan(0, 1)
+OR = Plan(INSTRUCTION - 1, -5)
 
 
 @dataclass(eq=False)
@@ -119,26 +124,30 @@ class Catalog:
     def _index(self) -> _Index:
         return _Index(self.width, [p for p in self.permutes if p.fields and not p.needs_zero])
 
-    def single(self, mask: Mask, inputs: int) -> Plan | None:
-        """For a mask whose inputs are numbered from 0."""
-        best = None
+    @cached_property
+    def overwrites(self) -> bool:
+        return any(permute.overwrites for permute in self.permutes)
+
+    def singles(self, mask: Mask, inputs: int) -> list[Plan]:
+        """For a mask whose inputs are numbered from 0: the best for each order of operands."""
+        plans, least = [], math.inf
         for operands in self._assignments(mask, inputs):
             step = self._index.cheapest(mask, operands)
             if step is not None:
                 used = operands[: step.permute.operands]
-                cost = step.permute.cost + sum(operand.cost for operand in used)
-                if best is None or cost < best.cost:
-                    best = Plan(cost, step, used)
-        for permute in self.permutes:
-            if (
-                permute.accepts
-                and inputs <= permute.operands
-                and (not best or permute.cost < best.cost)
-            ):
-                if permute.accepts(mask):
+                plans.append(Plan(step.permute.cost + sum(x.cost for x in used), step, used))
+                least = min(least, plans[-1].cost)
+        for permute in self._steered:
+            if inputs <= permute.operands and permute.cost < least:
+                if permute.accepts and permute.accepts(mask):
                     used = tuple(Plan(0, min(i, inputs - 1)) for i in range(permute.operands))
-                    best = Plan(permute.cost, Step(permute, 0, mask), used)
-        return best
+                    plans.append(Plan(permute.cost, Step(permute, 0, mask), used))
+                    break
+        return plans
+
+    @cached_property
+    def _steered(self) -> list[Permute]:
+        return sorted((p for p in self.permutes if p.accepts), key=lambda permute: permute.cost)
 
     @staticmethod
     def _assignments(mask: Mask, inputs: int) -> Iterable[tuple[Plan, Plan]]:

@@ -5,14 +5,18 @@ from __future__ import annotations
 from dag import ops
 from dag.byte_shuffles import byte_picks, flatten
 from dag.graph import Dag
-from dag.node import Node
+from dag.node import Node, count_uses, postorder
+from dag.patterns import is_sole_use, is_zero, without_bitcast
 from dag.rules import Rewriter, Rules, Stage
 from isel.rows import is_same_register
+from isel.schedule import side_effects
+from isel.shuffles.copies import ANOTHER, Registers
 from isel.shuffles.search import build, fitted
 from isel.target import Target
 from isel.translate import Plan, translate
 
 rules = Rules()
+_REACH = 8
 
 
 @rules.on(ops.SHUFFLE, at=Stage.FINISH)
@@ -22,20 +26,71 @@ def lower_shuffle(dag: Dag, node: Node) -> Node | None:
         return None
     assert isinstance(dag.machine, Target)
     sources, mask = flatten(byte_picks(node) or [])
-    plan = dag.machine.shuffles.plan([source.type.bytes for source in sources], mask)
+    sizes = [source.type.bytes for source in sources]
+    plan = dag.machine.shuffles.plan(sizes, mask, _registers(dag, node, sources))
     # The instructions may copy any byte to where the mask has undef.
     result = build(dag, plan, [dag.freeze(source) for source in sources], node.type.is_float)
     return fitted(result, node.type.bytes).bitcast(node.type)
 
 
+def origin(node: Node) -> Node:
+    """The value whose register this one takes over, if each step overwrites its first operand."""
+    for _ in range(_REACH):
+        if not node.operands or not node.operands[0].type.is_vector:
+            break
+        node = node.operands[0]
+    return node
+
+
+def _registers(dag: Dag, shuffle: Node, sources: list[Node]) -> Registers:
+    starts = [origin(source) for source in sources]
+    names = [x.attr.name if x.op is ops.COPY_FROM_REG else None for x in starts]
+    goal, wanted = dag.bound_for.get(shuffle), None
+    if goal is not None and goal in names:
+        wanted = names.index(goal)
+    elif goal is not None and all(isinstance(name, str) for name in names):
+        wanted = ANOTHER
+    kept = {
+        sources.index(source)
+        for operand in shuffle.operands
+        if (source := without_bitcast(operand)) in sources
+        and (not is_sole_use(operand) or _stays_in_memory(source))
+    }
+    # The scheduler puts the other readers of the wanted register first, if it can.
+    return Registers(frozenset(index for index in kept if index != wanted), wanted)
+
+
+def _stays_in_memory(node: Node) -> bool:
+    """To overwrite it takes a load, which is as good as a copy."""
+    if node.op is ops.CONSTANT:
+        return not is_zero(node)
+    return node.op is ops.LOAD and node.attr.align >= node.attr.bytes == node.type.bytes
+
+
+def _destinations(root: Node) -> dict[Node, str]:
+    found: dict[Node, str] = {}
+    for copy in side_effects(root):
+        if copy.op is ops.COPY_TO_REG and not copy.attr.is_virtual:
+            node = copy.operands[1]
+            while node.type.is_vector and node.operands and node not in found:
+                found[node], node = copy.attr.name, node.operands[0]
+    return found
+
+
 def lower_shuffles(dag: Dag, rewriter: Rewriter) -> None:
     table = rewriter.table(Stage.FINISH)
+    dag.bound_for = _destinations(dag.root)
+    dag.uses = count_uses(list(postorder(dag.root)))
 
     def plan(node: Node) -> Plan[Node]:
         def finish(operands: list[Node]) -> Node:
             rebuilt = dag.rebuild(node, operands)
-            dag.uses[rebuilt] = dag.uses.get(node, 1)
-            return rewriter.apply(table, rebuilt) or rebuilt
+            dag.uses[rebuilt] = uses = dag.uses.get(node, 1)
+            if node in dag.bound_for:
+                dag.bound_for[rebuilt] = dag.bound_for[node]
+            result = rewriter.apply(table, rebuilt) or rebuilt
+            dag.uses[result] = max(uses, dag.uses.get(result, 1))
+            return result
 
         return node.operands, finish
 

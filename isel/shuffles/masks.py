@@ -56,6 +56,13 @@ def inputs_of(mask: Mask) -> list[int]:
     return list(dict.fromkeys([entry // width for entry in mask if entry >= 0]))
 
 
+def renumbered(mask: Mask, inputs: Sequence[int]) -> Mask:
+    """With these inputs numbered from 0."""
+    width = len(mask)
+    moves = {source: (number - source) * width for number, source in enumerate(inputs)}
+    return tuple([e + moves[e // width] if e >= 0 else e for e in mask])
+
+
 def stays_within(mask: Mask, group: int) -> bool:
     """Whether every byte comes from its own group of an input."""
     beyond = len(mask) - group

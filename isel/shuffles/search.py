@@ -6,26 +6,29 @@ instructions; the most promising split, over and over; and several splits at the
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 
 from dag.graph import Dag
 from dag.machine import INSTRUCTION
 from dag.node import UNDEF, ZERO, Node
 from dag.types import i8
 from isel.shuffles import masks
-from isel.shuffles.catalog import ZERO_VECTOR, Catalog, Plan, Step
+from isel.shuffles.catalog import OR, ZERO_VECTOR, Catalog, Plan, Step
+from isel.shuffles.copies import COPY, Registers, cost_of_copies
 from isel.shuffles.masks import Mask, inputs_of
 from isel.shuffles.splits import EITHER, Split, is_widened_bytes, last_resorts, splits
 from isel.translate import CodegenError
 
 Solver = Callable[[Mask], Plan | None]
 _TWO_STEPS, _THREE_STEPS = 2 * INSTRUCTION - 2, 3 * INSTRUCTION
+_MOST_WEIGHED = 36
+"""In a longer plan, a copy is not worth another search."""
 _BEAM = 4
 """How many of the most promising splits of a mask are followed to the end."""
 _REMEMBERED = 100_000
 _NOTHING = Plan(0, UNDEF)
-_OR = Plan(INSTRUCTION - 1, -5)
 
 
 class ShuffleSearch:
@@ -36,16 +39,20 @@ class ShuffleSearch:
         self._shallow = self._remembered(self._one_split)
         self._greedy = self._remembered(lambda goal: self._any_depth(goal, 1))
         self._deep = self._remembered(lambda goal: self._any_depth(goal, _BEAM))
+        self._variants = lru_cache(_REMEMBERED)(self._list_variants)
+        self._with_fewest_copies = lru_cache(_REMEMBERED)(self._weigh_copies)
         self._splits = lru_cache(256)(self._list_splits)
         self._estimate = lru_cache(_REMEMBERED)(self._guess)
 
-    def plan(self, sizes: Sequence[int], mask: Sequence[int]) -> Plan:
+    def plan(
+        self, sizes: Sequence[int], mask: Sequence[int], registers: Registers | None = None
+    ) -> Plan:
         """For indices into vectors of these sizes, laid end to end."""
         goal = self._goal(sizes, mask)
         plan = self._deep(goal)
         if plan is None:
             raise CodegenError(f"no instructions for the byte shuffle {goal}")
-        return plan
+        return plan if registers is None else self._with_fewest_copies(goal, plan, registers)
 
     def cost(self, sizes: Sequence[int], mask: Sequence[int], limit: int | None) -> int:
         """Spares the effort where the result is unlikely to be within the limit."""
@@ -54,7 +61,7 @@ class ShuffleSearch:
         goal, plan = self._goal(sizes, mask), None
         if limit < _TWO_STEPS:
             plan = self._single(goal)
-        elif self._estimate(goal).cost <= 2 * limit and (len(sizes) - 1) * _OR.cost <= limit:
+        elif self._estimate(goal).cost <= 2 * limit and (len(sizes) - 1) * OR.cost <= limit:
             plan = self._shallow(goal) if limit < _THREE_STEPS else self._deep(goal)
         return limit + 1 if plan is None else plan.cost
 
@@ -73,9 +80,8 @@ class ShuffleSearch:
             if not inputs:
                 return ZERO_VECTOR if ZERO in goal else _NOTHING
             if inputs[-1] != len(inputs) - 1 or inputs != sorted(inputs):
-                moves = {source: (number - source) * width for number, source in enumerate(inputs)}
-                plan = solver(tuple([e + moves[e // width] if e >= 0 else e for e in goal]))
-                return plan and Plan(plan.cost, plan, tuple(Plan(0, source) for source in inputs))
+                plan = solver(masks.renumbered(goal, inputs))
+                return plan and _on(plan, inputs)
             if len(inputs) == 1 and all(entry in (i, UNDEF) for i, entry in enumerate(goal)):
                 return Plan(0, 0)
             is_narrow = half in self._catalogs and goal[half:].count(UNDEF) == half
@@ -91,7 +97,7 @@ class ShuffleSearch:
 
     def _one_step(self, goal: Mask) -> Plan | None:
         inputs = max(goal) // len(goal) + 1
-        return self._catalogs[len(goal)].single(goal, inputs)
+        return _cheapest(self._catalogs[len(goal)].singles(goal, inputs))
 
     def _one_split(self, goal: Mask) -> Plan | None:
         best = self._single(goal)
@@ -101,6 +107,9 @@ class ShuffleSearch:
 
     def _any_depth(self, goal: Mask, beam: int) -> Plan | None:
         best = self._shallow(goal)
+        if beam > 1 and (best is None or best.cost > _THREE_STEPS) and _has_few_lanes(goal):
+            deeper = (_assemble(split, self._shallow) for split in self._splits(goal))
+            best = _cheapest([best, *deeper])
         if best is not None and best.cost <= _THREE_STEPS + (beam == 1) * INSTRUCTION // 2:
             return best
         rank = _difficulty(goal)
@@ -131,6 +140,42 @@ class ShuffleSearch:
             best, solved = _cheapest([best, plan]), solved + (plan is not None)
         return best
 
+    def _weigh_copies(self, goal: Mask, best: Plan, registers: Registers) -> Plan:
+        catalog = self._catalogs[len(goal)]
+        if not catalog.overwrites or best.cost > _MOST_WEIGHED:
+            return best
+        least = best.cost + cost_of_copies(best, registers)
+        if least == best.cost:
+            return best
+        # A copy is never traded for one more instruction.
+        limit = min(least, best.cost + COPY)
+        parts = [goal, *self._splits(goal)] if limit > _TWO_STEPS else [goal]
+        for plan in (x for part in parts for x in self._all_ways(part, int(limit > _THREE_STEPS))):
+            if plan.cost < limit and (cost := plan.cost + cost_of_copies(plan, registers)) < least:
+                best, least = plan, cost
+        return best
+
+    def _list_variants(self, goal: Mask) -> list[Plan]:
+        inputs, single = inputs_of(goal), self._single(goal)
+        if single is None or len(inputs) != 2:
+            return [single] if single else []
+        plans = self._catalogs[len(goal)].singles(masks.renumbered(goal, inputs), 2)
+        return [single, *(_on(plan, inputs) for plan in plans)]
+
+    def _all_ways(self, goal: Mask | Split, depth: int) -> Iterator[Plan]:
+        """Where `_assemble` takes the cheapest way for each part, this takes each in turn."""
+        if not isinstance(goal, Split):
+            ways = [OR] if goal is EITHER else self._variants(goal)
+            if not ways and depth and _has_few_lanes(goal) and self._shallow(goal):
+                ways = [x for split in self._splits(goal) for x in self._all_ways(split, depth - 1)]
+            yield from ways
+            return
+        outer = goal.outer
+        heads = [outer] if isinstance(outer, Step) else self._all_ways(outer, depth)
+        for head, *inputs in product(heads, *(self._all_ways(x, depth) for x in goal.inners)):
+            cost = head.permute.cost if isinstance(head, Step) else head.cost
+            yield Plan(cost + sum(map(_cost, inputs)), head, tuple(inputs))
+
     def _guess(self, goal: Mask) -> Plan:
         """The single instruction, or a stand-in with the likely cost."""
         if plan := self._single(goal):
@@ -145,8 +190,8 @@ class ShuffleSearch:
                 [e if e < 0 else i + width * (e // width != inputs[0]) for i, e in enumerate(goal)]
             )
             joining = min(
-                self._single(blend) or _OR,
-                _OR if self._moves_bytes(width) else Plan(25, UNDEF),
+                self._single(blend) or OR,
+                OR if self._moves_bytes(width) else Plan(25, UNDEF),
                 key=_cost,
             )
             cost = sum(self._estimate(part).cost for part in alone) + joining.cost * (
@@ -169,6 +214,15 @@ def _cost(plan: Plan) -> int:
     return plan.cost
 
 
+def _on(plan: Plan, inputs: Sequence[int]) -> Plan:
+    return Plan(plan.cost, plan, tuple(Plan(0, source) for source in inputs))
+
+
+def _has_few_lanes(goal: Mask) -> bool:
+    """Such masks are few and common, and have few splits, so none is passed over."""
+    return len(goal) <= 4 * masks.widest_unit(goal) and max(goal) < 2 * len(goal)
+
+
 def _cheapest(plans: Sequence[Plan | None]) -> Plan | None:
     return min((plan for plan in plans if plan), key=_cost, default=None)
 
@@ -185,7 +239,7 @@ def _difficulty(goal: Mask) -> tuple[int, ...]:
 
 def _assemble(goal: Mask | Split, solve: Solver) -> Plan | None:
     if not isinstance(goal, Split):
-        return solve(goal) if goal is not EITHER else _OR
+        return solve(goal) if goal is not EITHER else OR
     head = goal.outer if isinstance(goal.outer, Step) else _assemble(goal.outer, solve)
     if head is None:
         return None
@@ -203,7 +257,7 @@ def _assemble(goal: Mask | Split, solve: Solver) -> Plan | None:
 def build(dag: Dag, plan: Plan, inputs: Sequence[Node], is_float: bool) -> Node:
     """The nodes for a plan. Their vectors are cut or widened as each step needs."""
     head = plan.head
-    if plan is _OR:
+    if plan is OR:
         width = max(node.type.bytes for node in inputs)
         return fitted(inputs[0], width) | fitted(inputs[1], width)
     if isinstance(head, int):
