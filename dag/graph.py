@@ -24,6 +24,8 @@ class Dag:
         self.features = machine.features
         self.uses: dict[Node, int] = {}
         """Kept by the pass that is running. A node that it has just made has no entry."""
+        self.bound_for: dict[Node, str] = {}
+        """While shuffles are lowered: the machine register that a value should be made in."""
         self._slots = slots or count()
         self._spilled: dict[Node, Node] = {}
         self._nodes: dict[Hashable, Node] = {}
