@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
 from dag import ops
+from dag.byte_shuffles import zero_bytes
 from dag.graph import Dag
 from dag.node import ZERO, Node, Op
 from dag.types import CHAIN, f32, i8
@@ -78,7 +80,10 @@ class _Builder:
             return dag.node(op, types[is_float and float_asm is not None], *sources, attr=attr)
 
         in_bytes = [self.field(unit, options) for options in fields]
-        self.permute(name, operands - bool(control), cost, build, in_bytes, accepts, "!" in asm)
+        permute = self.permute(name, operands - bool(control), cost, build, in_bytes, accepts)
+        permute.overwrites &= "!" in asm
+        if control is None and (memory := re.search(r"\{(\d):\w?/", asm)):
+            permute.folds = int(memory[1])
 
     def permute(
         self,
@@ -88,13 +93,13 @@ class _Builder:
         build: Callable[[Dag, Step, list[Node], bool], Node],
         fields: Sequence[Field] = (),
         accepts: Callable[[Mask], bool] | None = None,
-        is_tied: bool = True,
         needs_zero: frozenset[int] = frozenset(),
-    ) -> None:
-        overwrites = is_tied and "avx" not in self.table.features
+    ) -> Permute:
+        overwrites = "avx" not in self.table.features
         self.permutes.append(
             Permute(name, operands, cost, build, fields, accepts, needs_zero, overwrites)
         )
+        return self.permutes[-1]
 
     def field(self, unit: int, options: Units) -> Field:
         masks = {bits: of_units(unit, units) for bits, units in options.items()}
@@ -122,6 +127,7 @@ def catalog(table: Table, width: int) -> Catalog:
         _unpacks,
         _immediates,
         _shifts,
+        _rotations,
         _extensions,
         _packs,
         _signed_packs,
@@ -129,11 +135,15 @@ def catalog(table: Table, width: int) -> Catalog:
     ):
         add(builder)
     if width == 32:
+        # The processors with XOP work on one half at a time.
+        for permute in builder.permutes if "xop" in table.features else ():
+            permute.cost += 1
         _across_halves(builder)
         return Catalog(
             width, builder.permutes, [(16, 8), (16, 4)] if builder.has("avx2") else [(16, 16)]
         )
-    return Catalog(width, builder.permutes, [(8, 4)], [] if builder.has("ssse3") else _warm_ups())
+    warm_ups = [] if builder.has("ssse3") else _warm_ups()
+    return Catalog(width, builder.permutes, [(8, 4)], warm_ups, 1 if builder.has("avx") else 16)
 
 
 def _warm_ups() -> list[list[Mask]]:
@@ -147,8 +157,19 @@ def _warm_ups() -> list[list[Mask]]:
     ]
 
 
+def _loads_low_half(b: _Builder, name: str, immediate: int, kept: int) -> None:
+    """`movlps`, for a node that keeps the upper half of one operand."""
+    asm = f"movlps {{d:x}}, {{{kept}:x!}}, {{{1 - kept}:/8}}"
+    for type_ in (i8.with_lanes(16), f32.with_lanes(4)) if b.width == 16 else ():
+        b.table.sse(
+            (_node(name), ANY, ANY), type_, asm, when=lambda x: x.attr.immediate == immediate
+        )
+
+
 def _blends(b: _Builder) -> None:
     if b.has("sse4.1", "avx"):
+        _loads_low_half(b, "BLENDI", 0b0011, kept=0)
+        _loads_low_half(b, "BLENDI", 0b1100, kept=1)
         names = ("pblendd" if b.has("avx2") else "blendps", "blendps")
         b.either_domain("BLENDI", 4, names, _WITH_IMMEDIATE, _blend_fields(b.width // 4), cost=9)
     if b.has("sse4.1"):
@@ -161,6 +182,7 @@ def _blends(b: _Builder) -> None:
         b.add("MOVHLPS", 8, "movhlps {d:x}, {0:x!}, {1:x}", [{0: (3, 1)}], cost=11)
     if not b.has("sse4.1"):
         b.add("MOVSS", 4, "movss {d:x}, {0:x!}, {1:x}", [{0: (4, 1, 2, 3)}])
+        _loads_low_half(b, "MOVSD", 0, kept=0)
         b.add("MOVSD", 8, "movsd {d:x}, {0:x!}, {1:x}", [{0: (2, 1)}], cost=9)
         return
     for lane in range(4):
@@ -173,6 +195,7 @@ def _blends(b: _Builder) -> None:
             b.table.sse(pattern, i8.with_lanes(16), asm, immediate=_first_lane_only)
         rows = len(b.table.rows)
         b.add("INSERTPS", 4, "insertps {d:x}, {0:x!}, {1:x}, {2}", [insert, *zeros], cost=11)
+        b.permutes[-1].folds = 1
         del b.table.rows[rows + (lane == 0) :]
 
 
@@ -212,13 +235,15 @@ def _immediates(b: _Builder) -> None:
     halves = [
         _choice(4, lane, 2 * lane, range(lane // 2 * 4, lane // 2 * 4 + 4)) for lane in range(4)
     ]
-    b.add("SHUFP", 4, f"shufps {_WITH_IMMEDIATE}", halves)
+    # With XOP, one vpperm is preferred to a pair that has one of these in it.
+    two_sources = 12 if b.has("xop") else 10
+    b.add("SHUFP", 4, f"shufps {_WITH_IMMEDIATE}", halves, two_sources)
     if b.width == 32:
         quads = [_choice(4, i, i, (i % 2 * 4 + i // 2 * 2 + k for k in (0, 1))) for i in range(4)]
         b.add("SHUFPD", 8, f"shufpd {_WITH_IMMEDIATE}", quads)
     if b.has("ssse3"):
         rotations = {n: [(16 + n + byte) % 32 for byte in range(16)] for n in range(1, 16)}
-        b.add("PALIGNR", 1, f"palignr {_WITH_IMMEDIATE}", [rotations])
+        b.add("PALIGNR", 1, f"palignr {_WITH_IMMEDIATE}", [rotations], two_sources)
 
 
 def _shifts(b: _Builder) -> None:
@@ -234,6 +259,16 @@ def _shifts(b: _Builder) -> None:
                 for n in range(1, size)
             }
             b.add(f"{name}{kind}".upper(), 1, f"{name}{kind} {_SHIFT}", [options])
+
+
+def _rotations(b: _Builder) -> None:
+    for size in (2, 4, 8) if b.has("xop") and b.width == 16 else ():
+        options = {
+            8 * n: [byte - byte % size + (byte - n) % size for byte in range(16)]
+            for n in range(1, size)
+        }
+        name = f"prot{_SIZES[size]}"
+        b.add(name.upper(), 1, f"{name} {_BY_IMMEDIATE}", [options], cost=11)
 
 
 def _extensions(b: _Builder) -> None:
@@ -276,13 +311,16 @@ def _signed_packs(b: _Builder) -> None:
 
 def _steered(b: _Builder) -> None:
     width = b.width
+    # On the processors with XOP, a loaded mask takes longer than two immediate forms.
+    is_bulldozer = "xop" in b.table.features
 
     def keep(dag: Dag, step: Step, sources: list[Node], is_float: bool) -> Node:
         lanes = [x.recut(32, is_float).as_integer() for x in sources]
         masks = ([-(entry // width == i) for entry in step.mask] for i in range(len(sources)))
         first, *others = (dag.constant(sources[0].type, mask).recut(32) for mask in masks)
         if not others:
-            return lanes[0] & first
+            is_clear = (e != ZERO or zero for e, zero in zip(step.mask, zero_bytes(sources[0])))
+            return lanes[0] if all(is_clear) else lanes[0] & first
         if ZERO in step.mask or any(x.op is ops.CONSTANT for x in lanes):
             return lanes[0] & first | lanes[1] & others[0]
         return (lanes[0] ^ lanes[1]) & first ^ lanes[1]
@@ -296,11 +334,11 @@ def _steered(b: _Builder) -> None:
     def moves_dwords(mask: Mask) -> bool:
         return ZERO not in mask and in_units(mask, 4) is not None
 
-    b.permute("AND", 1, 12, keep, accepts=_in_place)
+    b.permute("AND", 1, 18 if is_bulldozer else 12, keep, accepts=_in_place)
     b.permute("AND-OR", 2, 32, keep, accepts=_in_place)
     if b.has("ssse3"):
         b.add(
-            "PSHUFB", 1, f"pshufb {BINARY}", cost=13,
+            "PSHUFB", 1, f"pshufb {BINARY}", cost=21 if is_bulldozer else 13,
             accepts=lambda mask: stays_within(mask, 16),
             control=lambda mask: (entry % 16 if entry >= 0 else 128 for entry in mask),
         )  # fmt: skip
@@ -312,7 +350,7 @@ def _steered(b: _Builder) -> None:
         )  # fmt: skip
     if b.has("xop") and width == 16:
         b.add(
-            "VPPERM", 1, "pperm {d:v}, {0:v}, {1:v}, {2:v/v}", cost=20,
+            "VPPERM", 1, "pperm {d:v}, {0:v}, {1:v}, {2:v/v}", cost=21,
             accepts=lambda mask: True,
             control=lambda mask: (entry if entry >= 0 else 128 for entry in mask),
         )  # fmt: skip
@@ -341,6 +379,11 @@ def _across_halves(b: _Builder) -> None:
     b.either_domain("VEXTRACT128", 16, twins("extract?128"), "{d:x}, {0:y}, 1", [{0: (1, ZERO)}])
     asm = "extractf128 {1:/16}, {0:y}, 1"
     b.table.sse((ops.STORE, (_node("VEXTRACT128"), ANY), ADDRESS), CHAIN, asm, when=accesses(16))
+    for type_ in (i8.with_lanes(32), f32.with_lanes(8)):
+        b.table.sse((_node("SUBV_BROADCAST"), ANY), type_, "broadcastf128 {d:y}, {0:/16}")
+    operands = "{d:y}, {0:y}, {0:x}, 1"
+    b.either_domain("SUBV_BROADCAST", 16, twins("insert?128"), operands, [{0: (0, 0)}])
+    b.permutes[-1].folds = 0
     operands = "{d:y}, {0:y}, {1:x/16}, 1"
     b.either_domain("VINSERT128", 16, twins("insert?128"), operands, [{0: (0, 2)}])
     halves = [_choice(2, half, 4 * half, range(4)) for half in (0, 1)]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dag import ops
+from dag.byte_shuffles import byte_picks, picks_cost, shuffle_bytes
 from dag.graph import Dag, Lane
 from dag.node import POISON, UNDEF, ZERO, Node
-from dag.patterns import is_undefined, is_zero, splat_value, without_bitcast
+from dag.patterns import is_sole_use, is_undefined, is_zero, splat_value, without_bitcast
 from dag.rules import Rules, Stage
 from dag.types import ValueType
 
@@ -179,3 +180,33 @@ def shuffle_of_build_vectors(dag: Dag, node: Node) -> Node | None:
     type_ = node.type.scalar
     special = {UNDEF: dag.undef(type_), POISON: dag.poison(type_), ZERO: dag.constant(type_, 0)}
     return dag.build_vector(node.type, (special[i] if i < 0 else scalars[i] for i in node.attr))
+
+
+def _inserted(vector: Node) -> tuple[Node, int] | None:
+    """The scalar that was last put into a vector of integers, and its lane."""
+    if vector.type.is_float:
+        return None
+    if vector.op in (ops.SCALAR_TO_VECTOR, ops.SCALAR_TO_ZEROED_VECTOR):
+        return vector.operands[0], 0
+    return (vector.operands[1], vector.attr) if vector.op is ops.INSERT else None
+
+
+@rules.on(ops.SHUFFLE, at=Stage.LEGAL)
+def shuffle_as_insert(dag: Dag, node: Node) -> Node | None:
+    """A shuffle that takes only a lane that was just inserted → an insert into its other source."""
+    for operand in node.operands if len(node.operands) == 2 else ():
+        source = without_bitcast(operand)
+        if (found := _inserted(source)) is None or not is_sole_use(operand):
+            continue
+        picks, width = byte_picks(node) or [], source.type.bits // 8
+        taken = {i: p[1] for i, p in enumerate(picks) if not isinstance(p, int) and p[0] is source}
+        start = min(taken, default=0) // width * width
+        if any(
+            i - start != byte - found[1] * width or i >= start + width for i, byte in taken.items()
+        ):
+            continue
+        others = [UNDEF if i in taken else pick for i, pick in enumerate(picks)]
+        if set(others[start : start + width]) == {UNDEF} and not picks_cost(dag, others, 0):
+            rest = dag.freeze(shuffle_bytes(dag, node.type, others)).recut(8 * width)
+            return dag.apply(ops.INSERT, rest, found[0], attr=start // width).bitcast(node.type)
+    return None

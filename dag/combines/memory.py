@@ -5,6 +5,7 @@ from __future__ import annotations
 from dag import ops
 from dag.byte_shuffles import byte_picks, is_cheaper, picks_cost, shuffle_bytes, sources_of
 from dag.graph import Dag, Lane
+from dag.machine import INSTRUCTION
 from dag.node import UNDEF, ZERO, Node
 from dag.patterns import (
     base_and_offset,
@@ -160,3 +161,44 @@ def narrow_shuffled_load(dag: Dag, node: Node) -> Node | None:
         if is_cheaper(dag, moved, picks):
             return shuffle_bytes(dag, node.type, moved)
     return None
+
+
+@rules.on(ops.SHUFFLE, at=Stage.LEGAL)
+def load_upper_half(dag: Dag, node: Node) -> Node | None:
+    """A shuffle that is half as long as a load that it reads → one of a load for each half."""
+    halves: dict[Node, list[Node]] = {}
+    size = node.type.bytes
+    for load in map(without_bitcast, node.operands):
+        if is_plain_load(load) and load.attr.bytes == 2 * size > 16 and load.type.is_vector:
+            type_ = load.type.with_size(8 * size)
+            halves[load] = [load, dag.load_part(load, type_, size, size)]
+    picks = (byte_picks(node) or []) if halves else []
+    moved = [
+        p if isinstance(p, int) or p[0] not in halves else (halves[p[0]][p[1] // size], p[1] % size)
+        for p in picks
+    ]
+    more_loads = len(sources_of(moved)) - len(sources_of(picks))
+    if moved != picks and is_cheaper(dag, moved, picks, 2 - INSTRUCTION * more_loads):
+        return shuffle_bytes(dag, node.type, moved)
+    return None
+
+
+@rules.on(ops.STORE, at=Stage.LEGAL)
+def store_halves(dag: Dag, node: Node) -> Node | None:
+    """A store of two vectors that were joined only for it → a store of each."""
+    chain, value, address = node.operands
+    shuffle, size = without_bitcast(value), node.attr.bytes // 2
+    if shuffle.op is not ops.SHUFFLE or node.attr.volatile or not is_sole_use(value):
+        return None
+    if size < 16 or 2 * size != value.type.bytes:
+        return None
+    picks = byte_picks(shuffle) or []
+    halves = {start: picks[start : start + size] for start in (0, size)}
+    halves = {start: half for start, half in halves.items() if sources_of(half) or ZERO in half}
+    limit = picks_cost(dag, picks) - INSTRUCTION * (len(halves) - 1)
+    if sum(picks_cost(dag, half, limit) for half in halves.values()) > limit:
+        return None
+    for start, half in halves.items():
+        part = shuffle_bytes(dag, shuffle.type.with_size(8 * size), half)
+        chain = dag.store(chain, part, address + start, node.attr.part(start, size))
+    return chain

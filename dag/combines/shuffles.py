@@ -185,12 +185,17 @@ def operate_before_shuffling(dag: Dag, node: Node) -> Node | None:
     a, b = node.operands
     if not (a.op is b.op is ops.SHUFFLE and a.attr == b.attr and a.type is b.type is node.type):
         return None
-    if len(a.operands + b.operands) != 2 or not a.operands[0].type is b.operands[0].type is a.type:
+    pairs = list(zip(a.operands, b.operands))
+    if len(a.operands) != len(b.operands) or any(x.type is not a.type for x in sum(pairs, ())):
+        return None
+    # Logic on a source that both share takes no instruction.
+    if sum(x is not y or node.op not in ops.LOGIC for x, y in pairs) != 1:
         return None
     # Not every value is a possible result of an operation on undef, or on zero.
-    keeps_undef = node.op in (ops.ADD, ops.SUB, ops.MUL, ops.FADD, ops.FSUB, ops.FMUL, *ops.LOGIC)
-    if ZERO in a.attr or (UNDEF in a.attr and not keeps_undef) or a is b:
+    keeps_zero = node.op in (ops.ADD, ops.SUB, ops.MUL, *ops.LOGIC)
+    keeps_undef = keeps_zero or node.op in (ops.FADD, ops.FSUB, ops.FMUL)
+    if (ZERO in a.attr and not keeps_zero) or (UNDEF in a.attr and not keeps_undef):
         return None
     if not (dag.has_one_use(a) and dag.has_one_use(b)):
         return None
-    return dag.rebuild(a, [dag.rebuild(node, a.operands + b.operands)])
+    return dag.rebuild(a, [dag.rebuild(node, pair) for pair in pairs])

@@ -54,6 +54,8 @@ class Permute:
     """The operand bytes that must be zero for it to pick as it says, as for a saturating pack."""
     overwrites: bool = False
     """Its result takes the register of its first operand."""
+    folds: int | None = None
+    """The operand that it can read from memory."""
 
 
 class Step(NamedTuple):
@@ -84,6 +86,8 @@ class Catalog:
     between them."""
     warm_ups: Sequence[Sequence[Mask]] = field(default_factory=list)
     """Chains of shuffles, last first, after which a mask may be easier to regroup."""
+    alignment: int = 1
+    """What an operand in memory needs."""
     _gatherings: dict[tuple[int, bool, int], list[tuple[Mask, frozenset[int]]]] = field(
         default_factory=dict
     )
@@ -123,10 +127,6 @@ class Catalog:
     @cached_property
     def _index(self) -> _Index:
         return _Index(self.width, [p for p in self.permutes if p.fields and not p.needs_zero])
-
-    @cached_property
-    def overwrites(self) -> bool:
-        return any(permute.overwrites for permute in self.permutes)
 
     def singles(self, mask: Mask, inputs: int) -> list[Plan]:
         """For a mask whose inputs are numbered from 0: the best for each order of operands."""

@@ -1,4 +1,4 @@
-"""Counts the copies that a plan needs where instructions overwrite an operand."""
+"""The copies and loads that a plan needs, given where its inputs are."""
 
 from __future__ import annotations
 
@@ -20,12 +20,15 @@ class Registers(NamedTuple):
     """The inputs that are read again later."""
     wanted: int | None = None
     """Where the result has to be."""
+    in_memory: frozenset[int] = frozenset()
+    """The inputs that take a load, unless an instruction reads them from there."""
 
 
 class _Value(NamedTuple):
     overwrites: bool
     operands: tuple[_Value | int, ...]
     step: tuple[object, ...]
+    folds: int | None = None
 
 
 def _value(plan: Plan, inputs: dict[int, _Value | int] | None = None) -> _Value | int:
@@ -39,7 +42,7 @@ def _value(plan: Plan, inputs: dict[int, _Value | int] | None = None) -> _Value 
         return head if inputs is None else inputs[head]
     operands = tuple(_value(inner, inputs) for inner in plan.inputs)
     if isinstance(head, Step):
-        return _Value(head.permute.overwrites, operands, head)
+        return _Value(head.permute.overwrites, operands, head, head.permute.folds)
     return _value(head, dict(enumerate(operands)))
 
 
@@ -62,6 +65,9 @@ def cost_of_copies(plan: Plan, registers: Registers) -> int:
     inputs = [operand for operand in readers if isinstance(operand, int)]
     homes: dict[_Value | int, set[int]] = {source: {source} for source in inputs}
     cost = 0
+    for source in registers.in_memory.intersection(inputs):
+        folded = [i == x.folds for x in order for i, y in enumerate(x.operands) if y == source]
+        homes[source], cost = {ANOTHER, *inputs}, cost + COPY * (folded != [True])
 
     def free() -> set[int]:
         return {ANOTHER, *(source for source in inputs if not readers[source])}

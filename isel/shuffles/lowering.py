@@ -6,12 +6,12 @@ from dag import ops
 from dag.byte_shuffles import byte_picks, flatten
 from dag.graph import Dag
 from dag.node import Node, count_uses, postorder
-from dag.patterns import is_sole_use, is_zero, without_bitcast
+from dag.patterns import is_plain_load, is_sole_use, is_zero, without_bitcast
 from dag.rules import Rewriter, Rules, Stage
 from isel.rows import is_same_register
 from isel.schedule import side_effects
 from isel.shuffles.copies import ANOTHER, Registers
-from isel.shuffles.search import build, fitted
+from isel.shuffles.search import ShuffleSearch, build, fitted
 from isel.target import Target
 from isel.translate import Plan, translate
 
@@ -26,8 +26,8 @@ def lower_shuffle(dag: Dag, node: Node) -> Node | None:
         return None
     assert isinstance(dag.machine, Target)
     sources, mask = flatten(byte_picks(node) or [])
-    sizes = [source.type.bytes for source in sources]
-    plan = dag.machine.shuffles.plan(sizes, mask, _registers(dag, node, sources))
+    sizes, search = [source.type.bytes for source in sources], dag.machine.shuffles
+    plan = search.plan(sizes, mask, _registers(node, sources, search))
     # The instructions may copy any byte to where the mask has undef.
     result = build(dag, plan, [dag.freeze(source) for source in sources], node.type.is_float)
     return fitted(result, node.type.bytes).bitcast(node.type)
@@ -42,29 +42,29 @@ def origin(node: Node) -> Node:
     return node
 
 
-def _registers(dag: Dag, shuffle: Node, sources: list[Node]) -> Registers:
+def _registers(shuffle: Node, sources: list[Node], search: ShuffleSearch) -> Registers:
     starts = [origin(source) for source in sources]
     names = [x.attr.name if x.op is ops.COPY_FROM_REG else None for x in starts]
-    goal, wanted = dag.bound_for.get(shuffle), None
+    goal, wanted = shuffle.dag.bound_for.get(shuffle), None
     if goal is not None and goal in names:
         wanted = names.index(goal)
     elif goal is not None and all(isinstance(name, str) for name in names):
         wanted = ANOTHER
-    kept = {
-        sources.index(source)
-        for operand in shuffle.operands
-        if (source := without_bitcast(operand)) in sources
-        and (not is_sole_use(operand) or _stays_in_memory(source))
-    }
-    # The scheduler puts the other readers of the wanted register first, if it can.
-    return Registers(frozenset(index for index in kept if index != wanted), wanted)
+    kept, in_memory = set(), set()
+    for operand in shuffle.operands:
+        if (source := without_bitcast(operand)) in sources:
+            if _can_stay_in_memory(source, search) and is_sole_use(operand):
+                in_memory.add(sources.index(source))
+            # The scheduler puts the other readers of the wanted register first, if it can.
+            elif not is_sole_use(operand) and sources.index(source) != wanted:
+                kept.add(sources.index(source))
+    return Registers(frozenset(kept), wanted, frozenset(in_memory))
 
 
-def _stays_in_memory(node: Node) -> bool:
-    """To overwrite it takes a load, which is as good as a copy."""
+def _can_stay_in_memory(node: Node, search: ShuffleSearch) -> bool:
     if node.op is ops.CONSTANT:
         return not is_zero(node)
-    return node.op is ops.LOAD and node.attr.align >= node.attr.bytes == node.type.bytes
+    return is_plain_load(node) and search.can_fold(node.attr.bytes, node.attr.align)
 
 
 def _destinations(root: Node) -> dict[Node, str]:

@@ -54,6 +54,10 @@ class ShuffleSearch:
             raise CodegenError(f"no instructions for the byte shuffle {goal}")
         return plan if registers is None else self._with_fewest_copies(goal, plan, registers)
 
+    def can_fold(self, size: int, align: int) -> bool:
+        """Whether a load of a whole vector can be an operand."""
+        return size in self._catalogs and align >= self._catalogs[size].alignment
+
     def cost(self, sizes: Sequence[int], mask: Sequence[int], limit: int | None) -> int:
         """Spares the effort where the result is unlikely to be within the limit."""
         if limit is None:
@@ -141,8 +145,7 @@ class ShuffleSearch:
         return best
 
     def _weigh_copies(self, goal: Mask, best: Plan, registers: Registers) -> Plan:
-        catalog = self._catalogs[len(goal)]
-        if not catalog.overwrites or best.cost > _MOST_WEIGHED:
+        if best.cost > _MOST_WEIGHED:
             return best
         least = best.cost + cost_of_copies(best, registers)
         if least == best.cost:

@@ -152,8 +152,11 @@ def form_horizontal(dag: Dag, node: Node) -> Node | None:
             if ZERO in (a, b):
                 return None
             pairs.append(UNDEF)
+        elif a[0].type.size < type_.size:
+            return None
         elif a[0] is b[0] and a[1] ^ b[1] == 1 and (node.op.commutes or a[1] < b[1]):
-            pairs.append((a[0], a[1] & ~1))
+            start = a[1] - a[1] % type_.lanes
+            pairs.append((dag.subvector(a[0], start, type_.lanes), a[1] - start & ~1))
         else:
             return None
     sources = sources_of(pairs)
