@@ -11,9 +11,10 @@ from typing import Any
 
 from dag import floats, known, ops
 from dag.known import Known
-from dag.node import ZERO, Node, Op
+from dag.node import ZERO, Bits, Node, Op
 from dag.ops import on_floats, on_signed, on_unsigned, saturate, source_bits
 from dag.patterns import constant_lanes
+from dag.state import State, branch_if
 from dag.types import ones, signed
 
 Reads = list[tuple[int, int]]
@@ -214,9 +215,16 @@ def _load_way(ways: int, way: int) -> Op:
     return _op(f"LD{ways}.{way}", offsets=offsets)
 
 
+def _store_ways(node: Node, state: State, *operands: Bits) -> None:
+    *vectors, address = operands
+    for value, load in zip(vectors, LOAD_WAY[len(vectors)]):
+        assert load.offsets is not None
+        state.store(value, (address.value + offset for offset in load.offsets(node.operands[1])))
+
+
 LOAD_WAY = {ways: [_load_way(ways, way) for way in range(ways)] for ways in (2, 3, 4)}
 """One of the vectors. Those that read the same memory are selected as one instruction."""
-STORE_WAYS = {ways: _op(f"ST{ways}") for ways in (4, 3, 2)}
+STORE_WAYS = {ways: _op(f"ST{ways}", effect=_store_ways) for ways in (4, 3, 2)}
 
 
 # Floating point.
@@ -296,4 +304,4 @@ CSEL = _op(
     ops.SELECT.demands,
     selects=True,
 )
-BRCOND = _op("BRCOND")
+BRCOND = _op("BRCOND", effect=branch_if(holds))

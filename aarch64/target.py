@@ -106,6 +106,9 @@ class AArch64(Target):
     def opposite(self, condition: str) -> str:
         return nodes.OPPOSITES[condition]
 
+    def add_frame(self, function: machine.Function, places: Places) -> None:
+        frame.add_frame(function)
+
     def finish(self, function: machine.Function, places: Places) -> None:
         blocks = list(ranges_of(function, places, self, frame.GENERAL.names + frame.VECTORS.names))
         for ranges in blocks:

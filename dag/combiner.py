@@ -77,8 +77,11 @@ class _Combiner:
         self, node: Node, final: dict[Node, Node], history: tuple[str, ...]
     ) -> tuple[Node, tuple[str, ...]] | None:
         dag, uses = self._dag, self._dag.uses
-        rebuilt = dag.rebuild(node, [final[operand] for operand in node.operands])
+        operands = [final[operand] for operand in node.operands]
+        rebuilt = dag.rebuild(node, operands)
         if rebuilt is not node:
+            if dag.history is not None:
+                dag.history.rebuilt(node, rebuilt, operands)
             self._allowed.add(rebuilt)
             uses[rebuilt] = uses.get(rebuilt, 0) + uses.get(node, 1)
             return rebuilt, history
@@ -110,12 +113,17 @@ class _Combiner:
         if dag.root is self._simplified:
             return
         order = self.survey()
-        demands = demanded_bits(order)
+        demands, history = demanded_bits(order), dag.history
         final: dict[Node, Node] = {}
         for node in order:
-            result = dag.rebuild(node, [final[operand] for operand in node.operands])
+            operands = [final[operand] for operand in node.operands]
+            result = rebuilt = dag.rebuild(node, operands)
             self._allowed.add(result)
+            if history is not None:
+                history.rebuilt(node, rebuilt, operands, is_final=True)
             if demands[node] != node.type.mask:
                 result = self._rewriter.apply(table, result, self._accept, demands[node]) or result
+                if history is not None and result is not rebuilt:
+                    history.record(None, node, result, is_final=True)
             final[node] = result
         self._simplified, dag.root = dag.root, final[dag.root]

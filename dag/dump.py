@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from dag import floats, ops
-from dag.node import POISON, UNDEF, ZERO, Node, count_uses, postorder
-from dag.types import ValueType, signed
+from dag.facts import facts, known_lanes
+from dag.history import PARTS, Step
+from dag.known import Known
+from dag.node import POISON, UNDEF, ZERO, Bits, Node, count_uses, postorder
+from dag.types import CHAIN, FLAGS, ValueType, signed
 from ir.printer import quote_name
 from ir.values import Global
 
 _MASK_ENTRIES = {UNDEF: "u", POISON: "p", ZERO: "z"}
 
 
-def format_dag(root: Node) -> str:
+def format_dag(root: Node, format_line: Callable[[Node], str] | None = None) -> str:
     """A node with one user stands just above it, and is indented further."""
     nodes = list(postorder(root))
     uses = count_uses(nodes)
@@ -20,14 +25,66 @@ def format_dag(root: Node) -> str:
         for operand in node.operands:
             nests = uses[operand] == 1 and operand.op is not ops.ENTRY and operand.type.size
             depths[operand] = min(depths[node] + 1, 20) if nests else 1
-    lines = ["  " * depths[node] + format_node(node) for node in nodes if not node.op.is_leaf]
+    shown = (node for node in nodes if not node.op.is_leaf)
+    lines = (indented((format_line or format_node)(node), depths[node]) for node in shown)
     return "\n".join([f"SelectionDAG has {len(nodes)} nodes:", *lines])
+
+
+def indented(text: str, depth: int = 1) -> str:
+    return "  " * depth + text.replace("\n", "\n" + "  " * depth)
+
+
+def format_known(node: Node) -> list[str]:
+    """One line if the lanes are alike, and else one for each kind of lane."""
+    kinds: dict[str, list[str]] = {}
+    for lane, (known, may_be_poison) in enumerate(known_of_lanes(node)):
+        text = f"known {known}, sign bits {known.sign_bits}, "
+        text += "may be poison" if may_be_poison else "never poison"
+        kinds.setdefault(text, []).append(str(lane))
+    if len(kinds) == 1:
+        return list(kinds)
+    return [f"lane{'s' * (len(x) > 1)} {','.join(x)}: {text}" for text, x in kinds.items()]
+
+
+def known_of_lanes(node: Node) -> list[tuple[Known, bool]]:
+    """With whether each may be poison."""
+    if node.type in (CHAIN, FLAGS):
+        return []
+    return list(zip(known_lanes(node), map(bool, node.type.split(facts(node).poison))))
+
+
+def format_lanes(type_: ValueType, bits: Bits) -> list[str]:
+    """A lane is `poison` if any of it is. A digit with an undef bit is `?`."""
+    lanes = []
+    for value, undef, poison in zip(*map(type_.split, bits)):
+        if poison or undef == type_.lane_mask:
+            lanes.append("poison" if poison else "undef")
+        elif type_.is_float and (not undef or floats.is_nan(value, type_.bits)):
+            lanes.append(f"{floats.decode(value, type_.bits):.{9 if type_.bits == 32 else 17}g}")
+        else:
+            shifts = reversed(range(0, type_.bits, 4))
+            digits = ("?" if undef >> at & 15 else f"{value >> at & 15:x}" for at in shifts)
+            lanes.append("0x" + "".join(digits))
+    return lanes
+
+
+def step_lines(step: Step) -> list[tuple[str, Node]]:
+    """The nodes that go, marked `-`, and those that take their place, marked `+`."""
+    gone = [x for x in step.removed if x is step.before or not x.op.is_leaf]
+    results = results_of(step)
+    new = [x for x in step.added if not x.op.is_leaf and x.op is not PARTS]
+    added = dict.fromkeys([*new, *results])
+    return [("-", node) for node in gone] + [("+", node) for node in added]
+
+
+def results_of(step: Step) -> tuple[Node, ...]:
+    return step.after.operands if step.after.op is PARTS else (step.after,)
 
 
 def format_node(node: Node) -> str:
     if node.op.is_leaf:
-        return _operand(node)
-    name, operands = node.op.name, [_operand(operand) for operand in node.operands]
+        return format_operand(node)
+    name, operands = node.op.name, [format_operand(operand) for operand in node.operands]
     op, attr = node.op, node.attr
     if op is ops.SHUFFLE:
         name += f"<{','.join(_MASK_ENTRIES.get(index, str(index)) for index in attr)}>"
@@ -44,14 +101,14 @@ def format_node(node: Node) -> str:
         name += f"_{attr}"
     elif isinstance(attr, bool):
         name += " nnan" * attr
-    elif isinstance(attr, int):
+    elif isinstance(attr, int) and op is not PARTS:
         operands.append(f"Constant:i64<{attr}>")
-    elif attr is not None and str(attr):
+    elif attr is not None and str(attr) and op is not PARTS:
         name += f"<{attr}>"
     return f"t{node.number}: {node.type} = {name} {', '.join(operands)}".rstrip()
 
 
-def _operand(node: Node) -> str:
+def format_operand(node: Node) -> str:
     if not node.op.is_leaf:
         return f"t{node.number}"
     if node.op is ops.FRAME_INDEX:

@@ -9,6 +9,7 @@ from dag import floats, ops
 from dag.attributes import Access, Slot
 from dag.evaluate import evaluate
 from dag.facts import facts
+from dag.history import History
 from dag.machine import Machine
 from dag.node import POISON, UNDEF, Bits, Node, Op
 from dag.patterns import is_undefined, splat_value
@@ -26,6 +27,7 @@ class Dag:
         """Kept by the pass that is running. A node that it has just made has no entry."""
         self.bound_for: dict[Node, str] = {}
         """While shuffles are lowered: the machine register that a value should be made in."""
+        self.history: History | None = None
         self._slots = slots or count()
         self._spilled: dict[Node, Node] = {}
         self._nodes: dict[Hashable, Node] = {}

@@ -58,6 +58,8 @@ class Op:
     """The bytes that it picks, for an operation that is a shuffle with certain operands."""
     offsets: Callable[[Node], Sequence[int]] | None = None
     """For a load that does not take the bytes of memory in order: where each of its own lies."""
+    effect: Callable[..., None] | None = None
+    """For a node on the chain: from it, a state and its other operands, changes that state."""
     is_leaf: bool = False
     """It is a constant or an address, and dumps show it where it is used."""
     bitwise: bool = False

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dag import conditions, floats, known
 from dag.known import Known
 from dag.node import UNDEF, ZERO, Node, Op, Picks
+from dag.state import branch_if, store, store_masked
 from dag.types import ones, signed
 
 
@@ -66,10 +67,10 @@ GLOBAL_ADDRESS = Op("GlobalAddress", is_leaf=True)
 COPY_FROM_REG = Op("CopyFromReg")
 COPY_TO_REG = Op("CopyToReg")
 LOAD = Op("load")
-STORE = Op("store")
+STORE = Op("store", effect=store)
 MLOAD = Op("masked_load", demands=_sign_of_mask(2))
 """Of an address and a mask. A lane is on if its sign bit is set, and is zero if not."""
-MSTORE = Op("masked_store", demands=_sign_of_mask(3))
+MSTORE = Op("masked_store", demands=_sign_of_mask(3), effect=store_masked)
 MGATHER = Op("masked_gather", demands=_sign_of_mask(2))
 """Of LANE_ADDRESSES, a mask, and the values for the lanes that are off."""
 LANE_ADDRESSES = Op("lane_addresses")
@@ -79,7 +80,7 @@ KEEP = Op("keep")
 CALL = Op("call")
 RET = Op("ret")
 BR = Op("br")
-BRCOND = Op("brcond")
+BRCOND = Op("brcond", effect=branch_if(lambda _, condition: condition != 0))
 TRAP = Op("trap")
 
 

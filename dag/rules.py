@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Flag, auto
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from dag.node import Node, Op
 
@@ -52,6 +52,16 @@ class Rule:
     """With none, it looks at every value."""
     stages: Stage
     is_sound: bool
+
+    @staticmethod
+    def step(name: str, function: Callable[..., Any]) -> Rule:
+        """Stands for work that no rule does, in a history. It cannot be turned off."""
+        return Rule(name, function, (), Stage(0), True)
+
+    @property
+    def source(self) -> str:
+        file = self.function.__module__.replace(".", "/")
+        return f"{file}.py:{self.function.__code__.co_firstlineno}"
 
     @property
     def description(self) -> str:
@@ -113,6 +123,8 @@ class Rewriter:
                 self.last = rule
                 if self._observer is not None:
                     self._observer(Rewrite(rule, node, result, *demanded or [node.type.mask]))
+                if node.dag.history is not None:
+                    node.dag.history.record(rule, node, result, demanded=(*demanded, -1)[0])
                 return result
         return None
 

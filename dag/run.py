@@ -1,38 +1,48 @@
-"""Runs a DAG on made-up registers and memory, to see whether a rewrite changed its meaning."""
+"""Runs a DAG on given registers and memory, to see whether a rewrite changed its meaning."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from dag import floats, ops
 from dag.evaluate import evaluate
 from dag.node import Bits, Node, postorder
 from dag.rules import Rewrite
-from dag.types import CHAIN, ValueType, i8
+from dag.state import State
+from dag.types import CHAIN, ValueType, i8, signed
 
 Source = Callable[[Hashable, ValueType], int]
 """The contents of a register, or of the byte at an address, or what undef happens to be."""
+Memo = dict[Hashable, tuple[Bits, int]]
+"""What operations gave, for runners to share if they do much the same work."""
+_ZEROS = Bits(0)
 _KEEP_NAN = (ops.FNEG, ops.FABS, ops.FCOPYSIGN, ops.SELECT, ops.VSELECT, ops.FREEZE, ops.EXTRACT)
 _FLOAT_EXTREMES = (ops.FMINNUM, ops.FMAXNUM, ops.FMINIMUM, ops.FMAXIMUM)
 
 
-class State(NamedTuple):
-    """What a chain stands for: the bytes that have been stored, and the registers written."""
-
-    memory: dict[int, Bits]
-    registers: dict[Hashable, Bits]
-
-
 class Runner:
-    def __init__(self, source: Source) -> None:
+    """Bits that are undef or poison hold garbage, so that whatever relies on them goes wrong."""
+
+    def __init__(self, source: Source, memo: Memo | None = None) -> None:
         self._source = source
+        self._memo = {} if memo is None else memo
         self._values: dict[Node, Bits] = {}
         self._states: dict[Node, State] = {}
+        self.reads: dict[Node, list[int]] = {}
+        """The addresses of the bytes that each load took."""
+
+    def give(self, settled: Mapping[Node, Bits | State]) -> None:
+        """These nodes will not be run."""
+        self._values |= {node: x for node, x in settled.items() if isinstance(x, Bits)}
+        self._states |= {node: x for node, x in settled.items() if isinstance(x, State)}
 
     def value(self, node: Node) -> Bits:
         self._run(node)
         return self._values[node]
+
+    def state(self, chain: Node) -> State:
+        self._run(chain)
+        return self._states[chain]
 
     def _run(self, root: Node) -> None:
         for node in postorder(root, lambda n: n in self._values or n in self._states):
@@ -41,44 +51,67 @@ class Runner:
             else:
                 self._values[node] = self._compute(node)
 
-    def _byte(self, state: State, address: int) -> Bits:
-        address %= 1 << 64
-        return state.memory.get(address) or Bits(self._source(address, i8))
-
     def _effect(self, node: Node) -> State:
         if node.op is ops.ENTRY:
-            return State({}, {})
-        memory, registers = state = self._states[node.operands[0]]
-        if node.op is ops.COPY_TO_REG:
-            return State(memory, {**registers, node.attr: self._values[node.operands[1]]})
-        if node.op is not ops.STORE:
-            return state
-        value, address = (self._values[operand] for operand in node.operands[1:])
-        stored = {
-            (address.value + i) % (1 << 64): Bits(*(plane >> 8 * i & 255 for plane in value))
-            for i in range(node.attr.bytes)
-        }
-        return State(memory | stored, registers)
+            return State(lambda address: self._source(address, i8))
+        state = self._states[node.operands[0]].next()
+        if node.op.effect is not None:
+            node.op.effect(node, state, *(self._values[x] for x in node.operands[1:]))
+        return state
 
     def _compute(self, node: Node) -> Bits:
-        type_ = node.type
         if node.op is ops.CONSTANT:
-            value, undef, poison = node.attr
-            garbage = self._source(("undef", node.number), type_) if undef | poison else 0
-            return Bits(value | garbage & (undef | poison), undef, poison)
-        if node.op is ops.LOAD or node.op.offsets:
-            state, address = self._states[node.operands[0]], self._values[node.operands[1]]
-            offsets = node.op.offsets(node) if node.op.offsets else range(node.attr.bytes)
-            loaded = [self._byte(state, address.value + i) for i in offsets]
-            value, undef, poison = (
-                int.from_bytes(bytes(plane), "little") for plane in zip(*loaded)
-            )
-            return Bits(value, type_.mask if address.undef | address.poison else undef | poison)
+            return self._with_garbage(node, node.attr, node.attr.undef)
+        if node.op is ops.LANE_ADDRESSES:
+            return self._values[node.operands[0]]
+        if node.op in (ops.LOAD, ops.MLOAD, ops.MGATHER) or node.op.offsets:
+            return self._load(node)
         if not (node.op.lane or node.op.picks):
-            return Bits(self._source((node.op.name, node.attr), type_))
-        operands = [self._values[operand] for operand in node.operands]
-        value, undef, poison = evaluate(node, operands)
-        return Bits(value, undef | _freedom(node, value, operands), poison)
+            return self._input(node)
+        operands = tuple(self._values[operand] for operand in node.operands)
+        key = (node.op, node.type, node.attr, *(x.type for x in node.operands), operands)
+        if key not in self._memo:
+            self._memo[key] = _outcome(node, operands)
+        return self._with_garbage(node, *self._memo[key])
+
+    def _input(self, node: Node) -> Bits:
+        """A register, or an address."""
+        return Bits(self._source((node.op.name, node.attr), node.type))
+
+    def _with_garbage(self, node: Node, bits: Bits, made_undef: int) -> Bits:
+        if not (open_ := made_undef | bits.poison):
+            return bits
+        garbage = self._source(("undef", node.number), node.type)
+        return bits._replace(value=bits.value & ~open_ | garbage & open_)
+
+    def _load(self, node: Node) -> Bits:
+        type_, state = node.type, self._states[node.operands[0]]
+        address, *others = (self._values[operand] for operand in node.operands[1:])
+        if node.op.offsets or not others:
+            offsets = node.op.offsets(node) if node.op.offsets else range(node.attr.bytes)
+            self.reads[node] = [address.value + offset for offset in offsets]
+            value, undef, poison = state.load(self.reads[node])
+        else:
+            value, undef, poison = self._load_masked(node, state, address.value, *others)
+        if any(x.undef | x.poison for x in (address, *others[:1])):
+            undef = type_.mask
+        return Bits(value & type_.mask, (undef | poison) & type_.mask)
+
+    def _load_masked(
+        self, node: Node, state: State, base: int, mask: Bits, other: Bits = _ZEROS
+    ) -> Bits:
+        type_, width = node.type, node.type.bits // 8
+        offsets = list(range(0, type_.bytes, width))
+        if node.op is ops.MGATHER:
+            index, scale = node.operands[1].operands[1], node.operands[1].attr
+            indices = index.type.split(self._values[index].value)
+            offsets = [signed(each, index.type.bits) * scale for each in indices]
+        lanes, self.reads[node] = [], []
+        for offset, is_on, *kept in zip(offsets, *map(type_.split, (mask.value, *other))):
+            addresses = range(base + offset, base + offset + width)
+            self.reads[node] += addresses if is_on & type_.sign_bit else ()
+            lanes.append(state.load(addresses) if is_on & type_.sign_bit else Bits(*kept))
+        return Bits(*(type_.join(list(plane)) for plane in zip(*lanes)))
 
     def difference(self, rewrite: Rewrite) -> str | None:
         """How the new node fails to do what the old one did, if it does."""
@@ -94,11 +127,18 @@ class Runner:
         if after.op not in (ops.STORE, ops.ENTRY, ops.COPY_TO_REG) or before.op is not ops.STORE:
             return None
         for address in sorted({*old_state.memory, *new_state.memory}):
-            if found := _difference(
-                self._byte(old_state, address), self._byte(new_state, address), 255
-            ):
+            if found := _difference(old_state.byte(address), new_state.byte(address), 255):
                 return f"at address {address:#x}, {found}"
         return None
+
+
+def _outcome(node: Node, operands: Sequence[Bits]) -> tuple[Bits, int]:
+    """The result, and the bits that are undef whatever the operands are."""
+    value, undef, poison = evaluate(node, operands)
+    made_undef = undef
+    if undef and any(x.undef | x.poison for x in operands):
+        made_undef = evaluate(node, [Bits(x.value) for x in operands]).undef
+    return Bits(value, undef | _freedom(node, value, operands), poison), made_undef
 
 
 def _difference(old: Bits, new: Bits, demanded: int) -> str | None:
@@ -121,7 +161,7 @@ def _lost_nan(type_: ValueType, old: Bits, new: Bits, demanded: int) -> str | No
     return None
 
 
-def _freedom(node: Node, value: int, operands: list[Bits]) -> int:
+def _freedom(node: Node, value: int, operands: Sequence[Bits]) -> int:
     """The bits of a floating-point result that may be anything."""
     type_, op = node.type, node.op
     bits = 16 if op is ops.FP_TO_FP16 else type_.bits

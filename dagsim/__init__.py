@@ -8,7 +8,9 @@ for checked in dagsim.check_module(module, options):
 """
 
 from dagsim.checking import check_module, run_function
-from dagsim.compiling import InternalError, Options, Output, compile_module, dump_module, list_rules
+from dagsim.comparing import compare_module
+from dagsim.compiling import InternalError, Options, Output, compile_module, list_rules
+from dagsim.dumping import dump_module
 from dagsim.hunting import fuzz, reduce_function
 from dagsim.sources import read_module
 from dagsim.targets import TargetFlags
@@ -24,6 +26,7 @@ __all__ = [
     "TargetFlags",
     "UnsupportedError",
     "check_module",
+    "compare_module",
     "compile_module",
     "dump_module",
     "fuzz",

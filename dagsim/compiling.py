@@ -1,21 +1,22 @@
-"""Compiling and dumping: all that needs no emulator."""
+"""Compiling: all that needs no emulator."""
 
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
-from dag.dump import format_dag
 from dag.rules import Rewrite, Rewriter, Rule
 from dagsim.targets import ALL_TARGETS, Choice, TargetFlags, choose
 from ir.errors import InputError
 from ir.values import Function, Module
 from isel import assembly
 from isel.features import nearest
-from isel.pipeline import PHASES, Compiled, Snapshot, compile_function, rules_for
+from isel.pipeline import Compiled, compile_function, rules_for
+from isel.recording import Recording
+from isel.translate import CodegenError
 from isel.variables import Variables
 
 if TYPE_CHECKING:
@@ -97,9 +98,12 @@ class Compiler:
         for function in self.functions():
             with suppress(InputError):  # It is reported when that function is compiled.
                 found += self.choice(function).warnings
-        for rewriter in self._rewriters.values():
-            found += (f"these rules undo each other: {', '.join(loop)}" for loop in rewriter.loops)
-        return tuple(dict.fromkeys(found))
+        return tuple(dict.fromkeys([*found, *self.loops()]))
+
+    def loops(self) -> tuple[str, ...]:
+        """Warnings about what has been compiled so far."""
+        loops = (loop for rewriter in self._rewriters.values() for loop in rewriter.loops)
+        return tuple(f"these rules undo each other: {', '.join(loop)}" for loop in loops)
 
     def _rewriter(self, choice: Choice) -> Rewriter:
         if choice not in self._rewriters:
@@ -123,9 +127,7 @@ class Compiler:
             if name not in known and (kind != "rule" or all(r.name != name for r in list_rules())):
                 raise InputError(f"there is no {kind} '{name}'{nearest(name, known)}")
 
-    def compile(
-        self, function: Function, watch: Callable[[Snapshot], None] = lambda _: None
-    ) -> Compiled:
+    def compile(self, function: Function, recording: Recording | None = None) -> Compiled:
         if function.error is not None:
             raise function.error
         choice = self.choice(function)
@@ -133,9 +135,14 @@ class Compiler:
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            return compile_function(function, choice.target, self._rewriter(choice), watch)
+            return compile_function(function, choice.target, self._rewriter(choice), recording)
         except InputError:
             raise
+        except CodegenError as error:
+            if recording is None:
+                # It fails in the same way again, and this time leaves the means to say why.
+                return self.compile(function, Recording())
+            raise InternalError(recording.explain(error)) from error
         except Exception as error:
             raise InternalError.of(error) from error
         finally:
@@ -206,37 +213,6 @@ def _encodings(program: Program) -> list[bytes]:
         step.encoding
         for step in assemble(program.architecture, program.text, externals).instructions
     ]
-
-
-def _phase_titles(phases: Sequence[str]) -> Iterator[str]:
-    titles = {title.lower().replace(" ", "-"): title for title in PHASES}
-    for phase in phases or titles:
-        name = phase.lower().replace(" ", "-")
-        if name not in titles:
-            raise InputError(f"there is no phase '{phase}'; there are {', '.join(titles)}")
-        yield titles[name]
-
-
-def _dump(function: Function, snapshot: Snapshot) -> str:
-    phase, number, block, root = snapshot
-    place = f"{function.name}:{'' if block.isdigit() else block}".encode("unicode_escape").decode()
-    return f"{phase} selection DAG: %bb.{number} '{place}'\n{format_dag(root)}\n\n"
-
-
-def dump_module(
-    module: Module, options: Options | None = None, *, phases: Sequence[str] = ()
-) -> Output:
-    """The DAG of each block after each of these phases, or after all."""
-    compiler, titles = Compiler(module, options or Options()), set(_phase_titles(phases))
-
-    def text(_: int, function: Function) -> str:
-        snapshots: list[Snapshot] = []
-        compiler.compile(function, snapshots.append)
-        return "".join(
-            _dump(function, snapshot) for snapshot in snapshots if snapshot.phase in titles
-        )
-
-    return compiler.each(text)
 
 
 def list_rules(target: TargetFlags | None = None) -> list[Rule]:

@@ -7,7 +7,7 @@ from itertools import count
 
 from dag import ops
 from dag.attributes import Register
-from dag.builder.function import Phi
+from dag.history import Phi
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, ValueType
 from isel.machine import NOTHING, Block, Instruction, Memory, Operand, Text, Virtual
@@ -24,12 +24,12 @@ class Emitter:
         self._carried: dict[Register, Virtual] = {}
         """What the DAGs' virtual registers stand for."""
 
-    def _fresh(self, type_: ValueType) -> Virtual:
+    def fresh(self, type_: ValueType) -> Virtual:
         return Virtual(next(self._numbers), self._target.register_file(type_), type_.bytes)
 
-    def emit(self, number: int, nodes: Sequence[Node]) -> None:
+    def emit(self, number: int, nodes: Sequence[Node], values: dict[Node, Virtual]) -> None:
+        """`values` has the registers of any nodes that are made elsewhere, and gains the rest."""
         code = self.blocks[number].instructions
-        values: dict[Node, Virtual] = {}
         made_by: dict[Node, Instruction] = {}
         outgoing: list[tuple[Virtual, str]] = []
         flags: Node | None = None
@@ -51,7 +51,7 @@ class Emitter:
             elif node.op is ops.KEEP:
                 code.append(Instruction(NOTHING, operands=[values[node.operands[1]]]))
             elif node.op is IMPLICIT_DEF:
-                values[node] = self._fresh(node.type)
+                values[node] = self.fresh(node.type)
                 made_by[node] = Instruction(NOTHING, values[node], is_constant=True)
                 code.append(made_by[node])
             elif isinstance(node.attr, Selected) and _has_several_results(node.attr.row):
@@ -81,30 +81,39 @@ class Emitter:
         key = (row.asm, *node.operands)
         if key not in shared:
             operands = [_operand(operand, values) for operand in node.operands]
-            results = [(self._fresh(node.type), name) for name in row.group.choices[0]]
-            code.append(shared.setdefault(key, Instruction(row, None, operands, defines=results)))
+            results = [(self.fresh(node.type), name) for name in row.group.choices[0]]
+            code.append(
+                shared.setdefault(
+                    key, Instruction(row, None, operands, defines=results, origin=node)
+                )
+            )
         return shared[key].defines[row.group.result][0]
 
     def _copy_from(self, node: Node, made_by: dict[Node, Instruction]) -> Virtual:
         if node.attr.is_virtual:
             if node.attr not in self._carried:
-                self._carried[node.attr] = self._fresh(node.type)
+                self._carried[node.attr] = self.fresh(node.type)
             return self._carried[node.attr]
         maker = node.operands[0]
         while maker.op is not ops.ENTRY and made_by[maker].op is not ops.CALL:
             maker = maker.operands[0]
         defines, name = made_by[maker].defines, self._target.allocatable(node.attr.name)
-        defines.append((self._fresh(node.type), name))
+        defines.append((self.fresh(node.type), name))
         return defines[-1][0]
 
     def _instruction(self, node: Node, values: dict[Node, Virtual]) -> Instruction:
         row, targets, mask = node.attr
         operands = [_operand(x, values) for x in node.operands if x.type is not CHAIN]
         instruction = Instruction(
-            row, None, operands, targets=[self.blocks[n] for n in targets[:1]], mask=mask
+            row,
+            None,
+            operands,
+            targets=[self.blocks[n] for n in targets[:1]],
+            mask=mask,
+            origin=node,
         )
         if node.type not in (CHAIN, FLAGS):
-            instruction.result = values[node] = self._fresh(node.type)
+            instruction.result = values[node] = self.fresh(node.type)
             reads_pool = any(
                 isinstance(x, Memory) and isinstance(x.symbol, bytes) for x in operands
             )

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dag.attributes import Slot
-from dag.node import Op
+from dag.node import Node, Op
 from dag.types import CHAIN
 from ir.values import Global
 from isel.rows import Row
@@ -71,6 +71,8 @@ class Instruction:
     """It can be repeated anywhere, in place of a reload."""
     mask: tuple[int, ...] | None = None
     """The elements that it picks from its first leaves, if it is a shuffle."""
+    origin: Node | None = None
+    """The selected node that it stands for."""
 
     @property
     def op(self) -> Op | None:
@@ -146,6 +148,18 @@ class Function:
     blocks: list[Block]
     outgoing: list[Slot] = field(default_factory=list)
     """The stack that its calls take arguments in."""
+
+    def copy(self) -> Function:
+        """One that later phases leave as it is."""
+        twins = {block: Block(block.name) for block in self.blocks}
+        for block, twin in twins.items():
+            twin.instructions = [
+                replace(x, operands=[*x.operands], targets=[twins[to] for to in x.targets])
+                for x in block.instructions
+            ]
+            for phi, incoming in block.phis.items():
+                twin.phis[phi] = {twins[source]: value for source, value in incoming.items()}
+        return Function(self.symbol, list(twins.values()), self.outgoing)
 
     def predecessors(self) -> dict[Block, list[Block]]:
         found: dict[Block, list[Block]] = {block: [] for block in self.blocks}

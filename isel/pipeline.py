@@ -12,6 +12,7 @@ from dag.combiner import combine
 from dag.combines import COMBINES
 from dag.facts import known_bits
 from dag.graph import Dag
+from dag.history import SELECTED
 from dag.node import Node
 from dag.places import Places
 from dag.rules import Rewriter, Rule, Stage
@@ -26,6 +27,7 @@ from isel.legalize.halve import halve_wide_lanes
 from isel.legalize.operations import lower_operations
 from isel.legalize.promote import promote, promoted
 from isel.legalize.split import becomes_shuffle, split
+from isel.recording import AFTER_ALLOCATION, BEFORE_ALLOCATION, EMITTED, Recording
 from isel.schedule import schedule, side_effects
 from isel.select import select
 from isel.shuffles import lowering
@@ -38,17 +40,8 @@ PHASES = (
     "Optimized type-legalized",
     "Legalized",
     "Optimized legalized",
-    "Selected",
+    SELECTED,
 )
-
-
-class Snapshot(NamedTuple):
-    """One block's DAG after a phase."""
-
-    phase: str
-    number: int
-    block: str
-    root: Node
 
 
 class Compiled(NamedTuple):
@@ -64,24 +57,43 @@ def compile_function(
     function: ir.Function,
     target: Target,
     rewriter: Rewriter,
-    watch: Callable[[Snapshot], None] = lambda _: None,
+    recording: Recording | None = None,
 ) -> Compiled:
     builder = FunctionBuilder(function, target)
     emitter = Emitter(target, (block.name for block in builder.blocks))
     live: LiveBits = {}
-    for number, (block, dag) in enumerate(builder.dags()):
+    for number, (_, dag) in enumerate(builder.dags(with_history=recording is not None)):
         builder.merge_at_phis(number, live)
-        for phase, run in zip(PHASES, _phases(dag, target, rewriter, live)):
-            run()
-            watch(Snapshot(phase, number, block.name, dag.root))
-        emitter.emit(number, schedule(dag.root))
+        order = _select_block(_phases(dag, target, rewriter, live), dag, recording)
+        emitter.emit(number, order, {})
     emitter.connect(builder.phis)
     result = machine.Function(function, emitter.blocks, builder.outgoing)
+    keep = recording.keep if recording else lambda phase, function: None
+    keep(EMITTED, result)
     clean_up(result, target)
+    keep(BEFORE_ALLOCATION, result)
     allocate(result, target)
+    keep(AFTER_ALLOCATION, result)
     drop_needless_jumps(result, target)
     target.finish(result, builder.places)
     return Compiled(result, builder.places)
+
+
+def _select_block(
+    phases: list[Callable[[], None]], dag: Dag, recording: Recording | None
+) -> list[Node]:
+    if recording is None or dag.history is None:
+        for run in phases:
+            run()
+        return schedule(dag.root)
+    recording.blocks.append(history := dag.history)
+    try:
+        for phase, run in zip(PHASES, phases):
+            history.record_phase(phase, run)
+        history.schedule = schedule(dag.root)
+    finally:
+        history.renumber()
+    return history.schedule
 
 
 def _phases(

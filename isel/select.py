@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from dag import ops
 from dag.attributes import Access, Branch
-from dag.dump import format_node
 from dag.graph import Dag
 from dag.node import Node, count_uses, postorder
 from dag.patterns import is_all_ones, is_undefined, is_zero
@@ -19,10 +18,11 @@ from isel.selected import CONSTANT_POOL, IMMEDIATE, IMPLICIT_DEF, MEMORY, Form, 
 from isel.shuffles.catalog import Permutation
 from isel.shuffles.masks import in_units
 from isel.target import Address, Target
-from isel.translate import CodegenError, Plan, instead, translate
+from isel.translate import CodegenError, Plan, Work, instead, translate
 
 _TRANSPARENT = (ops.FREEZE, ops.ASSERT_ZEXT, ops.ASSERT_SEXT)
 _KEPT = (ops.ENTRY, ops.COPY_FROM_REG, ops.COPY_TO_REG, ops.KEEP)
+_SELECTION = Work("select", lambda _: select, None)
 
 
 class _Leaf(NamedTuple):
@@ -34,7 +34,7 @@ class _Leaf(NamedTuple):
 
 def select(dag: Dag, target: Target) -> None:
     """A node that needs no instruction is dropped, so an operand may change its type."""
-    dag.root = translate(dag.root, _Selector(dag, target).plan)
+    dag.root = translate(dag.root, _Selector(dag, target).plan, _SELECTION)
 
 
 class _Selector:
@@ -78,8 +78,8 @@ class _Selector:
                 return self._instruction(node, row, leaves)
         if node.op is ops.CONSTANT:
             access = Access(node.type.bytes, node.type.bytes, invariant=True)
-            return instead(dag.load(node.type, dag.entry, self._pool(node, access.bytes), access))
-        raise CodegenError(f"cannot select {format_node(node)}")
+            return self.plan(dag.load(node.type, dag.entry, self._pool(node, access.bytes), access))
+        raise CodegenError("cannot select", node)
 
     def _pool(self, constant: Node, size: int) -> Node:
         data = constant.attr.value.to_bytes(max(size, constant.type.bytes), "little")[:size]

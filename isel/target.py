@@ -86,8 +86,12 @@ class Target(ABC):
         """The condition code of the branch that is taken when this one is not."""
 
     @abstractmethod
+    def add_frame(self, function: machine.Function, places: Places) -> None:
+        """Lays out the frame, and adds the prologue and the epilogues."""
+
+    @abstractmethod
     def finish(self, function: machine.Function, places: Places) -> None:
-        """After allocation: lays out the frame, and adds the prologue and the epilogues."""
+        """After allocation: adds the frame, and runs the target's peepholes."""
 
     def reserved(self, function: machine.Function) -> set[str]:
         """The registers that this function must not allocate."""

@@ -7,15 +7,23 @@ from collections.abc import Callable
 from dag import ops
 from dag.attributes import Access, Slot
 from dag.graph import Dag
-from dag.node import Node, Op
+from dag.node import Bits, Node, Op
 from dag.rules import Rules, Stage
+from dag.state import State, store
 from dag.types import CHAIN
 from isel.rows import ADDRESS, ANY, accesses, symbol
 from x86.frame import CALLER_SAVED
 from x86.table import Table
 
 rules = Rules()
-FSTP = Op("X86ISD::FSTP")
+
+
+def _pop(node: Node, state: State, address: Bits) -> None:
+    store(node, state, state.registers["st0"], address)
+    state.write("st0", state.registers.get("st1", Bits(0)))
+
+
+FSTP = Op("X86ISD::FSTP", effect=_pop)
 """Pops a result off the x87 stack, into memory."""
 
 

@@ -9,12 +9,18 @@ from dag.attributes import Access
 from dag.machine import Intrinsic
 from dag.node import Node, Op
 from dag.patterns import splat_value
+from dag.state import store_masked
 from dag.types import CHAIN, ValueType, f32, f64, i32, i64
 from ir.errors import UnsupportedError
 from isel.rows import ADDRESS, ANY
 from x86.table import Table, suffix
 
-MASKMOVDQU = Op("X86ISD::MASKMOVDQU")
+MASKMOVDQU = Op(
+    "X86ISD::MASKMOVDQU",
+    effect=lambda node, state, value, mask, address: store_masked(
+        node, state, value, address, mask
+    ),
+)
 """Unlike `masked_store`, it may fault on a byte that is switched off."""
 _GATHER_MASK = "xmm15"
 """A gather clears its mask, which may share a register with no other operand."""

@@ -9,9 +9,10 @@ from collections.abc import Callable, Sequence
 from dag import floats, known, ops
 from dag.facts import known_lanes
 from dag.known import Known
-from dag.node import COMPUTED, UNDEF, ZERO, Node, Op
+from dag.node import COMPUTED, UNDEF, ZERO, Bits, Node, Op
 from dag.ops import on_signed, saturate, source_bits
 from dag.patterns import constant_lanes
+from dag.state import State, branch_if
 from dag.types import ones, signed
 
 Reads = list[tuple[int, int]]
@@ -371,8 +372,15 @@ CMOV = declare(
     lambda n, index, demanded: demanded if index else -1,
     selects=True,
 )
-BRCOND = declare("BRCOND")
+BRCOND = declare("BRCOND", effect=branch_if(holds))
 BSR = declare("BSR", lambda n, default, a: a.bit_length() - 1 if a else default)
 BSF = declare("BSF", lambda n, default, a: (a & -a).bit_length() - 1 if a else default)
-FLD = declare("FLD")
+
+
+def _push(node: Node, state: State, address: Bits) -> None:
+    state.write("st1", state.registers.get("st0", Bits(0)))
+    state.write("st0", state.load(range(address.value, address.value + node.attr.bytes)))
+
+
+FLD = declare("FLD", effect=_push)
 """Pushes a result onto the x87 stack, from memory."""

@@ -102,6 +102,9 @@ class X86(Target):
     def reserved(self, function: machine.Function) -> set[str]:
         return {"rbp"} if layout.frame_alignment(function) > 16 else set()
 
+    def add_frame(self, function: machine.Function, places: Places) -> None:
+        frame.add_frame(function, places)
+
     def finish(self, function: machine.Function, places: Places) -> None:
         drop_needless_clearing(function)
         frame.merge_copies_into_lea(function)

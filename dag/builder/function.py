@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import reduce
 from itertools import count
-from typing import NamedTuple
 
 from dag import known, ops
 from dag.attributes import Access, Branch, LiveBits, Register, Slot
@@ -14,6 +13,7 @@ from dag.builder.instructions import BlockBuilder
 from dag.builder.passing import assemble, take_apart
 from dag.builder.prepare import prepare
 from dag.graph import Dag
+from dag.history import History, Phi
 from dag.machine import Machine
 from dag.node import Node
 from dag.places import Piece
@@ -27,13 +27,15 @@ _MAKE_MASKS = ("icmp", "fcmp", "and", "or", "xor", "select", "phi", "freeze")
 _MASK_SEARCH_DEPTH = 8
 
 
-class Phi(NamedTuple):
-    """`block` reads a virtual register that takes the value of another on the way from `source`."""
-
-    block: int
-    register: int
-    source: int
-    incoming: int
+def _note(history: History, builder: BlockBuilder, instruction: Instruction, chain: Node) -> None:
+    """A value from another block gets its nodes when it is first used."""
+    for value in instruction.operands:
+        if isinstance(value, Argument | Instruction):
+            history.note(
+                value, (x for x in builder.nodes.get(value, ()) if x not in history.origins)
+            )
+    effects = [builder.chain] * (builder.chain is not chain)
+    history.note(instruction, [*builder.nodes.get(instruction, ()), *effects])
 
 
 class FunctionBuilder:
@@ -86,19 +88,29 @@ class FunctionBuilder:
                         live.add(operand)
         return live
 
-    def dags(self) -> Iterator[tuple[Block, Dag]]:
+    def dags(self, with_history: bool = False) -> Iterator[tuple[Block, Dag]]:
         """A block comes after those that dominate it."""
         for block in self.blocks:
             dag = Dag(self._machine, self._slots)
             builder = BlockBuilder(dag, self._import)
             self._exports.clear()
+            known_phis = len(self.phis)
             if block is self.blocks[0]:
                 self._receive_arguments(builder)
+            if with_history:
+                dag.history = History(dag, block.name)
+                for value, nodes in builder.nodes.items():
+                    dag.history.note(value, nodes)
             for instruction in block.instructions:
+                chain = builder.chain
                 try:
                     self._build(builder, block, instruction)
                 except UnsupportedError as error:
                     raise UnsupportedError(error.message, instruction.location) from None
+                if dag.history is not None:
+                    _note(dag.history, builder, instruction, chain)
+            if dag.history is not None:
+                dag.history.phis = self.phis[known_phis:]
             dag.root = effect = builder.chain
             while effect.operands:
                 self.outgoing += [effect.attr.stack] if effect.op is ops.CALL else []

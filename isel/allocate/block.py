@@ -132,7 +132,14 @@ class BlockAllocator:
         placed = [row.fixed.get(index) or self._located(x) for index, x in enumerate(operands)]
         result = self._result(instruction, operands, placed, reads, taken)
         self.code.append(
-            Instruction(row, result, placed, targets=instruction.targets, mask=instruction.mask)
+            Instruction(
+                row,
+                result,
+                placed,
+                targets=instruction.targets,
+                mask=instruction.mask,
+                origin=instruction.origin,
+            )
         )
         for value, name in instruction.defines:
             self._define(value, name, is_constant=False)

@@ -13,7 +13,7 @@ from dag.node import Bits, Node, Op, postorder
 from dag.patterns import splat_value
 from dag.rules import Rewriter, Stage
 from dag.types import CHAIN, ValueType
-from isel.translate import Plan, instead, translate
+from isel.translate import Plan, Work, instead, translate
 
 Halves = tuple[Node, ...]
 """Low and high; or the one node of a value that is narrow enough."""
@@ -35,7 +35,7 @@ def _halve(dag: Dag, rewriter: Rewriter, widest: int) -> None:
         half = node.type.with_bits(widest // 2)
         return node.operands, lambda operands: _HALVINGS[node.op](dag, node, half, *operands)
 
-    [dag.root] = translate(dag.root, plan)
+    [dag.root] = translate(dag.root, plan, _HALVING)
 
 
 def _constant(dag: Dag, node: Node, half: ValueType) -> Halves:
@@ -176,3 +176,4 @@ _HALVINGS: dict[Op, Callable[..., Halves]] = {
     ops.COPY_FROM_REG: _copy_from,
     **dict.fromkeys((ops.COPY_TO_REG, ops.KEEP), _copy_to),
 }
+_HALVING = Work("halve", lambda node: _HALVINGS[node.op], lambda x: (x, x[0].type.lanes))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dag.dump import format_node
 from dag.graph import Dag
 from dag.node import Node
 from dag.rules import Rewriter, Stage
@@ -18,8 +17,7 @@ def lower_operations(dag: Dag, rewriter: Rewriter) -> None:
             return node.operands, lambda operands: dag.rebuild(node, operands)
         replacement = rewriter.apply(table, node)
         if replacement is None:
-            operands = "".join(f"\n  {format_node(operand)}" for operand in node.operands)
-            raise CodegenError(f"cannot select {format_node(node)}{operands}")
+            raise CodegenError("cannot select", node)
         return instead(replacement)
 
     dag.root = translate(dag.root, plan)

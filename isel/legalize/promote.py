@@ -11,9 +11,9 @@ from dag import ops
 from dag.facts import is_mask, known_bits
 from dag.graph import Dag
 from dag.node import Bits, Node, Op
-from dag.rules import Rewriter, Stage
+from dag.rules import Rewriter, Rule, Stage
 from dag.types import CHAIN, FLAGS, ValueType, i1, i32, next_power_of_two, ones, signed
-from isel.translate import Plan, instead, translate
+from isel.translate import Plan, Work, instead, translate
 
 _ANY, _ZERO, _SIGN = ops.ANY_EXTEND, ops.ZERO_EXTEND, ops.SIGN_EXTEND
 _OPERANDS: dict[Op, tuple[Op, ...]] = {
@@ -48,12 +48,14 @@ def promote(dag: Dag, rewriter: Rewriter) -> None:
         if all(promoted(value.type) is value.type for value in (node, *node.operands)):
             return node.operands, lambda operands: dag.rebuild(node, operands)
         if replacement := _in_wider_lanes(dag, node):
+            if dag.history is not None:
+                dag.history.record(Rule.step(_PROMOTION.name, _in_wider_lanes), node, replacement)
             return instead(replacement)
         if node.op not in _OPERANDS and node.op not in _MIXED:
             return instead(rewriter.apply(expand, node) or node)
         return node.operands, lambda operands: _Promotion(dag, node, operands).result()
 
-    dag.root = translate(dag.root, plan)
+    dag.root = translate(dag.root, plan, _PROMOTION)
 
 
 def _in_wider_lanes(dag: Dag, node: Node) -> Node | None:
@@ -192,3 +194,6 @@ _MIXED: dict[Op, Callable[[_Promotion], Node]] = {
     ),
 }
 """Operations whose operands and result differ in type."""
+_PROMOTION = Work(
+    "promote", lambda node: _MIXED.get(node.op, _Promotion.result), lambda x: ([x], x.type.lanes)
+)

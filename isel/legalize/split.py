@@ -13,7 +13,7 @@ from dag.patterns import splat_value
 from dag.rules import Rewriter, Stage
 from dag.types import ValueType, i32, ones
 from isel.legalize.halve import chain_each
-from isel.translate import Plan, instead, translate
+from isel.translate import Plan, Work, instead, translate
 
 
 class Parts(NamedTuple):
@@ -118,7 +118,7 @@ def split(dag: Dag, rewriter: Rewriter, live_in: LiveBits) -> None:
             return node.operands, lambda parts: _SPLITS[node.op](dag, node, *parts)
         return node.operands, lambda parts: in_chunks(dag, node, parts, machine.vector_sizes[-1])
 
-    [dag.root] = translate(dag.root, plan).nodes
+    [dag.root] = translate(dag.root, plan, _SPLITTING).nodes
 
 
 def _one(old: Node, value: Parts) -> Node:
@@ -250,3 +250,10 @@ _SPLITS: dict[Op, Callable[..., Parts]] = {
     ops.COPY_TO_REG: _copy_to,
     ops.KEEP: _copy_to,
 }
+
+
+def _handler(node: Node) -> Callable[..., Parts]:
+    return _copy_from if node.op is ops.COPY_FROM_REG else _SPLITS.get(node.op, in_chunks)
+
+
+_SPLITTING = Work("split", _handler, lambda parts: parts)
