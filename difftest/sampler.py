@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from difftest.pools import POOL, Style, pools, random_bits
+from difftest.pools import POOL, Style, pools, random_bits, random_bytes
 from difftest.survey import Survey
 from ir.interpreter.bits import Array, ones, sign_bit, wrap
 from ir.types import FloatType, LaneType, ScalarType, VectorType, element_of, lane_count
@@ -28,6 +28,8 @@ class Sampler:
         self._prior[Style.TIE] *= 4 if survey.rounds else 1
         self._seed = seed
         self._made = self._generation = 0
+        self._renewal = _INPUTS_PER_POOL
+        """When to make new pools. A long run has seen many, and so waits longer."""
         self._pools: dict[ScalarType, Array] = {}
         self._tallies: dict[Hashable, Array] = {}
         self._styles: dict[Hashable, Array] = {}
@@ -38,8 +40,9 @@ class Sampler:
         """Begins a batch. A `tame` one has only integers that make fair indices and counts."""
         self._count, self._tame = count, tame
         self._styles, self._drawn = {}, {}
-        if self._made >= _INPUTS_PER_POOL:
-            self._pools, self._made, self._generation = {}, 0, self._generation + 1
+        if self._made >= self._renewal:
+            self._pools, self._generation = {}, self._generation + 1
+            self._renewal = self._made + max(_INPUTS_PER_POOL, self._made // 4)
         self._made += count
         self._shared = self._choose(_SHARED, self._prior)
         self._together = self.some(0.25)
@@ -58,7 +61,7 @@ class Sampler:
     def draw(self, source: Hashable, type_: LaneType, attributes: Attributes) -> Array:
         element, lanes = element_of(type_), lane_count(type_)
         styles = self._styles[source] = self._styles_for(source, type_)
-        places = self.rng.integers(0, POOL, (self._count, lanes), np.uint16)
+        places = self._below(POOL, self._count * lanes).reshape(-1, lanes)
         bits = self._pool(element).take(places + (styles * POOL).astype(np.uint16)[:, None])
         fresh = (styles == Style.RANDOM).nonzero()[0]
         bits[fresh] = random_bits(self.rng, element.bits, len(fresh) * lanes).reshape(-1, lanes)
@@ -77,6 +80,9 @@ class Sampler:
                 bits, element.bits, bounds, 0.95 if "noundef" in attributes else 0.6
             )
         return bits
+
+    def _below(self, power_of_two: int, count: int) -> Array:
+        return random_bytes(self.rng, 1, 2 * count)[0].view(np.uint16) & power_of_two - 1
 
     def _pool(self, element: ScalarType) -> Array:
         if element not in self._pools:
@@ -104,7 +110,7 @@ class Sampler:
             weights = prior * (means / means.max() + 0.04)
         bounds = np.cumsum(weights) / weights.sum()
         table = np.searchsorted(bounds, (np.arange(1024) + 0.5) / 1024)
-        return table.take(self.rng.integers(0, 1024, self._count, np.uint16))
+        return table.take(self._below(1024, self._count))
 
     def _repeat_lanes(self, bits: Array) -> None:
         """Makes some rows splats, and some splats but for one lane, as reductions need."""
@@ -129,7 +135,7 @@ class Sampler:
                 copy ^ one_bit[rng.integers(0, width, (len(rows), 1))],
                 copy ^ sign_bit(width) if isinstance(element, FloatType) else -copy,
             ]
-            variant = np.choose(rng.integers(0, len(variants), (len(rows), 1)), variants)
+            variant = np.stack(variants)[rng.integers(0, 4, len(rows)), np.arange(len(rows))]
             chance = rng.choice([0, 1 / lanes, 0.5, 0.5], (len(rows), 1))
             differs = rng.random(copy.shape, np.float32) < chance
             bits[rows, :lanes] = np.where(differs, wrap(variant, width), copy)

@@ -113,6 +113,10 @@ class _Call:
         )
         self.inputs: list[tuple[int, Bytes]] = [(0, np.zeros((1, HEADER_BYTES), np.uint8))]
         self._plan_registers()
+        self.kept = [
+            (name, plan.results[name] // 8, self._value_to_keep(name))
+            for name in (self.backend.stack_pointer, *self.backend.callee_saved)
+        ]
         engine.clear()
         self.memory.map(engine)
         self._plan_region(self.stack)
@@ -206,16 +210,17 @@ class _Call:
         for row in np.flatnonzero(endings > Ending.TIMEOUT).tolist():
             status[row] = Status.FAULT
             self.faults[rows.start + row] = Fault(_CAUSES[int(endings[row])], int(addresses[row]))
-        for name in (self.backend.stack_pointer, *self.backend.callee_saved):
-            differs = words[:, self.plan.results[name] // 8] != self._value_to_keep(name, words)
+        for name, column, value in self.kept:
+            differs = words[:, column] != (words[:, value] if isinstance(value, int) else value)
             if differs.any():
                 for row in np.flatnonzero(differs & (status == Status.FINISHED)).tolist():
                     status[row] = Status.CLOBBER
                     self.clobbered[rows.start + row] = name
 
-    def _value_to_keep(self, name: str, words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    def _value_to_keep(self, name: str) -> NDArray[np.uint64] | int:
+        """Or the word of each record that holds it."""
         if name == self.backend.stack_pointer:
             return np.array([self.stack.address], np.uint64)
         if name in self.plan.arguments:
-            return words[:, self.plan.arguments[name] // 8]
+            return self.plan.arguments[name] // 8
         return self._garbage_in(name).view(np.uint64)[:, 0]
