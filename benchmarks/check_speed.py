@@ -35,6 +35,7 @@ define <8 x i32> @mix(<8 x i32> %a, <8 x i32> %b) {
   ret <8 x i32> %result
 }
 """
+MANY_INPUTS = 1_000_000
 STACK = 0x1000_0000
 
 
@@ -81,7 +82,7 @@ def plain_rate(inputs: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--inputs", type=int, default=1_000_000, help="for check")
+    parser.add_argument("--inputs", type=int, default=MANY_INPUTS, help="for check")
     inputs = parser.parse_args().inputs
     check_rate(1)  # Loads the modules.
     plain, batched = plain_rate(20_000), check_rate(inputs)

@@ -23,6 +23,7 @@ _COMMANDS = {
     "check": "compare machine code with the interpreter, on many generated inputs",
     "fuzz": "check generated functions, and save reduced findings",
     "reduce": "shrink a function that goes wrong, and print it",
+    "compare": "show dagsim's code beside llc's, with costs",
     "dump": "print the DAG after each phase",
     "explore": "write a page that shows every phase and rewrite",
     "rules": "list the rewrite rules",
@@ -103,7 +104,7 @@ def _command_parser(command: str) -> _Parser:
             metavar="NAME=HEX",
             help="memory for 'ptr @NAME'",
         )
-    if command in ("check", "reduce", "opt", "explore"):
+    if command in ("check", "compare", "reduce", "opt", "explore"):
         add("--inputs", type=_at_least(1), metavar="N", help="for each function (default 4096)")
     if command == "check":
         add("--all-targets", action="store_true", help="check on each of the targets in turn")
@@ -117,12 +118,14 @@ def _command_parser(command: str) -> _Parser:
     if command in ("run", "check", "fuzz", "reduce"):
         add("--llc", metavar="COMMAND", help="test this llc's code, and not dagsim's")
         add("--engine", choices=("unicorn", "native"), default="unicorn", help="what runs the code")
-    if command in ("run", "check", "fuzz", "reduce", "opt", "explore"):
+    if command in ("run", "check", "fuzz", "reduce", "compare", "opt", "explore"):
         add("--seed", type=_at_least(0), default=0, metavar="N")
     if command in ("run", "check"):
         add("--object", dest="object_file", metavar="FILE", help="test the code in this ELF object")
-    if command in ("run", "check", "fuzz", "cost"):
+    if command in ("run", "check", "fuzz", "compare", "cost"):
         add("--json", action="store_true", help="print JSON")
+    if command == "compare":
+        add("--llc", metavar="COMMAND", help="by default, the newest on PATH")
     if command == "dump":
         add("--phase", action="append", default=[], metavar="NAME", help="only this phase")
         add("--format", choices=("text", "json", "dot", "svg"), default="text")

@@ -108,6 +108,12 @@ def _fuzz(flags: Namespace, reporter: Reporter) -> None:
     fuzz_command(flags, _options(flags), reporter)
 
 
+def _compare(flags: Namespace, reporter: Reporter) -> None:
+    from dagsim.compare_command import compare_command
+
+    compare_command(flags, _options(flags), reporter)
+
+
 def _dump(flags: Namespace, reporter: Reporter) -> None:
     from dagsim.dump_command import dump_command
 
@@ -147,6 +153,7 @@ def _reduce(flags: Namespace, reporter: Reporter) -> None:
 
 _COMMANDS = {
     "compile": _compile,
+    "compare": _compare,
     "dump": _dump,
     "explore": _explore,
     "rules": _rules,

@@ -35,9 +35,9 @@ def _parts(value: Value) -> list[Value | None]:
     return []
 
 
-def isolated(module: Module, function: Function) -> Module:
-    """A module with just this function and what it needs. They share their values."""
-    needed = list(reachable(function))
+def isolated(module: Module, *roots: Function) -> Module:
+    """A module with just these functions and what they need. They share their values."""
+    needed = [value for function in roots for value in reachable(function)]
     kept = set(needed)
     functions = {name: each for name, each in module.functions.items() if each in kept}
     functions |= {each.name: each for each in needed if isinstance(each, Function)}

@@ -48,12 +48,28 @@ class Llc:
             r"(?m)^\s*(\.file|\.cfi_|# kill|// kill).*\n", "", output.decode(errors="replace")
         )
 
+    def bodies(
+        self, module: Module, functions: Sequence[Function], target: Sequence[str]
+    ) -> dict[str, str]:
+        """The assembly of each function, by name, from one run."""
+        copy = self._adapted(module, *functions)
+        names = [name for name, each in copy.functions.items() if each.is_definition]
+        output = self._run(copy, target).decode(errors="replace")
+        *texts, _ = re.split(r"(?m)^\.Lfunc_end\d+:", output)
+        if len(texts) != len(names):
+            raise InputError(f"{self.words[0]} prints {len(texts)} functions for {len(names)}")
+        return dict(zip(names, texts))
+
+    def _adapted(self, module: Module, *functions: Function) -> Module:
+        copy = parse_module(print_module(isolated(module, *functions)), module.file)
+        adapt(copy, self.version)
+        return copy
+
     def _prepare(
         self, module: Module, function: Function, places: CallingConvention
     ) -> tuple[Module, Function, Places]:
         """A copy for llc to read, what to call in it, and how."""
-        copy = parse_module(print_module(isolated(module, function)), module.file)
-        adapt(copy, self.version)
+        copy = self._adapted(module, function)
         entry = copy.functions[function.name]
         changes_target = any(re.match(r"--?m(attr|cpu)", word) for word in self.words)
         if has_settled_convention(entry) and not changes_target:
@@ -65,7 +81,7 @@ class Llc:
         own = {word.lstrip("-").partition("=")[0] for word in self.words} - {"mattr", "filetype"}
         flags = [flag for flag in flags if flag[1:].partition("=")[0] not in own]
         words = [self.words[0], *flags, *pointer_flags(text, self.version), *self.words[1:]]
-        return _output([*words, "-o", "-"], text.encode())
+        return output_of([*words, "-o", "-"], text.encode())
 
 
 @cache
@@ -77,13 +93,13 @@ def find_llc(command: str) -> Llc:
         raise InputError(f"cannot read the command '{command}': {str(error).lower()}") from None
     if not words:
         raise InputError("--llc needs a command, such as llc-22")
-    version = re.search(rb"LLVM version (\d+)", _output([*words, "--version"], b""))
+    version = re.search(rb"LLVM version (\d+)", output_of([*words, "--version"], b""))
     if version is None:
         raise InputError(f"'{command} --version' names no version of LLVM")
     return Llc(tuple(words), int(version[1]))
 
 
-def _output(words: Sequence[str], source: bytes) -> bytes:
+def output_of(words: Sequence[str], source: bytes) -> bytes:
     try:
         done = subprocess.run(words, input=source, capture_output=True, timeout=TIMEOUT_SECONDS)
     except OSError as error:

@@ -6,7 +6,7 @@ instructions; the most promising split, over and over; and several splits at the
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 
@@ -174,10 +174,14 @@ class ShuffleSearch:
             yield from ways
             return
         outer = goal.outer
-        heads = [outer] if isinstance(outer, Step) else self._all_ways(outer, depth)
-        for head, *inputs in product(heads, *(self._all_ways(x, depth) for x in goal.inners)):
+        heads: Iterable[Step | Plan] = (
+            [outer] if isinstance(outer, Step) else self._all_ways(outer, depth)
+        )
+        for head, inputs in product(
+            heads, product(*(self._all_ways(x, depth) for x in goal.inners))
+        ):
             cost = head.permute.cost if isinstance(head, Step) else head.cost
-            yield Plan(cost + sum(map(_cost, inputs)), head, tuple(inputs))
+            yield Plan(cost + sum(map(_cost, inputs)), head, inputs)
 
     def _guess(self, goal: Mask) -> Plan:
         """The single instruction, or a stand-in with the likely cost."""
