@@ -16,6 +16,11 @@ from ir.values import Global
 _MASK_ENTRIES = {UNDEF: "u", POISON: "p", ZERO: "z"}
 
 
+def phase_name(title: str) -> str:
+    """As `--phase` and JSON spell it."""
+    return title.lower().replace(" ", "-")
+
+
 def format_dag(root: Node, format_line: Callable[[Node], str] | None = None) -> str:
     """A node with one user stands just above it, and is indented further."""
     nodes = list(postorder(root))

@@ -166,6 +166,11 @@ class History:
                 node.number = old.number
                 taken[old.number] |= phases[node]
 
+    @property
+    def legal_root(self) -> Node:
+        """The last before selection."""
+        return [root for phase, root in self.roots.items() if phase != SELECTED][-1]
+
     def selections(self) -> dict[Node, Step]:
         """For each node of the selected DAG, the step that made it from legal nodes."""
         steps = (step for step in reversed(self.steps) if step.phase == SELECTED and step.added)

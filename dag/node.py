@@ -60,6 +60,8 @@ class Op:
     """For a load that does not take the bytes of memory in order: where each of its own lies."""
     effect: Callable[..., None] | None = None
     """For a node on the chain: from it, a state and its other operands, changes that state."""
+    garbage: int = 0
+    """The bits of each lane that its instruction leaves as they happen to be."""
     is_leaf: bool = False
     """It is a constant or an address, and dumps show it where it is used."""
     bitwise: bool = False

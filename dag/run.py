@@ -138,7 +138,8 @@ def _outcome(node: Node, operands: Sequence[Bits]) -> tuple[Bits, int]:
     made_undef = undef
     if undef and any(x.undef | x.poison for x in operands):
         made_undef = evaluate(node, [Bits(x.value) for x in operands]).undef
-    return Bits(value, undef | _freedom(node, value, operands), poison), made_undef
+    left = node.type.repeat(node.op.garbage)
+    return Bits(value, undef | left | _freedom(node, value, operands), poison), made_undef | left
 
 
 def _difference(old: Bits, new: Bits, demanded: int) -> str | None:

@@ -43,6 +43,7 @@ def check_files(flags: Namespace, options: Options, reporter: Reporter) -> None:
                 verdict = checked.verdict
                 tally.setdefault(verdict.target, Counter())[verdict.verdict] += 1
                 reporter.note(status_of(verdict))
+                reporter.warn(checked.warnings)
                 if checked.error is not None and not flags.json and not flags.all_targets:
                     reporter.error(checked.error, verdict.function)
                 lines.append(_line(file, checked, flags.json, len(files) > 1))

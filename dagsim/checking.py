@@ -25,6 +25,7 @@ class Checked(NamedTuple):
     """With these, `run_function` compiles the same code."""
     error: Exception | None = None
     """What stopped the function from compiling, if anything did."""
+    warnings: tuple[str, ...] = ()
 
 
 def command_line(command: str, file: str, options: Options) -> str:
@@ -80,6 +81,7 @@ class Checks:
     seed: int
     jobs: int
     warnings: tuple[str, ...]
+    blames: bool
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -123,7 +125,11 @@ class Checks:
             return Checked(
                 Verdict(function.name, target, "error", reason=str(fault)), options, fault
             )
-        return Checked(verdict, options)
+        if verdict.verdict == "mismatch" and self.blames:
+            from dagsim.blaming import with_blame
+
+            verdict = with_blame(verdict, compiler, function)
+        return Checked(verdict, options, warnings=compiler.loops())
 
 
 def check_module(
@@ -134,6 +140,7 @@ def check_module(
     seed: int = 0,
     all_targets: bool = False,
     jobs: int = 1,
+    blame: bool = True,
 ) -> Checks:
     """Verdicts come in the order of the file, and do not depend on `jobs`."""
     if inputs < 1 or jobs < 1 or seed < 0:
@@ -146,4 +153,4 @@ def check_module(
     functions = subjects[0].compiler.functions()
     pairs = [(subject, function) for function in functions for subject in subjects]
     warnings = (warning for subject in subjects for warning in subject.compiler.warnings())
-    return Checks(pairs, inputs, seed, jobs, tuple(dict.fromkeys(warnings)))
+    return Checks(pairs, inputs, seed, jobs, tuple(dict.fromkeys(warnings)), blame)

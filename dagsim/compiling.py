@@ -8,11 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
+from dag.places import Places
 from dag.rules import Rewrite, Rewriter, Rule
 from dagsim.targets import ALL_TARGETS, Choice, TargetFlags, choose
 from ir.errors import InputError
 from ir.values import Function, Module
-from isel import assembly
+from isel import assembly, machine
 from isel.features import nearest
 from isel.pipeline import Compiled, compile_function, rules_for
 from isel.recording import Recording
@@ -149,20 +150,29 @@ class Compiler:
             if was_collecting:
                 gc.enable()
 
-    def program(self, function: Function, compiled: Compiled | None = None) -> Program:
+    def with_callees(
+        self, function: Function, compile_: Callable[[Function], Compiled]
+    ) -> dict[Function, Compiled]:
+        """The function, and then the others that its code refers to."""
+        found, pending = {}, [function]
+        for each in pending:
+            found[each] = compile_(each)
+            for callee in assembly.globals_of(found[each].function):
+                if isinstance(callee, Function) and callee.is_definition and callee not in pending:
+                    pending.append(callee)
+        return found
+
+    def link(self, function: Function, code: list[machine.Function], places: Places) -> Program:
         from difftest.program import Program
 
-        compiled = compiled or self.compile(function)
-        target, code, seen = self.choice(function).target, [compiled.function], {function}
-        for caller in code:
-            for callee in assembly.globals_of(caller):
-                if isinstance(callee, Function) and callee.is_definition and callee not in seen:
-                    seen.add(callee)
-                    code.append(self.compile(callee).function)
-        text, labels = assembly.keystone_text(code, target.printer)
-        return Program(
-            self.choice(function).architecture, text, labels[function.name], compiled.places, labels
-        )
+        choice = self.choice(function)
+        text, labels = assembly.keystone_text(code, choice.target.printer)
+        return Program(choice.architecture, text, labels[function.name], places, labels)
+
+    def program(self, function: Function, compiled: Compiled | None = None) -> Program:
+        own = compiled or self.compile(function)
+        every = self.with_callees(function, lambda x: own if x is function else self.compile(x))
+        return self.link(function, [each.function for each in every.values()], own.places)
 
     def each(
         self, make: Callable[[int, Function], str], before: str = "", after: str = ""

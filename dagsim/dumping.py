@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from dag.dump import phase_name
 from dagsim.compiling import Compiler, Failure, InternalError, Options, Output
-from dagsim.sections import Code, Graph, Rewritten, Section, phase_name
+from dagsim.sections import Code, Graph, Rewritten, Section
 from ir.errors import InputError
 from ir.values import Function, Module
 from isel.pipeline import PHASES

@@ -46,12 +46,13 @@ class _Checker:
 
     def __call__(self, module: Module, function: Function) -> Verdict:
         options = replace(self.options, functions=(function.name,))
-        [checked] = check_module(module, options, inputs=self.inputs, seed=self.seed)
+        [checked] = check_module(module, options, inputs=self.inputs, seed=self.seed, blame=False)
         return checked.verdict
 
     def report(self, reduced: Reduced, file: str, origin: str) -> str:
         """IR, with all else that a bug report needs in comments."""
-        from difftest.report import confirmation, format_run
+        from dagsim.blaming import with_blame
+        from difftest.report import blame_lines, confirmation, format_run
 
         verdict, example = reduced.verdict, reduced.verdict.counterexample
         options = replace(self.options, functions=(verdict.function,))
@@ -66,8 +67,10 @@ class _Checker:
             notes = [verdict.reason or ""]
         else:
             module = reduced.module
-            assembly = Subject(module, options).assembly(module.functions[verdict.function])
-            notes = [assembly, "\n".join([format_run(example), *confirmation(verdict)])]
+            subject, function = Subject(module, options), module.functions[verdict.function]
+            blame = blame_lines(with_blame(verdict, subject.compiler, function))
+            lanes = "\n".join([format_run(example), *confirmation(verdict), *blame])
+            notes = [subject.assembly(function), lanes]
         return "\n".join([_comment("\n".join(header)), reduced.text, *map(_comment, notes)])
 
 

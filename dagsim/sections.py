@@ -19,11 +19,6 @@ if TYPE_CHECKING:
     from isel.listing import Line
 
 
-def phase_name(title: str) -> str:
-    """As `--phase` and JSON spell it."""
-    return title.lower().replace(" ", "-")
-
-
 def one_line(text: str) -> str:
     return printable(text.replace("\n", "\\n"))
 
@@ -35,7 +30,7 @@ class _Section:
     shows_known: bool = field(default=False, kw_only=True)
 
     def _head(self) -> dict[str, Any]:
-        return {"function": self.function, "phase": phase_name(self.phase)}
+        return {"function": self.function, "phase": dump.phase_name(self.phase)}
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
-"""Turns a failed batch into one short input that `run` repeats."""
+"""Turns a batch into one short input that `run` repeats."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from difftest.emulator import PAGE
 from difftest.findings import RunResult
+from difftest.generate import InputMaker
 from difftest.harness import Harness
 from difftest.inputs import Inputs
 from difftest.notation import format_arguments
@@ -16,6 +19,7 @@ from ir.types import align_up
 
 _LINE = 64
 _CANDIDATES = 8
+_EXAMPLES, _STEPS_TO_SHOW = 128, 2
 
 
 def counterexample(harness: Harness, trial: Trial) -> RunResult:
@@ -23,16 +27,36 @@ def counterexample(harness: Harness, trial: Trial) -> RunResult:
     indices = _simplest_first(trial)
     # After a timeout the host runs no more inputs, so only the first is sure to repeat.
     for index in (*indices[:_CANDIDATES], indices.min()):
-        row = trial.rows[index : index + 1]
-        whole = _on_pages(trial.inputs.take(row))
-        for inputs in (_trimmed(trial.inputs.take(row), trial.touched(row)), whole):
-            buffers = {each.name: each.data.tobytes() for each in inputs.buffers}
-            args = format_arguments(harness.function, inputs)
-            result = run_in(harness, args, buffers, trial.seed).describe(0)
+        for result in _repeated(harness, trial, index):
             if result.mismatch is not None:
                 return result
     # Only code that depends on bytes outside every buffer gets here. It is wrong all the same.
     return trial.describe(int(indices[0]))
+
+
+def example(harness: Harness, maker: InputMaker, seed: int) -> RunResult | None:
+    """An input that is worth looking at: it goes round loops a little, its result is defined,
+    and its lanes differ."""
+    trial = harness.run(maker.make(_EXAMPLES), seed, maker.step_limit)
+    if not len(trial.rows):
+        return None
+    variety = np.zeros(len(trial.rows), np.int64)
+    for leaf in (*(x for leaves in trial.inputs.arguments for x in leaves), *trial.expected.result):
+        variety += [len({0, *row}) for row in leaf.bits[trial.rows].tolist()]
+    share = trial.compared / np.maximum(trial.total, 1)
+    steps = trial.expected.steps[trial.rows].astype(np.int64)
+    order = np.lexsort((-variety, abs(steps - _STEPS_TO_SHOW), -share))
+    return next((x for x in _repeated(harness, trial, order[0]) if x.skipped is None), None)
+
+
+def _repeated(harness: Harness, trial: Trial, index: int) -> Iterator[RunResult]:
+    """With its buffers cut short, and then whole."""
+    row = trial.rows[index : index + 1]
+    chosen = trial.inputs.take(row)
+    for inputs in (_trimmed(chosen, trial.touched(row)), _on_pages(chosen)):
+        buffers = {each.name: each.data.tobytes() for each in inputs.buffers}
+        args = format_arguments(harness.function, inputs)
+        yield run_in(harness, args, buffers, trial.seed).describe(0)
 
 
 def _simplest_first(trial: Trial) -> Array:

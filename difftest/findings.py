@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import shlex
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from ir.errors import InputError
+from dag.dump import phase_name
+from ir.errors import InputError, Location
 from ir.types import ScalarType
 
 Kind = Literal["lane", "memory", "fault", "timeout", "clobber"]
@@ -95,6 +96,53 @@ class RunResult:
         return found
 
 
+class Site(NamedTuple):
+    """A step in the history of a block, and which run of that block shows it to be wrong."""
+
+    function: str
+    block: int
+    step: int
+    visit: int
+    location: Location | None
+    """Of the IR that the step's node comes from."""
+
+
+class NodeValue(NamedTuple):
+    mark: str
+    """`-` for a node that a step takes away, `+` for one that it adds, or else a space."""
+    text: str
+    lanes: tuple[str, ...]
+    wrong: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Blame:
+    """The first step of compilation after which the result is wrong."""
+
+    phase: str | None
+    """Its title, or None if the step could not be found."""
+    rule: str | None
+    """Or the instruction that was selected."""
+    summary: str
+    source: str | None = None
+    """The file and line of the rule."""
+    site: Site | None = None
+    nodes: tuple[NodeValue, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        found: dict[str, Any] = {"phase": self.phase and phase_name(self.phase), "rule": self.rule}
+        found["summary"] = self.summary
+        if self.source is not None:
+            found["source"] = self.source
+        if self.site is not None:
+            found |= {"function": self.site.function, "block": self.site.block}
+            found |= {"line": self.site.location.line} if self.site.location else {}
+            for key, wanted in (("inputs", " "), ("before", "-"), ("after", "+")):
+                nodes = (node for node in self.nodes if node.mark == wanted)
+                found[key] = [{"node": node.text, "lanes": list(node.lanes)} for node in nodes]
+        return found
+
+
 @dataclass(frozen=True)
 class Verdict:
     function: str
@@ -114,6 +162,8 @@ class Verdict:
     """Whether the mismatch was seen on the host processor."""
     is_foreign: bool = False
     """Whether the error lies in another compiler, and not in dagsim."""
+    blame: Blame | None = None
+    """For a mismatch in dagsim's own code."""
 
     def to_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {
@@ -136,4 +186,6 @@ class Verdict:
                 "buffers": {name: data.hex() for name, data in example.buffers.items()},
                 "seed": example.seed,
             }
+        if self.blame is not None:
+            found["blame"] = self.blame.to_json()
         return found

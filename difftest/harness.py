@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
@@ -40,6 +42,10 @@ def _with_pointer_checked(actual: emulator.Outcome, pointer: Array) -> emulator.
     actual.status[rows] = emulator.Status.CLOBBER
     reasons = dict.fromkeys(rows.tolist(), "the address of its result, which belongs in rax")
     return replace(actual, clobbered={**actual.clobbered, **reasons})
+
+
+class Runs(Protocol):
+    def call(self, entry: str, batch: Batch, results: Sequence[str]) -> emulator.Outcome: ...
 
 
 class Harness:
@@ -92,6 +98,10 @@ class Harness:
             return Trial(self.function, inputs, seed, expected, rows, None, [])
         return self._trial(self._machine, inputs, seed, expected, rows)
 
+    def repeat(self, trial: Trial, machine: Runs) -> Trial:
+        """The same inputs, on something else that stands for the function."""
+        return self._trial(machine, trial.inputs, trial.seed, trial.expected, trial.rows)
+
     def confirm(self, trial: Trial) -> bool:
         """Runs some wrong inputs on the host. False if it cannot; an error if they are right."""
         if isinstance(self._machine, NativeMachine):
@@ -113,7 +123,7 @@ class Harness:
 
     def _trial(
         self,
-        machine: Machine | NativeMachine,
+        machine: Runs,
         inputs: Inputs,
         seed: int,
         expected: Outcome,

@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from difftest.findings import BufferResult, Lane, RunResult, Verdict
+from dag.dump import phase_name
+from difftest.findings import Blame, BufferResult, Lane, NodeValue, RunResult, Verdict
 from ir.floats import float_value, parse_float
 from ir.printer import quote_name
 from ir.types import FloatType, PointerType, ScalarType
 
 _ROW_BYTES = 16
 _MOST_ROWS = 16
+_LINE_WIDTH = 88
 _MARK = "<-- wrong"
 
 
@@ -20,8 +22,8 @@ def format_verdict(verdict: Verdict, command: str = "dagsim run") -> str:
     head = f"@{quote_name(verdict.function)} on {verdict.target}: {verdict.verdict}"
     if verdict.counterexample is not None:
         example = verdict.counterexample
-        lines = [*format_run(example).splitlines(), *confirmation(verdict), "", "To repeat it:"]
-        lines.append(f"  {command} {example.flags()}")
+        lines = [*format_run(example).splitlines(), *confirmation(verdict), *blame_lines(verdict)]
+        lines += ["", "To repeat it:", f"  {command} {example.flags()}"]
         return "\n".join([head, *(f"  {line}".rstrip() for line in lines)])
     if verdict.reason is not None:
         return f"{head}: {verdict.reason}"
@@ -31,6 +33,41 @@ def format_verdict(verdict: Verdict, command: str = "dagsim run") -> str:
 
 def confirmation(verdict: Verdict) -> list[str]:
     return ["This processor gives a wrong result too."] * verdict.confirmed
+
+
+def blame_title(blame: Blame) -> str:
+    if blame.phase is None:
+        return "no step was found"
+    if blame.source is not None:
+        return f"{blame.rule} ({blame.source}), in phase {phase_name(blame.phase)}"
+    return phase_name(blame.phase).replace("-", " ") + f" of {blame.rule}" * bool(blame.rule)
+
+
+def blame_lines(verdict: Verdict) -> list[str]:
+    if (blame := verdict.blame) is None:
+        return []
+    lines = ["", f"Blame: {blame_title(blame)}", f"Why: {blame.summary}."]
+    if blame.site is not None:
+        function, block, _, visit, location = blame.site
+        place = f"Where: @{quote_name(function)}, %bb.{block}" + f", on visit {visit + 1}" * bool(
+            visit
+        )
+        source = f", for line {location.line}: {location.text.strip()}" if location else ""
+        lines += [place + source, ""]
+    for node in blame.nodes:
+        lines += [f"{node.mark} {node.text}", *(f"      {row}" for row in _lane_rows(node))]
+    return lines
+
+
+def _lane_rows(node: NodeValue) -> Iterator[str]:
+    width = max([len("poison"), *map(len, node.lanes)])
+    each = max(1, 1 << (_LINE_WIDTH // (width + 1)).bit_length() >> 1)
+    for start in range(0, len(node.lanes), each):
+        row = dict(enumerate(node.lanes[start : start + each], start))
+        yield " ".join(lane.rjust(width) for lane in row.values())
+        if node.mark == "+" and not row.keys().isdisjoint(node.wrong):
+            marks = (("^" * len(lane) * (i in node.wrong)).rjust(width) for i, lane in row.items())
+            yield f"{' '.join(marks)} {_MARK}"
 
 
 def format_run(result: RunResult) -> str:

@@ -19,8 +19,10 @@ rules = Rules()
 
 
 def _pop(node: Node, state: State, address: Bits) -> None:
-    store(node, state, state.registers["st0"], address)
-    state.write("st0", state.registers.get("st1", Bits(0)))
+    """The results keep their names, for the readers that are not lowered yet."""
+    top = state.registers["top"].value if node.operands[0].op is FSTP else 0
+    store(node, state, state.registers[f"st{top}"], address)
+    state.write("top", Bits(top + 1))
 
 
 FSTP = Op("X86ISD::FSTP", effect=_pop)

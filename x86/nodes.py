@@ -362,7 +362,7 @@ PTEST, TESTP = _test("PTEST", lambda n: -1), _test("TESTP", lambda n: n.operands
 SETCC = declare(
     "SETCC", lambda n, flags: holds(n.attr, flags), lambda n, _: known.between(n.type.bits, 0, 1)
 )
-SETCC_BYTE = declare("SETCC_BYTE", SETCC.lane, lambda n, _: Known(n.type.bits, 0xFE))
+SETCC_BYTE = declare("SETCC_BYTE", SETCC.lane, lambda n, _: Known(n.type.bits, 0xFE), garbage=~255)
 """Leaves garbage above the low byte."""
 PARITY_OF = declare("PARITY", lambda n, a: PARITY * ((a & 255).bit_count() % 2 == 0))
 CMOV = declare(

@@ -1,0 +1,108 @@
+"""Hands blame what it needs from the compiler."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from dag.node import Node
+from dag.probe import Probe
+from dagsim.compiling import Compiler, InternalError
+from difftest.blame import Inquiry, Recorded, Run, TooLong, Variant
+from difftest.findings import Blame, RunResult, Verdict
+from difftest.program import Program
+from ir.values import Function
+from isel import machine
+from isel.pipeline import Compiled
+from isel.plain import allocate_plainly
+from isel.probes import probes
+from isel.recording import AFTER_ALLOCATION, BEFORE_ALLOCATION, EMITTED, Recording
+from isel.target import Target
+
+_VARIANTS = {
+    EMITTED: (
+        "Emission",
+        "each instruction is right alone, but together they are wrong even with every value kept "
+        "in memory, which leaves flags, calls, phis and the stack frame",
+    ),
+    BEFORE_ALLOCATION: (
+        "Machine cleanup",
+        "the instructions are right as they are emitted, and wrong once dead code is dropped and "
+        "invariants are lifted out of loops",
+    ),
+    AFTER_ALLOCATION: (
+        "Register allocation",
+        "the instructions are right with every value kept in memory, and wrong with the registers "
+        "and the moves that the allocator chose",
+    ),
+}
+_FINISHING = (
+    "Finishing",
+    "the code is right after register allocation, and wrong once needless jumps are dropped and "
+    "the peepholes have run",
+)
+
+
+class Backend:
+    """A function and its callees, compiled with all steps recorded."""
+
+    def __init__(self, compiler: Compiler, function: Function) -> None:
+        self._compiler, self._function = compiler, function
+        self.recordings: dict[Function, Recording] = {}
+        self.compiled = compiler.with_callees(function, self._record)
+        self.code: Sequence[Recorded] = [
+            Recorded(each, compiled.places, self.recordings[each].blocks)
+            for each, compiled in self.compiled.items()
+        ]
+        self.program = self._program([each.function for each in self.compiled.values()])
+
+    def _record(self, function: Function) -> Compiled:
+        return self._compiler.compile(function, self.recordings.setdefault(function, Recording()))
+
+    def _program(self, code: list[machine.Function]) -> Program:
+        return self._compiler.link(self._function, code, self.code[0].places)
+
+    def probes(self, node: Node) -> Iterable[Probe]:
+        assert isinstance(node.dag.machine, Target)
+        return probes(node, node.dag.machine)
+
+    def variants(self) -> Iterator[Variant]:
+        for phase, verdict in _VARIANTS.items():
+            code = []
+            for each in self.code:
+                code.append(self.recordings[each.function].code[phase].copy())
+                target = self._compiler.choice(each.function).target
+                if phase != AFTER_ALLOCATION:
+                    allocate_plainly(code[-1], target)
+                target.add_frame(code[-1], each.places)
+            yield Variant(self._program(code), *verdict)
+        yield Variant(self.program, *_FINISHING)
+
+    def inquire(self, example: RunResult) -> tuple[Blame | None, Run | None]:
+        """The guilty step if the example is a mismatch, and a run of the DAGs on its input.
+
+        A mismatch stands whatever goes wrong here, so that only ends in an excuse.
+        """
+        compiler = self._compiler
+        try:
+            inquiry = Inquiry(compiler.module, self, example, compiler.options.engine)
+            return inquiry.blame() if example.mismatch else (None, inquiry.last_run())
+        except Exception as error:
+            return _excuse(error) if example.mismatch else None, None
+
+
+def _excuse(error: Exception) -> Blame:
+    if isinstance(error, TooLong):
+        return Blame(None, None, "the input runs too long for the DAGs to be run on it")
+    return Blame(None, None, f"looking for it failed with {InternalError.of(error)}")
+
+
+def with_blame(verdict: Verdict, compiler: Compiler, function: Function) -> Verdict:
+    """Another compiler's code has no steps to look at."""
+    if verdict.counterexample is None or compiler.options.llc or compiler.options.object_file:
+        return verdict
+    try:
+        blame, _ = Backend(compiler, function).inquire(verdict.counterexample)
+    except Exception as error:
+        blame = _excuse(error)
+    return replace(verdict, blame=blame)

@@ -1,0 +1,79 @@
+"""Names the step of compilation that made a function wrong on one input.
+
+The DAGs are run in place of the machine code and judged as it is, which finds a wrong rewrite. If
+the last of them are right, each instruction is run alone, then their order is checked, and then
+the code is built again with less and less of what follows selection left out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+from dag.node import Node
+from dag.probe import Probe
+from difftest.blame.instructions import Selections
+from difftest.blame.machine import Recorded, TooLong
+from difftest.blame.order import blame_order
+from difftest.blame.steps import Run, Timeline
+from difftest.blame.values import Values
+from difftest.findings import Blame, RunResult
+from difftest.harness import Harness
+from difftest.program import Engine, Program
+from difftest.run import run_in
+from ir.values import Module
+
+__all__ = ["Backend", "Inquiry", "Recorded", "Run", "TooLong", "Values", "Variant"]
+
+
+class Variant(NamedTuple):
+    """Code that goes through one more phase than the variant before it."""
+
+    program: Program
+    phase: str
+    summary: str
+    """What it means if this is the first to be wrong."""
+
+
+class Backend(Protocol):
+    """What a compiler offers for one function."""
+
+    code: Sequence[Recorded]
+    """The function, and then those that it calls."""
+    program: Program
+
+    def probes(self, node: Node) -> Iterable[Probe]: ...
+
+    def variants(self) -> Iterable[Variant]:
+        """The last is the program itself."""
+
+
+class Inquiry:
+    def __init__(
+        self, module: Module, backend: Backend, example: RunResult, engine: Engine = "unicorn"
+    ) -> None:
+        self._module, self._backend, self._example, self._engine = module, backend, example, engine
+        harness = self._harness(backend.program)
+        trial = run_in(harness, example.args, example.buffers, example.seed)
+        self._timeline = Timeline(harness, trial, backend.code)
+
+    def _harness(self, program: Program) -> Harness:
+        return Harness(self._module, self._backend.code[0].function, program, self._engine)
+
+    def last_run(self) -> Run:
+        return self._timeline.run(self._timeline.end)
+
+    def blame(self) -> tuple[Blame | None, Run]:
+        """With the run whose values it shows."""
+        if found := self._timeline.blame():
+            return found
+        run, backend, example = self.last_run(), self._backend, self._example
+        architecture = backend.program.architecture
+        blame = Selections(self._timeline.setting, run, architecture, backend.probes).blame()
+        if blame := blame or blame_order(backend.code, run):
+            return blame, run
+        for program, phase, summary in backend.variants():
+            trial = run_in(self._harness(program), example.args, example.buffers, example.seed)
+            if trial.wrong.any():
+                return Blame(phase, None, summary), run
+        return None, run
