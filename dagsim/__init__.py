@@ -10,6 +10,7 @@ for checked in dagsim.check_module(module, options):
 from dagsim.checking import check_module, run_function
 from dagsim.comparing import compare_module
 from dagsim.compiling import InternalError, Options, Output, compile_module, list_rules
+from dagsim.costing import cost_module
 from dagsim.dumping import dump_module
 from dagsim.hunting import fuzz, reduce_function
 from dagsim.sources import read_module
@@ -28,6 +29,7 @@ __all__ = [
     "check_module",
     "compare_module",
     "compile_module",
+    "cost_module",
     "dump_module",
     "fuzz",
     "list_rules",
