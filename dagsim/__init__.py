@@ -13,6 +13,7 @@ from dagsim.compiling import InternalError, Options, Output, compile_module, lis
 from dagsim.costing import cost_module
 from dagsim.dumping import dump_module
 from dagsim.hunting import fuzz, reduce_function
+from dagsim.optimizing import optimize_module
 from dagsim.sources import read_module
 from dagsim.targets import TargetFlags
 from ir.errors import InputError, UnsupportedError
@@ -33,6 +34,7 @@ __all__ = [
     "dump_module",
     "fuzz",
     "list_rules",
+    "optimize_module",
     "parse_module",
     "read_module",
     "reduce_function",

@@ -8,6 +8,7 @@ from dataclasses import replace
 from dag.node import Node
 from dag.probe import Probe
 from dagsim.compiling import Compiler, InternalError
+from dagsim.optimizing import blame_passes
 from difftest.blame import Inquiry, Recorded, Run, TooLong, Variant
 from difftest.findings import Blame, RunResult, Verdict
 from difftest.program import Program
@@ -99,10 +100,12 @@ def _excuse(error: Exception) -> Blame:
 
 def with_blame(verdict: Verdict, compiler: Compiler, function: Function) -> Verdict:
     """Another compiler's code has no steps to look at."""
-    if verdict.counterexample is None or compiler.options.llc or compiler.options.object_file:
+    if verdict.counterexample is None:
         return verdict
     try:
-        blame, _ = Backend(compiler, function).inquire(verdict.counterexample)
+        blame = blame_passes(compiler, function, verdict)
+        if blame is None and not (compiler.options.llc or compiler.options.object_file):
+            blame, _ = Backend(compiler, function).inquire(verdict.counterexample)
     except Exception as error:
         blame = _excuse(error)
     return replace(verdict, blame=blame)

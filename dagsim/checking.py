@@ -38,11 +38,14 @@ def command_line(command: str, file: str, options: Options) -> str:
         ("llc", options.llc),
         ("object", options.object_file),
         ("engine", None if options.engine == "unicorn" else options.engine),
+        ("passes", options.passes),
+        ("force-vector-width", options.force_vector_width),
     ]
     settings += [("function", name) for name in options.functions]
     settings += [("disable-rule", name) for name in options.disabled_rules]
     settings += [("unsound", name) for name in options.unsound_rules]
     words = [f"--{flag}={value}" for flag, value in settings if value is not None]
+    words += ["--tail-fold"] * options.tail_fold
     return shlex.join(["dagsim", command, f"./{file}" if file[:1] == "-" != file else file, *words])
 
 

@@ -6,7 +6,7 @@ import gc
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from dag.places import Places
 from dag.rules import Rewrite, Rewriter, Rule
@@ -22,6 +22,9 @@ from isel.variables import Variables
 
 if TYPE_CHECKING:
     from difftest.program import Program
+    from transforms.instcombine.rules import Rule as PassRule
+
+AnyRule = TypeVar("AnyRule", bound="Rule | PassRule")
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,34 @@ class Output:
     warnings: tuple[str, ...]
 
 
+def chosen_functions(module: Module, options: Options) -> list[Function]:
+    defined = {name: found for name, found in module.functions.items() if found.is_definition}
+    names = [name if name in defined else name.removeprefix("@") for name in options.functions]
+    for name in (name for name in names if name not in defined):
+        raise InputError(f"{module.file} defines no function @{name}{nearest(name, defined)}")
+    return [function for name, function in defined.items() if not names or name in names]
+
+
+def enabled_rules(options: Options, rules: Sequence[AnyRule]) -> list[AnyRule]:
+    """A rule of another target or pass is accepted, so that one command line serves for all."""
+    for kind, names in (("rule", options.disabled_rules), ("unsound rule", options.unsound_rules)):
+        for name in names:
+            if name not in _names(rules, kind) and name not in (
+                known := _names(list_rules(), kind)
+            ):
+                raise InputError(f"there is no {kind} '{name}'{nearest(name, known)}")
+    return [
+        rule
+        for rule in rules
+        if rule.name in options.unsound_rules
+        or (rule.is_sound and rule.name not in options.disabled_rules)
+    ]
+
+
+def _names(rules: Sequence[Rule | PassRule], kind: str) -> list[str]:
+    return [rule.name for rule in rules if kind == "rule" or not rule.is_sound]
+
+
 class Compiler:
     def __init__(
         self, module: Module, options: Options, observer: Callable[[Rewrite], None] | None = None
@@ -77,19 +108,14 @@ class Compiler:
         self._observer = observer
         self._rewriters: dict[Choice, Rewriter] = {}
         self._rewriter(self.choice(None))
+        self.pipeline = None
+        if options.passes:
+            from dagsim.pipelines import pipeline_for
+
+            self.pipeline = pipeline_for(module, options)
 
     def functions(self) -> list[Function]:
-        defined = {
-            name: found for name, found in self.module.functions.items() if found.is_definition
-        }
-        names = [
-            name if name in defined else name.removeprefix("@") for name in self.options.functions
-        ]
-        for name in (name for name in names if name not in defined):
-            raise InputError(
-                f"{self.module.file} defines no function @{name}{nearest(name, defined)}"
-            )
-        return [function for name, function in defined.items() if not names or name in names]
+        return chosen_functions(self.module, self.options)
 
     def choice(self, function: Function | None) -> Choice:
         return choose(self.options.target, self.module, function)
@@ -108,25 +134,13 @@ class Compiler:
 
     def _rewriter(self, choice: Choice) -> Rewriter:
         if choice not in self._rewriters:
-            rules, options = rules_for(choice.target), self.options
-            unsound = [rule.name for rule in rules if not rule.is_sound]
-            self._check_names(options.disabled_rules, rules, "rule")
-            self._check_names(
-                options.unsound_rules, [r for r in rules if not r.is_sound], "unsound rule"
-            )
-            left_out = {*options.disabled_rules, *unsound} - {*options.unsound_rules}
-            self._rewriters[choice] = Rewriter(
-                (r for r in rules if r.name not in left_out), self._observer
-            )
+            rules = enabled_rules(self.options, rules_for(choice.target))
+            self._rewriters[choice] = Rewriter(rules, self._observer)
         return self._rewriters[choice]
 
-    @staticmethod
-    def _check_names(names: Sequence[str], rules: Sequence[Rule], kind: str) -> None:
-        """A rule of another target is accepted, so that one command line serves for all."""
-        known = [rule.name for rule in rules]
-        for name in names:
-            if name not in known and (kind != "rule" or all(r.name != name for r in list_rules())):
-                raise InputError(f"there is no {kind} '{name}'{nearest(name, known)}")
+    def optimized(self, function: Function) -> Function:
+        """A copy after the IR passes, if there are any."""
+        return function if self.pipeline is None else self.pipeline.result(function)
 
     def compile(self, function: Function, recording: Recording | None = None) -> Compiled:
         if function.error is not None:
@@ -136,7 +150,8 @@ class Compiler:
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            return compile_function(function, choice.target, self._rewriter(choice), recording)
+            source = self.optimized(function)
+            return compile_function(source, choice.target, self._rewriter(choice), recording)
         except InputError:
             raise
         except CodegenError as error:
@@ -225,10 +240,12 @@ def _encodings(program: Program) -> list[bytes]:
     ]
 
 
-def list_rules(target: TargetFlags | None = None) -> list[Rule]:
-    """Those of one target, or of all, by name."""
+def list_rules(target: TargetFlags | None = None) -> list[Rule | PassRule]:
+    """Those of one target or of all, by name, and then those of the IR passes."""
+    from transforms.instcombine import RULES
+
     every = [target] if target else [TargetFlags(features=(name,)) for name in ALL_TARGETS]
     rules = {
         rule.name: rule for flags in every for rule in rules_for(choose(flags, Module("")).target)
     }
-    return [rules[name] for name in sorted(rules)]
+    return [*(rules[name] for name in sorted(rules)), *sorted(RULES, key=lambda rule: rule.name)]

@@ -22,8 +22,11 @@ class Subject:
         if options.engine not in ("unicorn", "native"):
             raise InputError(f"there is no engine '{options.engine}'; there are unicorn and native")
         others = [each for each in (options.llc, options.object_file) if each is not None]
-        if len(others) + bool(options.disabled_rules or options.unsound_rules) > 1:
+        chooses_rules = bool(options.disabled_rules or options.unsound_rules) and not options.passes
+        if len(others) + chooses_rules > 1:
             raise InputError("only one of --llc, --object and dagsim's own rules can be chosen")
+        if options.passes and options.object_file is not None:
+            raise InputError("--passes cannot change the code in an object")
         self._llc = self._file = None
         if options.llc is not None:
             from difftest.llc import find_llc
@@ -42,7 +45,9 @@ class Subject:
         choice = self.compiler.choice(function)
         places = partial(self._places, function)
         if self._llc is not None:
-            return self._llc.program(self.module, function, choice.llc_flags, places)
+            return self._llc.program(
+                self.module, self.compiler.optimized(function), choice.llc_flags, places
+            )
         if self._file is None:
             return self.compiler.program(function)
         if self._file.architecture != choice.architecture:
@@ -64,7 +69,8 @@ class Subject:
     def assembly(self, function: Function) -> str:
         if self._llc is not None:
             flags = self.compiler.choice(function).llc_flags
-            return self._llc.assembly(self.module, function, flags, partial(self._places, function))
+            source = self.compiler.optimized(function)
+            return self._llc.assembly(self.module, source, flags, partial(self._places, function))
         return compile_module(self.module, replace(self.options, functions=())).text
 
 

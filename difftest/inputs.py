@@ -51,9 +51,11 @@ class Inputs:
     buffers: tuple[Buffer, ...] = ()
     """Those for pointers in the order of their addresses, then global variables."""
 
-    def interpret(self, interpreter: Interpreter, step_limit: int) -> Outcome:
+    def interpret(
+        self, interpreter: Interpreter, step_limit: int, rng: np.random.Generator | None = None
+    ) -> Outcome:
         regions = [Region(each.address, each.data, each.writable) for each in self.buffers]
-        return interpreter.run(self.count, self.arguments, regions, step_limit)
+        return interpreter.run(self.count, self.arguments, regions, step_limit, rng)
 
     def take(self, rows: Array) -> Inputs:
         return Inputs(

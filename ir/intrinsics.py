@@ -38,8 +38,9 @@ _FORMS = {
     "sadd.with.overflow uadd.with.overflow ssub.with.overflow usub.with.overflow "
     "smul.with.overflow umul.with.overflow": "{T,M} *T:int T",
     "sqrt fabs floor ceil trunc rint nearbyint round roundeven canonicalize "
-    "sin cos tan exp exp2 exp10 log log2 log10": "*T:float T",
-    "copysign minnum maxnum minimum maximum minimumnum maximumnum pow": "*T:float T T",
+    "sin cos tan asin acos atan sinh cosh tanh exp exp2 exp10 log log2 log10": "*T:float T",
+    "copysign minnum maxnum minimum maximum minimumnum maximumnum pow atan2": "*T:float T T",
+    "sincos sincospi modf": "{T,T} *T:float",
     "fma fmuladd": "*T:float T T T",
     "powi": "*T:float T *iN",
     "ldexp": "*T:float T *I",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from ir import keywords
@@ -261,10 +261,6 @@ def _convention(function: Function) -> str:
 def print_function(function: Function) -> str:
     """A function whose body could not be read is printed as a declaration."""
     names, defined = _unique_names(function), bool(function.blocks)
-    parameters = [
-        _join(a.type, _attributes(a.attributes, a.type), _local(a, names) if defined else "")
-        for a in function.arguments
-    ] + ["..."] * function.signature.variadic
     shows_linkage = function.linkage != "external" and (defined or function.error is None)
     head = _join(
         "define" if defined else "declare",
@@ -273,17 +269,46 @@ def print_function(function: Function) -> str:
         _convention(function),
         _attributes(function.result_attributes, function.signature.result),
         function.signature.result,
-        f"{format_value(function)}({', '.join(parameters)})",
+        format_value(function) + _parameters(function, names),
         _attributes(function.attributes),
     )
-    if not defined:
-        return head + "\n"
+    return head + (_body(function, names, format_instruction) if defined else "\n")
+
+
+def _parameters(function: Function, names: _Names) -> str:
+    named = bool(function.blocks)
+    parameters = [
+        _join(a.type, _attributes(a.attributes, a.type), _local(a, names) if named else "")
+        for a in function.arguments
+    ]
+    return f"({', '.join(parameters + ['...'] * function.signature.variadic)})"
+
+
+def _body(function: Function, names: _Names, spell: Callable[[Instruction, _Names], str]) -> str:
     blocks = []
     for block in function.blocks:
-        lines = [f"  {format_instruction(line, names)}\n" for line in block.instructions]
+        lines = [f"  {spell(line, names)}\n" for line in block.instructions]
         is_implied = block is function.blocks[0] and names[block].isdigit()
         blocks.append("".join(lines if is_implied else [f"{quote_name(names[block])}:\n", *lines]))
-    return head + " {\n" + "\n".join(blocks) + "}\n"
+    return " {\n" + "\n".join(blocks) + "}\n"
+
+
+def reprint_function(function: Function) -> str:
+    """With the words and metadata of its file, which only the rest of that file gives a meaning."""
+    if function.spelling is None:
+        return print_function(function)
+    before, after, whole, _ = function.spelling
+    if whole is not None:
+        return whole + "\n"
+    names = _unique_names(function)
+    return _join(before + _parameters(function, names), after) + _body(function, names, _as_read)
+
+
+def _as_read(instruction: Instruction, names: _Names) -> str:
+    text = format_instruction(instruction, names)
+    if instruction.has_default_align:
+        text = "".join(text.rsplit(f", align {instruction.align}", 1))
+    return ", ".join([text, *map(" ".join, instruction.metadata)])
 
 
 def _variable(variable: Variable) -> str:

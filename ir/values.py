@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ir.errors import InputError, Location
 from ir.types import FunctionType, Type
@@ -98,6 +99,10 @@ class Instruction(Value):
     attributes: Attributes = field(default_factory=dict)
     """Those of a call and its result; or a load's `range`, `noundef` and `nonnull` metadata."""
     location: Location | None = None
+    metadata: tuple[tuple[str, str], ...] = ()
+    """The other attachments, as written: `("!tbaa", "!5")`."""
+    has_default_align: bool = False
+    """Whether the text gave no alignment, and so left it to the data layout."""
 
     def __repr__(self) -> str:
         """Following the operands would print the whole function, many times over."""
@@ -140,6 +145,17 @@ class Variable(Global):
     align: int = 1
 
 
+class Spelling(NamedTuple):
+    """How a function was written, with all that dagsim does not look into."""
+
+    before_parameters: str
+    after_parameters: str
+    whole: str | None = None
+    """Only for a body that could not be written out again from its blocks."""
+    obstacle: str = ""
+    """What such a body holds."""
+
+
 @dataclass(eq=False, kw_only=True)
 class Function(Global):
     signature: FunctionType
@@ -152,6 +168,7 @@ class Function(Global):
     """With attribute groups filled in."""
     error: InputError | None = None
     """Why a definition's body could not be read or verified. It then has no blocks."""
+    spelling: Spelling | None = None
 
     @property
     def is_definition(self) -> bool:
@@ -165,3 +182,5 @@ class Module:
     data_layout: str | None = None
     functions: dict[str, Function] = field(default_factory=dict)
     variables: dict[str, Variable] = field(default_factory=dict)
+    outline: list[str | Function] = field(default_factory=list)
+    """The file in order: its functions, and the text of everything else."""

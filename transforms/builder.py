@@ -20,6 +20,9 @@ from ir.values import Argument, Block, Constant, Function, Instruction, Module, 
 from transforms.constants import integer, splat
 from transforms.editing import clone, instructions
 
+_METADATA_OF_ANY_WIDTH = """!dbg !tbaa !tbaa.struct !fpmath !invariant.load !alias.scope !noalias
+    !llvm.mem.parallel_loop_access !llvm.access.group""".split()
+
 
 class Builder:
     """Appends to `output`, which may be a block's list of instructions or any other."""
@@ -58,7 +61,8 @@ class Builder:
     ) -> Instruction:
         """The same operation with the same flags, on other operands or of another width."""
         made = clone(model)
-        made.type, made.operands = type_, list(operands)
+        made.type, made.operands, made.has_default_align = type_, list(operands), False
+        made.metadata = tuple(pair for pair in model.metadata if pair[0] in _METADATA_OF_ANY_WIDTH)
         if isinstance(model.callee, Function) and model.callee.name.startswith("llvm."):
             made.callee = self.declare(model.callee.name, type_, operands)
         return self.add(made, name)

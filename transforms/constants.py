@@ -6,7 +6,17 @@ from collections.abc import Sequence
 
 from ir.floats import parse_float
 from ir.types import FloatType, LaneType, ScalarType, Type, VectorType, element_of
-from ir.values import Aggregate, Constant, Poison, Scalar, Undef, Value, Zero
+from ir.values import (
+    Aggregate,
+    Constant,
+    Expression,
+    Instruction,
+    Poison,
+    Scalar,
+    Undef,
+    Value,
+    Zero,
+)
 
 
 def zero(type_: Type) -> Constant:
@@ -60,6 +70,16 @@ def lanes_of(value: Value) -> list[Constant] | None:
         return [zero(type_.element)] * count
     if isinstance(value, Undef | Poison):
         return [type(value)(type_.element)] * count
+    if isinstance(value, Expression):
+        match value.instruction:
+            # How a scalable splat was written before there was `splat`.
+            case Instruction(
+                opcode="shufflevector", operands=[Expression(instruction=first), _], indices=mask
+            ) if first.opcode == "insertelement" and not any(mask):
+                lane, index = first.operands[1:]
+                return (
+                    [lane] * count if isinstance(lane, Scalar) and splat_bits(index) == 0 else None
+                )
     return list(value.elements) if isinstance(value, Aggregate) else None
 
 

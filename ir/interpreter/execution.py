@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from ir.interpreter.context import Context, rows_of, spread_rows
 from ir.interpreter.lanes import POISON, Datum, Lanes, each_leaf
 from ir.interpreter.program import Edge, Program, Stage, Step
 from ir.interpreter.progress import Status
+from ir.interpreter.sampling import sample
 from ir.values import Argument, Function, Instruction, Scalar, Value
 
 _DEEPEST_CALL = 64
@@ -29,9 +31,10 @@ class _Group(NamedTuple):
 
 
 class Execution:
-    def __init__(self, program: Program, step_limit: int) -> None:
+    def __init__(self, program: Program, step_limit: int, rng: np.random.Generator | None) -> None:
         self._program = program
         self._step_limit = step_limit
+        self._rng = rng
 
     def call(self, caller: Context, function: Function, arguments: Sequence[Datum]) -> Datum:
         """The result has the caller's rows. It means nothing for the inputs that have stopped."""
@@ -65,8 +68,11 @@ class Execution:
     def _fetch(self, at: Context, operand: Value, values: dict[Value, Datum]) -> Datum:
         value = values.get(operand)
         if value is None:
-            return repeated(self._program.constants[operand], len(at.inputs))
-        return value
+            value = repeated(self._program.constants[operand], len(at.inputs))
+        return self._sampled(None, value)
+
+    def _sampled(self, source: Instruction | None, value: Datum) -> Datum:
+        return value if self._rng is None else each_leaf(partial(sample, self._rng, source), value)
 
     def _run(self, at: Context, step: Step, values: dict[Value, Datum]) -> None:
         instruction = at.instruction = step.instruction
@@ -79,7 +85,7 @@ class Execution:
         result = step.operation(at, *operands) if step.operation else self._call(at, operands)
         if result is not None and instruction.attributes:
             result = enforce(at, result, instruction.attributes, "the result")
-        values[instruction] = () if result is None else result
+        values[instruction] = () if result is None else self._sampled(instruction, result)
         for value in step.last_uses:
             del values[value]
 
@@ -136,7 +142,7 @@ class Execution:
             if len(rows) < len(group.inputs):
                 value = each_leaf(lambda leaf: rows_of(leaf, rows), value)
             if target is not source and isinstance(target, Instruction):
-                value = _with_flags(target, value)
+                value = self._sampled(target, _with_flags(target, value))
             values[target] = value
         return _Group(group.inputs[rows], values)
 

@@ -63,7 +63,9 @@ class Interpreter:
         arguments: Sequence[Datum],
         regions: Sequence[Region] = (),
         step_limit: int = 1000,
+        rng: np.random.Generator | None = None,
     ) -> Outcome:
+        """With `rng`, each choice that IR leaves open is made at random, and not kept open."""
         function = self.function
         if count < 1:
             raise InputError("a batch needs at least one input")
@@ -74,7 +76,7 @@ class Interpreter:
         entry = Instruction(function.signature.result, "call", [], location=function.location)
         at = Context(progress, memory, np.arange(count), entry)
         with np.errstate(all="ignore"):
-            result = Execution(self._program, step_limit).call(at, function, values)
+            result = Execution(self._program, step_limit, rng).call(at, function, values)
         return Outcome(observable(result, entry.type), progress, memory)
 
     def _with_variables(self, given: Sequence[Region]) -> list[Region]:

@@ -1,7 +1,7 @@
 """Reads textual IR, as LLVM 13 to 22 and its front ends write it.
 
-Typed pointers become opaque ones, and an alias becomes what it points to. Debug records, calls of
-`llvm.dbg.*` and metadata are dropped, but for a load's or call's `range`, `noundef` and `nonnull`.
+Typed pointers become opaque ones, and an alias becomes what it points to. Debug records and calls
+of `llvm.dbg.*` are dropped. Metadata is kept as text, but for `range`, `noundef` and `nonnull`.
 """
 
 from __future__ import annotations

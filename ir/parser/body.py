@@ -31,6 +31,7 @@ from ir.values import (
 from ir.verifier import verify_flow, verify_instruction, verify_signature
 
 _METADATA_ONLY_CALLS = ("llvm.dbg.", "llvm.experimental.noalias.scope.decl")
+_SCOPES = ("!alias.scope", "!noalias")
 _OPCODES = sorted({*OPERATIONS, *keywords.TERMINATORS, "load", "store", "alloca", "phi", "call"})
 
 
@@ -40,6 +41,10 @@ class _Forward(Value):
 
     name: str
     position: int
+
+
+def _is_node(value: Value) -> bool:
+    return isinstance(value, Opaque) and value.text == "!{}"
 
 
 class BodyReader:
@@ -52,6 +57,9 @@ class BodyReader:
         self.awaited_blocks: dict[str, int] = {}
         self.has_forwards = False
         self.next_number = 0
+        self.declares_scopes = False
+        self.obstacle = ""
+        """Something in the body that its blocks do not record."""
 
     def read(self) -> None:
         """Reads from `{` to `}`, and verifies the function."""
@@ -77,6 +85,10 @@ class BodyReader:
                 for instruction in block.instructions:
                     instruction.operands = list(map(self._resolved, instruction.operands))
                     instruction.callee = instruction.callee and self._resolved(instruction.callee)
+        # Without their declarations, scopes would claim more than they did.
+        for block in function.blocks if self.declares_scopes else ():
+            for each in block.instructions:
+                each.metadata = tuple(pair for pair in each.metadata if pair[0] not in _SCOPES)
         verify_flow(function)
 
     def _new_name(self, name: str, position: int) -> str:
@@ -148,6 +160,8 @@ class BodyReader:
                 block.instructions.append(instruction)
             elif instruction.type != VOID:
                 raise reader.error(f"@{callee.name} has no result", start)
+            else:
+                self.declares_scopes |= "scope" in callee.name
             if instruction.opcode in keywords.TERMINATORS:
                 return block
 
@@ -166,8 +180,11 @@ class BodyReader:
         while reader.accept(","):
             if not reader.at_attachment():
                 raise reader.expected("metadata after the comma")
+            kind, node = reader.peek(), reader.position + 1
             facts = reader.attachment()
-            if instruction.opcode in ("load", "call"):
+            if not facts:
+                instruction.metadata += ((kind, reader.text(node, reader.position)),)
+            elif instruction.opcode in ("load", "call"):
                 instruction.attributes.update(facts)
         verify_instruction(instruction)
         if instruction.type is not VOID:
@@ -225,11 +242,12 @@ class BodyReader:
         """Takes the comma, if this word follows it."""
         return self.reader.peek(1) == word and self.reader.accept(",")
 
-    def _alignment(self, type_: Type) -> int:
-        if not self._option("align"):
-            return alignment(type_)
-        self.reader.expect("align")
-        return self.reader.alignment()
+    def _alignment(self, result: Instruction, type_: Type) -> None:
+        if self._option("align"):
+            self.reader.expect("align")
+            result.align = self.reader.alignment()
+        else:
+            result.align, result.has_default_align = alignment(type_), True
 
     def _access(self, result: Instruction) -> None:
         reader = self.reader
@@ -246,14 +264,14 @@ class BodyReader:
             if reader.peek() not in keywords.ORDERINGS:
                 raise reader.expected("an atomic ordering")
             result.flags |= {reader.take()}
-        result.align = self._alignment(type_)
+        self._alignment(result, type_)
 
     def _alloca(self, result: Instruction) -> None:
         reader = self.reader
         result.element_type = reader.type()
         has_count = reader.peek(1) not in ("align", "addrspace") and not reader.at_attachment(1)
         result.operands = [self._operand() if has_count and reader.accept(",") else Scalar(I32, 1)]
-        result.align = self._alignment(result.element_type)
+        self._alignment(result, result.element_type)
         result.type = PointerType(reader.address_space()) if self._option("addrspace") else PTR
 
     def _phi(self, result: Instruction) -> None:
@@ -272,7 +290,7 @@ class BodyReader:
         marker = {reader.take()} if reader.peek() in keywords.TAIL_MARKERS else set()
         reader.expect("call")
         call = Instruction(VOID, "call", [], flags=reader.flags("call") | marker)
-        reader.convention()
+        convention = reader.convention()
         call.attributes = reader.attributes()
         space = reader.address_space()
         written = reader.type()
@@ -299,6 +317,12 @@ class BodyReader:
                 raise reader.error(f"the arguments do not match the type {written}", start)
             signature = written
         call.callee = call.callee or self._intrinsic(name, signature, start)
+        if not isinstance(call.callee, Function) and (convention != "ccc" or signature.variadic):
+            self.obstacle = "an indirect call that is variadic or has a convention of its own"
+        elif space:
+            self.obstacle = "a call into another address space"
+        elif not name.startswith(_METADATA_ONLY_CALLS) and any(map(_is_node, call.operands)):
+            self.obstacle = "a call with a metadata node for an argument"
         return call
 
     def _intrinsic(self, name: str, signature: FunctionType, position: int) -> Value:

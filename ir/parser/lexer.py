@@ -13,6 +13,7 @@ _TOKEN = re.compile(
     r'[%@$!c]?"[^"]*":?|[%@!#^+]?[-\w$.\\]+(?:(?<=[eEpP])\+\d+)?:?|;.*|\S', re.ASCII
 )
 _BLOCK_COMMENT = re.compile(r'"[^"\n]*"|;[^\n]*|(/\*.*?(?:\*/|\Z))', re.DOTALL)
+_CODE = re.compile(r'^(?:[^";]+|"[^"]*"?)*')
 _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
 _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -99,6 +100,16 @@ class Cursor:
         if row not in self._columns:
             self._columns[row] = [match.start() + 1 for match in _TOKEN.finditer(line)]
         return Location(self.file, row + 1, self._columns[row][index], line)
+
+    def text(self, start: int, end: int) -> str:
+        """These tokens as they were written, but for comments."""
+        if end - start <= 1:
+            return "".join(self.tokens[start:end])
+        first, last = self.location(start), self.location(end - 1)
+        lines = self._lines[first.line - 1 : last.line]
+        lines[-1] = lines[-1][: last.column - 1 + len(self.tokens[end - 1])]
+        lines[0] = lines[0][first.column - 1 :]
+        return "\n".join(_CODE.findall(line)[0].rstrip() for line in lines)
 
     def error(self, message: str, position: int | None = None) -> InputError:
         return InputError(message, self.location(position))

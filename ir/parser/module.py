@@ -10,10 +10,12 @@ from ir.keywords import LINKAGES, SYMBOL_PROPERTIES
 from ir.parser.body import BodyReader
 from ir.parser.lexer import is_name, name_of
 from ir.parser.values import ValueReader
+from ir.printer import quote_name
 from ir.types import PTR, VOID, FunctionType, PointerType, Type, alignment, is_sized
-from ir.values import Argument, Function, Module, Variable
+from ir.values import Argument, Function, Module, Spelling, Variable
 
 _STRING_PROPERTIES = ("section", "partition", "gc", "code_model")
+_UNRECORDED = ("syncscope", "blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth")
 _SANITIZER_PROPERTIES = (
     "no_sanitize_address",
     "no_sanitize_hwaddress",
@@ -35,17 +37,25 @@ class ModuleReader(ValueReader):
         self._rests: dict[int, tuple[int, Callable[[], object] | None]] = {}
         """For the start of each definition: where its head ends, and what reads the rest."""
         self._next_start: dict[int, int] = {}
+        self._functions: dict[int, Function] = {}
+        self._parameters: dict[Function, tuple[int, int]] = {}
+        self._unrecorded = set(_UNRECORDED)
+        """Words whose meaning the blocks of a function would lose."""
 
     def read(self) -> Module:
         self._read_heads()
         self.position = 0
         while self.peek():
-            if self.position in self._rests:
-                self.position, rest = self._rests[self.position]
+            start = self.position
+            if start in self._rests:
+                self.position, rest = self._rests[start]
                 if rest is not None:
                     rest()
             else:
                 self._directive()
+            if not self.tokens[start].startswith("uselistorder"):
+                item = self._functions.get(start) or self.text(start, self.position)
+                self.module.outline.append(item)
         return self.module
 
     def _read_heads(self) -> None:
@@ -174,6 +184,8 @@ class ModuleReader(ValueReader):
                 self.globals[name] = self.module.functions[name] = function
             else:
                 self.alias_positions[name] = self.position
+                if linkage in ("weak", "linkonce"):
+                    self._unrecorded.add("@" + quote_name(name))
             return self._alias_rest
         defined = linkage not in ("external", "extern_weak")
         if not is_sized(type_) and (defined or isinstance(type_, FunctionType) or type_ is VOID):
@@ -216,9 +228,11 @@ class ModuleReader(ValueReader):
             function.error = error if defined else None
             self.position = end
         self.globals[function.name] = self.module.functions[function.name] = function
+        self._functions[start] = function
         if self.position == end and (function.error or not defined):
+            function.spelling = Spelling("", "", self.text(start, end))
             return None
-        return partial(self._function_rest, function, defined, end)
+        return partial(self._function_rest, function, defined, start, end)
 
     def _signature(self, function: Function) -> None:
         while self.at_attachment():
@@ -228,6 +242,7 @@ class ModuleReader(ValueReader):
         function.result_attributes = self.attributes()
         result = self.type()
         function.name = self._new_global_name()
+        opening = self.position
         self.expect("(")
         parameters: list[Type] = []
         variadic = False
@@ -239,12 +254,13 @@ class ModuleReader(ValueReader):
             attributes = self.attributes()
             name = name_of(self.take()) if is_name(self.peek(), "%") else ""
             function.arguments.append(Argument(parameters[-1], name, attributes))
+        self._parameters[function] = opening, self.position
         function.signature = FunctionType(result, tuple(parameters), variadic)
         self._scope()
         function.type = PointerType(self.address_space())
         function.attributes = self.attributes()
 
-    def _function_rest(self, function: Function, defined: bool, end: int) -> None:
+    def _function_rest(self, function: Function, defined: bool, start: int, end: int) -> None:
         while True:
             if self.peek() in ("prefix", "prologue", "personality"):
                 self.position += 1
@@ -254,14 +270,22 @@ class ModuleReader(ValueReader):
             elif not self._placement():
                 break
         if not defined:
+            function.spelling = Spelling("", "", self.text(start, self.position))
             return
         if self.peek() != "{":
             raise self.expected("an attribute, or '{' and the function's body")
+        (opening, closing), brace = self._parameters[function], self.position
+        body = BodyReader(self, self.module, function)
         try:
-            BodyReader(self, self.module, function).read()
+            body.read()
         except InputError as error:
             function.error, function.blocks = error.with_traceback(None), []
             self.position = self._after_body(end)
+        lost = sorted(self._unrecorded.intersection(self.tokens[brace : self.position]))
+        obstacle = body.obstacle or ", ".join(lost)
+        whole = self.text(start, self.position) if function.error or obstacle else None
+        head = self.text(start, opening), self.text(closing, brace)
+        function.spelling = Spelling(*head, whole, obstacle)
 
     def _after_body(self, end: int) -> int:
         """Where to go on after a bad body, so that no `target triple` that follows it is lost."""

@@ -30,6 +30,7 @@ from difftest.check import check_function
 from ir.values import Module
 from isel.layout import instructions_of
 from tests.codegen import generated
+from transforms.instcombine import RULES as IR_RULES
 
 FILES = sorted(Path(__file__).parent.glob("*.ll"))
 TARGETS = dict.fromkeys(ALL_TARGETS, 1) | {"avx2,fma,f16c,popcnt,lzcnt,bmi": 1}
@@ -194,9 +195,8 @@ def test_every_function_compiles_for_some_target(findings):
 
 def test_every_rule_is_exercised(findings):
     used = set().union(*(found.rules for found in findings.values()))
-    assert [
-        rule.name for rule in dagsim.list_rules() if rule.is_sound and rule.name not in used
-    ] == []
+    rules = [rule for rule in dagsim.list_rules() if rule not in IR_RULES]
+    assert [rule.name for rule in rules if rule.is_sound and rule.name not in used] == []
 
 
 def test_every_instruction_is_exercised(findings):

@@ -1,0 +1,53 @@
+"""`dagsim opt`: IR on standard output, and what `--verify` found on standard error."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from collections import Counter
+
+from dagsim.checking import DEFAULT_INPUTS
+from dagsim.commands import finish, only_module
+from dagsim.compiling import Options
+from dagsim.messages import MISMATCH, Reporter, printable
+from dagsim.optimizing import DEFAULT_VSCALE, Verified, optimize_module
+from ir.printer import quote_name
+
+
+def opt_command(flags: Namespace, options: Options, reporter: Reporter) -> None:
+    output = optimize_module(
+        only_module(flags),
+        options,
+        verify=flags.verify,
+        inputs=flags.inputs or DEFAULT_INPUTS,
+        seed=flags.seed,
+        vscale=flags.vscale or DEFAULT_VSCALE,
+        jobs=flags.jobs,
+    )
+    counts = Counter(each.verdict.verdict for each in output.verified)
+    if counts["mismatch"]:
+        reporter.note(MISMATCH)
+        # Wrong IR is worth seeing, but is not put in a file's place.
+        flags.output = flags.output if flags.output == "-" else os.devnull
+    finish(output, flags, reporter, keep_going=False)
+    lines = [f"remark: {remark}" for remark in output.remarks]
+    lines += [_finding(each) for each in output.verified if each.verdict.verdict != "pass"]
+    if flags.verify:
+        total = counts.total()
+        lines.append(f"verified {counts['pass']} of {total} function{'s' * (total != 1)}")
+    for line in lines:
+        print(printable(f"dagsim: {line}"), file=sys.stderr)
+
+
+def _finding(verified: Verified) -> str:
+    verdict = verified.verdict
+    name, reason = f"@{quote_name(verdict.function)}", (verdict.reason or "").replace("\n", "\n  ")
+    if verdict.verdict == "mismatch":
+        rule = f", by the rule {verified.rule}" if verified.rule else ""
+        return f"mismatch in {name} after {verified.by}{rule}:\n  {reason}"
+    return (
+        f"warning: {name} could not be run to a result that can be compared: {reason}"
+        if verdict.verdict == "inconclusive"
+        else f"warning: {name} could not be run: {reason}"
+    )

@@ -1,0 +1,162 @@
+"""Checks that a function after a pass does nothing that it could not do before.
+
+Before, it is run for all that IR allows. After, each open choice is made at random.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from difftest.batches import Tally, trials
+from difftest.findings import Verdict
+from difftest.generate import InputMaker
+from difftest.inputs import Inputs
+from difftest.notation import format_arguments
+from difftest.report import format_lane
+from difftest.survey import Survey
+from difftest.trial import Trial, describe_stop
+from ir.errors import InputError
+from ir.interpreter import Interpreter, Lanes, Outcome, Status
+from ir.interpreter.bits import Array, spread
+from ir.interpreter.context import rows_of
+from ir.interpreter.lanes import NAN
+from ir.types import I8, ScalarType, element_of, leaves
+from ir.values import Function, Module
+from transforms.editing import copy_function, instructions
+from transforms.scalable import with_vscale
+
+_SPOILED_INPUTS = 0.25
+_REORDERING = frozenset({"reassoc", "contract", "arcp", "afn"})
+_MOST_BYTES_SHOWN = 256
+
+
+def check_refinement(
+    module: Module, before: Function, after: Function, *, inputs: int, seed: int, vscale: int
+) -> Verdict:
+    """The reason of a mismatch says what differs, and on further lines for which input."""
+    tally = Tally(before.name, "")
+    try:
+        pair = _Pair(with_vscale(before, vscale), with_vscale(after, vscale))
+        maker = InputMaker(module, pair.interpreter, pair.survey, seed)
+        for trial in trials(pair, maker, inputs, seed):
+            tally.add(trial)
+            if trial.wrong.any():
+                return replace(tally.verdict(), verdict="mismatch", reason=pair.explain(trial))
+    except InputError as error:
+        return Verdict(before.name, "", "unsupported", reason=error.message)
+    return tally.verdict()
+
+
+class _Pair:
+    def __init__(self, before: Function, after: Function) -> None:
+        self.function, self.interpreter, self.survey = before, Interpreter(before), Survey(before)
+        # Arithmetic as it is written is one of the things that these flags allow.
+        as_written = copy_function(after)
+        for each in instructions(as_written):
+            each.flags -= _REORDERING
+        self._after = Interpreter(as_written, self.interpreter.addresses)
+        self._latest: Outcome | None = None
+
+    def run(self, inputs: Inputs, seed: int, step_limit: int) -> Trial:
+        rng = np.random.default_rng(seed)
+        inputs = self._spoiled(inputs, rng)
+        old = inputs.interpret(self.interpreter, step_limit)
+        rows = (old.status == Status.FINISHED).nonzero()[0]
+        trial = Trial(self.function, inputs, seed, old, rows, None, [])
+        if len(rows) == 0:
+            return trial
+        chosen = inputs if len(rows) == inputs.count else inputs.take(rows)
+        new = self._latest = chosen.interpret(self._after, 2 * step_limit + 64, rng)
+        trial.wrong = new.status != Status.FINISHED
+        for was, now, counts in _observed(trial, new):
+            allowed, compared = _judge(was, now)
+            trial.wrong |= ~allowed.all(axis=1)
+            trial.total += counts.sum(axis=1)
+            trial.compared += (counts & compared).sum(axis=1)
+        return trial
+
+    def _spoiled(self, inputs: Inputs, rng: np.random.Generator) -> Inputs:
+        """In some inputs, some lanes of the arguments that allow it become poison or undef."""
+        rows = rng.random((inputs.count, 1)) < _SPOILED_INPUTS
+        share = 1 / max(2, len(inputs.arguments))
+
+        def spoil(leaf: Lanes) -> Lanes:
+            lanes = rows & (rng.random(rows.shape) < share)
+            lanes = lanes & (rng.random(leaf.bits.shape) < max(1 / leaf.count, 0.3))
+            is_poison = rng.random(rows.shape) < 0.5
+            undef = spread(lanes & ~is_poison, leaf.width)
+            return Lanes.of(leaf.width, leaf.bits, lanes & is_poison, undef)
+
+        arguments = tuple(
+            parts if "noundef" in parameter.attributes else tuple(map(spoil, parts))
+            for parameter, parts in zip(self.function.arguments, inputs.arguments)
+        )
+        return replace(inputs, arguments=arguments)
+
+    def explain(self, trial: Trial) -> str:
+        """Of the latest trial, by the wrong input with the fewest steps and spoiled lanes."""
+        assert self._latest is not None
+        spoiled = np.zeros(trial.inputs.count, np.int64)
+        for leaf in (leaf for parts in trial.inputs.arguments for leaf in parts):
+            spoiled += (~leaf.exact).sum(axis=1)
+        wrong = trial.wrong.nonzero()[0]
+        rows = trial.rows[wrong]
+        index = int(wrong[np.lexsort((trial.expected.steps[rows], spoiled[rows]))[0]])
+        row = trial.rows[index : index + 1]
+        one = trial.inputs.take(row)
+        lines = [next(self._differences(trial, self._latest, index))]
+        lines += (
+            f"argument {n}: {x}" for n, x in enumerate(format_arguments(self.function, one), 1)
+        )
+        for buffer, touched in zip(one.buffers, trial.touched(row)):
+            if offsets := touched[0].nonzero()[0].tolist():
+                data = buffer.data[0, offsets[0] : offsets[-1] + 1].tobytes()
+                shown = data[:_MOST_BYTES_SHOWN].hex(" ") + " …" * (len(data) > _MOST_BYTES_SHOWN)
+                lines.append(f"@{buffer.name}+{offsets[0]} held: {shown}")
+        return "\n".join(lines)
+
+    def _differences(self, trial: Trial, new: Outcome, index: int) -> Iterator[str]:
+        if stop := new.stop(index):
+            yield f"it used to return, and now meets {describe_stop(stop)}"
+        types = [element_of(leaf) for _, leaf in leaves(self.function.signature.result)]
+        first = 0
+        for number, (was, now, _) in enumerate(_observed(trial, new)):
+            for lane in (~_judge(was, now)[0][index]).nonzero()[0].tolist():
+                if number < len(types):
+                    place, type_ = f"lane {first + lane}", types[number]
+                else:
+                    buffer = trial.inputs.buffers[number - len(types)]
+                    place, type_ = f"byte {lane} of @{buffer.name}", I8
+                old, changed = (_show(each, index, lane, type_) for each in (was, now))
+                yield f"{place} was {old}, and is now {changed}"
+            first += was.count
+
+
+def _observed(trial: Trial, new: Outcome) -> Iterator[tuple[Lanes, Lanes, Array]]:
+    """The result's leaves, then the buffers: before, after, and the lanes that count."""
+    old, rows = trial.expected, trial.rows
+    for was, now in zip(old.result, new.result):
+        yield rows_of(was, rows), now, np.ones(now.bits.shape, bool)
+    for before, after, _ in zip(old.memory, new.memory, trial.inputs.buffers):
+        yield rows_of(before.bytes, rows), after.bytes, before.written[rows]
+
+
+def _judge(was: Lanes, now: Lanes) -> tuple[Array, Array]:
+    """Even a lane that could be any value is compared, since it must not become poison."""
+    was_poison = was.poison
+    return was.judge(now.bits).allowed & (was_poison | ~now.poison), ~was_poison
+
+
+def _show(value: Lanes, row: int, lane: int, type_: ScalarType) -> str:
+    if value.poison[row, lane]:
+        return "poison"
+    if value.marked(NAN)[row, lane]:
+        return "a NaN"
+    text, unknown = (
+        format_lane(int(value.bits[row, lane]), type_),
+        int(value.unknown_bits[row, lane]),
+    )
+    return f"{text} with anything in the bits {unknown:#x}" if unknown else text
