@@ -133,11 +133,12 @@ class Runner:
 
 
 def _outcome(node: Node, operands: Sequence[Bits]) -> tuple[Bits, int]:
-    """The result, and the bits that are undef whatever the operands are."""
+    """The result, and those of its undef bits that no value of the operands gave."""
     value, undef, poison = evaluate(node, operands)
     made_undef = undef
     if undef and any(x.undef | x.poison for x in operands):
-        made_undef = evaluate(node, [Bits(x.value) for x in operands]).undef
+        settled = evaluate(node, [Bits(x.value) for x in operands])
+        made_undef = (settled.undef | settled.poison) & undef
     left = node.type.repeat(node.op.garbage)
     return Bits(value, undef | left | _freedom(node, value, operands), poison), made_undef | left
 

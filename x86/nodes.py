@@ -364,7 +364,8 @@ SETCC = declare(
 )
 SETCC_BYTE = declare("SETCC_BYTE", SETCC.lane, lambda n, _: Known(n.type.bits, 0xFE), garbage=~255)
 """Leaves garbage above the low byte."""
-PARITY_OF = declare("PARITY", lambda n, a: PARITY * ((a & 255).bit_count() % 2 == 0))
+PARITY_OF = declare("PARITY", lambda n, a: PARITY * ((a & ones(n.attr)).bit_count() % 2 == 0))
+"""Of the low 8 or 16 bits."""
 CMOV = declare(
     "CMOV",
     lambda n, flags, a, b: a if holds(n.attr, flags) else b,

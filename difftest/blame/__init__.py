@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 from dag.node import Node
 from dag.probe import Probe
 from difftest.blame.instructions import Selections
-from difftest.blame.machine import Recorded, TooLong
+from difftest.blame.machine import GARBAGE, Recorded, TooLong
 from difftest.blame.order import blame_order
 from difftest.blame.steps import Run, Timeline
 from difftest.blame.values import Values
@@ -67,13 +67,19 @@ class Inquiry:
         """With the run whose values it shows."""
         if found := self._timeline.blame():
             return found
-        run, backend, example = self.last_run(), self._backend, self._example
-        architecture = backend.program.architecture
-        blame = Selections(self._timeline.setting, run, architecture, backend.probes).blame()
-        if blame := blame or blame_order(backend.code, run):
-            return blame, run
-        for program, phase, summary in backend.variants():
+        timeline, backend, example = self._timeline, self._backend, self._example
+        selections = Selections(timeline.setting, backend.program.architecture, backend.probes)
+        first, unproven = self.last_run(), None
+        for garbage in GARBAGE if first.machine.has_used_garbage else GARBAGE[:1]:
+            run = timeline.run(timeline.end, garbage)
+            for blame, forced in selections.suspects(run):
+                if forced is None or timeline.run(timeline.end, garbage, forced).result.mismatch:
+                    return blame, run
+                unproven = unproven or (blame, run)
+        if misplaced := blame_order(backend.code, first):
+            return misplaced, first
+        for number, (program, phase, summary) in enumerate(backend.variants()):
             trial = run_in(self._harness(program), example.args, example.buffers, example.seed)
             if trial.wrong.any():
-                return Blame(phase, None, summary), run
-        return None, run
+                return unproven if unproven and not number else (Blame(phase, None, summary), first)
+        return None, first

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,8 @@ from dag.probe import CELL, Probe
 from dag.state import State
 from dag.types import CHAIN, FLAGS, ones
 from difftest import emulator
-from difftest.blame.machine import STACK, WIDEST_REGISTER, Setting, Visit, noise
-from difftest.blame.steps import Moment, Run, moments
+from difftest.blame.machine import STACK, WIDEST_REGISTER, Forced, Setting, Visit, noise
+from difftest.blame.steps import Run, moments
 from difftest.blame.values import Values, changed_lanes
 from difftest.emulator import GLOBALS, PAGE, Batch, Machine, Region, Status
 from difftest.findings import Blame, NodeValue
@@ -25,7 +26,16 @@ from difftest.findings import Blame, NodeValue
 SELECTION = "Selection"
 _RECORD = STACK.stop + PAGE
 _FILLER = 0xA5
+_VISITS_TO_TRY = 4
 Prober = Callable[[Node], Iterable[Probe]]
+Problem = tuple[int, str, Bits, list[int]]
+"""On which visit, what it is, the value that the register got, and the lanes that are wrong."""
+
+
+class Suspect(NamedTuple):
+    blame: Blame
+    forced: Forced | None
+    """If it gives another value than its node, which need not matter to the result."""
 
 
 class Case(NamedTuple):
@@ -47,7 +57,7 @@ def operands_of(step: Step, selections: dict[Node, Step]) -> list[Node]:
     return [node for node in every if node.type is not FLAGS]
 
 
-def case_of(step: Step, operands: list[Node], visit: Visit) -> Case | None:
+def case_of(step: Step, operands: Sequence[Node], visit: Visit) -> Case | None:
     """None if the instruction works on more than its operands and memory."""
     node, alone = step.before, visit.again()
     # Here undef has been given a value, and the instruction must do as the nodes do with it.
@@ -75,74 +85,73 @@ def case_of(step: Step, operands: list[Node], visit: Visit) -> Case | None:
 
 class Selections:
     def __init__(
-        self, setting: Setting, run: Run, architecture: emulator.Architecture, prober: Prober
+        self, setting: Setting, architecture: emulator.Architecture, prober: Prober
     ) -> None:
-        self._setting, self._run = setting, run
+        self._setting = setting
         self._architecture, self._prober = architecture, prober
         self._machines: dict[tuple[str, ...], Machine] = {}
         self._held: dict[Node, list[int]] = {}
         """What each instruction left in its register, on each visit."""
         self._selected: dict[Node, Node] = {}
 
-    def blame(self) -> Blame | None:
+    def suspects(self, run: Run) -> Iterator[Suspect]:
         history: History | None = None
         for moment, step in moments(self._setting.code):
             if moment.history is not history:
                 history = moment.history
-                visits, selections = self._run.visits(history), history.selections()
+                visits, selections = run.visits(history), history.selections()
             if step.phase != SELECTED or not visits:
                 continue
             self._selected[step.before] = step.after
-            if step.rule is None:
-                found = self._without_instruction(moment, step, visits)
-            else:
-                found = self._instruction(moment, step, operands_of(step, selections), visits)
-            if found is not None:
-                return found
-        return None
+            operands = operands_of(step, selections) if step.rule else step.before.operands
+            problems = (
+                self._of_instruction(step, operands, visits)
+                if step.rule
+                else self._of_nothing(step, visits)
+            )
+            for number, summary, got, lanes in islice(problems, _VISITS_TO_TRY):
+                values = Values(visits[number])
+                shown = [
+                    values.shown(" ", x)
+                    for x in dict.fromkeys(operands)
+                    if x.type.size and not x.op.is_leaf
+                ]
+                shown += (values.shown("-", x, lanes * (x is step.before)) for x in step.removed)
+                shown.append(_outcome(step, got, lanes))
+                name = (step.after if step.rule else step.before).op.name.lower()
+                blame = Blame(SELECTION, name, summary, None, moment.site(number), tuple(shown))
+                forced = Forced(run.machine.visits.index(visits[number]), step.before, got)
+                yield Suspect(blame, forced if lanes else None)
 
-    def _without_instruction(self, moment: Moment, step: Step, visits: list[Visit]) -> Blame | None:
+    def _of_nothing(self, step: Step, visits: list[Visit]) -> Iterator[Problem]:
+        """For a node that is taken to be in its operand's register already."""
         node, source = step.before, step.after
         held = self._held.get(source, [])
-        if (
-            source.op is ops.COPY_FROM_REG
-            and not source.attr.is_virtual
-            and node.op is not source.op
-        ):
-            copy = next(x for x in postorder(node) if x.op is source.op and x.attr == source.attr)
+        if source.op is ops.COPY_FROM_REG and not source.attr.is_virtual:
+            copy = node
+            while copy.op is not source.op:
+                copy = copy.operands[0]
             held = [visit.register(copy).value for visit in visits]
         for number, (visit, contents) in enumerate(zip(visits, held)):
             got = Bits(contents & node.type.mask)
             if lanes := changed_lanes(node.type, visit.value(node), got):
-                values = Values(visit)
                 summary = f"{node.op} gets no instruction, but its operand's register will not do"
-                shown = [values.shown(" ", node.operands[0]), values.shown("-", node, lanes)]
-                shown.append(_outcome(step, got, lanes))
-                return Blame(SELECTION, node.op.name, summary, None, moment.site(number), (*shown,))
-        return None
+                yield number, summary, got, lanes
 
-    def _instruction(
-        self, moment: Moment, step: Step, operands: list[Node], visits: list[Visit]
-    ) -> Blame | None:
+    def _of_instruction(
+        self, step: Step, operands: Sequence[Node], visits: list[Visit]
+    ) -> Iterator[Problem]:
         for probe in self._prober(step.after):
             cases = [case for visit in visits if (case := case_of(step, operands, visit))]
-            if not cases:
-                return None
-            for number, problem, got, lanes in self._problems(step, probe, cases, visits):
-                values = Values(visits[number])
-                shown = [values.shown(" ", x) for x in cases[number].inputs]
-                shown += (
-                    values.shown("-", x, lanes if x is step.before else ()) for x in step.removed
-                )
-                shown.append(_outcome(step, got, lanes))
-                summary = f"`{probe.instruction}` does not do what it is selected for: {problem}"
-                name = step.after.op.name.lower()
-                return Blame(SELECTION, name, summary, None, moment.site(number), tuple(shown))
-        return None
+            for number, how, got, lanes in (
+                self._problems(step, probe, cases, visits) if cases else ()
+            ):
+                summary = f"`{probe.instruction}` does not do what it is selected for: {how}"
+                yield number, summary, got, lanes
 
     def _problems(
         self, step: Step, probe: Probe, cases: list[Case], visits: list[Visit]
-    ) -> Iterator[tuple[int, str, Bits, list[int]]]:
+    ) -> Iterator[Problem]:
         type_ = step.before.type
         pages = sorted({at // PAGE for case in cases for at in (*case.read, *case.stored)})
         memory = np.full((len(cases), len(pages) * PAGE), _FILLER, np.uint8)

@@ -6,6 +6,7 @@ import random
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,6 +43,14 @@ class Recorded:
     @cached_property
     def carried(self) -> Carried:
         return Carried.of(self.blocks)
+
+
+class Forced(NamedTuple):
+    """A value that a node is to have, on one among all the visits of a run."""
+
+    visit: int
+    node: Node
+    value: Bits
 
 
 class TooLong(Exception):
@@ -139,7 +148,7 @@ class Visit(Runner):
             value = node.operands[1]
             _fill(state, node.attr.name, self.value(value), value.type.size)
         elif node.op is ops.CALL:
-            after = self._machine.run(node.operands[1].attr, self.frame.depth + 1, state)
+            after = self._machine.run(node.operands[1].attr, self.frame.depth + 1, state.next())
             state.stored = {a: x for a, x in after.memory.items() if state.memory.get(a) is not x}
             state.memory, state.registers = after.memory, after.registers
         elif node.op is ops.TRAP:
@@ -198,8 +207,10 @@ def _fill(state: State, name: str, bits: Bits, size: int) -> None:
 class DagMachine:
     """Is called as the emulator's `Machine` is, but once, and with one input."""
 
-    def __init__(self, setting: Setting, roots: Mapping[History, Node], garbage: str) -> None:
-        self.setting, self.garbage = setting, garbage
+    def __init__(
+        self, setting: Setting, roots: Mapping[History, Node], garbage: str, forced: Forced | None
+    ) -> None:
+        self.setting, self.garbage, self._forced = setting, garbage, forced
         self.visits: list[Visit] = []
         self.has_used_garbage = False
         self._code, self._roots = {each.function: each for each in setting.code}, roots
@@ -255,6 +266,8 @@ class DagMachine:
                 self._roots[history],
                 Visit(self, history, frame, carried, state, self.garbage),
             )
+            if self._forced is not None and self._forced.visit == len(self.visits):
+                visit.give({self._forced.node: self._forced.value})
             self.visits += [visit] * (not self._has_returned)
             state, self.setting.nodes_left = visit.finish(root), self.setting.nodes_left - 1
             if not isinstance(root.attr, Branch):

@@ -10,7 +10,7 @@ from dag.dump import format_operand, results_of, step_lines
 from dag.history import SELECTED, History, Step
 from dag.node import Node
 from dag.types import CHAIN
-from difftest.blame.machine import GARBAGE, DagMachine, Recorded, Setting, Stopped, Visit
+from difftest.blame.machine import GARBAGE, DagMachine, Forced, Recorded, Setting, Stopped, Visit
 from difftest.blame.values import Values, changed_lanes, describe_change
 from difftest.findings import Blame, NodeValue, RunResult, Site
 from difftest.harness import Harness
@@ -62,7 +62,7 @@ class Timeline:
         self.moments = [at for at, step in moments(code) if step.rule and step.phase != SELECTED]
         self.end = len(self.moments)
 
-    def run(self, time: int, garbage: str = GARBAGE[0]) -> Run:
+    def run(self, time: int, garbage: str = GARBAGE[0], forced: Forced | None = None) -> Run:
         """The DAGs as they were after so many steps."""
         now, roots = self.moments[time] if time < self.end else None, dict[History, Node]()
         is_finished = time > 0 or now is None
@@ -70,7 +70,7 @@ class Timeline:
             roots[history] = history.legal_root if is_finished else history.root_after(0)
             if now is not None and history is now.history and time:
                 roots[history], is_finished = history.root_after(now.step), False
-        machine = DagMachine(self.setting, roots, garbage)
+        machine = DagMachine(self.setting, roots, garbage, forced)
         return Run(machine, self._harness.repeat(self._trial, machine).describe(0))
 
     def wrong_run(self, time: int) -> Run | None:
