@@ -13,13 +13,17 @@ _SLOW = {
     r"v?(div|sqrt)[ps]s \{d:y": 20,
     r"v?(div|sqrt)[ps]d": 16,
     r"v?(div|sqrt)[ps]s": 12,
-    r"vp?gather(dd|dps) \{d:y": 14,
-    r"vp?gather(dd|dps|\w+ \{d:y|q(d|ps) \S+ \{0:y)": 8,
-    r"vp?gather": 6,
     r"vp?maskmov": 2,
     r"v?p(extr|insr)[bwdq]|v?extractps|v?p?blendv|v?round": 2,
 }
 """Rough reciprocal throughputs, for a processor that does four plain instructions in a cycle."""
+_GATHER_LANES = {
+    r"vp?gather(dd|dps) \{d:y": 8,
+    r"vp?gather(dd|dps|\w+ \{d:y|q(d|ps) \S+ \{0:y)": 4,
+    r"vp?gather": 2,
+}
+_FAST_GATHER_LANE, _SLOW_GATHER_LANE = 2, 10
+"""Many AVX2 processors gather in microcode, so as in LLVM it takes `fast-gather` to count on it."""
 _UNSTRIDED = 10
 
 
@@ -31,4 +35,6 @@ def _address_cost(has_avx2: bool, stride: Stride | None) -> int:
 
 
 def tuning(features: frozenset[str]) -> Tuning:
-    return Tuning(_SLOW, partial(_address_cost, "avx2" in features))
+    lane = _FAST_GATHER_LANE if "fast-gather" in features else _SLOW_GATHER_LANE
+    gathers = {pattern: lanes * lane for pattern, lanes in _GATHER_LANES.items()}
+    return Tuning(_SLOW | gathers, partial(_address_cost, "avx2" in features))

@@ -8,7 +8,7 @@ from transforms.builder import Builder
 from transforms.constants import floating, from_lanes, integer, splat
 from transforms.vectorize.expander import Expander
 from transforms.vectorize.idioms import is_nonzero, vector_of
-from transforms.vectorize.reductions import Reduction
+from transforms.vectorize.reductions import Reduction, quieting
 from transforms.vectorize.widen import Widener
 
 
@@ -34,6 +34,8 @@ class Accumulators:
     def start(self, reduction: Reduction) -> None:
         start, identity = reduction.start, _identity(reduction)
         type_ = vector_of(start.type, self._width)
+        if reduction.kind in ("fmin", "fmax") and "nnan" not in reduction.flags:
+            *_, start = (self._expander.builder.add(each, each.name) for each in quieting(start))
         if identity is None:
             shares = self._expander.splat(start, self._width)
         elif isinstance(start, Constant):
@@ -67,8 +69,9 @@ class Accumulators:
         if isinstance(type_, FloatType) and "nnan" not in flags and not isinstance(start, Scalar):
             # A loop that skips the arithmetic every time keeps the very bits of a NaN.
             if any(step.opcode == "select" for step in reduction.chain):
-                is_nan = builder.add(Instruction(I1, "fcmp", [start, start], predicate="uno"))
-                return builder.select(is_nan, start, result)
+                tests = (Instruction(I1, "fcmp", [x, x], predicate="uno") for x in (start, result))
+                was_nan, is_nan = map(builder.add, tests)
+                return builder.select(builder.binary("and", was_nan, is_nan), start, result)
         return result
 
     def _last_assigned(self, reduction: Reduction, stamp: Value) -> Value:

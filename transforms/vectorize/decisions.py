@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from ir.types import I1, I32, I64, PTR, IntType, Type
+from ir.types import I32, I64, PTR, IntType, Type
 from ir.values import Instruction, Value
 from transforms.vectorize import idioms
 from transforms.vectorize.flatten import could_trap, is_speculatable
@@ -15,11 +15,13 @@ from transforms.vectorize.memory import Access, pointer_of
 from transforms.vectorize.plan import PREDICATED_SHARE, AddressCost, Treatment
 from transforms.vectorize.prices import Prices
 from transforms.vectorize.scalar_costs import BRANCH
-from transforms.vectorize.target import MaskedAccess, Stride
+from transforms.vectorize.target import Stride
 
 Want = Literal["vector", "lanes", "indices"]
 """How a user takes a value: as a vector, as a scalar for each lane, or in a gather's address."""
 _ADDRESSING = ("getelementptr", "zext", "sext")
+_MISPREDICTION = 8
+"""What a lane's branch risks over a gather. Plans leave it out, as the scalar loop risks it too."""
 
 
 class Decisions:
@@ -116,30 +118,22 @@ class Decisions:
         return chosen
 
     def _access(self, access: Access) -> Treatment:
-        step, costs = access.step, self.prices.costs
-        is_masked, vector = self.is_masked(step), idioms.vector_of(access.type, self.prices.width)
+        costs, is_masked = self.prices.costs, self.is_masked(access.step)
+        vector, pointers = (idioms.vector_of(x, self.prices.width) for x in (access.type, PTR))
         base = costs.address_cost(None)
-        if self.analysis.is_uniform(pointer_of(step)):
-            return Treatment(
-                "predicate" if is_masked else "uniform", address=AddressCost(base, PTR)
-            )
-        if access.is_consecutive and not is_masked:
-            return Treatment("widen", address=AddressCost(0, PTR))
-        if access.is_consecutive and costs.has_masked(
-            "store" if access.is_store else "load", vector
-        ):
-            return Treatment("masked", address=AddressCost(0, PTR))
-        pointers = idioms.vector_of(PTR, vector.count)
+        if self.analysis.is_uniform(pointer_of(access.step)):
+            address = AddressCost(base, PTR)
+            return Treatment("predicate" if is_masked else "uniform", address=address)
+        can_mask = costs.has_masked("store" if access.is_store else "load", vector)
+        if access.is_consecutive and (can_mask or not is_masked):
+            return Treatment("masked" if is_masked else "widen", address=AddressCost(0, PTR))
         address = AddressCost(costs.address_cost(_stride(access)), pointers)
-        choices = [Treatment("predicate" if is_masked else "scalarize", address=address)]
-        kind: MaskedAccess = "scatter" if access.is_store else "gather"
-        if access.is_packed and costs.has_masked(kind, vector):
-            choices.insert(0, Treatment("gather-scatter", address=AddressCost(base, pointers)))
-        return (
-            min(choices, key=lambda choice: self._estimate(access, choice))
-            if choices[1:]
-            else choices[0]
-        )
+        by_lane = Treatment("predicate" if is_masked else "scalarize", address=address)
+        can_gather = costs.has_masked("scatter" if access.is_store else "gather", vector)
+        if not access.is_packed or not can_gather:
+            return by_lane
+        at_once = Treatment("gather-scatter", address=AddressCost(base, pointers))
+        return min(at_once, by_lane, key=lambda choice: self._estimate(access, choice))
 
     def _estimate(self, access: Access, choice: Treatment) -> float:
         """For an access whose neighbours are all vectors."""
@@ -150,6 +144,7 @@ class Decisions:
             return whole + choice.address.cost
         indices = 0 if access.address else prices.unpack(self.index_type(access))
         tests = self.lane_tests() if choice.decision == "predicate" else 0
+        tests += _MISPREDICTION * prices.width * (step in self.analysis.body.guards)
         return tests + prices.lane_accesses(access) + indices + choice.address.cost
 
     def lane_tests(self) -> float:
@@ -158,16 +153,19 @@ class Decisions:
     def index_type(self, access: Access) -> Type:
         """How wide the indices of a gather have to be."""
         if access.address:
-            return I32 if abs(access.stride or 1 << 31) * self.prices.width < 1 << 31 else I64
+            reach = abs(access.stride or 0) * self.prices.width
+            return I32 if 0 < reach < 1 << 31 else I64
         match pointer_of(access.step):
-            case Instruction(
-                _, "getelementptr", [base, *_, Instruction(_, opcode, [narrow]) as index]
-            ):
-                is_signed = opcode == "sext" or "nneg" in index.flags
-                fits = narrow.type == I32 if is_signed else False
-                fits |= opcode in ("sext", "zext") and narrow.type in (I1, IntType(8), IntType(16))
-                return I32 if fits and self.analysis.is_uniform(base) else I64
+            case Instruction(_, "getelementptr", [base, *_, index]) if _fits_i32(index):
+                return I32 if self.analysis.is_uniform(base) else I64
         return I64
+
+
+def _fits_i32(index: Value) -> bool:
+    match index:
+        case Instruction(_, "sext" | "zext", [Value(IntType(bits))]):
+            return bits < 32 or (bits == 32 and (index.opcode == "sext" or "nneg" in index.flags))
+    return index.type == I32
 
 
 def _stride(access: Access) -> Stride:

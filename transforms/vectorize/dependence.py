@@ -16,6 +16,7 @@ from transforms.vectorize.sums import Hazard, Sum, extreme, wrapped
 
 MAX_WIDTH = 64
 _MAX_CHECKS = 64
+_NEAR_BYTES = 64
 _HALF_A_WORD = 1 << 31
 """A product of two numbers below this cannot overflow."""
 
@@ -67,8 +68,11 @@ class Dependences:
         else:
             (low, length), (other_low, other_length) = self._extent(first), self._extent(second)
             text = f"{self._names(first, second)} overlap"
-            self._hazards.append(Hazard(other_low - low, length, text))
-            self._hazards.append(Hazard(low - other_low, other_length, text))
+            for gap, span in ((other_low - low, length), (low - other_low, other_length)):
+                # Such a check could pass only if the loop were too short to gain anything.
+                if gap.bounds()[1] < _NEAR_BYTES < span.bounds()[1]:
+                    raise Refusal(f"{text}, at a distance that varies")
+                self._hazards.append(Hazard(gap, span, text))
 
     def _at_distance(self, first: Access, second: Access, distance: int, stride: int) -> None:
         def meet(lag: int) -> bool:

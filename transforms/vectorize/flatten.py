@@ -67,8 +67,10 @@ class FlatBody:
         """Whether it is known before the loop, or can be computed there."""
         return value not in self.origins or value in self._hoistable
 
-    def add(self, origin: Instruction, step: Instruction) -> Instruction:
-        self.steps.append(step)
+    def add(
+        self, origin: Instruction, step: Instruction, before: Instruction | None = None
+    ) -> Instruction:
+        self.steps.insert(self.steps.index(before) if before else len(self.steps), step)
         self.origins[step] = origin
         if is_speculatable(step) and all(map(self.is_invariant, step.operands)):
             self._hoistable.add(step)

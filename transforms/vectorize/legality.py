@@ -87,6 +87,7 @@ class Analysis:
 
     def _classify(self, phis: list[Instruction]) -> None:
         for phi in phis:
+            self._close_float_induction(phi)
             if phi.operands[1] in reductions.dependents(self.body, phi):
                 self.reductions.append(reductions.recognize(self.body, phi))
             else:
@@ -96,13 +97,31 @@ class Analysis:
                 reduction.assigned = reductions.only_assigned(self.body, reduction)
                 reductions.add_stamps(self.body, reduction, self._stamp(reduction))
 
+    def _close_float_induction(self, phi: Instruction) -> None:
+        """With `reassoc`, x + step is start + n × step, and the phi then only hands that on."""
+        body, (start, update) = self.body, phi.operands
+        if not isinstance(update, Instruction) or update.opcode not in ("fadd", "fsub"):
+            return
+        first, step = update.operands[
+            :: 1 if update.opcode == "fsub" or update.operands[0] is phi else -1
+        ]
+        if "reassoc" in update.flags and first is phi and body.is_invariant(step):
+            origin = body.origins[update]
+            count = body.add(origin, Instruction(phi.type, "uitofp", [self._ordinal(origin)]))
+            total = Instruction(phi.type, "fmul", [count, step], flags=update.flags)
+            update.operands = [start, body.add(origin, total)]
+
     def _stamp(self, reduction: Reduction) -> Value:
-        """1 if any assignment is as good as another, and else a new counter that starts at 1."""
+        """What an assignment is marked with. If all are alike, it need not say when it was."""
         if reduction.assigned is not None:
             return integer(IntType(self.lane_sizes[0]), 1)
+        return self._ordinal(self.body.origins[reduction.phi])
+
+    def _ordinal(self, origin: Instruction) -> Instruction:
+        """A new counter that starts at 1."""
         type_ = I32 if (self.trips.last + 1).bounds()[1] < 1 << 32 else I64
-        one, origin = integer(type_, 1), self.body.origins[reduction.phi]
-        phi = self.body.add(origin, Instruction(type_, "phi", [one], "stamp"))
+        one = integer(type_, 1)
+        phi = self.body.add(origin, Instruction(type_, "phi", [one], "ordinal"))
         phi.operands.append(self.body.add(origin, Instruction(type_, "add", [phi, one])))
         self.evolution.add_induction(phi)
         return phi

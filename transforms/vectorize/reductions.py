@@ -6,11 +6,12 @@ Each lane then gathers a share of its own, and the shares are combined after the
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import nan
 
 from ir.keywords import FAST_MATH
 from ir.types import I1, FloatType, IntType
 from ir.values import Instruction, Scalar, Value
-from transforms.constants import integer
+from transforms.constants import floating, integer
 from transforms.effects import intrinsic_of
 from transforms.vectorize.flatten import FlatBody
 from transforms.vectorize.loops import Refusal, mention
@@ -23,7 +24,6 @@ _KINDS = {
 """From an operation to the `llvm.vector.reduce` that combines its lanes."""
 _ACCUMULATORS = {"sub": 0, "fsub": 0, "fmuladd": 2, "fma": 2}
 """Which operand must be the running result, where it matters."""
-_NEEDED_FLAGS = {"fadd": "reassoc", "fmul": "reassoc", "fmin": "nnan", "fmax": "nnan"}
 LAST = "last"
 """The kind of a phi that is only ever overwritten, so that the last assignment counts."""
 
@@ -75,31 +75,42 @@ def recognize(body: FlatBody, phi: Instruction) -> Reduction:
             needed.update(step.operands)
     chain = [x for x in body.steps if x in partial and x in needed and x is not phi]
     kinds = {_kind(phi, step, partial) for step in chain} - {""}
-    if not chain or len(kinds - {LAST}) > 1 or (LAST in kinds and len(kinds) > 1):
+    if not chain or len(kinds) > 1:
         raise _serial(phi)
     reduction = Reduction(phi, kinds.pop() if kinds else LAST, chain)
     for step in body.steps:
         if step.opcode == "phi" and step is not phi and step.operands[1] in partial:
-            raise Refusal(f"{mention(step)} needs each partial result of {mention(phi)}")
+            raise _serial(phi, step)
         if step.opcode == "store" and step in partial:
             value, address = step.operands
             can_wait = value is result and body.is_invariant(address) and step not in body.guards
             if not can_wait or reduction.store is not None:
-                raise Refusal(f"{mention(body.origins[step])} needs each value of {mention(phi)}")
+                raise _serial(phi, body.origins[step])
             reduction.store = step
     if isinstance(phi.type, FloatType) and reduction.kind != LAST:
         reduction.flags = FAST_MATH.intersection(*(step.flags for step in chain))
     for step in chain:
         # A lane's share may overflow where the running total does not.
         step.flags -= {"nsw", "nuw", "disjoint"}
+        if intrinsic_of(step) in ("minnum", "maxnum") and "nnan" not in step.flags:
+            index = step.operands[0] in partial
+            for each in quieting(step.operands[index]):
+                step.operands[index] = body.add(body.origins[step], each, before=step)
     return reduction
 
 
-def _serial(phi: Instruction) -> Refusal:
-    return Refusal(
-        f"each iteration needs {mention(phi)} from the one before, and it is neither an induction"
-        " nor a reduction"
-    )
+def _serial(phi: Instruction, user: Instruction | None = None) -> Refusal:
+    needs = f"each iteration needs {mention(phi)} from the one before"
+    if user is None:
+        return Refusal(f"{needs}, and it is neither an induction nor a reduction")
+    return Refusal(f"{needs}, and it is no reduction, since {mention(user)} depends on it")
+
+
+def quieting(value: Value) -> list[Instruction]:
+    """Steps that make any NaN a quiet one, which `minnum` and `maxnum` ignore in any order."""
+    is_nan = Instruction(I1, "fcmp", [value, value], "is.nan", predicate="uno")
+    operands = [is_nan, floating(value.type, nan), value]
+    return [is_nan, Instruction(value.type, "select", operands, "quiet")]
 
 
 def _kind(phi: Instruction, step: Instruction, partial: set[Value]) -> str:
@@ -116,8 +127,8 @@ def _kind(phi: Instruction, step: Instruction, partial: set[Value]) -> str:
         return _select_kind(phi, step, running)
     if name not in _KINDS or len(running) != 1 or running[0] != _ACCUMULATORS.get(name, running[0]):
         raise _serial(phi)
-    if (flag := _NEEDED_FLAGS.get(_KINDS[name])) and flag not in step.flags:
-        raise Refusal(f"the reduction {mention(phi)} cannot be reordered without `{flag}`")
+    if _KINDS[name] in ("fadd", "fmul") and "reassoc" not in step.flags:
+        raise Refusal(f"the reduction {mention(phi)} cannot be reordered without `reassoc`")
     return _KINDS[name]
 
 

@@ -13,7 +13,7 @@ from transforms.vectorize.plan import Plan, Treatment
 from transforms.vectorize.prices import Prices
 from transforms.vectorize.scalar_costs import BRANCH, SCALES, absorbed_operand, scalar_cost
 
-_FORWARDING_STALL = 40
+_FORWARDING_STALL = 72
 """What a load loses when it straddles two stores that have not reached the cache."""
 _VECTORS_IN_FLIGHT = 8
 
