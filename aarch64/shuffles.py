@@ -80,8 +80,6 @@ def _named(name: str, unit: int) -> str:
 def _halves(b: _Builder) -> None:
     if b.width == 16:
         b.add("HIGH", 8, "mov {d:d}, {0:.d}[1]", {0: (1, ZERO)}, _FUSES)
-        scalar = (ops.SCALAR_TO_ZEROED_VECTOR, i64)
-        b.row("ZIP1.d", 8, (ANY, scalar, immediate), "mov {d:E}[1], {1:x}", tied=0)
         b.row("ZIP1.d", 8, (ANY, ANY, immediate), "ld1 { {d:E} }[1], {1:/8}", tied=0)
         b.row("LOW", 8, (ANY, immediate), "ldr {d:d}, {0:/8}")
         b.add("LOW", 8, "fmov {d:d}, {0:d}", {0: (0, ZERO)})

@@ -255,9 +255,12 @@ class Dag:
             store = self.store(self.entry, vector, slot, Access(type_.bytes, slot.attr.align))
             if shared:
                 self._spilled[vector] = store
-        # An index out of range makes poison, but must still stay within the slot.
+        return store, self.lane_address(store.operands[2], index, lanes, width)
+
+    def lane_address(self, start: Node, index: Node, lanes: int, width: int) -> Node:
+        """An index out of range makes poison, but the address must still be that of some lane."""
         lane = self.resize(self.resize(self.freeze(index), 32) & lanes - 1, 64)
-        return store, store.operands[2] + (lane << width.bit_length() - 1)
+        return start + (lane << width.bit_length() - 1)
 
 
 _UNDEF_IN_UNDEF_OUT = (ops.BUILD_VECTOR, ops.INSERT, ops.ANY_EXTEND, ops.XOR)

@@ -37,6 +37,8 @@ def reduce_by_halves(vector: Node, combine: Combine) -> Node:
 def reduce_booleans(vector: Node, op: Op) -> Node:
     """and, or or xor across a vector of i1, by way of the integer that its lanes spell."""
     dag, packed = vector.dag, vector.bitcast(integer(vector.type.lanes))
+    if vector.type.lanes == 1:
+        return dag.extract(vector, 0)
     if op is ops.XOR:
         return dag.resize(dag.apply(ops.CTPOP, packed), 1)
     other = dag.constant(packed.type, -(op is ops.AND))

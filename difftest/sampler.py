@@ -74,7 +74,9 @@ class Sampler:
         if self._survey.divides and not isinstance(element, FloatType):
             # One zero among a vector's divisors would waste the whole input.
             zeros = (bits == 0) & self.some(0.7)[:, None]
-            bits = np.where(zeros, wrap(places % 7 + 1, element.bits), bits)
+            bits = np.where(
+                zeros, wrap(places % min(7, ones(element.bits)) + 1, element.bits), bits
+            )
         if isinstance(bounds := attributes.get("range"), tuple):
             bits = self._within(
                 bits, element.bits, bounds, 0.95 if "noundef" in attributes else 0.6

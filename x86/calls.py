@@ -21,7 +21,8 @@ rules = Rules()
 def _pop(node: Node, state: State, address: Bits) -> None:
     """The results keep their names, for the readers that are not lowered yet."""
     top = state.registers["top"].value if node.operands[0].op is FSTP else 0
-    store(node, state, state.registers[f"st{top}"], address)
+    # A run that does not follow the call has no results.
+    store(node, state, state.registers.get(f"st{top}", Bits(0)), address)
     state.write("top", Bits(top + 1))
 
 

@@ -165,6 +165,14 @@ def _add_flags(t: Table, type_: ValueType) -> None:
     asm = f"cmov{{3}} {{d:{view}}}, {{1:{view}}}"
     t.plain((nodes.CMOV, ANY, ANY, ANY), type_, asm, tied=2, immediate=_attribute, keeps_flags=True)
     if type_ is i32:
-        t.plain((nodes.PARITY_OF, ANY), FLAGS, "test {0:b}, {0:b}")
+        t.plain((nodes.PARITY_OF, ANY), FLAGS, "test {0:b}, {0:b}", when=_keeps(8))
+        t.plain(
+            (nodes.PARITY_OF, ANY),
+            FLAGS,
+            "xor {0:b}, ah",
+            when=_keeps(16),
+            fixed={0: "rax"},
+            clobbers=("rax",),
+        )
         for op, rest in ((nodes.SETCC, "; movzx {d:d}, {d:b}"), (nodes.SETCC_BYTE, "")):
             t.plain((op, ANY), i32, "set{1} {d:b}" + rest, immediate=_attribute, keeps_flags=True)

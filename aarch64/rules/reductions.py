@@ -5,6 +5,7 @@ from __future__ import annotations
 from aarch64 import nodes
 from aarch64.rules.widening import EXTENSIONS, extend_after_arithmetic
 from dag import ops
+from dag.combines.across_lanes import mask_of_parity, mask_size
 from dag.combines.shuffles import lanes_of
 from dag.facts import is_mask
 from dag.graph import Dag
@@ -114,6 +115,17 @@ def count_lanes_across(dag: Dag, node: Node) -> Node | None:
     if packed.op is not ops.SIGN_MASK:
         return None
     return _first_lane(across(ops.ADD, -_signs(*packed.operands)), node.type.bits)
+
+
+@rules.on(ops.TRUNCATE, at=Stage.INITIAL)
+def parity_by_summing(dag: Dag, node: Node) -> Node | None:
+    """The xor of the lanes of a mask → the lowest bit of their sum."""
+    mask = mask_of_parity(node)
+    if mask is None or mask.op in ops.LOGIC or mask_size(mask) not in (64, 128):
+        return None
+    [x, *_] = mask.operands
+    lanes = x if mask.op is ops.TRUNCATE else dag.resize(mask, x.type.bits, ops.SIGN_EXTEND)
+    return dag.resize(dag.node(ops.VECREDUCE, lanes.type.scalar, lanes, attr=ops.ADD), 1)
 
 
 @rules.on(ops.SIGN_MASK, at=Stage.SPLIT)

@@ -218,8 +218,9 @@ def _insert(dag: Dag, instruction: ir.Instruction, vector: Node, scalar: Node, i
         return dag.build_vector(type_, lanes)
     if lane is not None:
         return dag.node(ops.INSERT, type_, vector, scalar, attr=lane)
-    if is_undefined(vector) and not vector.attr.undef:
-        return dag.splat(scalar, type_.lanes)
+    if is_undefined(vector):
+        # An undef lane may take any value, but not poison.
+        return dag.splat(dag.freeze(scalar) if vector.attr.undef else scalar, type_.lanes)
     bits = max(8, next_power_of_two(type_.bits))
     vector, scalar = (dag.resize(value, bits, ops.ANY_EXTEND) for value in (vector, scalar))
     spilled, address = dag.spill(vector, index, shared=False)

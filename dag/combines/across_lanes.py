@@ -7,7 +7,7 @@ from dag.combines.shuffles import lanes_of
 from dag.graph import Dag
 from dag.node import Node, Op
 from dag.patterns import is_all_ones, is_undefined, is_zero
-from dag.reductions import reduce_booleans
+from dag.reductions import fold_halves, reduce_booleans
 from dag.rules import Rules, Stage
 from dag.types import i8, integer
 
@@ -25,6 +25,14 @@ def _works_on_lanes(scalar: Node) -> bool:
     )
 
 
+def _pays_alone(vector: Node, lane: int) -> bool:
+    scalar = vector.operands[lane]
+    return scalar.op in ops.EXTENSIONS or all(
+        x.op is ops.EXTRACT and x.attr == lane and x.operands[0].type is vector.type
+        for x in scalar.operands
+    )
+
+
 @rules.on(ops.BUILD_VECTOR, at=Stage.INITIAL)
 def vectorize_lanes(dag: Dag, node: Node) -> Node | None:
     """A BUILD_VECTOR of like operations on extracted lanes → one operation on shuffles."""
@@ -33,7 +41,7 @@ def vectorize_lanes(dag: Dag, node: Node) -> Node | None:
         if _works_on_lanes(scalar):
             groups.setdefault((scalar.op, scalar.operands[0].type.bits), []).append(lane)
     chosen = max(groups.values(), key=len, default=[])
-    if not chosen or (len(chosen) == 1 and node.operands[chosen[0]].op not in ops.EXTENSIONS):
+    if not chosen or (len(chosen) == 1 and not _pays_alone(node, chosen[0])):
         return None
     model, scalars = node.operands[chosen[0]], node.operands
     vectors = [
@@ -143,7 +151,7 @@ def fold_before_testing(dag: Dag, node: Node) -> Node | None:
     half = mask.type.lanes // 2
     if mask.op not in (ops.SETCC, ops.TRUNCATE, *ops.LOGIC) or is_undefined(constant):
         return None
-    if _mask_size(mask) <= _integer_size(dag):
+    if mask_size(mask) <= _integer_size(dag):
         return None
 
     def halves(vector: Node) -> list[Node]:
@@ -164,7 +172,30 @@ def fold_before_testing(dag: Dag, node: Node) -> Node | None:
     return dag.rebuild(node, [folded.bitcast(integer(half)), dag.constant(integer(half), -is_all)])
 
 
-def _mask_size(mask: Node) -> int:
+def mask_of_parity(node: Node) -> Node | None:
+    """The vector of i1 whose lanes a truncation is the xor of."""
+    match node.operands:
+        case [Node(ops.CTPOP, [Node(ops.BITCAST, [mask])])] if (
+            mask.type.bits == node.type.size == 1
+        ):
+            return mask if mask.op in (ops.SETCC, ops.TRUNCATE, *ops.LOGIC) else None
+    return None
+
+
+@rules.on(ops.TRUNCATE, at=Stage.INITIAL)
+def fold_before_parity(dag: Dag, node: Node) -> Node | None:
+    """The xor of the lanes of a long mask → that of its two halves combined."""
+    mask = mask_of_parity(node)
+    if mask is None or mask.type.lanes % 2 or mask_size(mask) <= _integer_size(dag):
+        return None
+    lanes = mask.operands[0] if mask.op is ops.TRUNCATE else mask
+    if mask.op is ops.SETCC:
+        lanes = dag.resize(mask, mask.operands[0].type.bits, ops.SIGN_EXTEND)
+    folded, _ = fold_halves(lanes, lambda a, b: a ^ b, mask.type.lanes // 2)
+    return reduce_booleans(dag.resize(folded, 1), ops.XOR)
+
+
+def mask_size(mask: Node) -> int:
     """How many bits a vector of i1 will take, going by what it was made from."""
     source = mask
     for _ in range(12):

@@ -48,6 +48,8 @@ def shorter_sum(dag: Dag, node: Node) -> Node | None:
     x, y = node.operands
     if node.op is ops.SUB and y.op is ops.CONSTANT:
         return x + -y
+    if node.op is ops.SUB and is_all_ones(x):
+        return ~y
     if x is not y and not {x.op, y.op} & {ops.ADD, ops.SUB, ops.XOR}:
         return None
     terms, constant, dying = _signed_terms(node)
@@ -161,3 +163,10 @@ def overwritten_sign(dag: Dag, node: Node) -> Node | None:
     if x.op in (ops.FNEG, ops.FABS, ops.FCOPYSIGN):
         return dag.rebuild(node, [x.operands[0], *rest])
     return None
+
+
+@rules.on(ops.FCOPYSIGN, at=Stage.EARLY)
+def copy_known_sign(dag: Dag, node: Node) -> Node | None:
+    """fcopysign x, y → fabs x, if the sign of y is known to be clear."""
+    x, y = node.operands
+    return dag.apply(ops.FABS, x) if y.op is ops.FABS or known_bits(y).is_non_negative else None

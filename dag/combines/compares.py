@@ -41,6 +41,10 @@ def canonical_compare(dag: Dag, node: Node) -> Node | None:
         return _compare(node, "ne" if condition == "ugt" else "eq", x, y)
     if splat_value(y) == 1 and condition == "ult":
         return _compare(node, "eq", x, y - 1)
+    if (condition, splat_value(y)) == ("ugt", x.type.sign_bit - 1):
+        return _compare(node, "slt", x, dag.constant(x.type, 0))
+    if (condition, splat_value(y)) == ("ult", x.type.sign_bit):
+        return _compare(node, "sgt", x, dag.constant(x.type, -1))
     lanes = constant_lanes(y)
     if lanes and condition[1:] in ("le", "ge"):
         lowest = x.type.sign_bit if condition[0] == "s" else 0

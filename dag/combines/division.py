@@ -100,6 +100,8 @@ def signed_divide_by_constant(dag: Dag, node: Node) -> Node | None:
         quotient = x
     elif all(map(is_power_of_two, sizes)):
         bias = x.sra(bits - 1) & _like(x, (size - 1 for size in sizes))
+        if min(sizes) == max(sizes) and dag.machine.has(ops.SRL, x.type):
+            bias = x.sra(bits - 1) >> bits + 1 - sizes[0].bit_length()
         quotient = (x + bias).sra(_like(x, (size.bit_length() - 1 for size in sizes)))
     else:
         magic = [_signed_reciprocal(size if size > 1 else max(sizes), bits) for size in sizes]
@@ -119,28 +121,34 @@ def _signed_reciprocal(size: int, bits: int) -> tuple[int, int]:
 
 @rules.on(ops.SETCC, at=Stage.EARLY)
 def divisibility_test(dag: Dag, node: Node) -> Node | None:
-    """x % c == 0 → a multiplication by the inverse of c, which maps its multiples to a range."""
-    remainder, zero = node.operands
-    if (
-        remainder.op not in (ops.UREM, ops.SREM)
-        or node.attr not in ("eq", "ne")
-        or not is_zero(zero)
-    ):
+    """x % c == r → a product with the inverse of c, which maps its multiples to a range."""
+    remainder, wanted = node.operands
+    if remainder.op not in (ops.UREM, ops.SREM) or node.attr not in ("eq", "ne"):
         return None
-    x, bits, divisors = remainder.operands[0], zero.type.bits, _divisors(remainder)
-    if divisors is None or not dag.has_one_use(remainder):
+    x, bits, divisors = remainder.operands[0], wanted.type.bits, _divisors(remainder)
+    if divisors is None or wanted.op is not ops.CONSTANT or not dag.has_one_use(remainder):
+        return None
+    rests = wanted.type.split(wanted.attr.value)
+    if any(rest >= (1 if remainder.op is ops.SREM else c) for rest, c in zip(rests, divisors)):
+        return None
+    if any(rests) and x.type.is_vector and not dag.machine.has(ops.UMIN, x.type):
         return None
     is_signed = remainder.op is ops.SREM
     sizes = [abs(signed(divisor, bits)) if is_signed else divisor for divisor in divisors]
     evens = [size & -size for size in sizes]
     if sizes == evens:
-        return dag.rebuild(node, [x & _like(x, sizes) - 1, zero])
+        return dag.rebuild(node, [x & _like(x, sizes) - 1, wanted])
     below = [(1 << bits - 1) // size * is_signed for size in sizes]
-    above = [((1 << bits - is_signed) - 1) // size for size in sizes]
-    scaled = x * _like(x, (pow(size // even, -1, 1 << bits) for size, even in zip(sizes, evens)))
+    above = [((1 << bits - is_signed) - 1 - rest) // size for size, rest in zip(sizes, rests)]
+    inverses = (pow(size // even, -1, 1 << bits) for size, even in zip(sizes, evens))
+    scaled = (x - _like(x, rests)) * _like(x, inverses)
     scaled += _like(x, (count * even for count, even in zip(below, evens)))
     # A multiple has its low bits clear, and the rest no greater than the number of multiples.
     limit = _like(x, ((low + high) * even for low, high, even in zip(below, above, evens)))
+    if max(evens) == 1 and dag.machine.is_legal(dag.compare("ule", scaled, limit)):
+        return dag.node(
+            ops.SETCC, node.type, scaled, limit, attr="ule" if node.attr == "eq" else "ugt"
+        )
     nearest = dag.apply(ops.UMIN, scaled, limit) & -_like(x, evens)
     return dag.rebuild(node, [nearest, scaled])
 

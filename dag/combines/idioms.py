@@ -93,6 +93,9 @@ def form_abs_from_shift(dag: Dag, node: Node) -> Node | None:
 def form_saturating(dag: Dag, node: Node) -> Node | None:
     """select (x > y), x - y, 0 → usubsat x, y; select (x + y < x), -1, x + y → uaddsat x, y."""
     for condition, x, y, a, b in _readings(node) if node.type.is_vector else ():
+        if condition == "slt" and is_zero(y) and is_zero(b) and a.op in (ops.XOR, ops.ADD):
+            if a.operands[0] is x and splat_value(a.operands[1]) == x.type.sign_bit:
+                return dag.apply(ops.USUBSAT, x, x.type.sign_bit)
         if condition[:2] != "ug":
             continue
         if is_zero(b) and a.op is ops.SUB and a.operands == (x, y):
@@ -241,6 +244,17 @@ def form_saturating_truncate(dag: Dag, node: Node) -> Node | None:
     if not dag.machine.has(ops.TRUNCATE_SSAT_S, value.type.with_bits(value.type.bits // 2)):
         return None
     return truncate_in_steps(op, x, bits)
+
+
+@rules.on(ops.TRUNCATE, at=Stage.INITIAL)
+def narrow_saturating_difference(dag: Dag, node: Node) -> Node | None:
+    """trunc (usubsat (zext x), y) → usubsat x, (y, saturated to the type of x)."""
+    match node.operands:
+        case [Node(ops.USUBSAT, [Node(ops.ZERO_EXTEND, [x]), y]) as wide] if x.type is node.type:
+            if dag.has_one_use(wide) and dag.machine.has(ops.UMIN, y.type):
+                limited = dag.apply(ops.UMIN, y, x.type.lane_mask)
+                return dag.apply(ops.USUBSAT, x, dag.resize(limited, x.type.bits))
+    return None
 
 
 def truncate_in_steps(op: Op, value: Node, bits: int) -> Node:

@@ -77,6 +77,20 @@ def extract_of_load(dag: Dag, node: Node) -> Node | None:
     return None
 
 
+@rules.on(ops.EXTRACT_AT, at=Stage.INITIAL)
+def extract_at_of_load(dag: Dag, node: Node) -> Node | None:
+    """Extracting at a variable index from a loaded vector → loading the lane."""
+    load, index = node.operands
+    type_, width = load.type, load.type.bits // 8
+    if not (is_plain_load(load) and dag.has_one_use(load) and type_.has_regular_lanes):
+        return None
+    if not is_power_of_two(type_.lanes) or load.attr.bytes != type_.bytes:
+        return None
+    chain, address = load.operands
+    lane = dag.lane_address(address, index, type_.lanes, width)
+    return dag.load(node.type, chain, lane, load.attr.part(width, width))
+
+
 def _placed(loads: list[tuple[int, Node, int]], size: int) -> Node | None:
     """The load that the others continue, given each byte's position, load and offset in it."""
     origins = set()
@@ -172,6 +186,7 @@ def load_upper_half(dag: Dag, node: Node) -> Node | None:
         if is_plain_load(load) and load.attr.bytes == 2 * size > 16 and load.type.is_vector:
             type_ = load.type.with_size(8 * size)
             halves[load] = [load, dag.load_part(load, type_, size, size)]
+            dag.uses.setdefault(halves[load][1], dag.uses.get(load, 1))
     picks = (byte_picks(node) or []) if halves else []
     moved = [
         p if isinstance(p, int) or p[0] not in halves else (halves[p[0]][p[1] // size], p[1] % size)
@@ -196,6 +211,8 @@ def store_halves(dag: Dag, node: Node) -> Node | None:
     halves = {start: picks[start : start + size] for start in (0, size)}
     halves = {start: half for start, half in halves.items() if sources_of(half) or ZERO in half}
     limit = picks_cost(dag, picks) - INSTRUCTION * (len(halves) - 1)
+    # Other shuffles of the same sources may share the steps that join them.
+    limit -= INSTRUCTION * (not all(map(is_sole_use, shuffle.operands)))
     if sum(picks_cost(dag, half, limit) for half in halves.values()) > limit:
         return None
     for start, half in halves.items():

@@ -223,6 +223,11 @@ class BlockAllocator:
             return None
         if RESULT in row.fixed:
             return row.fixed[RESULT]
+        if instruction.op is ops.ZERO_EXTEND and placed[0] in result.file.names:
+            # In place, it often turns out to be needless.
+            is_free = placed[0] not in (*self._holders, *self._wanted(result))
+            if is_free and self._wishes.is_indifferent(result):
+                return str(placed[0])
         if row.tied is None:
             return self._register(result, taken | read_from if row.writes_early else row.clobbers)
         source, tied = placed[row.tied], operands[row.tied]

@@ -64,6 +64,9 @@ class Wishes:
         if isinstance(wish, str):
             yield wish
 
+    def is_indifferent(self, value: Virtual) -> bool:
+        return value not in self._ends_in and value not in self._unsafe
+
     def register_for(self, value: object) -> str | None:
         wish = self._ends_in.get(value) if isinstance(value, Virtual) else None
         return wish if isinstance(wish, str) else None

@@ -69,6 +69,8 @@ def expand_absolute_difference(dag: Dag, node: Node) -> Node | None:
 def expand_average(dag: Dag, node: Node) -> Node | None:
     """An average → the shared bits, and half of those that differ."""
     x, y = node.operands
+    if node.op is ops.AVGCEILS and node.type.bits == 8 and dag.machine.has(ops.AVGCEILU, node.type):
+        return dag.apply(ops.AVGCEILU, x ^ 128, y ^ 128) ^ 128
     half = dag.apply(ops.SRL if node.op.name[-1] == "u" else ops.SRA, x ^ y, 1)
     return (x | y) - half if "ceil" in node.op.name else (x & y) + half
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dag import ops
 from dag.graph import Dag, Lane
 from dag.node import UNDEF, ZERO, Node
-from dag.patterns import is_undefined, is_zero
+from dag.patterns import is_plain_load, is_undefined, is_zero
 from dag.rules import Rules, Stage
-from dag.types import i32, i64, is_power_of_two
+from dag.types import f32, i32, i64, is_power_of_two
 from isel.legalize.split import in_chunks, register_for, whole
 from isel.legalize.unroll import to_vector
 
@@ -85,6 +85,14 @@ def expand_build_vector(dag: Dag, node: Node) -> Node | None:
     if type_.size > 128:
         halves = (scalars[:half], scalars[half:])
         return dag.concat(*(dag.build_vector(type_.with_lanes(half), part) for part in halves))
+    loads = [x for x in scalars if is_plain_load(x) and dag.has_one_use(x)]
+    if type_.scalar is f32 and len(loads) == len(variable) > 2:
+        # As integers, they can be inserted straight from memory.
+        integers = [
+            dag.load_as(x, x.type.integer) if x in loads else x.as_integer() for x in scalars
+        ]
+        if _has_insert(dag, dag.undef(type_.integer), integers[variable[0]]):
+            return dag.build_vector(type_.integer, integers).bitcast(type_)
     fixed = dag.rebuild(node, [x if x.op is ops.CONSTANT else dag.undef(x.type) for x in scalars])
     if type_.is_float or not _has_insert(dag, fixed, scalars[variable[0]]):
         lanes: list[Lane] = [(fixed, lane) for lane in range(type_.lanes)]

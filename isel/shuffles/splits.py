@@ -308,19 +308,19 @@ def _fine_then_coarse(goal: Mask, group: int, unit: int) -> Iterator[Split]:
     homes = [{entry % width // group for entry in part if entry >= 0} for part in units]
     if any(len(home) > 1 for home in homes):
         return
-    fine: list[int] = []
-    coarse = [ZERO if ZERO in part else UNDEF for part in units]
-    for home in range(width // group):
-        wanted = {
-            units.index(part): i % slots for i, part in enumerate(units) if homes[i] == {home}
-        }
-        if (placed := _placed(wanted, slots)) is None:
-            return
-        fine += [entry for key in placed for entry in (units[key] if key >= 0 else [UNDEF] * unit)]
-        for index, part in enumerate(units):
-            if homes[index] == {home}:
+    # A unit goes to the slot that it ends up in; or else in order, as a pack would leave it.
+    for in_order in (False, True)[: 1 + (max(goal) >= width > 16)]:
+        fine: list[int] = []
+        coarse = [ZERO if ZERO in part else UNDEF for part in units]
+        for home in range(width // group):
+            members = [(i, part) for i, part in enumerate(units) if homes[i] == {home}]
+            wanted = {units.index(part): 0 if in_order else i % slots for i, part in members}
+            if (placed := _placed(wanted, slots)) is None:
+                return
+            fine += [e for key in placed for e in (units[key] if key >= 0 else [UNDEF] * unit)]
+            for index, part in members:
                 coarse[index] = home * slots + placed.index(units.index(part))
-    yield Split(of_units(unit, coarse), [tuple(fine)])
+        yield Split(of_units(unit, coarse), [tuple(fine)])
 
 
 def is_widened_bytes(goal: Mask) -> bool:

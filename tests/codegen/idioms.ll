@@ -299,3 +299,25 @@ define <16 x i8> @promised_to_fit(<16 x i16> %x) {
   %r = trunc nuw <16 x i16> %x to <16 x i8>
   ret <16 x i8> %r
 }
+
+define <8 x i16> @less_a_wider_number(<8 x i16> %a, <8 x i32> %b) {
+  %wide = zext <8 x i16> %a to <8 x i32>
+  %less = call <8 x i32> @llvm.usub.sat(<8 x i32> %wide, <8 x i32> %b)
+  %r = trunc <8 x i32> %less to <8 x i16>
+  ret <8 x i16> %r
+}
+
+define <16 x i8> @above_the_middle(<16 x i8> %a) {
+  %high = icmp slt <16 x i8> %a, zeroinitializer
+  %rest = xor <16 x i8> %a, splat (i8 -128)
+  %r = select <16 x i1> %high, <16 x i8> %rest, <16 x i8> zeroinitializer
+  ret <16 x i8> %r
+}
+
+define <2 x double> @known_signs(<2 x double> %a, <2 x double> %b) {
+  %negative = call <2 x double> @llvm.copysign(<2 x double> %a, <2 x double> splat (double -3.0))
+  %size = call <2 x double> @llvm.fabs(<2 x double> %a)
+  %positive = call <2 x double> @llvm.copysign(<2 x double> %b, <2 x double> %size)
+  %r = shufflevector <2 x double> %negative, <2 x double> %positive, <2 x i32> <i32 0, i32 3>
+  ret <2 x double> %r
+}

@@ -173,8 +173,9 @@ define <2 x i128> @add_wide_lanes(<2 x i128> %a, <2 x i128> %b) {
 
 ; CHECK-LABEL: scale_bytes:
 ; CHECK-NEXT:  movi
-; CHECK-NEXT:  umull
 ; CHECK-NEXT:  umull2
+; CHECK-NEXT:  umull v0
+; CHECK-NEXT:  ret
 define <16 x i16> @scale_bytes(<16 x i8> %a) {
   %x = zext <16 x i8> %a to <16 x i16>
   %r = mul <16 x i16> %x, splat (i16 77)

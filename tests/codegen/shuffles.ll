@@ -1,5 +1,6 @@
 ; RUN: dagsim compile %s --mattr=sse2 | filecheck %s --check-prefix=SSE2
 ; RUN: dagsim compile %s --mattr=avx | filecheck %s --check-prefix=AVX
+; RUN: dagsim compile %s --mattr=avx2 | filecheck %s --check-prefix=AVX2
 ; RUN: dagsim compile %s --mattr=xop | filecheck %s --check-prefix=XOP
 ; RUN: dagsim compile %s --mattr=neon | filecheck %s --check-prefix=NEON
 
@@ -146,5 +147,74 @@ define <4 x i32> @logic_on_a_shared_source(<4 x i32> %a, <4 x i32> %b, <4 x i32>
   %x = shufflevector <4 x i32> %a, <4 x i32> %c, <4 x i32> <i32 3, i32 0, i32 6, i32 5>
   %y = shufflevector <4 x i32> %b, <4 x i32> %c, <4 x i32> <i32 3, i32 0, i32 6, i32 5>
   %r = or <4 x i32> %x, %y
+  ret <4 x i32> %r
+}
+
+; AVX-LABEL: store_last_lane:
+; AVX:       vpextrd $3, %xmm0, (%rdi)
+define void @store_last_lane(<4 x float> %a, ptr %p) {
+  %x = extractelement <4 x float> %a, i32 3
+  store float %x, ptr %p
+  ret void
+}
+
+; AVX-LABEL: lane_of_memory:
+; AVX-NOT:   mm
+; AVX:       retq
+define i16 @lane_of_memory(ptr %p, i32 %i) {
+  %a = load <16 x i16>, ptr %p
+  %r = extractelement <16 x i16> %a, i32 %i
+  ret i16 %r
+}
+
+; AVX-LABEL: anywhere_in_undef:
+; AVX-NOT:   rsp
+; AVX:       retq
+define <4 x float> @anywhere_in_undef(float %x, i32 %i) {
+  %r = insertelement <4 x float> undef, float %x, i32 %i
+  ret <4 x float> %r
+}
+
+; AVX-LABEL: gather_floats:
+; AVX:       vpinsrd $1, (%rsi)
+; AVX-NEXT:  vpinsrd $2, (%rdx)
+define <4 x float> @gather_floats(ptr %p, ptr %q, ptr %s) {
+  %x = load float, ptr %p
+  %y = load float, ptr %q
+  %z = load float, ptr %s
+  %a = insertelement <4 x float> <float 0.0, float 0.0, float 0.0, float 0.0>, float %x, i32 0
+  %b = insertelement <4 x float> %a, float %y, i32 1
+  %r = insertelement <4 x float> %b, float %z, i32 2
+  ret <4 x float> %r
+}
+
+; AVX2-LABEL: interleave:
+; AVX2-NOT:   vpermq
+; AVX2:       retq
+define <16 x i32> @interleave(<8 x i32> %a, <8 x i32> %b) {
+  %r = shufflevector <8 x i32> %a, <8 x i32> %b, <16 x i32> <i32 0, i32 8, i32 1, i32 9, i32 2,
+      i32 10, i32 3, i32 11, i32 4, i32 12, i32 5, i32 13, i32 6, i32 14, i32 7, i32 15>
+  ret <16 x i32> %r
+}
+
+; AVX2-LABEL: even_lanes:
+; AVX2:       vshufps $136
+; AVX2-NEXT:  vpermq $216
+define <8 x i32> @even_lanes(<8 x i64> %a) {
+  %r = trunc <8 x i64> %a to <8 x i32>
+  ret <8 x i32> %r
+}
+
+; AVX-LABEL: products_out_of_order:
+; AVX:       vpmaddwd
+; AVX-NEXT:  vpshufd
+; AVX-NEXT:  retq
+define <4 x i32> @products_out_of_order(<8 x i16> %a, <8 x i16> %b) {
+  %x = sext <8 x i16> %a to <8 x i32>
+  %y = sext <8 x i16> %b to <8 x i32>
+  %m = mul <8 x i32> %x, %y
+  %one = shufflevector <8 x i32> %m, <8 x i32> poison, <4 x i32> <i32 6, i32 1, i32 2, i32 5>
+  %two = shufflevector <8 x i32> %m, <8 x i32> poison, <4 x i32> <i32 7, i32 0, i32 3, i32 4>
+  %r = add <4 x i32> %one, %two
   ret <4 x i32> %r
 }

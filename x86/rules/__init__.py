@@ -11,6 +11,7 @@ from x86.rules import (
     multiply,
     narrowing,
     shifts,
+    vector_tests,
 )
 
 RULES = [
@@ -21,6 +22,7 @@ RULES = [
         lanes,
         halves,
         narrowing,
+        vector_tests,
         compares,
         shifts,
         multiply,

@@ -120,10 +120,10 @@ def parity_from_flag(dag: Dag, node: Node, demanded: int) -> Node | None:
     if demanded != 1 or node.type not in (i32, i64) or "popcnt" in dag.features:
         return None
     width = next_power_of_two(max(8, known_bits(x).umax.bit_length()))
-    while width > 8:
+    while width > 16:
         width //= 2
         x ^= x >> width
-    flags = dag.node(nodes.PARITY_OF, FLAGS, dag.resize(x, 32))
+    flags = dag.node(nodes.PARITY_OF, FLAGS, dag.resize(x, 32), attr=width)
     return dag.resize(
         dag.node(nodes.SETCC_BYTE, i32, flags, attr="np"), node.type.bits, ops.ANY_EXTEND
     )

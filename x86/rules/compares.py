@@ -9,7 +9,7 @@ from dag.graph import Dag
 from dag.node import Node
 from dag.patterns import constant_lanes, is_all_ones, is_zero, splat_value
 from dag.rules import Rules, Stage
-from dag.types import CHAIN, FLAGS, i32, ones
+from dag.types import CHAIN, FLAGS, i32
 from isel.legalize.unroll import to_vector
 from x86 import nodes
 
@@ -107,29 +107,12 @@ def _flags_for(condition: Node) -> tuple[Node, str]:
     if condition.op is ops.SETCC:
         (x, y), name = condition.operands, condition.attr
         if not x.type.is_float:
-            return _test_of_vector(x, y, name) or (dag.node(nodes.CMP, FLAGS, x, y), _CODES[name])
+            return dag.node(nodes.CMP, FLAGS, x, y), _CODES[name]
         if name not in _FLOAT_CODES:
             x, y, name = y, x, conditions.swapped(name)
         if name in _FLOAT_CODES:
             return dag.node(nodes.CMP, FLAGS, x, y), _FLOAT_CODES[name]
     return dag.node(nodes.CMP, FLAGS, condition, dag.constant(condition.type, 0)), "ne"
-
-
-def _test_of_vector(x: Node, y: Node, name: str) -> tuple[Node, str] | None:
-    """Whether every lane of a vector is zero, asked through a sign mask."""
-    dag = x.dag
-    if x.op is not ops.SIGN_MASK or name not in ("eq", "ne") or "sse4.1" not in dag.features:
-        return None
-    [mask] = x.operands
-    if mask.op is not ops.SETCC or mask.operands[0].type.is_float or not dag.has_one_use(mask):
-        return None
-    if (mask.attr, splat_value(y)) not in (("ne", 0), ("eq", ones(mask.type.lanes))):
-        return None
-    difference = (mask.operands[0] ^ mask.operands[1]).recut(64)
-    sides = (difference, difference)
-    if is_zero(mask.operands[1]) and mask.operands[0].op is ops.AND:
-        sides = (mask.operands[0].operands[0].recut(64), mask.operands[0].operands[1].recut(64))
-    return dag.node(nodes.PTEST, FLAGS, *sides), _CODES[name]
 
 
 @rules.on(ops.SETCC, at=Stage.LOWER)

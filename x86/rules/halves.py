@@ -7,6 +7,7 @@ from dag.graph import Dag
 from dag.node import Node
 from dag.rules import Rules, Stage
 from isel.legalize.expand_vectors import in_halves
+from isel.shuffles.lowering import lower_shuffle
 from x86 import nodes
 
 rules = Rules()
@@ -35,3 +36,20 @@ def split_integer_operation(dag: Dag, node: Node) -> Node | None:
     return (
         None if node.op in _ON_FLOATS and node.operands[0].type.is_float else in_halves(dag, node)
     )
+
+
+@rules.on(ops.SHUFFLE, at=Stage.FINISH)
+def interleave_within_halves(dag: Dag, node: Node) -> Node | None:
+    """Half of a 256-bit interleave → halves of the two unpacks that the other half needs too."""
+    if node.type.size != 256 or len(node.operands) != 2 or "avx2" not in dag.features:
+        return None
+    if any(x.type is not node.type or dag.has_one_use(x) for x in node.operands):
+        return None
+    lanes, start = node.type.lanes, node.attr[0]
+    zipped = [i // 2 + i % 2 * lanes for i in range(lanes)]
+    if start not in (0, lanes // 2) or list(node.attr) != [start + entry for entry in zipped]:
+        return None
+    low = [entry + (i >= lanes // 2) * lanes // 4 for i, entry in enumerate(zipped)]
+    unpacks = (dag.permute(node.operands, (e + up for e in low)) for up in (0, lanes // 4))
+    halves = [start + i % (lanes // 2) + i // (lanes // 2) * lanes for i in range(lanes)]
+    return lower_shuffle(dag, dag.permute([lower_shuffle(dag, x) or x for x in unpacks], halves))

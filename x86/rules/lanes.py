@@ -50,3 +50,17 @@ def form_variable_shuffle(dag: Dag, node: Node) -> Node | None:
     else:
         return None
     return dag.apply(op, dag.freeze(table).recut(unit), selectors(indices, unit)).bitcast(type_)
+
+
+@rules.on(ops.STORE, at=Stage.TYPED)
+def store_lane_as_integer(dag: Dag, node: Node) -> Node | None:
+    """Storing a later lane of floats → storing it as an integer, which takes one instruction."""
+    chain, value, address = node.operands
+    if value.op is not ops.EXTRACT or not value.type.is_float or not dag.has_one_use(value):
+        return None
+    [vector] = value.operands
+    if value.attr * value.type.bits % 128 == 0 or (
+        value.type.bits < 64 and "sse4.1" not in dag.features
+    ):
+        return None
+    return dag.store(chain, dag.extract(vector.as_integer(), value.attr), address, node.attr)

@@ -80,13 +80,18 @@ def multiply_by_shifting(dag: Dag, node: Node) -> Node | None:
     return None
 
 
-def _pairs(a: Node, b: Node) -> Node | None:
-    """The vector whose first even and odd lanes these two are."""
+def _pairs(a: Node, b: Node) -> list[int] | None:
+    """For two shuffles of one vector: the pair of its lanes that each of their lanes holds."""
     if not (a.op is b.op is ops.SHUFFLE and a.operands == b.operands and len(a.operands) == 1):
         return None
-    if all({x, y} == {2 * lane, 2 * lane + 1} for lane, (x, y) in enumerate(zip(a.attr, b.attr))):
-        return a.operands[0]
-    return None
+    is_paired = all(x ^ y == 1 and x >= 0 for x, y in zip(a.attr, b.attr))
+    return [x // 2 for x in a.attr] if is_paired else None
+
+
+def _root(factor: Node) -> Node:
+    while factor.op in (ops.SHUFFLE, *ops.EXTENSIONS):
+        factor = factor.operands[0]
+    return factor
 
 
 def _dot_product(product: Node, lanes: int) -> Node | None:
@@ -105,12 +110,16 @@ def form_pmaddwd(dag: Dag, node: Node) -> Node | None:
     """The sum of the even and the odd lanes of a product of words → pmaddwd."""
     if node.type.bits != 32 or node.type.lanes < 2:
         return None
-    if product := _pairs(*node.operands):
-        return _dot_product(product, node.type.lanes)
+    if pairs := _pairs(*node.operands):
+        sums = _dot_product(node.operands[0].operands[0], max(2, max(pairs) + 1))
+        return sums and dag.permute([sums], pairs)
     if not all(term.op is ops.MUL for term in node.operands):
         return None
     first, second = node.operands
-    for factors in both_ways(second):
+    # Factors that are lanes of one vector go together.
+    for factors in sorted(
+        both_ways(second), key=lambda x: _root(x[0]) is not _root(first.operands[0])
+    ):
         words = [
             [narrowed(factor, 16, True) for factor in pair] for pair in zip(first.operands, factors)
         ]
