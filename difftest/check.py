@@ -11,8 +11,10 @@ from difftest.findings import Verdict
 from difftest.generate import InputMaker
 from difftest.harness import Harness
 from difftest.program import Engine, Program
-from ir.errors import InputError
-from ir.values import Function, Module
+from difftest.survey import has_pointers
+from ir.errors import InputError, UnsupportedError
+from ir.values import Function, Instruction, Module, Variable
+from ir.walk import reachable
 
 __all__ = ["Verdict", "check_function"]
 
@@ -37,6 +39,7 @@ def check_function(
         for trial in trials(harness, maker, inputs, seed):
             tally.add(trial)
             if trial.wrong.any():
+                _require_same_addresses(function, program)
                 confirmed, example = harness.confirm(trial), counterexample(harness, trial)
                 return replace(
                     tally.verdict(),
@@ -50,3 +53,22 @@ def check_function(
     except EmulatorError as error:
         return Verdict(tally.function, tally.target, "error", reason=str(error))
     return tally.verdict()
+
+
+def _require_same_addresses(function: Function, program: Program) -> None:
+    """A constant with no symbol in an object lies at another address in the interpreter."""
+    if program.file is None:
+        return
+    values, symbols = list(reachable(function)), {each.name for each in program.file.symbols}
+    shows_address = any(
+        each.opcode in ("ret", "store", "ptrtoint") and has_pointers(operand.type)
+        for each in values
+        if isinstance(each, Instruction)
+        for operand in each.operands[:1]
+    )
+    for each in values if shows_address else ():
+        if isinstance(each, Variable) and each.linkage == "private" and each.name not in symbols:
+            raise UnsupportedError(
+                f"the results differ, but may hold the address of @{each.name}, which has no "
+                f"symbol in {program.file.name}; --llc can check this"
+            )

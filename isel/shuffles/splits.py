@@ -250,8 +250,8 @@ def _across_halves(goal: Mask) -> Iterator[Split]:
         holders = [
             of_units(half, (e // 2 if e >= 0 else e for e in quarters[i::2])) for i in (0, 1)
         ]
-        rest = (e if e < 0 else i % 2 * 4 + i // 2 * 2 + e % 2 for i, e in enumerate(quarters))
-        yield Split(of_units(half // 2, rest), holders)
+        picked = (e if e < 0 else i % 2 * 4 + i // 2 * 2 + e % 2 for i, e in enumerate(quarters))
+        yield Split(of_units(half // 2, picked), holders)
     # Or shuffle within halves first, with every byte in the column where it ends up.
     far = [e >= 0 and e % width // half != i // half for i, e in enumerate(goal)]
     near = tuple(UNDEF if is_far else e for e, is_far in zip(goal, far))

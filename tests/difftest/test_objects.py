@@ -214,3 +214,18 @@ def test_x87_may_quieten_a_nan_and_change_nothing_else():
     load = "mov [rsp - 4], edi\n fld dword ptr [rsp - 4]"
     assert check(text, load, places).verdict == "pass"
     assert check(text, f"or edi, 0x400000\n {load}", places).verdict == "mismatch"
+
+
+@needs_clang
+def test_the_address_of_a_string_is_no_mismatch(tmp_path):
+    source, text, code = (tmp_path / name for name in ("s.c", "s.ll", "s.o"))
+    source.write_text(
+        'const char *name(int x) { return x ? "one" : "none"; }\n'
+        'char letter(unsigned x) { return "abcd"[x & 3]; }\n'
+    )
+    subprocess.run(["clang-22", "-O1", "-S", "-emit-llvm", source, "-o", text], check=True)
+    subprocess.run(["clang-22", "-O1", "-c", source, "-o", code], check=True)
+    checks = dagsim.check_module(dagsim.read_module(text), dagsim.Options(object_file=str(code)))
+    name, letter = (checked.verdict for checked in checks)
+    assert (name.verdict, letter.verdict) == ("unsupported", "pass")
+    assert "has no symbol" in name.reason
