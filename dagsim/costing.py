@@ -64,7 +64,7 @@ def cost_module(module: Module, options: Options | None = None) -> CostReport:
                 costs = _costs(compiler.choice(None).target, "aarch64", features)
             else:
                 costs = costs_for(options, module, function)
-            loops += explain(function, costs, options.force_vector_width, options.tail_fold)
+            loops += explain(module, function, costs, options.force_vector_width, options.tail_fold)
         except InputError as error:
             failures.append(Failure(function.name, error))
         except Exception as error:

@@ -22,15 +22,12 @@ class Expander:
 
     def invariant(self, value: Value) -> Value:
         """A value from outside the loop as it is, and one from inside it computed here."""
-        needed = {value}
-        for step in reversed(self._body.steps) if value in self._body.origins else ():
-            if step in needed and step not in self._made:
-                needed.update(step.operands)
-        for step in self._body.steps if value in self._body.origins else ():
-            if step in needed and step not in self._made:
-                hoisted = clone(step)
-                hoisted.operands = [self._made.get(each, each) for each in step.operands]
-                self._made[step] = self.builder.add(hoisted, step.name)
+        if value in self._body.origins and value not in self._made:
+            for step in self._body.leading_to(value):
+                if step not in self._made:
+                    hoisted = clone(step)
+                    hoisted.operands = [self._made.get(each, each) for each in step.operands]
+                    self._made[step] = self.builder.add(hoisted, step.name)
         return self._made.get(value, value)
 
     def splat(self, value: Value, width: int) -> Value:

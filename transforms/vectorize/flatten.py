@@ -16,7 +16,7 @@ from ir.values import Block, Function, Instruction, Scalar, Value
 from transforms.constants import integer
 from transforms.editing import clone
 from transforms.effects import intrinsic_of, is_lanewise
-from transforms.vectorize.loops import Loop, Refusal, mention
+from transforms.vectorize.loops import Loop, Refusal, live_successors, mention
 
 _HINTS = ("assume", "experimental.noalias.scope.decl", "prefetch", "donothing")
 """Intrinsics that the vector loop can do without."""
@@ -67,6 +67,14 @@ class FlatBody:
         """Whether it is known before the loop, or can be computed there."""
         return value not in self.origins or value in self._hoistable
 
+    def leading_to(self, value: Value) -> list[Instruction]:
+        """The steps of one iteration that compute it, in order."""
+        needed = {value}
+        for step in reversed(self.steps):
+            if step in needed and step.opcode != "phi":
+                needed.update(step.operands)
+        return [step for step in self.steps if step in needed]
+
     def add(
         self, origin: Instruction, step: Instruction, before: Instruction | None = None
     ) -> Instruction:
@@ -99,7 +107,7 @@ class FlatBody:
     def _successors(self, block: Block) -> list[Block]:
         """Within an iteration that runs to its end."""
         beyond = (self.loop.header, self.loop.exit)
-        return [each for each in dict.fromkeys(block.successors) if each not in beyond]
+        return [each for each in live_successors(block) if each not in beyond]
 
     def _sources(self) -> dict[Block, list[Block]]:
         sources: dict[Block, list[Block]] = {block: [] for block in self.loop.blocks}

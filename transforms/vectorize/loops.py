@@ -55,11 +55,16 @@ def find_loops(function: Function) -> list[list[Block]]:
     return [bodies[block] for block in function.blocks if block in bodies]
 
 
+def live_successors(block: Block) -> list[Block]:
+    """Each once, and none that is just `unreachable`, as is the default of a full switch."""
+    return [x for x in dict.fromkeys(block.successors) if x.instructions[0].opcode != "unreachable"]
+
+
 def simple_loop(function: Function, blocks: list[Block]) -> Loop:
     """For an innermost loop. It needs one way in, one way round and one way out."""
     header, sources = blocks[0], cfg.predecessors(function)
     inside = set(blocks)
-    edges = [(block, target) for block in blocks for target in block.successors]
+    edges = [(block, target) for block in blocks for target in live_successors(block)]
     if any(source not in inside for block in blocks[1:] for source in sources[block]):
         raise Refusal("it can be entered at more than one block")
     if len({block for block, target in edges if target is header}) > 1:

@@ -69,11 +69,7 @@ def dependents(body: FlatBody, phi: Instruction) -> set[Value]:
 def recognize(body: FlatBody, phi: Instruction) -> Reduction:
     """For a phi whose next value depends on it."""
     partial, result = dependents(body, phi), phi.operands[1]
-    needed = {result}
-    for step in reversed(body.steps):
-        if step in needed and step.opcode != "phi":
-            needed.update(step.operands)
-    chain = [x for x in body.steps if x in partial and x in needed and x is not phi]
+    chain = [step for step in body.leading_to(result) if step in partial and step is not phi]
     kinds = {_kind(phi, step, partial) for step in chain} - {""}
     if not chain or len(kinds) > 1:
         raise _serial(phi)

@@ -12,8 +12,8 @@ from transforms.vectorize.loops import Refusal
 from transforms.vectorize.sums import Hazard, Sum, extended, extreme, limits, quotient, wrapped
 
 _OPPOSITES = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
-_MIRRORED = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 _UNKNOWN = "its trip count is not known before it starts"
+_NO_COUNTER = f"{_UNKNOWN}: its exit does not test a counter against a fixed bound"
 _MAX_TESTS = 8
 
 
@@ -39,43 +39,36 @@ def _tests(condition: Value, stays_if: bool) -> list[tuple[Instruction, bool]]:
     """The comparisons that must all have a certain result for the loop to go on."""
     pending = [(condition, stays_if)]
     tests: list[tuple[Instruction, bool]] = []
-    while pending:
+    while pending and len(tests) < _MAX_TESTS:
         test, wanted = pending.pop()
-        if not isinstance(test, Instruction) or len(tests) == _MAX_TESTS:
-            raise Refusal(f"{_UNKNOWN}: its exit does not test a counter")
-        match test.opcode, wanted, test.operands:
-            case "icmp", _, _:
+        match test:
+            case Instruction(_, "icmp"):
                 tests.append((test, wanted))
-            case "xor", _, [inner, Scalar(bits=1)]:
+            case Instruction(_, "xor", [inner, Scalar(bits=1)]):
                 pending.append((inner, not wanted))
-            case ("and", True, [a, b]) | ("or", False, [a, b]):
+            case Instruction(_, opcode, [a, b]) if opcode == ("and" if wanted else "or"):
                 pending += [(a, wanted), (b, wanted)]
-            case ("select", True, [a, b, Scalar(bits=0)]) | (
-                "select",
-                False,
-                [a, Scalar(bits=1), b],
-            ):
+            case Instruction(_, "select", [a, b, Scalar(bits=0)]) if wanted:
+                pending += [(a, wanted), (b, wanted)]
+            case Instruction(_, "select", [a, Scalar(bits=1), b]) if not wanted:
                 pending += [(a, wanted), (b, wanted)]
             case _:
-                raise Refusal(f"{_UNKNOWN}: its exit does not test a counter")
+                raise Refusal(_NO_COUNTER)
+    if pending:
+        raise Refusal(f"its exit has more than {_MAX_TESTS} tests")
     return tests
 
 
 def _count(test: Instruction, stays_if: bool, evolution: Evolution) -> Trips:
     (counter, bound), bits = map(evolution.of, test.operands), bits_of(test.operands[0])
-    if counter is None or bound is None or bits is None:
-        raise Refusal(
-            f"{_UNKNOWN}: its exit tests something other than a counter and a fixed bound"
-        )
     relation = test.predicate[-2:] if stays_if else _OPPOSITES[test.predicate[-2:]]
+    if not counter or not bound or not bits or relation == "eq" or counter.step == bound.step:
+        raise Refusal(_NO_COUNTER)
     if relation == "ne":
         trips = _until_zero(counter.plus(bound.scaled(-1)), bits)
-    elif relation == "eq" or bool(counter.step) == bool(bound.step):
-        raise Refusal(f"{_UNKNOWN}: its exit does not test one counter against a limit")
     else:
-        if bound.step:
-            counter, bound, relation = bound, counter, _MIRRORED[relation]
-        trips = _until_past(counter, bound.start, relation, bits, test.predicate[0] == "s")
+        low, high = (counter, bound) if relation[0] == "l" else (bound, counter)
+        trips = _until_past(low, high, bits, test.predicate[0] == "s", relation[1] == "e")
     return trips._replace(assumptions=counter.assumptions + bound.assumptions)
 
 
@@ -90,19 +83,19 @@ def _until_zero(difference: Affine, bits: int) -> Trips:
     return Trips(last, [Hazard(last * abs(step), distance, "its counter steps over its bound")])
 
 
-def _until_past(counter: Affine, bound: Sum, relation: str, bits: int, is_signed: bool) -> Trips:
-    direction, is_inclusive = 1 if relation[0] == "l" else -1, relation[1] == "e"
-    start, bound = extended(counter.start, bits, is_signed), extended(bound, bits, is_signed)
-    stride = extended(counter.step, bits, True) * direction
+def _until_past(low: Affine, high: Affine, bits: int, is_signed: bool, may_meet: bool) -> Trips:
+    """The loop goes on while `low` is below `high`. One rises, or the other falls, or both."""
+    bottom, top = (extended(each.start, bits, is_signed) for each in (low, high))
+    rise, fall = extended(low.step, bits, True), -extended(high.step, bits, True)
     least, most = limits(bits, is_signed)
-    room = -bound + most if direction > 0 else bound - least
-    longest = Sum.of(limits(bits, True)[1])
-    hazards = [
-        Hazard(longest - 1, stride - 1, "its counter does not move towards its bound"),
-        Hazard(
-            room, stride - 1 + is_inclusive, "its counter could wrap before it passes its bound"
-        ),
-    ]
-    low, high = (start, bound + is_inclusive) if direction > 0 else (bound - is_inclusive, start)
-    distance = extreme("smax" if is_signed else "umax", high, low) - low
+    stride, longest, hazards = rise + fall, Sum.of(limits(bits, True)[1]), []
+    if not rise and not fall:
+        raise Refusal(_NO_COUNTER)
+    for step, room in ((rise, -top + most), (fall, bottom - least)):
+        if step:
+            hazards.append(Hazard(longest - 1, step - 1, "its counter does not near its bound"))
+            hazards.append(Hazard(room, stride - 1 + may_meet, "its counter could wrap"))
+    if may_meet:
+        bottom, top = (bottom, top + 1) if rise else (bottom - 1, top)
+    distance = extreme("smax" if is_signed else "umax", top, bottom) - bottom
     return Trips(quotient(distance + stride - 1, extreme("umax", stride, Sum.of(1))), hazards)
