@@ -127,6 +127,7 @@ def _join(code: list[Instruction], early: int, late: int) -> bool:
             result=low.register,
         )
         pair.row = replace(pair.row, clobbers=(high.register,), fixed={0: high.register})
+    pair.origin = code[early].origin
     code[early if is_load else late] = pair
     del code[late if is_load else early]
     return True

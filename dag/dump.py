@@ -65,12 +65,18 @@ def format_lanes(type_: ValueType, bits: Bits) -> list[str]:
         if poison or undef == type_.lane_mask:
             lanes.append("poison" if poison else "undef")
         elif type_.is_float and (not undef or floats.is_nan(value, type_.bits)):
-            lanes.append(f"{floats.decode(value, type_.bits):.{9 if type_.bits == 32 else 17}g}")
+            lanes.append(_shortest(value, type_.bits))
         else:
             shifts = reversed(range(0, type_.bits, 4))
             digits = ("?" if undef >> at & 15 else f"{value >> at & 15:x}" for at in shifts)
             lanes.append("0x" + "".join(digits))
     return lanes
+
+
+def _shortest(value: int, bits: int) -> str:
+    number = floats.decode(value, bits)
+    rounded = (float(f"{number:.{digits}g}") for digits in range(1, 18))
+    return str(next((x for x in rounded if floats.encode(x, bits) == value), number))
 
 
 def step_lines(step: Step) -> list[tuple[str, Node]]:
@@ -86,10 +92,10 @@ def results_of(step: Step) -> tuple[Node, ...]:
     return step.after.operands if step.after.op is PARTS else (step.after,)
 
 
-def format_node(node: Node) -> str:
+def format_node(node: Node, refer: Callable[[Node], str] | None = None) -> str:
     if node.op.is_leaf:
         return format_operand(node)
-    name, operands = node.op.name, [format_operand(operand) for operand in node.operands]
+    name, operands = node.op.name, list(map(refer or format_operand, node.operands))
     op, attr = node.op, node.attr
     if op is ops.SHUFFLE:
         name += f"<{','.join(_MASK_ENTRIES.get(index, str(index)) for index in attr)}>"

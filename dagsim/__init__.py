@@ -12,6 +12,7 @@ from dagsim.comparing import compare_module
 from dagsim.compiling import InternalError, Options, Output, compile_module, list_rules
 from dagsim.costing import cost_module
 from dagsim.dumping import dump_module
+from dagsim.exploring import explore_module
 from dagsim.hunting import fuzz, reduce_function
 from dagsim.optimizing import optimize_module
 from dagsim.sources import read_module
@@ -32,6 +33,7 @@ __all__ = [
     "compile_module",
     "cost_module",
     "dump_module",
+    "explore_module",
     "fuzz",
     "list_rules",
     "optimize_module",

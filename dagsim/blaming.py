@@ -47,9 +47,9 @@ _FINISHING = (
 class Backend:
     """A function and its callees, compiled with all steps recorded."""
 
-    def __init__(self, compiler: Compiler, function: Function) -> None:
+    def __init__(self, compiler: Compiler, function: Function, recording: Recording) -> None:
         self._compiler, self._function = compiler, function
-        self.recordings: dict[Function, Recording] = {}
+        self.recordings = {function: recording}
         self.compiled = compiler.with_callees(function, self._record)
         self.code: Sequence[Recorded] = [
             Recorded(each, compiled.places, self.recordings[each].blocks)
@@ -79,17 +79,15 @@ class Backend:
             yield Variant(self._program(code), *verdict)
         yield Variant(self.program, *_FINISHING)
 
-    def inquire(self, example: RunResult) -> tuple[Blame | None, Run | None]:
-        """The guilty step if the example is a mismatch, and a run of the DAGs on its input.
+    def inquiry(self, example: RunResult) -> Inquiry:
+        return Inquiry(self._compiler.module, self, example, self._compiler.options.engine)
 
-        A mismatch stands whatever goes wrong here, so that only ends in an excuse.
-        """
-        compiler = self._compiler
+    def blame(self, example: RunResult) -> tuple[Blame | None, Run | None]:
+        """A mismatch stands whatever goes wrong here, so that only ends in an excuse."""
         try:
-            inquiry = Inquiry(compiler.module, self, example, compiler.options.engine)
-            return inquiry.blame() if example.mismatch else (None, inquiry.last_run())
+            return self.inquiry(example).blame()
         except Exception as error:
-            return _excuse(error) if example.mismatch else None, None
+            return _excuse(error), None
 
 
 def _excuse(error: Exception) -> Blame:
@@ -105,7 +103,7 @@ def with_blame(verdict: Verdict, compiler: Compiler, function: Function) -> Verd
     try:
         blame = blame_passes(compiler, function, verdict)
         if blame is None and not (compiler.options.llc or compiler.options.object_file):
-            blame, _ = Backend(compiler, function).inquire(verdict.counterexample)
+            blame, _ = Backend(compiler, function, Recording()).blame(verdict.counterexample)
     except Exception as error:
         blame = _excuse(error)
     return replace(verdict, blame=blame)

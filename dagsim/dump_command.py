@@ -8,9 +8,11 @@ from argparse import Namespace
 from dataclasses import replace
 
 import dagsim
+from dagsim.checking import DEFAULT_INPUTS
 from dagsim.commands import finish, only_module
 from dagsim.formats import coloured
-from dagsim.messages import Reporter
+from dagsim.messages import MISMATCH, Reporter
+from ir.printer import quote_name
 
 
 def _has_colour() -> bool:
@@ -30,3 +32,22 @@ def dump_command(flags: Namespace, options: dagsim.Options, reporter: Reporter) 
     if flags.format == "text" and flags.output == "-" and _has_colour():
         output = replace(output, text=coloured(output.text))
     finish(output, flags, reporter, keep_going=flags.output == "-")
+
+
+def explore_command(flags: Namespace, options: dagsim.Options, reporter: Reporter) -> None:
+    page = dagsim.explore_module(
+        only_module(flags),
+        options,
+        args=flags.arg,
+        buffers=dict(flags.buffer),
+        inputs=flags.inputs or DEFAULT_INPUTS,
+        seed=flags.seed,
+    )
+    if page.mismatches:
+        reporter.note(MISMATCH)
+        reporter.warn(f"@{quote_name(name)} has a mismatch" for name in page.mismatches)
+    # The page shows how far a failed function got, but it replaces no file.
+    is_new = flags.output == "-" or not os.path.isfile(flags.output)
+    finish(page, flags, reporter, keep_going=is_new)
+    if page.failures and not is_new:
+        reporter.warn([f"{flags.output} is left as it was; remove it to see the failures there"])

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
 from dag.dump import phase_name
 from dagsim.compiling import Compiler, Failure, InternalError, Options, Output
-from dagsim.sections import Code, Graph, Rewritten, Section
 from ir.errors import InputError
-from ir.values import Function, Module
+from ir.values import Module
 from isel.pipeline import PHASES
-from isel.recording import AFTER_ALLOCATION, BEFORE_ALLOCATION, Recording
+from isel.recording import MACHINE_PHASES, Recording
 
 Format = Literal["text", "json", "dot", "svg"]
-_MACHINE_PHASES = (BEFORE_ALLOCATION, AFTER_ALLOCATION)
 
 
 def dump_module(
@@ -29,6 +27,7 @@ def dump_module(
 ) -> Output:
     """With no phases named, all of them. A function that fails is shown as far as it got."""
     from dagsim.formats import WRITERS
+    from dagsim.sections import Section, sections_of
 
     if format not in WRITERS:
         raise InputError(f"there is no format '{format}'; there are {', '.join(WRITERS)}")
@@ -40,29 +39,15 @@ def dump_module(
             compiler.compile(function, recording)
         except (InputError, InternalError) as error:
             failures.append(Failure(function.name, error))
-        for section in _sections(function, recording, trace):
+        for section in sections_of(function.name, recording, trace):
             if section.phase in titles:
                 sections.append(replace(section, shows_known=known_bits))
     return Output(WRITERS[format](sections), tuple(failures), compiler.warnings())
 
 
 def _titles(phases: Sequence[str]) -> set[str]:
-    titles = {phase_name(title): title for title in (*PHASES, *_MACHINE_PHASES)}
+    titles = {phase_name(title): title for title in (*PHASES, *MACHINE_PHASES)}
     names = [name for phase in phases for name in phase.split(",")]
     for name in (name for name in names if phase_name(name) not in titles):
         raise InputError(f"there is no phase '{name}'; there are {', '.join(titles)}")
     return {titles[phase_name(name)] for name in names or titles}
-
-
-def _sections(function: Function, recording: Recording, trace: bool) -> Iterator[Section]:
-    for number, history in enumerate(recording.blocks):
-        meanings = {node: step.before for node, step in history.selections().items()}
-        for phase in PHASES:
-            place = (function.name, phase, number, history, meanings)
-            for step in history.steps if trace else ():
-                if step.phase == phase and step.rule is not None:
-                    yield Rewritten(*place, step.rule, step)
-            if phase in history.roots:
-                yield Graph(*place, history.roots[phase])
-    for phase in (phase for phase in _MACHINE_PHASES if phase in recording.code):
-        yield Code(function.name, phase, recording.code[phase])

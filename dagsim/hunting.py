@@ -68,7 +68,7 @@ class _Checker:
         else:
             module = reduced.module
             subject, function = Subject(module, options), module.functions[verdict.function]
-            blame = blame_lines(with_blame(verdict, subject.compiler, function))
+            blame = blame_lines(with_blame(verdict, subject.compiler, function).blame)
             lanes = "\n".join([format_run(example), *confirmation(verdict), *blame])
             notes = [subject.assembly(function), lanes]
         return "\n".join([_comment("\n".join(header)), reduced.text, *map(_comment, notes)])

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dag import dump
 from dag.history import History, Step
@@ -13,10 +13,10 @@ from dag.rules import Rule
 from dagsim.messages import printable
 from ir.values import Instruction
 from isel import machine
+from isel.listing import Line, listing
+from isel.pipeline import PHASES
+from isel.recording import MACHINE_PHASES, Recording
 from isel.selected import MEMORY
-
-if TYPE_CHECKING:
-    from isel.listing import Line
 
 
 def one_line(text: str) -> str:
@@ -137,8 +137,6 @@ class Code(_Section):
 
     @property
     def lines(self) -> list[Line]:
-        from isel.listing import listing
-
         return listing(self.code)
 
     def text(self) -> str:
@@ -149,3 +147,17 @@ class Code(_Section):
 
 
 Section = Graph | Rewritten | Code
+
+
+def sections_of(function: str, recording: Recording, trace: bool) -> Iterator[Section]:
+    for number, history in enumerate(recording.blocks):
+        meanings = {node: step.before for node, step in history.selections().items()}
+        for phase in PHASES:
+            place = (function, phase, number, history, meanings)
+            for step in history.steps if trace else ():
+                if step.phase == phase and step.rule is not None:
+                    yield Rewritten(*place, step.rule, step)
+            if phase in history.roots:
+                yield Graph(*place, history.roots[phase])
+    for phase in (phase for phase in MACHINE_PHASES if phase in recording.code):
+        yield Code(function, phase, recording.code[phase])

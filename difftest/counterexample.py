@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from ir.types import align_up
 
 _LINE = 64
 _CANDIDATES = 8
-_EXAMPLES, _STEPS_TO_SHOW = 128, 2
+_EXAMPLES, _STEPS_TO_SHOW = 256, 2
 
 
 def counterexample(harness: Harness, trial: Trial) -> RunResult:
@@ -34,19 +35,20 @@ def counterexample(harness: Harness, trial: Trial) -> RunResult:
     return trial.describe(int(indices[0]))
 
 
-def example(harness: Harness, maker: InputMaker, seed: int) -> RunResult | None:
-    """An input that is worth looking at: it goes round loops a little, its result is defined,
-    and its lanes differ."""
+def examples(harness: Harness, maker: InputMaker, seed: int) -> Iterator[RunResult]:
+    """Inputs that are worth looking at: their results are defined, their lanes differ, and they go
+    round loops a little. After the best come some that may take other paths."""
     trial = harness.run(maker.make(_EXAMPLES), seed, maker.step_limit)
-    if not len(trial.rows):
-        return None
     variety = np.zeros(len(trial.rows), np.int64)
-    for leaf in (*(x for leaves in trial.inputs.arguments for x in leaves), *trial.expected.result):
-        variety += [len({0, *row}) for row in leaf.bits[trial.rows].tolist()]
+    leaves = (*(x for argument in trial.inputs.arguments for x in argument), *trial.expected.result)
+    for data in (*(x.bits for x in leaves), *(x.data[:, :_LINE] for x in trial.inputs.buffers)):
+        variety += np.array([len({0, *row}) for row in data[trial.rows].tolist()], np.int64)
     share = trial.compared / np.maximum(trial.total, 1)
     steps = trial.expected.steps[trial.rows].astype(np.int64)
-    order = np.lexsort((-variety, abs(steps - _STEPS_TO_SHOW), -share))
-    return next((x for x in _repeated(harness, trial, order[0]) if x.skipped is None), None)
+    order = np.lexsort((-variety, abs(steps - _STEPS_TO_SHOW), -share)).tolist()
+    by_size = {int(trial.total[index]).bit_length(): index for index in reversed(order)}
+    for index in dict.fromkeys([*order[:_CANDIDATES], *(by_size[x] for x in sorted(by_size))]):
+        yield from islice((x for x in _repeated(harness, trial, index) if x.skipped is None), 1)
 
 
 def _repeated(harness: Harness, trial: Trial, index: int) -> Iterator[RunResult]:

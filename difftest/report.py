@@ -22,7 +22,11 @@ def format_verdict(verdict: Verdict, command: str = "dagsim run") -> str:
     head = f"@{quote_name(verdict.function)} on {verdict.target}: {verdict.verdict}"
     if verdict.counterexample is not None:
         example = verdict.counterexample
-        lines = [*format_run(example).splitlines(), *confirmation(verdict), *blame_lines(verdict)]
+        lines = [
+            *format_run(example).splitlines(),
+            *confirmation(verdict),
+            *blame_lines(verdict.blame),
+        ]
         lines += ["", "To repeat it:", f"  {command} {example.flags()}"]
         return "\n".join([head, *(f"  {line}".rstrip() for line in lines)])
     if verdict.reason is not None:
@@ -43,8 +47,8 @@ def blame_title(blame: Blame) -> str:
     return phase_name(blame.phase).replace("-", " ") + f" of {blame.rule}" * bool(blame.rule)
 
 
-def blame_lines(verdict: Verdict) -> list[str]:
-    if (blame := verdict.blame) is None:
+def blame_lines(blame: Blame | None) -> list[str]:
+    if blame is None:
         return []
     lines = ["", f"Blame: {blame_title(blame)}", f"Why: {blame.summary}."]
     if blame.site is not None:

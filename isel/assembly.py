@@ -99,8 +99,10 @@ def function_text(
     printer: Printer,
     syntax: Syntax,
     encodings: Sequence[bytes] = (),
+    origins: dict[int, Instruction] | None = None,
 ) -> str:
-    """`encodings` has the bytes of each instruction, if they are to be shown."""
+    """`encodings` has the bytes of each instruction, if they are to be shown. `origins` is filled
+    with the instruction on each line."""
     constants, targets, own = (
         constants_of(function),
         _targets(function),
@@ -117,9 +119,13 @@ def function_text(
     codes = iter(encodings)
     for block in function.blocks:
         text += [f"{labels[block]}:"] * (block in targets)
-        for line in (
-            line for step in block.instructions for line in printer.lines(step, syntax, name)
+        for step, line in (
+            (step, line)
+            for step in block.instructions
+            for line in printer.lines(step, syntax, name)
         ):
+            if origins is not None:
+                origins[len(text)] = step
             comments = [line.comment] * bool(line.comment)
             if encodings:
                 comments.append(f"encoding: [{','.join(f'0x{byte:02x}' for byte in next(codes))}]")

@@ -59,6 +59,8 @@ def compile_function(
     rewriter: Rewriter,
     recording: Recording | None = None,
 ) -> Compiled:
+    if recording is not None:
+        recording.source = function
     builder = FunctionBuilder(function, target)
     emitter = Emitter(target, (block.name for block in builder.blocks))
     live: LiveBits = {}

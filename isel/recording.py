@@ -13,12 +13,16 @@ from isel.translate import CodegenError, LoweringLoop
 
 EMITTED = "Emitted"
 BEFORE_ALLOCATION, AFTER_ALLOCATION = "Before register allocation", "After register allocation"
+MACHINE_PHASES = (BEFORE_ALLOCATION, AFTER_ALLOCATION)
+"""Those that are shown."""
 
 
 @dataclass
 class Recording:
     """If compiling fails, it holds what was done until then."""
 
+    source: ir.Function | None = None
+    """After the IR passes."""
     blocks: list[History] = field(default_factory=list)
     code: dict[str, machine.Function] = field(default_factory=dict)
     """After each phase that works on machine instructions."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dag.attributes import Slot
 from dag.node import Op
+from ir.printer import quote_name
 from ir.values import Global
 from isel.rows import Row
 
@@ -41,8 +42,8 @@ class Form(NamedTuple):
             case Slot(area, position):
                 symbol = f"{area}.{position}"
             case Global(name=name):
-                symbol = f"@{name}"
-            case _:
-                symbol = "constant" * (self.symbol is not None)
+                symbol = f"@{quote_name(name)}"
+            case data:
+                symbol = "" if data is None else f"constant 0x{data[::-1].hex()}"
         parts = [symbol, "base" * self.has_base, f"{self.scale}*index" * self.has_index]
-        return " + ".join([*filter(None, parts), str(self.offset)])
+        return " + ".join(filter(None, [*parts, str(self.offset) * bool(self.offset)]))

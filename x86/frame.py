@@ -126,6 +126,7 @@ def merge_copies_into_lea(function: Function) -> None:
                     code[-1] = instruction(
                         f"lea {step.row.asm[4:9]}, {{0}}", address, result=step.result
                     )
+                    code[-1].origin = step.origin
                     continue
             code.append(step)
         block.instructions = code

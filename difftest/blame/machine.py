@@ -213,7 +213,7 @@ class DagMachine:
         self.setting, self.garbage, self._forced = setting, garbage, forced
         self.visits: list[Visit] = []
         self.has_used_garbage = False
-        self._code, self._roots = {each.function: each for each in setting.code}, roots
+        self._code, self._roots = {each.function.name: each for each in setting.code}, roots
         self._pages: set[int] = set()
         self._regions: list[tuple[range, bytes, bool]] = []
         self._has_returned = False
@@ -255,9 +255,9 @@ class DagMachine:
         return Outcome(np.array([status], np.uint8), registers, memory, faults, {})
 
     def run(self, function: Function, depth: int, state: State) -> State:
-        if function not in self._code or depth >= _DEEPEST:
+        if function.name not in self._code or depth >= _DEEPEST:
             raise Stopped(Fault("fetch", 0))
-        recorded, frame = self._code[function], Frame(depth)
+        recorded, frame = self._code[function.name], Frame(depth)
         history, carried = recorded.blocks[0], recorded.carried
         while len(self.visits) < self.setting.most_visits:
             if self.setting.nodes_left < 0:

@@ -1,0 +1,32 @@
+"""The explorer page: what goes into it, and the files that it is made of."""
+
+from __future__ import annotations
+
+import html
+import json
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+
+from dagsim.explorer.describe import Json, describe_function
+from dagsim.explorer.study import Given, study
+from dagsim.messages import printable
+
+__all__ = ["Given", "describe_function", "render", "study"]
+
+_SCRIPTS = ("model.js", "layout.js", "lanes.js", "columns.js", "dock.js", "page.js")
+
+
+def render(file: str, functions: Sequence[Json]) -> str:
+    def read(name: str) -> str:
+        return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+    data = json.dumps(functions, separators=(",", ":"))
+    parts = {
+        "title": html.escape(printable(file)),
+        "style": read("page.css"),
+        # With no `<` left, no name can end the element that holds it.
+        "data": data.replace("<", "\\u003c"),
+        "script": "\n".join(map(read, _SCRIPTS)),
+    }
+    return re.sub(r"\{\{(\w+)\}\}", lambda found: parts[found[1]], read("page.html"))

@@ -1,0 +1,127 @@
+// A node as text, its lanes, its known bits, and a shuffle as arrows.
+
+const SVG = "http://www.w3.org/2000/svg";
+
+// Text only ever goes into the page as text.
+function html(tag, classes, ...children) {
+  const element = document.createElement(tag);
+  if (classes) element.className = classes;
+  element.append(...children.filter((child) => child !== null));
+  return element;
+}
+
+function svg(tag, attributes, ...children) {
+  const element = document.createElementNS(SVG, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+const nameOf = (node) => (node.leaf ? node.text[0] : `t${node.number}`);
+const shortLane = (text) => text.replace(/^0x/, "");
+const isWord = (text) => text === "poison" || text === "undef";
+
+// What follows `t1: type =`.
+function bodyOf(node, operands = node.operands) {
+  return node.text.map((part, index) => part + (operands[index] ? nameOf(operands[index]) : "")).join("");
+}
+
+function nodeText(node, operands) {
+  if (node.leaf) return [html("span", "", nameOf(node))];
+  const rest = bodyOf(node, operands).slice(node.op.length);
+  const parts = [nameOf(node), `: ${node.type} = `, node.op, rest];
+  return ["name", "type", "op", ""].map((classes, index) => html("span", classes, parts[index]));
+}
+
+function knownGradient(bits) {
+  const colours = { 0: "var(--zero)", 1: "var(--one)" };
+  const stops = [...bits.matchAll(/(.)\1*/g)].map(({ 0: run, index }) => {
+    const [from, to] = [index, index + run.length].map((at) => `${(100 * at) / bits.length}%`);
+    return `${colours[run[0]] ?? "var(--unknown)"} ${from} ${to}`;
+  });
+  return `linear-gradient(to right, ${stops.join()})`;
+}
+
+const hasLanes = (node) => Boolean(node.lanes) || node.known.some(([bits, , risky]) => risky || /[01]/.test(bits));
+
+// How a node's lanes are cut into rows: characters in a cell, cells in a row, and cells shown.
+function laneShape(node, { columns, rows }, lanes = node.lanes) {
+  const count = hasLanes(node) ? node.known.length : 0, numbers = (lanes ?? []).filter((text) => !isWord(text));
+  const chars = Math.max(2, ...numbers.map((text) => shortLane(text).length), lanes?.some(isWord) && count <= 4 ? 6 : 0);
+  const fitting = 2 ** Math.floor(Math.log2(Math.max(1, columns / (chars + 1))));
+  const perRow = Math.min(count, fitting), shown = Math.min(count, perRow * rows);
+  return { chars, perRow, shown, rows: count && Math.ceil(shown / perRow) };
+}
+
+function laneStrip(node, limits, wrong = [], lanes = node.lanes) {
+  const { chars, perRow, shown } = laneShape(node, limits, lanes);
+  const cells = node.known.slice(0, shown).map(([bits, , mayBePoison], lane) => {
+    const text = lanes?.[lane] ?? "·", isCut = lane === shown - 1 && shown < node.known.length;
+    const label = isWord(text) && chars < text.length ? text[0].toUpperCase() : shortLane(text);
+    const cell = html("span", "lane", isCut ? "…" : label);
+    if (isWord(text) && !isCut) cell.classList.add(text);
+    if (mayBePoison) cell.classList.add("risky");
+    if (wrong.includes(lane)) cell.classList.add("wrong");
+    if (/[01]/.test(bits)) cell.style.setProperty("--known", knownGradient(bits));
+    return cell;
+  });
+  const strip = html("div", "lanes", ...cells);
+  strip.style.gridTemplateColumns = `repeat(${perRow}, minmax(calc(${chars}ch + 8px), auto))`;
+  return strip;
+}
+
+function knownBits(bits) {
+  const classes = { 0: "bit-zero", 1: "bit-one" };
+  return html("td", "bits", ...bits.match(/(.)\1*/g).map((run) => html("span", classes[run[0]], run)));
+}
+
+function laneTable(node) {
+  const titles = ["lane", "value", "known bits", "sign bits", "poison"];
+  const isAlike = !node.lanes && node.known.every((known) => `${known}` === `${node.known[0]}`);
+  const rows = node.known.slice(0, isAlike ? 1 : undefined).map(([bits, signBits, mayBePoison], lane) => {
+    const text = node.lanes?.[lane] ?? "";
+    return html("tr", "", html("td", "faint", isAlike ? "all" : lane), html("td", isWord(text) ? `is-${text}` : "", text),
+      knownBits(bits), html("td", "", signBits),
+      html("td", mayBePoison ? "is-poison" : "faint", mayBePoison ? "may be" : "never"));
+  });
+  return html("table", "", html("tr", "", ...titles.map((title) => html("th", "", title))), ...rows);
+}
+
+// The result in the middle, the operands above and below it, and an arrow to each picked cell.
+function shuffleDiagram({ unit, mask, operands, result }) {
+  const texts = [result, ...operands].flatMap(({ cells }) => cells.filter((text) => !isWord(text)));
+  const chars = Math.max(2, ...texts.map((text) => shortLane(text).length));
+  const step = 7 * chars + 9, height = 20, middle = 74, parts = [], sources = [], rights = [0, 0];
+  const cell = (x, y, text, classes) => {
+    const label = isWord(text) && chars < text.length ? text[0].toUpperCase() : shortLane(text);
+    parts.push(svg("g", { class: `cell ${classes} ${isWord(text) ? text : ""}` },
+      svg("rect", { x, y, width: step - 2, height, rx: 3 }),
+      svg("text", { x: x + step / 2 - 1, y: y + 14 }, label)));
+  };
+  const label = (x, y, text) => parts.push(svg("text", { x, y, class: "label" }, text));
+  operands.forEach(({ name, cells }, index) => {
+    const side = index % 2, y = middle + (side ? 58 : -58), colour = `from-${index % 4}`;
+    label(rights[side], side ? y + height + 12 : y - 5, name);
+    cells.forEach((text, lane) => {
+      const x = rights[side] + lane * step;
+      cell(x, y, text || `${lane}`, mask.includes(sources.length) ? colour : "unused");
+      sources.push({ x, y: side ? y : y + height, side, colour, lane });
+    });
+    rights[side] += Math.max(cells.length * step, 7 * name.length) + 12;
+  });
+  mask.forEach((entry, lane) => {
+    const x = lane * step, source = sources[entry];
+    const fallback = source ? `${source.lane}` : { zero: "0", computed: "*" }[entry] ?? entry;
+    cell(x, middle, result.cells[lane] || fallback, source ? source.colour : `is-${entry}`);
+    if (!source) return;
+    const [from, to] = [source.x, x].map((edge) => edge + step / 2 - 1);
+    const [end, back] = source.side ? [middle + height + 1, 5] : [middle - 1, -5], bend = (source.y + end) / 2;
+    const d = `M${from},${source.y}C${from},${bend} ${to},${bend + back} ${to},${end}m-3,${back}l3,${-back}l3,${back}`;
+    parts.push(svg("path", { d, class: `arrow ${source.colour}` }));
+  });
+  label(mask.length * step + 3, middle + 8, result.name);
+  label(mask.length * step + 3, middle + 20, `${unit} bits`);
+  const width = Math.max(...rights, mask.length * step + 62) + 2;
+  const bottom = middle + height + (operands.length > 1 ? 76 : 4);
+  return svg("svg", { class: "shuffle", width, viewBox: `-1 0 ${width} ${bottom}`, role: "img" }, ...parts);
+}
