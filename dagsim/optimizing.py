@@ -97,7 +97,8 @@ def blame_passes(compiler: Compiler, function: Function, verdict: Verdict) -> Bl
             found, by, rule = verifier(each, list(pipeline.steps(pipeline.upgraded(each))))
             if by is not None:
                 what = (found.reason or "").partition("\n")[0]
-                return Blame(by, rule, f"after this pass, in @{quote_name(each.name)}, {what}")
+                source = next((x.source for x in pipeline.rules if x.name == rule), None)
+                return Blame(by, rule, f"in @{quote_name(each.name)}, {what}", source)
     return None
 
 

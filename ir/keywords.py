@@ -11,6 +11,11 @@ CASTS = _words(
     """trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr
     bitcast addrspacecast"""
 )
+CONSTANT_OPCODES = _words(
+    """add sub xor trunc ptrtoint ptrtoaddr inttoptr bitcast addrspacecast getelementptr
+    extractelement insertelement shufflevector"""
+)
+"""Those that LLVM 22 still has constant expressions for."""
 TERMINATORS = _words("ret br switch unreachable")
 UNSUPPORTED_OPCODES = {
     **dict.fromkeys(

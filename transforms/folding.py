@@ -19,7 +19,7 @@ from ir.types import (
     member_type,
 )
 from ir.values import Aggregate, Constant, Instruction, Module, Poison, Scalar, Undef, Value
-from transforms.constants import from_lanes, lanes_of, zero
+from transforms.constants import from_lanes, integer, lanes_of, zero
 from transforms.effects import DIVISIONS, intrinsic_of, is_lanewise
 
 _KEEP_UNDEF = ("add", "sub", "xor", "trunc", "bitcast", "fneg")
@@ -70,7 +70,9 @@ def _moved(instruction: Instruction, rows: list[list[Constant]]) -> list[Constan
     if instruction.opcode == "shufflevector":
         mask_indices = instruction.indices[:1] if source.scalable else instruction.indices
         both = rows[0] + rows[1]
-        return [poison if index < 0 else both[index] for index in mask_indices]
+        # Undef says less than poison would, but it is what LLVM gives.
+        gap = Undef(poison.type) if max(mask_indices) >= 0 else poison
+        return [gap if index < 0 else both[index] for index in mask_indices]
     [index] = rows[-1]
     if not isinstance(index, Scalar) or index.bits >= source.count:
         return None
@@ -102,14 +104,16 @@ def _one_for_all(type_: Type) -> Type:
 
 
 def _computed(instruction: Instruction, rows: list[list[Constant]]) -> Constant | None:
-    """By the interpreter, with zero for undef. Where it allows several results, one is taken."""
+    """By the interpreter, with one value for undef. Of several results, any one is taken."""
     from ir.interpreter.constants import constant_value, evaluate_alone, require_supported
     from ir.interpreter.lanes import leaves_of
 
     if instruction.opcode in DIVISIONS:
         if not all(isinstance(lane, Scalar) and lane.bits for lane in rows[1]):
             return Poison(instruction.type)
-    defined = [[zero(x.type) if isinstance(x, Undef) else x for x in row] for row in rows]
+    defined = [
+        [_for_undef(instruction, x) if isinstance(x, Undef) else x for x in row] for row in rows
+    ]
     operands = [from_lanes(_one_for_all(x.type), r) for x, r in zip(instruction.operands, defined)]
     single = replace(instruction, type=_one_for_all(instruction.type), operands=[*operands])
     try:
@@ -138,12 +142,20 @@ def _computed(instruction: Instruction, rows: list[list[Constant]]) -> Constant 
     )
 
 
+def _for_undef(instruction: Instruction, lane: Undef) -> Constant:
+    """Any value would do. As in LLVM, it is a NaN for arithmetic on floats."""
+    is_ones = instruction.opcode in (*keywords.FLOAT_BINARY, "fcmp", "or")
+    return integer(lane.type, -1 if is_ones else 0)
+
+
 def _stays_undef(instruction: Instruction, rows: list[list[Constant]], lane: int) -> bool:
-    if instruction.opcode not in _KEEP_UNDEF or instruction.flags & keywords.FAST_MATH:
-        return False
+    opcode = instruction.opcode
     if not is_lanewise(instruction):
-        return all(isinstance(each, Undef) for each in rows[0])
-    return any(isinstance(row[lane], Undef) for row in rows)
+        return opcode == "bitcast" and all(isinstance(each, Undef) for each in rows[0])
+    undefs = [isinstance(row[lane], Undef) for row in rows]
+    if opcode in _KEEP_UNDEF or instruction.predicate in ("eq", "ne"):
+        return any(undefs)
+    return opcode in ("and", "or", "mul") and all(undefs)
 
 
 def _preferred(bits: int, width: int) -> int:

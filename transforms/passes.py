@@ -41,7 +41,7 @@ class Pipeline:
         kept = {name: each for name, each in module.functions.items() if not is_generic(name)}
         self.module = replace(module, functions=kept, variables=dict(module.variables))
         """A copy, which gains the declarations that the new functions need."""
-        self.passes, self._rules, self._vectorizer = passes, rules, vectorizer
+        self.passes, self.rules, self._vectorizer = passes, rules, vectorizer
 
     def upgraded(self, function: Function) -> Function:
         copy = copy_function(function)
@@ -67,7 +67,7 @@ class Pipeline:
             case "dce":
                 eliminate_dead_code(step.after)
             case "instcombine":
-                step = replace(step, rules=combine(self.module, step.after, self._rules, rewrites))
+                step = replace(step, rules=combine(self.module, step.after, self.rules, rewrites))
             case "loop-vectorize" if not by.parameters.get("vectorize-forced-only"):
                 step = replace(step, remarks=self._vectorizer(self.module, step.after))
             case "scalarizer":

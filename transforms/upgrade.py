@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ir.intrinsics import is_generic
+from ir.keywords import CONSTANT_OPCODES
 from ir.types import LaneType, alignment, element_of
 from ir.values import Expression, Function, Instruction, Scalar, Value
 from transforms.builder import Builder
@@ -10,8 +11,6 @@ from transforms.editing import clone
 from transforms.effects import intrinsic_of
 
 _ALIGNMENT_OPERANDS = {"masked.load": 1, "masked.gather": 1, "masked.store": 2, "masked.scatter": 2}
-_CONSTANT_OPCODES = """add sub xor trunc ptrtoint ptrtoaddr inttoptr bitcast addrspacecast
-    getelementptr extractelement insertelement shufflevector""".split()
 
 
 def upgrade(builder: Builder) -> None:
@@ -55,6 +54,6 @@ def _spelled_out(builder: Builder, value: Value) -> Value:
         return value
     made = clone(value.instruction)
     made.operands = [_spelled_out(builder, operand) for operand in made.operands]
-    if made.opcode in _CONSTANT_OPCODES and made.operands == value.instruction.operands:
+    if made.opcode in CONSTANT_OPCODES and made.operands == value.instruction.operands:
         return value
     return builder.add(made)

@@ -68,9 +68,9 @@ def operand_with_itself(at: Site, each: Instruction) -> Value | None:
     return left if each.opcode in ("and", "or") else integer(each.type, holds)
 
 
-@rules.on("and", "or", "xor")
+@rules.on("and", "or", "xor", "add")
 def operand_with_its_inverse(at: Site, each: Instruction) -> Value | None:
-    """x & ~x → 0; x | ~x and x ^ ~x → -1."""
+    """x & ~x → 0; x | ~x, x ^ ~x and x + ~x → -1."""
     left, right = each.operands
     if inverted(right) is not left and inverted(left) is not right:
         return None
@@ -78,7 +78,7 @@ def operand_with_its_inverse(at: Site, each: Instruction) -> Value | None:
 
 
 @rules.on("add", "mul", "and", "or", "xor")
-def gather_constants(at: Site, each: Instruction) -> Value | None:
+def reassociate_constants(at: Site, each: Instruction) -> Value | None:
     """(x op C) op D → x op (C op D)."""
     match each.operands:
         case [Instruction(_, each.opcode, [x, Constant() as first]) as inner, Constant() as second]:

@@ -22,6 +22,19 @@ def bitcast_chain(at: Site, cast: Instruction) -> Value | None:
     return None
 
 
+@rules.on("bitcast")
+def load_as_its_bitcast(at: Site, cast: Instruction) -> Value | None:
+    """bitcast (load p) → a load of that type, if nothing else uses the load."""
+    match cast.operands:
+        case [Instruction(_, "load", [pointer]) as load] if at.body.has_one_use(load):
+            if not load.flags and width_of(load) % 8 == 0 == width_of(cast) % 8:
+                made = at.like(load, cast.type, [pointer], cast.name)
+                made.attributes = {}
+                at.body.insert_before(load, [at.output.pop()])
+                return made
+    return None
+
+
 @rules.on(_EXTENSIONS, "trunc", "fpext")
 def cast_in_two_steps(at: Site, cast: Instruction) -> Value | None:
     """Two extensions of one kind, two truncations, or sext (zext x) → one cast."""
@@ -30,6 +43,28 @@ def cast_in_two_steps(at: Site, cast: Instruction) -> Value | None:
             return at.cast("zext", x, cast.type)
         case _, [Instruction(_, cast.opcode, [x])]:
             return at.cast(cast.opcode, x, cast.type)
+    return None
+
+
+@rules.on("sitofp", "uitofp")
+def convert_an_extension(at: Site, cast: Instruction) -> Value | None:
+    """sitofp (sext x) → sitofp x; sitofp (zext x) and uitofp (zext x) → uitofp x."""
+    match cast.opcode, cast.operands:
+        case _, [Instruction(_, "zext", [x])]:
+            return at.cast("uitofp", x, cast.type)
+        case "sitofp", [Instruction(_, "sext", [x])]:
+            return at.cast("sitofp", x, cast.type)
+    return None
+
+
+@rules.on(_EXTENSIONS)
+def extend_a_sign_test(at: Site, cast: Instruction) -> Value | None:
+    """sext (x < 0) → ashr x, 31, and zext (x < 0) → lshr x, 31, if that has the type of x."""
+    match cast.operands:
+        case [Instruction(_, "icmp", [x, bound], predicate="slt")] if splat_bits(bound) == 0:
+            if x.type == cast.type:
+                shift = "ashr" if cast.opcode == "sext" else "lshr"
+                return at.binary(shift, x, integer(x.type, width_of(x) - 1))
     return None
 
 

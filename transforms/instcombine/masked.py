@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+from ir.types import VectorType
 from ir.values import Instruction, Poison, Undef, Value
 from transforms.constants import splat_bits, zero
 from transforms.effects import intrinsic_of, is_removable
@@ -15,6 +16,11 @@ from transforms.instcombine.rules import Rules, Site
 rules = Rules()
 _LOADS = ("masked.load", "masked.gather")
 _FURTHEST_MOVE = 256
+
+
+def _alignment(access: Instruction, pointer_position: int) -> int:
+    align = access.argument_attributes[pointer_position].get("align")
+    return align if isinstance(align, int) else 1
 
 
 def _hidden_loads(select: Instruction) -> Iterator[tuple[Instruction, Value]]:
@@ -98,6 +104,18 @@ def store_of_no_lanes(at: Site, store: Instruction) -> Value | None:
     return Poison(store.type) if splat_bits(store.operands[2]) == 0 else None
 
 
+@rules.on("masked.gather")
+def gather_from_one_address(at: Site, gather: Instruction) -> Value | None:
+    """A gather of every lane from a splat of one address → a splat of one load."""
+    pointers, mask, _ = gather.operands
+    match pointers:
+        case Instruction(_, "shufflevector", [source, _]) if set(pointers.indices) == {0}:
+            if splat_bits(mask) == 1 and isinstance(gather.type, VectorType):
+                value = at.load(gather.type.element, at.extract(source, 0), _alignment(gather, 0))
+                return at.splat(value, gather.type)
+    return None
+
+
 @rules.on("masked.load", "masked.store")
 def access_of_every_lane(at: Site, access: Instruction) -> Value | None:
     """A masked load or store with every lane on → a plain one."""
@@ -107,6 +125,5 @@ def access_of_every_lane(at: Site, access: Instruction) -> Value | None:
     # Lanes of less than a byte are packed by a plain access.
     if splat_bits(mask) != 1 or width_of(data) % 8:
         return None
-    align = access.argument_attributes[position].get("align")
-    align = align if isinstance(align, int) else 1
+    align = _alignment(access, position)
     return at.store(data, pointer, align) if position else at.load(data.type, pointer, align)

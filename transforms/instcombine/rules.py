@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from ir.values import Function, Instruction, Module, Value
 from transforms.body import Body
@@ -33,6 +34,11 @@ class Rule:
     kinds: tuple[str, ...]
     """Opcodes, and intrinsics without `llvm.`. With none, it looks at every instruction."""
     is_sound: bool
+
+    @property
+    def source(self) -> str:
+        code = self.function.__code__
+        return f"transforms/instcombine/{Path(code.co_filename).name}:{code.co_firstlineno}"
 
     @property
     def description(self) -> str:

@@ -59,13 +59,19 @@ def select_of_undefined_arm(at: Site, select: Instruction) -> Value | None:
 @rules.on("select")
 def select_on_inverse(at: Site, select: Instruction) -> Value | None:
     """select (not c), x, y → select c, y, x."""
+    plain = inverted(select.operands[0])
+    return None if plain is None or _is_logical(select) else _turned(at, select, plain)
+
+
+def _is_logical(select: Instruction) -> bool:
+    """`select c, x, false` and `select c, true, x` are LLVM's and and or that stop poison."""
     condition, chosen, other = select.operands
-    # As LLVM does, this keeps `select c, x, false` and `select c, true, x`, its logical and and or.
-    is_logical = select.type == condition.type and (splat_bits(other) == 0 or is_all_ones(chosen))
-    if (plain := inverted(condition)) is None or is_logical:
-        return None
+    return select.type == condition.type and (splat_bits(other) == 0 or is_all_ones(chosen))
+
+
+def _turned(at: Site, select: Instruction, opposite_condition: Value) -> Instruction:
     select.metadata = tuple(pair for pair in select.metadata if pair[0] != "!prof")
-    return at.update(select, plain, other, chosen)
+    return at.update(select, opposite_condition, *select.operands[:0:-1])
 
 
 @rules.on("select")
@@ -95,7 +101,7 @@ def select_of_one_and_zero(at: Site, select: Instruction) -> Value | None:
 
 
 @rules.on("select")
-def select_as_logic(at: Site, select: Instruction) -> Value | None:
+def select_of_booleans(at: Site, select: Instruction) -> Value | None:
     """select c, x, false → and c, x; select c, true, x → or c, x; if x cannot be poison."""
     condition, chosen, other = select.operands
     if select.type != condition.type:
@@ -207,6 +213,8 @@ def select_into_operator(at: Site, select: Instruction) -> Value | None:
         if not at.body.has_one_use(operation) or not _is_worth_selecting(x, bits):
             continue
         flags, select_flags = operation.flags, frozenset[str]()
+        if width_of(select) == 1:
+            flags -= {"nsw"}  # As a signed number, the identity of mul is -1 there.
         if operation.opcode in keywords.FLOAT_BINARY:
             # Arithmetic may change the bits of a NaN, which the select would have kept.
             if "nnan" not in select.flags and not is_never_nan(kept):
@@ -232,3 +240,14 @@ def _flags_for_operand(select: Instruction, operation: Instruction) -> frozenset
     """An infinite operand may give a NaN, so a finite result alone does not rule one out."""
     is_finite = "ninf" in operation.flags or select.flags >= {"nnan", "ninf"}
     return select.flags | {"ninf"} if is_finite else select.flags - {"ninf"}
+
+
+@rules.on("select")
+def select_on_strict_comparison(at: Site, select: Instruction) -> Value | None:
+    """select (a != b), x, y → select (a == b), y, x, and likewise for <= and >=."""
+    match select.operands[0]:
+        case Instruction(_, "icmp", predicate="ne" | "ule" | "uge" | "sle" | "sge") as compare:
+            if at.body.has_one_use(compare) and not _is_logical(select):
+                compare.predicate = opposite(compare)
+                return _turned(at, select, compare)
+    return None

@@ -255,6 +255,20 @@ def shuffle_past_unread_insert(at: Site, shuffle: Instruction) -> Value | None:
     return None
 
 
+@rules.on("shufflevector")
+def shuffle_of_one_insert(at: Site, shuffle: Instruction) -> Value | None:
+    """A shuffle that puts one inserted value into another vector → an insert into that."""
+    lanes = _picks(shuffle) if _is_fixed(shuffle) else []
+    for insert, other in (shuffle.operands, shuffle.operands[::-1]):
+        if not isinstance(insert, Instruction) or insert.opcode != "insertelement":
+            continue
+        changed = [n for n, lane in enumerate(lanes) if lane not in (None, (other, n))]
+        if other.type == shuffle.type and len(changed) == 1 and not isinstance(other, Poison):
+            if lanes[changed[0]] == (insert, _position(insert)):
+                return at.insert(other, insert.operands[1], changed[0])
+    return None
+
+
 @rules.on(BINARY - {*DIVISIONS}, "icmp", "fcmp")
 def operation_before_shuffle(at: Site, each: Instruction) -> Value | None:
     """op (shuffle v, mask), (shuffle w, mask) → shuffle (op v, w), mask. A splat may stand in."""

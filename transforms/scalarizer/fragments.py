@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ir.keywords import CONSTANT_OPCODES
 from ir.types import I8, I32, LaneType, VectorType, allocation_size
 from ir.values import Constant, Expression, Function, Instruction, Module, Poison, Scalar, Value
 from transforms.body import Body
@@ -33,7 +34,7 @@ class Fragments:
         if made.opcode not in ("call", "freeze", "phi"):
             if folded := fold(self.build.module, made):
                 return folded
-        if made.opcode == "getelementptr" and all(isinstance(x, Constant) for x in made.operands):
+        if made.opcode in CONSTANT_OPCODES and all(isinstance(x, Constant) for x in made.operands):
             return Expression(made.type, made)
         made.location = before.location
         self.body.insert_before(before, [made])
