@@ -151,7 +151,9 @@ class Compiler:
         gc.disable()
         try:
             source = self.optimized(function)
-            return compile_function(source, choice.target, self._rewriter(choice), recording)
+            compiled = compile_function(source, choice.target, self._rewriter(choice), recording)
+            compiled.function.symbol = function  # Calls name the function, and not its copy.
+            return compiled
         except InputError:
             raise
         except CodegenError as error:

@@ -41,5 +41,7 @@ def isolated(module: Module, *roots: Function) -> Module:
     kept = set(needed)
     functions = {name: each for name, each in module.functions.items() if each in kept}
     functions |= {each.name: each for each in needed if isinstance(each, Function)}
+    # A root may be a changed copy of a function that calls itself.
+    functions |= {root.name: root for root in roots}
     variables = {name: each for name, each in module.variables.items() if each in kept}
     return replace(module, functions=functions, variables=variables)

@@ -152,6 +152,22 @@ def test_check_compares_with_the_function_as_it_was_written(opt):
     assert opt(MASKED_SUM, "--passes=instcombine,scalarizer", command="check")[0] == 0
 
 
+def test_a_function_can_call_itself_after_the_passes(opt):
+    text = """define i8 @f(i2 %n) {
+      %done = icmp eq i2 %n, 0
+      br i1 %done, label %end, label %more
+    more:
+      %less = sub i2 %n, 1
+      %inner = call i8 @f(i2 %less)
+      %r = mul i8 %inner, 2
+      ret i8 %r
+    end:
+      ret i8 3
+    }"""
+    status, out, _ = opt(text, "--passes=instcombine", command="check")
+    assert status == 0 and "pass" in out
+
+
 def test_compile_runs_the_passes_first(opt):
     flags = ["--mattr=avx2", "--function=sum_step"]
     assert "blendv" in opt(MASKED_SUM, *flags, command="compile")[1]

@@ -9,9 +9,8 @@ import pytest
 from dagsim.cli import main
 
 ROOT = Path(__file__).parents[2]
-TRANSCRIPTS = re.findall(
-    r"```console\n\$ dagsim (.*)\n([^`]*)```", (ROOT / "README.md").read_text()
-)
+PAGES = "".join((ROOT / name).read_text() for name in ("README.md", "docs/passes.md"))
+TRANSCRIPTS = re.findall(r"```console\n\$ dagsim (.*)\n([^`]*)```", PAGES)
 
 
 @pytest.mark.parametrize(("command", "shown"), TRANSCRIPTS, ids=lambda text: text.split()[0])

@@ -211,7 +211,7 @@ define <2 x i8> @select-of-one-and-zero(<2 x i1> %c, <2 x i1> %d) {
   ret <2 x i8> %r
 }
 
-define i1 @select-of-booleans(i1 %c, i1 noundef %d, i1 noundef %e) {
+define i1 @logical-select-as-bitwise(i1 %c, i1 noundef %d, i1 noundef %e) {
   %a = select i1 %c, i1 %d, i1 false
   %r = select i1 %a, i1 true, i1 %e
   ret i1 %r

@@ -101,7 +101,7 @@ def select_of_one_and_zero(at: Site, select: Instruction) -> Value | None:
 
 
 @rules.on("select")
-def select_of_booleans(at: Site, select: Instruction) -> Value | None:
+def logical_select_as_bitwise(at: Site, select: Instruction) -> Value | None:
     """select c, x, false → and c, x; select c, true, x → or c, x; if x cannot be poison."""
     condition, chosen, other = select.operands
     if select.type != condition.type:
