@@ -94,7 +94,7 @@ def driver(function: Function, iterations: int, repeats: int) -> str:
 
 
 def assembly(module: Module, options: dagsim.Options, name: str) -> str:
-    """The function goes by the name, and its loops start on a cache line as far as it does."""
+    """The name is the only one that it exports, so that two forms can be linked together."""
     output, [symbol] = dagsim.compile_module(module, options), options.functions
     for failure in output.failures:
         raise failure.error
@@ -103,7 +103,7 @@ def assembly(module: Module, options: dagsim.Options, name: str) -> str:
 
 
 def measure(module: Module, options: dagsim.Options, source: str) -> list[float] | None:
-    """The least processor time that a call takes, before and after. None if it crashed."""
+    """The least processor time that a call takes, before and after. None if it cannot run."""
     with tempfile.TemporaryDirectory() as folder:
         files = {
             "driver.c": source,
@@ -112,7 +112,8 @@ def measure(module: Module, options: dagsim.Options, source: str) -> list[float]
         }
         for name, text in files.items():
             Path(folder, name).write_text(text)
-        subprocess.check_call([tool("cc", "gcc", "clang"), "-O1", *files, "-o", "run"], cwd=folder)
+        if subprocess.call([tool("gcc", "clang", "cc"), "-O1", *files, "-o", "run"], cwd=folder):
+            return None
         run = subprocess.run([Path(folder, "run")], capture_output=True, text=True)
         return None if run.returncode else list(map(float, run.stdout.split()))
 
@@ -145,11 +146,14 @@ def main() -> int:
         if times := chosen and measure(module, replace(options, functions=(name,)), source):
             row += [f"{times[0] / times[1]:.2f}", *(f"{1e9 * time:.0f}" for time in times)]
             slower += [name] * (times[0] / times[1] < _CLEARLY_SLOWER)
-        table.add_row(*row, *["crashed"] * (times is None))
+        table.add_row(*row, *["cannot run"] * (times is None))
     Console().print(table)
     print(f"Clearly slower than the scalar loop: {', '.join(slower) or 'none'}")
     return int(bool(slower) and flags.force_vector_width is None)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except (dagsim.InputError, subprocess.CalledProcessError) as error:
+        sys.exit(f"error: {error}")

@@ -24,7 +24,8 @@ def cost_command(flags: Namespace, options: dagsim.Options, reporter: Reporter) 
         text = printable("\n".join("\n".join(_loop_lines(loop)) + "\n" for loop in report.loops))
     if not report.loops and not report.failures:
         reporter.warn(["there is no loop to cost"])
-    finish(dagsim.Output(text, report.failures, report.warnings), flags, reporter, bool(text))
+    output = dagsim.Output(text, report.failures, report.warnings)
+    finish(output, flags, reporter, keep_going=flags.output == "-")
 
 
 def _loop_lines(loop: LoopReport) -> Iterator[str]:

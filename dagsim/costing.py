@@ -51,9 +51,8 @@ def cost_module(module: Module, options: Options | None = None) -> CostReport:
     options = options or Options()
     check_width(options.force_vector_width)
     is_arm = _is_arm(options.target, module)
-    compiler = Compiler(
-        module, replace(options, target=TargetFlags("aarch64")) if is_arm else options
-    )
+    flags = TargetFlags("aarch64") if is_arm else options.target
+    compiler = Compiler(module, replace(options, target=flags))
     loops, failures = [], []
     for function in compiler.functions():
         try:

@@ -41,11 +41,7 @@ def vectorize(
 
 
 def explain(
-    module: Module,
-    function: Function,
-    costs: Costs,
-    width: int | None = None,
-    tail_fold: bool = False,
+    module: Module, function: Function, costs: Costs, width: int | None, tail_fold: bool
 ) -> list[LoopReport]:
     """What `vectorize` would do. The function stays as it is."""
     return [report for report, _ in _decide(module, function, costs, width, tail_fold)]

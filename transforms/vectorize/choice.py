@@ -43,9 +43,7 @@ def choose(analysis: Analysis, costs: Costs, forced: int | None, folds_tail: boo
     if folds_tail and choice.winner is scalar:
         unfolded = _cheapest(analysis, scalar, [plan(width, False) for width in widths])
         if unfolded.winner is not scalar:
-            reason = (
-                f"folding the tail does not pay at any width; with an epilogue, {unfolded.reason}"
-            )
+            reason = f"folding the tail never pays; with an epilogue, {unfolded.reason}"
             choice = unfolded._replace(reason=reason)
     return choice._replace(reason=f"{choice.reason}; no wider, as {limit}") if limit else choice
 

@@ -53,19 +53,15 @@ class Counters:
         if key in self._made:
             return self._made[key]
         if type_ == PTR:
-            first = self.lane(form, PTR, 0)
-            self._made[key] = self._builder.address(
-                I8, first, self._ramp(form.step, I64), "pointers"
-            )
+            first, offsets = self.lane(form, PTR, 0), self._ramp(form.step, I64)
+            self._made[key] = self._builder.address(I8, first, offsets, "pointers")
             return self._made[key]
         start = self._ramp(form.step, type_)
         if form.start:
             starts = expander.splat(expander.number(form.start, type_), width)
             start = expander.builder.binary("add", starts, start)
         step = expander.splat(expander.number(form.step * width, type_), width)
-        phi = self.carry(
-            start, "vec.ind", lambda: self._builder.binary("add", phi, step, "vec.ind.next")
-        )
+        phi = self.carry(start, "vec.ind", lambda: self._builder.binary("add", phi, step))
         self._made[key] = phi
         return phi
 

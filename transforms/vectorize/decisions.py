@@ -12,7 +12,7 @@ from transforms.vectorize import idioms
 from transforms.vectorize.flatten import could_trap, is_speculatable
 from transforms.vectorize.legality import Analysis
 from transforms.vectorize.memory import Access, pointer_of
-from transforms.vectorize.plan import PREDICATED_SHARE, AddressCost, Treatment
+from transforms.vectorize.plan import IN_SCALARS, PREDICATED_SHARE, AddressCost, Treatment
 from transforms.vectorize.prices import Prices
 from transforms.vectorize.scalar_costs import BRANCH
 from transforms.vectorize.target import Stride
@@ -68,7 +68,7 @@ class Decisions:
             operands = operands[:-1]
         for index, operand in enumerate(operands):
             is_scalar = idioms.stays_scalar(step, index, analysis.is_uniform(operand))
-            if is_scalar or decision in ("uniform", "scalarize", "predicate"):
+            if is_scalar or decision in IN_SCALARS:
                 yield operand, "lanes"
             elif (access and index == len(step.operands) - 1) or self.is_in_gather(step):
                 yield operand, "indices"

@@ -68,11 +68,11 @@ class Dependences:
         else:
             (low, length), (other_low, other_length) = self._extent(first), self._extent(second)
             text = f"{self._names(first, second)} overlap"
-            for gap, span in ((other_low - low, length), (low - other_low, other_length)):
+            for gap, reach in ((other_low - low, length), (low - other_low, other_length)):
                 # Such a check could pass only if the loop were too short to gain anything.
-                if gap.bounds()[1] < _NEAR_BYTES < span.bounds()[1]:
+                if gap.bounds()[1] < _NEAR_BYTES < reach.bounds()[1]:
                     raise Refusal(f"{text}, at a distance that varies")
-                self._hazards.append(Hazard(gap, span, text))
+                self._hazards.append(Hazard(gap, reach, text))
 
     def _at_distance(self, first: Access, second: Access, distance: int, stride: int) -> None:
         def meet(lag: int) -> bool:

@@ -157,9 +157,8 @@ class FlatBody:
             if len(self._successors(source)) > 1:
                 chosen = self._chosen(source, target)
                 # Unlike `and`, a select hides a condition that is poison where it was not reached.
-                taken = (
-                    self._mask(source, "select", taken, chosen, integer(I1, 0)) if taken else chosen
-                )
+                never = integer(I1, 0)
+                taken = self._mask(source, "select", taken, chosen, never) if taken else chosen
             self._edges[source, target] = taken
         return self._edges[source, target]
 

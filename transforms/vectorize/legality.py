@@ -102,9 +102,9 @@ class Analysis:
         body, (start, update) = self.body, phi.operands
         if not isinstance(update, Instruction) or update.opcode not in ("fadd", "fsub"):
             return
-        first, step = update.operands[
-            :: 1 if update.opcode == "fsub" or update.operands[0] is phi else -1
-        ]
+        first, step = update.operands
+        if update.opcode == "fadd" and step is phi:
+            first, step = step, first
         if "reassoc" in update.flags and first is phi and body.is_invariant(step):
             origin = body.origins[update]
             count = body.add(origin, Instruction(phi.type, "uitofp", [self._ordinal(origin)]))

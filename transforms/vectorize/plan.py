@@ -12,6 +12,8 @@ from transforms.vectorize.groups import Group
 Decision = Literal[
     "widen", "uniform", "scalarize", "predicate", "masked", "interleave", "gather-scatter"
 ]
+IN_SCALARS = ("uniform", "scalarize", "predicate")
+"""The decisions that make scalar copies of a step."""
 PREDICATED_SHARE = 0.5
 """How often a conditional block is taken to run."""
 

@@ -45,10 +45,13 @@ class _Probe:
         lanes = vector_of(self._lane, type_.count)
         return self._outside.icmp("sgt", self.input(lanes), self.input(lanes))
 
-    def broadcast(self, type_: VectorType) -> Value:
-        if type_.element == I1:
-            return self.input(type_)
-        return self._outside.splat(self.input(type_.element), type_)
+    def stand_in(self, value: Value, type_: Type, is_uniform: bool) -> Value:
+        """An input that selection can know as much about as it could about the value."""
+        if isinstance(value, Scalar):
+            return splat(type_, value)
+        if is_uniform and isinstance(type_, VectorType) and type_.element != I1:
+            return self._outside.splat(self.input(type_.element), type_)
+        return self.input(type_)
 
     def price(self, *results: Value) -> float:
         outside, (_, priced, after) = self._outside, self._blocks
@@ -85,23 +88,16 @@ class Prices:
         """Each but the last is used by a later one alone. With `is_uniform`, they are widened."""
         probe = self._probe()
         made: dict[Value, Value] = {}
-
-        def operand(step: Instruction, index: int) -> Value:
-            value = step.operands[index]
-            is_wide = is_uniform and not idioms.stays_scalar(step, index, is_uniform(value))
-            is_wide = is_wide and step.opcode != "load"
-            if isinstance(value, Scalar):
-                return splat(self._vector(value.type), value) if is_wide else value
-            if value not in made and is_wide and is_uniform:
-                make = probe.broadcast if is_uniform(value) else probe.input
-                made[value] = make(self._vector(value.type))
-            return made.get(value) or probe.input(value.type)
-
         for step in steps:
-            operands = [operand(step, index) for index in range(len(step.operands))]
+            for index, value in enumerate(step.operands):
+                is_same = is_uniform is None or is_uniform(value)
+                is_wide = is_uniform is not None and step.opcode != "load"
+                is_wide = is_wide and not idioms.stays_scalar(step, index, is_same)
+                if value not in made:
+                    type_ = self._vector(value.type) if is_wide else value.type
+                    made[value] = probe.stand_in(value, type_, is_same)
             type_ = self._vector(step.type) if is_uniform else step.type
-            made[step] = like = probe.builder.like(step, type_, operands)
-            like.metadata = ()
+            made[step] = probe.builder.like(step, type_, [made[each] for each in step.operands])
         return probe.price(made[steps[-1]])
 
     def counter(self, type_: Type) -> float:
@@ -113,9 +109,8 @@ class Prices:
         return self._of(lambda builder, value: builder.splat(value, self._vector(type_)), type_)
 
     def pack(self, type_: Type) -> float:
-        return self._of(
-            lambda builder, *lanes: idioms.packed(builder, lanes), *[type_] * self.width
-        )
+        types = [type_] * self.width
+        return self._of(lambda builder, *lanes: idioms.packed(builder, lanes), *types)
 
     def unpack(self, type_: Type, lanes: Iterable[int] | None = None) -> float:
         probe = self._probe()

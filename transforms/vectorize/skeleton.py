@@ -134,16 +134,16 @@ class _Rewrite:
             phi = self._body.twins[original]
             assert isinstance(phi, Instruction)
             incoming = [(phi.operands[0], block) for block in self._bypasses]
-            for block in after_vector:
-                form = self._analysis.evolution.of(phi)
-                value = (
-                    self._expander.at(form, self._done, phi.type) if form else self._results[phi]
-                )
-                incoming.append((value, block))
-            around = original.operands[original.blocks.index(self._loop.latch)]
-            original.operands = [phis.phi(phi.type, incoming, "resume"), around]
-            original.blocks = [self._scalar, self._loop.latch]
+            incoming += [(self._resumed(phi), block) for block in after_vector]
+            latch, edges = self._loop.latch, original.blocks.count(self._loop.latch)
+            around = original.operands[original.blocks.index(latch)]
+            original.operands = [phis.phi(phi.type, incoming, "resume"), *[around] * edges]
+            original.blocks = [self._scalar, *[latch] * edges]
         phis.jump(self._loop.header)
+
+    def _resumed(self, phi: Instruction) -> Value:
+        form = self._analysis.evolution.of(phi)
+        return self._expander.at(form, self._done, phi.type) if form else self._results[phi]
 
     def _final(self, value: Value) -> Value:
         """What a step holds in the last iteration, if the vector loop ran that."""

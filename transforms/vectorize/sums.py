@@ -132,10 +132,8 @@ def quotient(number: Sum, divisor: Sum) -> Sum:
     if divisor.constant == 1:
         return number
     (low, high), (least, most) = number.bounds(), divisor.bounds()
-    bounds = low // most, high // max(1, least)
-    return Sum.of(
-        bounds[0] if bounds[0] == bounds[1] else Operation("udiv", number, divisor, bounds)
-    )
+    low, high = low // most, high // max(1, least)
+    return Sum.of(low if low == high else Operation("udiv", number, divisor, (low, high)))
 
 
 def extreme(name: str, left: Sum, right: Sum) -> Sum:
@@ -145,9 +143,8 @@ def extreme(name: str, left: Sum, right: Sum) -> Sum:
     if first[1] <= second[0] or second[1] <= first[0]:
         return right if (first[1] <= second[0]) == is_max else left
     pick = max if is_max else min
-    return Sum.of(
-        Operation(name, left, right, (pick(first[0], second[0]), pick(first[1], second[1])))
-    )
+    bounds = pick(first[0], second[0]), pick(first[1], second[1])
+    return Sum.of(Operation(name, left, right, bounds))
 
 
 class Hazard(NamedTuple):

@@ -9,7 +9,7 @@ from transforms.vectorize.flatten import is_speculatable
 from transforms.vectorize.legality import Analysis
 from transforms.vectorize.loops import mention
 from transforms.vectorize.memory import Access
-from transforms.vectorize.plan import Plan, Treatment
+from transforms.vectorize.plan import IN_SCALARS, Plan, Treatment
 from transforms.vectorize.prices import Prices
 from transforms.vectorize.scalar_costs import BRANCH, SCALES, absorbed_operand, scalar_cost
 
@@ -32,7 +32,7 @@ class _Costing:
         self._decisions, self._plan, self._treatments = decisions, plan, plan.treatments
         self._analysis, self._prices = decisions.analysis, decisions.prices
         self._homes = {x: block for block in self._analysis.loop.blocks for x in block.instructions}
-        self._cursors: set[object] = set()
+        self._paid: set[object] = set()
 
     def run(self) -> None:
         for step, treatment in self._treatments.items():
@@ -86,11 +86,7 @@ class _Costing:
     def _is_vector(self, value: Value) -> bool:
         """Whether its lanes have to be taken out of a vector."""
         treatment = self._treatments.get(value) if isinstance(value, Instruction) else None
-        return treatment is not None and treatment.decision not in (
-            "uniform",
-            "scalarize",
-            "predicate",
-        )
+        return treatment is not None and treatment.decision not in IN_SCALARS
 
     def _unpacking(self, step: Instruction) -> float:
         needs = self._decisions.needs(step, Treatment("scalarize"))
@@ -105,7 +101,8 @@ class _Costing:
             share = decisions.share(step)
         treatment.cost = share * scalar_cost(step, prices) * (1 if is_once else prices.width)
         treatment.notes += ["runs half the time"] * (share < 1)
-        treatment.add(share * self._unpacking(step), "for unpacking operands")
+        treatment.cost += share * self._unpacking(step)
+        treatment.notes += ["unpacks its operands"] * bool(self._unpacking(step))
         if treatment.decision == "predicate" and not is_once:
             treatment.add(decisions.lane_tests(), "for a branch in each lane")
         elif treatment.decision == "predicate":
@@ -116,12 +113,8 @@ class _Costing:
         assert treatment.address is not None
         step, prices, decision = access.step, self._prices, treatment.decision
         if treatment.group:
-            anchor = treatment.group.anchor.step
-            members = [
-                x.step for x in treatment.group.members.values() if x.step in self._treatments
-            ]
             treatment.notes.append(f"a group with a stride of {treatment.group.factor}")
-            if step is not (anchor if anchor in members else members[0]):
+            if not self._pays_for(treatment.group):
                 return
             treatment.cost = prices.group(treatment.group)
         elif decision in ("widen", "masked"):
@@ -140,19 +133,24 @@ class _Costing:
         elif self._absorbs_packing(step):
             treatment.cost = prices.lane_accesses(access)
             if not access.address and self._is_vector(step.operands[-1]):
-                treatment.add(prices.unpack(step.operands[-1].type), "for unpacking operands")
+                treatment.add(prices.unpack(step.operands[-1].type), "for unpacking addresses")
         else:
             self._cost_scalars(step, treatment)
         treatment.add(treatment.address.cost, "for the address")
         self._cost_cursor(access, treatment)
 
+    def _pays_for(self, shared: object) -> bool:
+        """The first step to ask bears the cost of what several share."""
+        is_first = shared not in self._paid
+        self._paid.add(shared)
+        return is_first
+
     def _absorbs_packing(self, step: Instruction) -> bool:
         """Whether it is a scalarised access straight into or out of the lanes of a vector."""
         if step not in self._analysis.accesses or self._treatments[step].decision != "scalarize":
             return False
-        return (
-            self._is_vector(step.operands[0]) if step.opcode == "store" else self._is_packed(step)
-        )
+        is_load = step.opcode == "load"
+        return self._is_packed(step) if is_load else self._is_vector(step.operands[0])
 
     def _is_packed(self, step: Instruction) -> bool:
         return bool(self._decisions.wants[step].keys() - {"lanes"})
@@ -161,8 +159,7 @@ class _Costing:
         """An address that the loop's counter cannot index needs a pointer that is stepped."""
         if access.address and access.address.step and access.stride not in SCALES:
             start, step, _ = access.address
-            if (start - start.offset, step) not in self._cursors:
-                self._cursors.add((start - start.offset, step))
+            if self._pays_for((start - start.offset, step)):
                 treatment.add(1, "for stepping the pointer")
 
     def _cost_forwarding(self, load: Access, treatment: Treatment) -> None:
@@ -188,24 +185,21 @@ class _Costing:
         chain = self._single_use_chain(step)
         if not chain:
             return
-        members = [*chain, step]
-        widened = {each: self._treatments[each] for each in members}
+        widened = {each: self._treatments[each] for each in chain}
         share, width = self._decisions.share(step), self._plan.width
         unpacked_before = share * self._unpacking(step)
-        for each in chain:
-            self._treatments[each] = Treatment("predicate")
+        note = f"sunk into the block of {mention(self._analysis.body.origins[step])}"
+        self._treatments.update({each: Treatment("predicate", notes=[note]) for each in chain})
         for each in chain:
             sunk = self._treatments[each]
             sunk.cost = share * (width * scalar_cost(each, self._prices) + self._unpacking(each))
-            sunk.notes.append(
-                f"sunk into the block of {mention(self._analysis.body.origins[step])}"
-            )
         saved = unpacked_before - share * self._unpacking(step)
         discount = saved + sum(widened[x].cost - self._treatments[x].cost for x in chain)
         treatment.discount = discount
         if discount >= 0:
             treatment.sunk = chain
-            treatment.add(-saved, f"as its operands are sunk, for a discount of {discount:g}")
+            treatment.cost -= saved
+            treatment.notes.append(f"sinking its operands saves {discount:g}")
         else:
             self._treatments.update(widened)
             treatment.notes.append(f"sinking its operands would cost {-discount:g} more")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from ir.types import I1, PTR, VOID
+from ir.types import PTR, VOID
 from ir.values import Block, Instruction, Poison, Value
 from transforms.builder import Builder
 from transforms.vectorize import idioms
@@ -72,21 +72,19 @@ class Widener:
 
     def _write(self, step: Instruction, treatment: Treatment) -> None:
         access, decision = self._analysis.accesses.get(step), treatment.decision
+        is_consecutive = access is not None and access.is_consecutive
         if step in self.vectors or treatment.group:
             return
         if step.opcode == "phi":
             self._recur(step)
         elif decision == "uniform":
             # Of the stores to one address, the last lane's is the one that stays.
-            self._scalars[step, 0] = self._replicate(
-                step, self._width - 1 if step.type == VOID else 0
-            )
+            lane = self._width - 1 if step.type == VOID else 0
+            self._scalars[step, 0] = self._replicate(step, lane)
         elif decision == "scalarize":
             for lane in range(self._width):
                 self._scalars[step, lane] = self._replicate(step, lane)
-        elif decision == "predicate" and not (
-            access and access.is_consecutive and not treatment.sunk
-        ):
+        elif decision == "predicate" and (treatment.sunk or not is_consecutive):
             self._predicate(step, treatment.sunk)
         elif access:
             # The back end gives a masked access that the target lacks a branch for each lane.
@@ -139,15 +137,13 @@ class Widener:
             self._only_if(self.lane(guard, 0), step, 0, partial(run, 0))
             return
         mask = self._mask(step)
-        assert mask is not None and mask.type == vector_of(I1, self._width)
+        assert mask is not None
         bits = idioms.mask_bits(builder, mask)
-        for lane in range(1 if is_once else self._width):
-            is_on = (
-                idioms.is_nonzero(builder, bits)
-                if is_once
-                else idioms.has_lane(builder, bits, lane)
-            )
-            self._only_if(is_on, step, lane, partial(run, lane))
+        if is_once:
+            self._only_if(idioms.is_nonzero(builder, bits), step, 0, partial(run, 0))
+            return
+        for lane in range(self._width):
+            self._only_if(idioms.has_lane(builder, bits, lane), step, lane, partial(run, lane))
 
     def _only_if(
         self, is_on: Value, step: Instruction, lane: int, run: Callable[[], Value]

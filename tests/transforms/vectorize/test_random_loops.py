@@ -32,6 +32,6 @@ def test_explaining_changes_nothing():
     for seed in range(20):
         module = dagsim.parse_module(RandomLoop(seed).text)
         before, names = print_function(module.functions["f"]), list(module.functions)
-        [report] = explain(module, module.functions["f"], EvenCosts())
+        [report] = explain(module, module.functions["f"], EvenCosts(), None, False)
         assert (print_function(module.functions["f"]), list(module.functions)) == (before, names)
         assert report == vectorized(module, EvenCosts(), None, False)[1]
