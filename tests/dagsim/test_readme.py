@@ -9,7 +9,9 @@ import pytest
 from dagsim.cli import main
 
 ROOT = Path(__file__).parents[2]
-PAGES = "".join((ROOT / name).read_text() for name in ("README.md", "docs/passes.md"))
+PAGES = "".join(
+    (ROOT / name).read_text() for name in ("README.md", "docs/passes.md", "docs/vectorizer.md")
+)
 TRANSCRIPTS = re.findall(r"```console\n\$ dagsim (.*)\n([^`]*)```", PAGES)
 
 
