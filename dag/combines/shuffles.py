@@ -61,7 +61,7 @@ def shuffle_of_constants(dag: Dag, node: Node) -> Node | None:
 
 @rules.on(ops.SHUFFLE, at=Stage.EARLY)
 def shuffle_of_shuffle(dag: Dag, node: Node) -> Node | None:
-    """Two shuffles → one, if the first has no other user or only regroups lanes."""
+    """Two shuffles → one, if the first has no other user and that is no dearer."""
     inner = {
         source: lanes_of(source)
         for source in node.operands
@@ -71,9 +71,20 @@ def shuffle_of_shuffle(dag: Dag, node: Node) -> Node | None:
         return None
     merged = _look_through(lanes_of(node), inner)
     variables = [source for source in sources_of(merged) if source.op is not ops.CONSTANT]
-    if len(variables) <= 2 or _only_regroups(node) or all(map(_only_regroups, inner)):
-        return dag.shuffle(node.type, merged)
-    return None
+    if len(variables) > 2 and not _only_regroups(node) and not all(map(_only_regroups, inner)):
+        return None
+    result = dag.shuffle(node.type, merged)
+    return None if _is_dearer(result, [node, *inner]) else result
+
+
+def _is_dearer(merged: Node, chain: list[Node]) -> bool:
+    """Costs are known only for vectors that each fill a register."""
+    dag, picks = merged.dag, byte_picks(merged)
+    values = (value for shuffle in chain for value in (shuffle, *shuffle.operands))
+    if picks is None or not all(dag.machine.is_legal_type(value.type) for value in values):
+        return False
+    limit = sum(picks_cost(dag, byte_picks(shuffle) or []) for shuffle in chain)
+    return picks_cost(dag, picks, limit) > limit
 
 
 def _merges(dag: Dag, node: Node, picks: list[Lane]) -> Iterator[tuple[list[Lane], int]]:

@@ -218,3 +218,16 @@ define <4 x i32> @products_out_of_order(<8 x i16> %a, <8 x i16> %b) {
   %r = add <4 x i32> %one, %two
   ret <4 x i32> %r
 }
+
+; One mask for both would need a table.
+; NEON-LABEL: better_apart:
+; NEON-NEXT:  trn1
+; NEON-NEXT:  ext
+; NEON-NEXT:  ret
+define <8 x i16> @better_apart(<8 x i16> %a, <8 x i16> %b) {
+  %x = shufflevector <8 x i16> %a, <8 x i16> %b,
+      <8 x i32> <i32 0, i32 8, i32 2, i32 10, i32 4, i32 12, i32 6, i32 14>
+  %r = shufflevector <8 x i16> %x, <8 x i16> %b,
+      <8 x i32> <i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10>
+  ret <8 x i16> %r
+}
