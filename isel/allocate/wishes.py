@@ -35,7 +35,7 @@ class Wishes:
         self._claimed = {name for name in self._ends_in.values() if isinstance(name, str)}
 
     def _follow_operands(self, block: Block) -> None:
-        turn = 0
+        turn, read_later = 0, set[Virtual]()
         for instruction in reversed(block.instructions):
             row, operands, result = instruction.row, instruction.operands, instruction.result
             for value, name in instruction.pinned():
@@ -48,8 +48,9 @@ class Wishes:
                     self._ends_in.setdefault(value, name)
             if row.tied is not None and isinstance(result, Virtual) and result in self._ends_in:
                 for operand in operands[:2] if row.commutes else [operands[row.tied]]:
-                    if isinstance(operand, Virtual):
+                    if isinstance(operand, Virtual) and operand not in read_later:
                         self._ends_in.setdefault(operand, self._ends_in[result])
+            read_later.update(instruction.reads())
 
     def of(self, value: Virtual) -> Iterator[str]:
         """The best first."""

@@ -231,3 +231,13 @@ define <8 x i16> @better_apart(<8 x i16> %a, <8 x i16> %b) {
       <8 x i32> <i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10>
   ret <8 x i16> %r
 }
+
+; SSE2-LABEL: count_from_first_lane:
+; SSE2-NEXT:  pand
+; SSE2-NEXT:  pslld
+define <4 x i32> @count_from_first_lane(<4 x i32> %a, <4 x i32> %b) {
+  %low = and <4 x i32> %b, splat (i32 31)
+  %count = shufflevector <4 x i32> %low, <4 x i32> poison, <4 x i32> zeroinitializer
+  %r = shl <4 x i32> %a, %count
+  ret <4 x i32> %r
+}
