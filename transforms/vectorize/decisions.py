@@ -20,6 +20,8 @@ from transforms.vectorize.target import Stride
 Want = Literal["vector", "lanes", "indices"]
 """How a user takes a value: as a vector, as a scalar for each lane, or in a gather's address."""
 _ADDRESSING = ("getelementptr", "zext", "sext")
+_LANE_BRANCH = BRANCH + 1
+"""Besides its test and jump, a lane's block keeps its code from combining with its neighbours'."""
 _MISPREDICTION = 8
 """What a lane's branch risks over a gather. Plans leave it out, as the scalar loop risks it too."""
 
@@ -148,7 +150,7 @@ class Decisions:
         return tests + prices.lane_accesses(access) + indices + choice.address.cost
 
     def lane_tests(self) -> float:
-        return self.prices.mask_bits() + BRANCH * self.prices.width
+        return self.prices.mask_bits() + _LANE_BRANCH * self.prices.width
 
     def index_type(self, access: Access) -> Type:
         """How wide the indices of a gather have to be."""
