@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from dag.dump import phase_name
 from dagsim.compiling import Compiler, Failure, InternalError, Options, Output
 from ir.errors import InputError
 from ir.values import Module
@@ -46,6 +45,8 @@ def dump_module(
 
 
 def _titles(phases: Sequence[str]) -> set[str]:
+    from dag.dump import phase_name
+
     titles = {phase_name(title): title for title in (*PHASES, *MACHINE_PHASES)}
     names = [name for phase in phases for name in phase.split(",")]
     for name in (name for name in names if phase_name(name) not in titles):

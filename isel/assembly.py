@@ -119,11 +119,8 @@ def function_text(
     codes = iter(encodings)
     for block in function.blocks:
         text += [f"{labels[block]}:"] * (block in targets)
-        for step, line in (
-            (step, line)
-            for step in block.instructions
-            for line in printer.lines(step, syntax, name)
-        ):
+        lines = ((x, line) for x in block.instructions for line in printer.lines(x, syntax, name))
+        for step, line in lines:
             if origins is not None:
                 origins[len(text)] = step
             comments = [line.comment] * bool(line.comment)

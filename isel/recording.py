@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
-from dag.dump import format_node
 from dag.history import History
 from dag.node import Node
 from ir import values as ir
@@ -17,21 +14,23 @@ MACHINE_PHASES = (BEFORE_ALLOCATION, AFTER_ALLOCATION)
 """Those that are shown."""
 
 
-@dataclass
 class Recording:
     """If compiling fails, it holds what was done until then."""
 
-    source: ir.Function | None = None
-    """After the IR passes."""
-    blocks: list[History] = field(default_factory=list)
-    code: dict[str, machine.Function] = field(default_factory=dict)
-    """After each phase that works on machine instructions."""
+    def __init__(self) -> None:
+        self.source: ir.Function | None = None
+        """After the IR passes."""
+        self.blocks: list[History] = []
+        self.code: dict[str, machine.Function] = {}
+        """After each phase that works on machine instructions."""
 
     def keep(self, phase: str, function: machine.Function) -> None:
         self.code[phase] = function.copy()
 
     def explain(self, error: CodegenError) -> str:
         """The node, its operands, the rules that are to blame, and the IR that it stands for."""
+        from dag.dump import format_node
+
         node, history = error.node, self.blocks[-1]
         if node is None:
             return str(error)

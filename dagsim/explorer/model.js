@@ -32,6 +32,7 @@ class Recording {
       // What a rewrite adds on the way to its result, such as a bitcast of an operand, is a helper.
       const ends = after.op === "parts" ? after.operands : [after];
       for (const node of step.added) node.isHelper = before.isHelper || !ends.includes(node);
+      for (const node of ends) node.isHelper &&= Boolean(before.isHelper);
       if (each.rule !== undefined) {
         [step.rule, step.source, step.description] = this.pool[each.rule];
         step.index = this.rewrites.push(step) - 1;
