@@ -153,3 +153,15 @@ def test_bad_flags(flags, message, capsys):
 def test_a_nan_that_the_x87_stack_quietens_is_no_mismatch():
     text = "define <3 x double> @third(<3 x double> %a) {\n  ret <3 x double> %a\n}"
     assert [each.verdict for each in verdicts(text, installed(22))] == ["pass"]
+
+
+@pytest.mark.parametrize("path", sorted((EXAMPLES / "llc-22").glob("*.ll")), ids=lambda x: x.stem)
+def test_the_kept_findings_repeat_with_llc_and_not_with_dagsim(path, monkeypatch, capsys):
+    monkeypatch.chdir(EXAMPLES.parent)
+    _, _, *words = shlex.split(path.read_text().splitlines()[1])
+    assert main([word for word in words if not word.startswith("--llc")]) == 0
+    installed(22)
+    capsys.readouterr()
+    main([*words, "--json"])
+    verdict = json.loads(capsys.readouterr().out)["verdict"]
+    assert verdict == ("error" if path.stem.startswith("crash") else "mismatch")
