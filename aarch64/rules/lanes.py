@@ -6,8 +6,8 @@ from collections import Counter
 
 from aarch64 import nodes
 from dag import ops
-from dag.byte_shuffles import byte_picks, shuffle_bytes
 from dag.combines.elements import build_vector_of_extracts
+from dag.combines.shuffles import steered_by_constant
 from dag.graph import Dag
 from dag.node import Node
 from dag.patterns import is_undefined
@@ -35,11 +35,7 @@ def duplicate_scalar(dag: Dag, node: Node) -> Node | None:
     return result
 
 
-@rules.on(*nodes.TBL.values(), *nodes.TBX.values(), at=Stage.TYPED)
-def look_up_as_shuffle(dag: Dag, node: Node) -> Node | None:
-    """tbl or tbx with constant indices → a shuffle."""
-    picks = byte_picks(node)
-    return None if picks is None else shuffle_bytes(dag, node.type, picks)
+rules.on(*nodes.TBL.values(), *nodes.TBX.values(), at=Stage.TYPED)(steered_by_constant)
 
 
 @rules.on(ops.BUILD_VECTOR, at=Stage.INITIAL)

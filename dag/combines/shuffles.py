@@ -29,6 +29,12 @@ def lanes_of(shuffle: Node) -> list[Lane]:
     return [every[index] if index >= 0 else index for index in shuffle.attr]
 
 
+def steered_by_constant(dag: Dag, node: Node) -> Node | None:
+    """pshufb, tbl and their kin, with a constant control → a shuffle."""
+    picks = byte_picks(node)
+    return None if picks is None else shuffle_bytes(dag, node.type, picks)
+
+
 def _look_through(picks: list[Lane], inner: dict[Node, list[Lane]]) -> list[Lane]:
     return [p if isinstance(p, int) or p[0] not in inner else inner[p[0]][p[1]] for p in picks]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dag import conditions, ops
 from dag.byte_shuffles import byte_picks, is_cheaper, picks_cost, shuffle_bytes, sources_of
-from dag.combines.shuffles import lanes_of
+from dag.combines.shuffles import lanes_of, steered_by_constant
 from dag.graph import Dag, Lane
 from dag.machine import INSTRUCTION
 from dag.node import POISON, UNDEF, ZERO, Node
@@ -133,11 +133,7 @@ def ptest_of_inverted(dag: Dag, node: Node) -> Node | None:
     return None
 
 
-@rules.on(*nodes.STEERED, at=Stage.UNLOWERED)
-def steered_by_constant(dag: Dag, node: Node) -> Node | None:
-    """pshufb and its kin, with a constant control → a shuffle."""
-    picks = byte_picks(node)
-    return None if picks is None else shuffle_bytes(dag, node.type, picks)
+rules.on(*nodes.STEERED, at=Stage.UNLOWERED)(steered_by_constant)
 
 
 @rules.on(*_HORIZONTAL, at=Stage.TYPED)
