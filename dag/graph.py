@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import count
+from typing import TYPE_CHECKING
 
 from dag import floats, ops
 from dag.attributes import Access, Slot
 from dag.evaluate import evaluate
 from dag.facts import facts
-from dag.history import History
 from dag.machine import Machine
 from dag.node import POISON, UNDEF, Bits, Node, Op
 from dag.patterns import is_undefined, splat_value
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64, next_power_of_two, ones
+
+if TYPE_CHECKING:
+    from dag.history import History
 
 Lane = tuple[Node, int] | int
 """A lane of a vector, or one of UNDEF, POISON and ZERO."""

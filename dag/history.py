@@ -12,13 +12,13 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from dag.node import UNDEF, Node, Op, Picks, postorder
-from dag.rules import Rule
+from dag.rules import SELECTED, Rule
 from ir.values import Value
 
 if TYPE_CHECKING:
+    from dag.builder.function import Phi
     from dag.graph import Dag
 
-SELECTED = "Selected"
 _MATCH_DEPTH = 4
 
 
@@ -63,15 +63,6 @@ class Step(NamedTuple):
     demanded: int
     is_final: bool
     """Whether the pass is done with `after` and all below it."""
-
-
-class Phi(NamedTuple):
-    """`block` reads a virtual register that takes the value of another on the way from `source`."""
-
-    block: int
-    register: int
-    source: int
-    incoming: int
 
 
 class History:

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 from dag.node import Node, Op
 
 RuleFunction = TypeVar("RuleFunction", bound=Callable[..., Node | None])
+SELECTED = "Selected"
+"""The title of the phase that follows all the stages."""
 
 
 class Stage(Flag):

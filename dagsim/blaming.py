@@ -14,10 +14,10 @@ from difftest.findings import Blame, RunResult, Verdict
 from difftest.program import Program
 from ir.values import Function
 from isel import machine
-from isel.pipeline import Compiled
+from isel.pipeline import AFTER_ALLOCATION, BEFORE_ALLOCATION, EMITTED, Compiled
 from isel.plain import allocate_plainly
 from isel.probes import probes
-from isel.recording import AFTER_ALLOCATION, BEFORE_ALLOCATION, EMITTED, Recording
+from isel.recording import Recording
 from isel.target import Target
 
 _VARIANTS = {

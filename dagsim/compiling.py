@@ -16,12 +16,12 @@ from ir.values import Function, Module
 from isel import assembly, machine
 from isel.features import nearest
 from isel.pipeline import Compiled, compile_function, rules_for
-from isel.recording import Recording
 from isel.translate import CodegenError
 from isel.variables import Variables
 
 if TYPE_CHECKING:
     from difftest.program import Program
+    from isel.recording import Recording
     from transforms.instcombine.rules import Rule as PassRule
 
 AnyRule = TypeVar("AnyRule", bound="Rule | PassRule")
@@ -158,6 +158,8 @@ class Compiler:
             raise
         except CodegenError as error:
             if recording is None:
+                from isel.recording import Recording
+
                 # It fails in the same way again, and this time leaves the means to say why.
                 return self.compile(function, Recording())
             raise InternalError(recording.explain(error)) from error

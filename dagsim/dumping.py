@@ -9,8 +9,7 @@ from typing import Literal
 from dagsim.compiling import Compiler, Failure, InternalError, Options, Output
 from ir.errors import InputError
 from ir.values import Module
-from isel.pipeline import PHASES
-from isel.recording import MACHINE_PHASES, Recording
+from isel.pipeline import MACHINE_PHASES, PHASES
 
 Format = Literal["text", "json", "dot", "svg"]
 
@@ -27,6 +26,7 @@ def dump_module(
     """With no phases named, all of them. A function that fails is shown as far as it got."""
     from dagsim.formats import WRITERS
     from dagsim.sections import Section, sections_of
+    from isel.recording import Recording
 
     if format not in WRITERS:
         raise InputError(f"there is no format '{format}'; there are {', '.join(WRITERS)}")

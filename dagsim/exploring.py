@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from dagsim.checking import DEFAULT_INPUTS
-from dagsim.compiling import Compiler, Failure, Options, Output
+from dagsim.compiling import Compiler, Failure, Options
 from ir.errors import InputError
 from ir.values import Module
 
-
-@dataclass(frozen=True)
-class Page(Output):
-    mismatches: tuple[str, ...]
-    """The names of the functions whose code is wrong."""
+if TYPE_CHECKING:
+    from dagsim.explorer import Page
 
 
 def explore_module(
@@ -29,7 +26,7 @@ def explore_module(
     """HTML that needs no other file. It shows the values for these arguments, as `run_function`
     takes them. With none, each function is checked, and shown with an input that fails if any does.
     """
-    from dagsim.explorer import Given, describe_function, render, study
+    from dagsim.explorer import Given, Page, describe_function, render, study
 
     compiler = Compiler(module, options or Options())
     if compiler.options.llc or compiler.options.object_file:

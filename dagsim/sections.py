@@ -14,8 +14,8 @@ from dagsim.messages import printable
 from ir.values import Instruction
 from isel import machine
 from isel.listing import Line, listing
-from isel.pipeline import PHASES
-from isel.recording import MACHINE_PHASES, Recording
+from isel.pipeline import MACHINE_PHASES, PHASES
+from isel.recording import Recording
 from isel.selected import MEMORY
 
 

@@ -7,7 +7,7 @@ from itertools import count
 
 from dag import ops
 from dag.attributes import Register
-from dag.history import Phi
+from dag.builder.function import Phi
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, ValueType
 from isel.machine import NOTHING, Block, Instruction, Memory, Operand, Text, Virtual

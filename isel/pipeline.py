@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dag import ops
 from dag.attributes import LiveBits
@@ -12,10 +12,9 @@ from dag.combiner import combine
 from dag.combines import COMBINES
 from dag.facts import known_bits
 from dag.graph import Dag
-from dag.history import SELECTED
 from dag.node import Node
 from dag.places import Places
-from dag.rules import Rewriter, Rule, Stage
+from dag.rules import SELECTED, Rewriter, Rule, Stage
 from ir import values as ir
 from isel import machine
 from isel.allocate import allocate
@@ -27,11 +26,13 @@ from isel.legalize.halve import halve_wide_lanes
 from isel.legalize.operations import lower_operations
 from isel.legalize.promote import promote, promoted
 from isel.legalize.split import becomes_shuffle, split
-from isel.recording import AFTER_ALLOCATION, BEFORE_ALLOCATION, EMITTED, Recording
 from isel.schedule import schedule, side_effects
 from isel.select import select
 from isel.shuffles import lowering
 from isel.target import Target
+
+if TYPE_CHECKING:
+    from isel.recording import Recording
 
 PHASES = (
     "Initial",
@@ -42,6 +43,10 @@ PHASES = (
     "Optimized legalized",
     SELECTED,
 )
+EMITTED = "Emitted"
+BEFORE_ALLOCATION, AFTER_ALLOCATION = "Before register allocation", "After register allocation"
+MACHINE_PHASES = (BEFORE_ALLOCATION, AFTER_ALLOCATION)
+"""Those that are shown."""
 
 
 class Compiled(NamedTuple):

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from dag.history import PARTS, History, in_parts
 from dag.node import Node
-from dag.rules import Rule
 
 Result = TypeVar("Result")
 Plan = tuple[Sequence[Node], Callable[[list[Result]], Result]]
@@ -36,18 +34,20 @@ class Work(NamedTuple):
     """The nodes of a result, and how many lanes each holds. None if it is an instruction."""
 
 
-def _only(results: list[Result]) -> Result:
+def only(results: list[Result]) -> Result:
     return results[0]
 
 
 def instead(replacement: Node) -> Plan[Result]:
-    return [replacement], _only
+    return [replacement], only
 
 
 def translate(root: Node, plan: Callable[[Node], Plan[Result]], work: Work | None = None) -> Result:
     """Plans each node before its operands, so that a plan sees them as they were."""
     if root.dag.history is not None:
-        plan = _recorded(root.dag.history, plan, work)
+        from isel.recording import recorded
+
+        plan = recorded(root.dag.history, plan, work)
     done: dict[Node, Result] = {}
     plans: dict[Node, Plan[Result]] = {}
     stack = [root]
@@ -66,42 +66,3 @@ def translate(root: Node, plan: Callable[[Node], Plan[Result]], work: Work | Non
                 if other not in done:
                     stack.append(other)
     return done[root]
-
-
-def _recorded(
-    history: History, plan: Callable[[Node], Plan[Any]], work: Work | None
-) -> Callable[[Node], Plan[Any]]:
-    selects = work is not None and work.parts is None
-    done: dict[Node, Node] = {}
-
-    def recording(node: Node) -> Plan[Any]:
-        needed, finish = plan(node)
-
-        def finishing(results: list[Any]) -> Any:
-            operands, rebuilt = [done[x] for x in needed], None
-            is_alike = all(new.op is not PARTS for new in operands)
-            if finish is not _only and is_alike and not selects:
-                rebuilt = node.dag.rebuild(node, operands)
-            if work is None and rebuilt is not None:
-                history.rebuilt(node, rebuilt, operands, is_final=True)
-            result = finish(results)
-            after = done[node] = (
-                in_parts(node, *work.parts(result)) if work and work.parts else result
-            )
-            if after is node:
-                return result
-            if work is None or finish is _only:
-                if after is not rebuilt:
-                    history.record(None, node, after, is_final=True)
-            elif after is rebuilt or (selects and after.op is node.op):
-                history.rebuilt(node, done[node], operands, is_final=True)
-            else:
-                rule = Rule.step(work.name, work.handler(node))
-                history.record(
-                    rule, node, after, inputs=needed, is_final=True, keeps_number=selects
-                )
-            return result
-
-        return needed, finishing
-
-    return recording

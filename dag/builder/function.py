@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import reduce
 from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
 
 from dag import known, ops
 from dag.attributes import Access, Branch, LiveBits, Register, Slot
@@ -13,7 +14,6 @@ from dag.builder.instructions import BlockBuilder
 from dag.builder.passing import assemble, take_apart
 from dag.builder.prepare import prepare
 from dag.graph import Dag
-from dag.history import History, Phi
 from dag.machine import Machine
 from dag.node import Node
 from dag.places import Piece
@@ -23,8 +23,20 @@ from ir import types as ir_types
 from ir.errors import UnsupportedError
 from ir.values import Argument, Block, Function, Instruction, Scalar, Value
 
+if TYPE_CHECKING:
+    from dag.history import History
+
 _MAKE_MASKS = ("icmp", "fcmp", "and", "or", "xor", "select", "phi", "freeze")
 _MASK_SEARCH_DEPTH = 8
+
+
+class Phi(NamedTuple):
+    """`block` reads a virtual register that takes the value of another on the way from `source`."""
+
+    block: int
+    register: int
+    source: int
+    incoming: int
 
 
 def _note(history: History, builder: BlockBuilder, instruction: Instruction, chain: Node) -> None:
@@ -98,6 +110,8 @@ class FunctionBuilder:
             if block is self.blocks[0]:
                 self._receive_arguments(builder)
             if with_history:
+                from dag.history import History
+
                 dag.history = History(dag, block.name)
                 for value, nodes in builder.nodes.items():
                     dag.history.note(value, nodes)

@@ -6,15 +6,23 @@ import html
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.resources import files
 
+from dagsim.compiling import Output
 from dagsim.explorer.describe import Json, describe_function
 from dagsim.explorer.study import Given, study
 from dagsim.messages import printable
 
-__all__ = ["Given", "describe_function", "render", "study"]
+__all__ = ["Given", "Page", "describe_function", "render", "study"]
 
 _SCRIPTS = ("model.js", "layout.js", "lanes.js", "columns.js", "dock.js", "page.js")
+
+
+@dataclass(frozen=True)
+class Page(Output):
+    mismatches: tuple[str, ...]
+    """The names of the functions whose code is wrong."""
 
 
 def render(file: str, functions: Sequence[Json]) -> str:

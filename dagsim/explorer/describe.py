@@ -20,8 +20,7 @@ from ir.printer import format_value, print_function, quote_name
 from isel.assembly import function_text
 from isel.listing import listing
 from isel.machine import Instruction
-from isel.pipeline import PHASES
-from isel.recording import MACHINE_PHASES
+from isel.pipeline import MACHINE_PHASES, PHASES
 
 __all__ = ["Json", "describe_function"]
 

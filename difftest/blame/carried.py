@@ -11,7 +11,8 @@ from dataclasses import dataclass, field, replace
 
 from dag import ops
 from dag.attributes import Register
-from dag.history import History, Phi
+from dag.builder.function import Phi
+from dag.history import History
 from dag.node import Bits, Node, postorder
 from dag.types import ValueType, next_power_of_two, ones, signed
 

@@ -11,9 +11,10 @@ import numpy as np
 from dag import ops
 from dag.attributes import Branch, Slot
 from dag.dump import format_lanes, format_node
-from dag.history import SELECTED, History, Step
+from dag.history import History, Step
 from dag.node import Bits, Node, postorder
 from dag.probe import CELL, Probe
+from dag.rules import SELECTED
 from dag.state import State
 from dag.types import CHAIN, FLAGS, ones
 from difftest import emulator

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dag.dump import format_operand, results_of, step_lines
-from dag.history import SELECTED, History, Step
+from dag.history import History, Step
 from dag.node import Node
+from dag.rules import SELECTED
 from dag.types import CHAIN
 from difftest.blame.machine import GARBAGE, DagMachine, Forced, Recorded, Setting, Stopped, Visit
 from difftest.blame.values import Values, changed_lanes, describe_change
