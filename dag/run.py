@@ -126,7 +126,7 @@ class Runner:
         old_state, new_state = self._states[before], self._states[after]
         if after.op not in (ops.STORE, ops.ENTRY, ops.COPY_TO_REG) or before.op is not ops.STORE:
             return None
-        for address in sorted({*old_state.memory, *new_state.memory}):
+        for address in old_state.differences(new_state):
             if found := _difference(old_state.byte(address), new_state.byte(address), 255):
                 return f"at address {address:#x}, {found}"
         return None

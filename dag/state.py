@@ -6,32 +6,40 @@ from collections.abc import Callable, Hashable, Iterable
 
 from dag.node import Bits, Node
 
-_ADDRESSES = 1 << 64
+_ADDRESSES, _CHUNK = 1 << 64, 128
 
 
 class State:
     """The bytes that have been stored, the registers written, and the way that a branch went."""
 
-    def __init__(
-        self,
-        initial: Callable[[int], int],
-        memory: dict[int, Bits] | None = None,
-        registers: dict[Hashable, Bits] | None = None,
-    ) -> None:
+    def __init__(self, initial: Callable[[int], int]) -> None:
         self._initial = initial
-        self.memory = memory or {}
-        self.registers = registers or {}
+        self._chunks: dict[int, dict[int, Bits]] = {}
+        """A store copies only the chunks that it changes."""
+        self.registers: dict[Hashable, Bits] = {}
         self.stored: dict[int, Bits] = {}
         """What the node that made this state added to memory."""
         self.is_taken = True
 
-    def next(self) -> State:
-        """One for a node to change. The two share whatever it leaves alone."""
-        return State(self._initial, self.memory, self.registers)
+    def next(self, earlier: State | None = None) -> State:
+        """One for a node to change. It counts as having stored all that is new since `earlier`."""
+        state = State(self._initial)
+        state._chunks, state.registers = self._chunks, self.registers
+        state.stored = {at: self.byte(at) for at in self.differences(earlier)} if earlier else {}
+        return state
+
+    def differences(self, other: State) -> list[int]:
+        """The addresses at which the two do not have the very same store."""
+        found: list[int] = []
+        for number in sorted({*self._chunks, *other._chunks}):
+            own, others = self._chunks.get(number, {}), other._chunks.get(number, {})
+            if own is not others:
+                found += sorted(at for at in {*own, *others} if own.get(at) is not others.get(at))
+        return found
 
     def byte(self, address: int) -> Bits:
         address %= _ADDRESSES
-        return self.memory.get(address) or Bits(self._initial(address))
+        return self._chunks.get(address // _CHUNK, {}).get(address) or Bits(self._initial(address))
 
     def load(self, addresses: Iterable[int]) -> Bits:
         planes = [*zip(*map(self.byte, addresses))] or [()] * 3
@@ -43,7 +51,10 @@ class State:
             if address is not None:
                 byte = Bits(*(plane >> 8 * index & 255 for plane in value))
                 self.stored[address % _ADDRESSES] = byte
-        self.memory = self.memory | self.stored
+        changed = {at // _CHUNK for at in self.stored}
+        self._chunks = self._chunks | {x: dict(self._chunks.get(x, {})) for x in sorted(changed)}
+        for at, byte in self.stored.items():
+            self._chunks[at // _CHUNK][at] = byte
 
     def write(self, register: Hashable, value: Bits) -> None:
         self.registers = self.registers | {register: value}

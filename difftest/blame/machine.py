@@ -148,9 +148,8 @@ class Visit(Runner):
             value = node.operands[1]
             _fill(state, node.attr.name, self.value(value), value.type.size)
         elif node.op is ops.CALL:
-            after = self._machine.run(node.operands[1].attr, self.frame.depth + 1, state.next())
-            state.stored = {a: x for a, x in after.memory.items() if state.memory.get(a) is not x}
-            state.memory, state.registers = after.memory, after.registers
+            callee = node.operands[1].attr
+            state = self._machine.run(callee, self.frame.depth + 1, state).next(earlier=state)
         elif node.op is ops.TRAP:
             raise Stopped(Fault("trap", 0))
         else:
@@ -249,9 +248,10 @@ class DagMachine:
         self._has_returned = True
         registers = {name: _result(state, name, first.places) for name in results}
         memory = [region.data[:1].copy() for region in batch.regions]
+        written = state.differences(State(self._initial_byte))
         for (extent, _, _), data in zip(self._regions, memory):
-            for address in (address for address in state.memory if address in extent):
-                data[0, address - extent.start] = state.memory[address].value
+            for address in (address for address in written if address in extent):
+                data[0, address - extent.start] = state.byte(address).value
         return Outcome(np.array([status], np.uint8), registers, memory, faults, {})
 
     def run(self, function: Function, depth: int, state: State) -> State:

@@ -45,7 +45,7 @@ def _misplaced(visit: Visit) -> tuple[Node, Node] | None:
         expected = dict(case.read if case else {})
         if stores.get(node):
             before = visit.state(step.before.operands[0])
-            expected |= {at: before.byte(at).value for at in stores[node] if at in before.memory}
+            expected |= {at: before.byte(at).value for at in stores[node]}
         for address, value in expected.items():
             if (memory.get(address) or entry.byte(address)).value != value:
                 others = [x for x in stores if x is not node and address in stores[x]]

@@ -142,7 +142,7 @@ def _change_of_state(step: Step, visit: Visit) -> tuple[str, list[int]] | None:
     old, new = visit.state(step.before), visit.state(step.after)
     if old.is_taken != new.is_taken:
         return "the branch goes the other way", []
-    for address in sorted({*old.memory, *new.memory}):
+    for address in old.differences(new):
         was, becomes = old.byte(address), new.byte(address)
         if (was.value ^ becomes.value | becomes.poison) & ~was.undef & ~was.poison:
             now = "poison" if becomes.poison else f"{becomes.value:#04x}"
