@@ -7,18 +7,36 @@ for checked in dagsim.check_module(module, options):
     print(checked.verdict.to_json())
 """
 
-from dagsim.checking import check_module, run_function
-from dagsim.comparing import compare_module
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from dagsim.compiling import InternalError, Options, Output, compile_module, list_rules
-from dagsim.costing import cost_module
-from dagsim.dumping import dump_module
-from dagsim.exploring import explore_module
-from dagsim.hunting import fuzz, reduce_function
-from dagsim.optimizing import optimize_module
 from dagsim.sources import read_module
 from dagsim.targets import TargetFlags
 from ir.errors import InputError, UnsupportedError
 from ir.parser import parse_module
+
+if TYPE_CHECKING:
+    from dagsim.checking import check_module, run_function
+    from dagsim.comparing import compare_module
+    from dagsim.costing import cost_module
+    from dagsim.dumping import dump_module
+    from dagsim.exploring import explore_module
+    from dagsim.hunting import fuzz, reduce_function
+    from dagsim.optimizing import optimize_module
+
+_LOADED_ON_USE = {
+    "check_module": "checking",
+    "run_function": "checking",
+    "compare_module": "comparing",
+    "cost_module": "costing",
+    "dump_module": "dumping",
+    "explore_module": "exploring",
+    "fuzz": "hunting",
+    "reduce_function": "hunting",
+    "optimize_module": "optimizing",
+}
+"""So that `dagsim compile` starts sooner."""
 
 __version__ = "0.1.0"
 __all__ = [
@@ -42,3 +60,15 @@ __all__ = [
     "reduce_function",
     "run_function",
 ]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LOADED_ON_USE:
+            raise AttributeError(f"module 'dagsim' has no attribute '{name}'")
+        return getattr(import_module(f"dagsim.{_LOADED_ON_USE[name]}"), name)

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 
 import dagsim
 from dagsim import arguments
-from dagsim.checking import DEFAULT_INPUTS
 from dagsim.commands import finish, only_module
 from dagsim.messages import FAULT, MISMATCH, Reporter, printable
 from dagsim.sources import write_output
@@ -140,6 +139,7 @@ def _cost(flags: Namespace, reporter: Reporter) -> None:
 
 def _reduce(flags: Namespace, reporter: Reporter) -> None:
     from dagsim.check_command import status_of
+    from dagsim.checking import DEFAULT_INPUTS
 
     module, options = only_module(flags), _options(flags)
     reporter.warn(choose(options.target, module).warnings)

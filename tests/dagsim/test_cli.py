@@ -216,6 +216,12 @@ def test_output_does_not_depend_on_hash_order():
     assert len(outputs) == 1
 
 
+def test_every_public_name_is_there():
+    assert all(callable(getattr(dagsim, name)) for name in dagsim.__all__)
+    assert set(dagsim.__all__) <= set(dir(dagsim))
+    assert not hasattr(dagsim, "compile_modules")
+
+
 def test_compiling_does_not_load_the_emulator():
     script = "import sys, dagsim.cli; dagsim.cli.main(); print(*sys.modules)"
     loaded = set(run_python(["-c", script], "compile", PIXELS).decode().split())
