@@ -174,14 +174,9 @@ class History:
         root, first = self.steps[count - 1].root, count - 1
         while first and self.steps[first - 1].root is root:
             first -= 1
-        replaced: dict[Node, Step] = {}
-        for step in self.steps[first:count]:
-            # What holds for the demanded bits alone is put in place by the step that follows it.
-            if step.demanded == step.before.type.mask:
-                if not step.is_final:
-                    replaced.pop(step.after, None)
-                replaced[step.before] = step
-        return _substituted(root, replaced)
+        # What holds for the demanded bits alone is put in place by the step that follows it.
+        whole = (x for x in self.steps[first:count] if x.demanded == x.before.type.mask)
+        return _substituted(root, {step.before: step for step in whole})
 
 
 def _matched(before: Node, inputs: Sequence[Node]) -> tuple[Node, ...]:

@@ -134,10 +134,16 @@ class Runner:
 
 def _outcome(node: Node, operands: Sequence[Bits]) -> tuple[Bits, int]:
     """The result, and those of its undef bits that no value of the operands gave."""
+    if node.op is ops.EXTRACT_AT:
+        ((value, undef, poison), index), type_ = operands, node.operands[0].type
+        chosen = type_.lane_mask << min(index.value, type_.lanes) * type_.bits
+        operands = Bits(value, undef & chosen, poison & chosen), index
     value, undef, poison = evaluate(node, operands)
     made_undef = undef
-    if undef and any(x.undef | x.poison for x in operands):
-        settled = evaluate(node, [Bits(x.value) for x in operands])
+    if undef | poison and any(x.undef for x in operands):
+        # With undef as it happens to be, a select takes one arm, and an assertion may fail.
+        settled = evaluate(node, [x._replace(undef=0) for x in operands])
+        undef, poison = undef | poison & ~settled.poison, poison & settled.poison
         made_undef = (settled.undef | settled.poison) & undef
     left = node.type.repeat(node.op.garbage)
     return Bits(value, undef | left | _freedom(node, value, operands), poison), made_undef | left

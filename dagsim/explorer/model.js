@@ -69,18 +69,18 @@ function phaseView(block, phase) {
 // The DAG just after a rewrite, with the nodes that it took away still in their places.
 function stepView(step) {
   const { block, root, before } = step, replaced = new Map(), settled = new Set();
-  let first = step.time;
-  while (first && block.steps[first - 1].root === root) first--;
-  for (const each of block.steps.slice(first, step.time + 1)) {
-    replaced.delete(each.after);
-    replaced.set(each.before, each.after);
-    if (each.final) for (const node of [each.after, ...each.added]) settled.add(node);
-  }
   const trail = (node) => {
     const found = [node];
     while (replaced.has(node) && !found.includes(node = replaced.get(node))) found.push(node);
     return found;
   };
+  let first = step.time;
+  while (first && block.steps[first - 1].root === root) first--;
+  for (const each of block.steps.slice(first, step.time + 1)) {
+    if (trail(each.after).includes(each.before)) replaced.delete(each.after);
+    replaced.set(each.before, each.after);
+    if (each.final) for (const node of [each.after, ...each.added]) settled.add(node);
+  }
   const current = (node) => trail(node).at(-1);
   const liveOperands = (node) => (settled.has(node) ? node.operands : node.operands.map(current));
   const live = new Set(postorder([current(root)], liveOperands));

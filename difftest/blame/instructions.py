@@ -122,7 +122,8 @@ class Selections:
                 name = (step.after if step.rule else step.before).op.name.lower()
                 blame = Blame(SELECTION, name, summary, None, moment.site(number), tuple(shown))
                 forced = Forced(run.machine.visits.index(visits[number]), step.before, got)
-                yield Suspect(blame, forced if lanes else None)
+                # A constant leaves no choice, and a shuffle's node does not read its control.
+                yield Suspect(blame, forced if lanes and not step.before.op.is_leaf else None)
 
     def _of_nothing(self, step: Step, visits: list[Visit]) -> Iterator[Problem]:
         """For a node that is taken to be in its operand's register already."""

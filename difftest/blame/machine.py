@@ -128,8 +128,8 @@ class Visit(Runner):
 
     def _garbage_for(self, key: Hashable, type_: ValueType) -> int:
         self._machine.has_used_garbage = True
-        if self._garbage == "noise":
-            return noise(key, type_.size)
+        if self._garbage not in GARBAGE[:2]:
+            return noise((self._garbage, key), type_.size)
         return type_.mask * (self._garbage == "ones")
 
     def _input(self, node: Node) -> Bits:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from dag.dump import format_operand, results_of, step_lines
@@ -17,6 +18,8 @@ from difftest.findings import Blame, NodeValue, RunResult, Site
 from difftest.harness import Harness
 from difftest.trial import Trial
 from ir.values import Instruction
+
+_MORE_GARBAGE = [f"noise {number}" for number in range(8)]
 
 
 class Moment(NamedTuple):
@@ -62,6 +65,7 @@ class Timeline:
         self.setting = Setting(code, harness.interpreter.addresses, is_strict)
         self.moments = [at for at, step in moments(code) if step.rule and step.phase != SELECTED]
         self.end = len(self.moments)
+        self._garbage = list(GARBAGE)
 
     def run(self, time: int, garbage: str = GARBAGE[0], forced: Forced | None = None) -> Run:
         """The DAGs as they were after so many steps."""
@@ -75,7 +79,7 @@ class Timeline:
         return Run(machine, self._harness.repeat(self._trial, machine).describe(0))
 
     def wrong_run(self, time: int) -> Run | None:
-        for garbage in GARBAGE:
+        for garbage in self._garbage:
             run = self.run(time, garbage)
             if run.result.mismatch is not None:
                 return run
@@ -90,14 +94,29 @@ class Timeline:
         if run := self.wrong_run(0):
             first = next(iter(self.setting.code[0].blocks[0].roots))
             return Blame(first, None, f"the DAG is wrong as it is built: {_symptom(run)}"), run
-        if self.wrong_run(self.end) is None:
+        # Garbage can happen to be right, as when only its parity is read.
+        self._garbage += _MORE_GARBAGE
+        if (last := self.wrong_run(self.end)) is None:
             return None
+        self._garbage = list(dict.fromkeys([last.machine.garbage, *GARBAGE]))
         # A right step keeps a right result right, so the search cannot end on one.
         time = bisect_left(range(self.end), True, 1, key=lambda t: self.wrong_run(t) is not None)
         wrong = self.wrong_run(time)
         assert wrong is not None
         run = self.run(time - 1, wrong.machine.garbage)
-        return _accuse(self.moments[time - 1], run, _symptom(wrong)), run
+        return _accuse(self._first_to_change(time - 1, run), run, _symptom(wrong)), run
+
+    def _first_to_change(self, time: int, run: Run) -> Moment:
+        """A step that changes no value can only have settled an undef that an earlier one made."""
+        last = self.moments[time]
+        visits = run.visits(last.history)
+        if last.history.steps[last.step].before.type is CHAIN:
+            return last
+        for moment in takewhile(lambda x: x.history is last.history, self.moments[time::-1]):
+            step = moment.history.steps[moment.step]
+            if any(_change(step, visit, only_demanded=moment is not last) for visit in visits):
+                return moment
+        return last
 
 
 def _symptom(run: Run) -> str:
@@ -121,7 +140,7 @@ def _accuse(moment: Moment, run: Run, symptom: str) -> Blame:
     return Blame(step.phase, step.rule.name, summary, step.rule.source, site, tuple(nodes))
 
 
-def _change(step: Step, visit: Visit) -> tuple[str, list[int]] | None:
+def _change(step: Step, visit: Visit, only_demanded: bool = False) -> tuple[str, list[int]] | None:
     type_, values = step.before.type, Values(visit)
     try:
         if type_ is CHAIN:
@@ -132,9 +151,11 @@ def _change(step: Step, visit: Visit) -> tuple[str, list[int]] | None:
     old, new = values.of(step.before), values.of(step.after)
     if old is None or new is None:
         return None
-    for demanded, remark in ((step.demanded, ""), (-1, ", in bits that were taken to be unread")):
-        if lanes := changed_lanes(type_, old, new, demanded):
-            return describe_change(type_, old, new, lanes[0]) + remark, lanes
+    if lanes := changed_lanes(type_, old, new, step.demanded):
+        return describe_change(type_, old, new, lanes[0]), lanes
+    if not only_demanded and (lanes := changed_lanes(type_, old, new)):
+        change = describe_change(type_, old, new, lanes[0])
+        return f"{change}, in bits that were taken to be unread", lanes
     return None
 
 

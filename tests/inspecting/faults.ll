@@ -117,3 +117,11 @@ define <4 x i32> @calling(<4 x i32> %a, <4 x i32> %b) {
   %r = xor <4 x i32> %d, %a
   ret <4 x i32> %r
 }
+
+; The lane that is taken is defined, though another is poison.
+define i32 @picked(<4 x i32> %a, <4 x i32> %b, i32 %lane) {
+  %d = sub <4 x i32> %a, %b
+  %some = insertelement <4 x i32> %d, i32 poison, i32 3
+  %r = extractelement <4 x i32> %some, i32 %lane
+  ret i32 %r
+}

@@ -101,6 +101,7 @@ def test_the_unsound_blend_is_named_in_text_and_json(feature, tmp_path, capsys):
         ("running_sum", "sse2", Stage.TYPED, "optimized-type-legalized", ("running_sum", 1)),
         ("running_sum", "neon", Stage.INITIAL, "optimized-lowered", ("running_sum", 1)),
         ("calling", "sse2", Stage.INITIAL, "optimized-lowered", ("difference", 0)),
+        ("picked", "sse2", Stage.INITIAL, "optimized-lowered", ("picked", 0)),
     ],
 )
 def test_a_combine(function, feature, stage, phase, place, plant):
