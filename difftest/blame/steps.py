@@ -65,7 +65,6 @@ class Timeline:
         self.setting = Setting(code, harness.interpreter.addresses, is_strict)
         self.moments = [at for at, step in moments(code) if step.rule and step.phase != SELECTED]
         self.end = len(self.moments)
-        self._garbage = list(GARBAGE)
 
     def run(self, time: int, garbage: str = GARBAGE[0], forced: Forced | None = None) -> Run:
         """The DAGs as they were after so many steps."""
@@ -78,8 +77,8 @@ class Timeline:
         machine = DagMachine(self.setting, roots, garbage, forced)
         return Run(machine, self._harness.repeat(self._trial, machine).describe(0))
 
-    def wrong_run(self, time: int) -> Run | None:
-        for garbage in self._garbage:
+    def wrong_run(self, time: int, kinds: Sequence[str] = GARBAGE) -> Run | None:
+        for garbage in kinds:
             run = self.run(time, garbage)
             if run.result.mismatch is not None:
                 return run
@@ -94,17 +93,20 @@ class Timeline:
         if run := self.wrong_run(0):
             first = next(iter(self.setting.code[0].blocks[0].roots))
             return Blame(first, None, f"the DAG is wrong as it is built: {_symptom(run)}"), run
-        # Garbage can happen to be right, as when only its parity is read.
-        self._garbage += _MORE_GARBAGE
-        if (last := self.wrong_run(self.end)) is None:
+        # Garbage can happen to be right, so more is tried before a moment is taken for right.
+        time, wrong = self.end + 1, None
+        while time > 1 and (run := self.wrong_run(time - 1, (*GARBAGE, *_MORE_GARBAGE))):
+            kinds = tuple(dict.fromkeys([run.machine.garbage, *GARBAGE]))
+            time = self._first_wrong(time - 1, kinds)
+            wrong = self.wrong_run(time, kinds)
+        if wrong is None:
             return None
-        self._garbage = list(dict.fromkeys([last.machine.garbage, *GARBAGE]))
-        # A right step keeps a right result right, so the search cannot end on one.
-        time = bisect_left(range(self.end), True, 1, key=lambda t: self.wrong_run(t) is not None)
-        wrong = self.wrong_run(time)
-        assert wrong is not None
         run = self.run(time - 1, wrong.machine.garbage)
         return _accuse(self._first_to_change(time - 1, run), run, _symptom(wrong)), run
+
+    def _first_wrong(self, last: int, kinds: Sequence[str]) -> int:
+        """A right step keeps a right result right, so the search cannot end on one."""
+        return bisect_left(range(last), True, 1, key=lambda t: bool(self.wrong_run(t, kinds)))
 
     def _first_to_change(self, time: int, run: Run) -> Moment:
         """A step that changes no value can only have settled an undef that an earlier one made."""
