@@ -152,10 +152,9 @@ def _stays_undef(instruction: Instruction, rows: list[list[Constant]], lane: int
     opcode = instruction.opcode
     if not is_lanewise(instruction):
         return opcode == "bitcast" and all(isinstance(each, Undef) for each in rows[0])
-    undefs = [isinstance(row[lane], Undef) for row in rows]
     if opcode in _KEEP_UNDEF or instruction.predicate in ("eq", "ne"):
-        return any(undefs)
-    return opcode in ("and", "or", "mul") and all(undefs)
+        return any(isinstance(row[lane], Undef) for row in rows)
+    return opcode in ("and", "or", "mul") and all(isinstance(row[lane], Undef) for row in rows)
 
 
 def _preferred(bits: int, width: int) -> int:

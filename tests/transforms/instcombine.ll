@@ -10,7 +10,8 @@ define <4 x i32> @constant-operands() {
 }
 
 define { i32, i1 } @constant-operands.intrinsics() {
-  %a = call i32 @llvm.vector.reduce.add(<2 x i32> <i32 2147483646, i32 1>)
+  %v = call <2 x i32> @llvm.abs(<2 x i32> <i32 2147483646, i32 -1>, i1 true)
+  %a = call i32 @llvm.vector.reduce.add(<2 x i32> %v)
   %b = call { i32, i1 } @llvm.sadd.with.overflow(i32 %a, i32 1)
   ret { i32, i1 } %b
 }
