@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from difftest.findings import Verdict
-from difftest.generate import InputMaker, against_guards
+from difftest.generate import MOST_STEPS, InputMaker, against_guards
 from difftest.inputs import Inputs
 from difftest.survey import Survey
 from difftest.trial import Trial, describe_stop
@@ -24,6 +24,9 @@ _FIRST_BATCH, _LARGEST_BATCH = 1024, 16384
 _BATCH_BYTES = 160 << 20
 _COPIES_OF_A_BUFFER = 16
 _TEMPORARIES = 48
+_STEPS_PER_INPUT = 20
+_LEAST_STEPS = 4 * MOST_STEPS
+"""Enough for each kind of batch to have a turn."""
 
 
 class Runner(Protocol):
@@ -37,6 +40,17 @@ class Runner(Protocol):
 
 
 def trials(runner: Runner, maker: InputMaker, total: int, seed: int) -> Iterator[Trial]:
+    """A batch lasts as long as its slowest input, so very long loops get fewer inputs."""
+    steps_left = max(_LEAST_STEPS, _STEPS_PER_INPUT * total)
+    for trial in _rounds(runner, maker, total, seed):
+        steps_left -= int(trial.expected.steps.max())
+        yield trial
+        if steps_left < 0:
+            return
+        del trial
+
+
+def _rounds(runner: Runner, maker: InputMaker, total: int, seed: int) -> Iterator[Trial]:
     """Rounds of fresh inputs. With buffers, each is followed by smaller batches that move them."""
     seeds, left = count(seed), total
     largest = max(1, min(_LARGEST_BATCH, _BATCH_BYTES // _bytes_per_input(runner, maker)))

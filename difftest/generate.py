@@ -194,10 +194,15 @@ class InputMaker:
 
     def _probe(self) -> None:
         """Runs tame inputs, and grows the buffers and the step limit until most of them fit."""
-        for _ in range(_PROBES):
-            count = max(1, min(_PROBE_INPUTS, (16 << 20) // max(self.buffer_bytes, 1)))
-            inputs = self.make(count, tame=True)
-            outcome = inputs.interpret(self._interpreter, self.step_limit)
+        for number in range(_PROBES):
+            inputs, outcome = self._run_tame()
+            if number == 0 and self._survey.has_loops and _ended(outcome) == 0:
+                # The loop may count from zero down to its bound, or from there up to zero.
+                self.sampler.counts_are_negative = True
+                if _ended((turned := self._run_tame())[1]):
+                    inputs, outcome = turned
+                else:
+                    self.sampler.counts_are_negative = False
             grown = [
                 self._grow(self._footprints[root], self._pointers[root], buffer, outcome, index)
                 for index, (root, buffer) in enumerate(zip(self._roots, inputs.buffers))
@@ -206,6 +211,11 @@ class InputMaker:
                 self.step_limit = min(8 * self.step_limit, MOST_STEPS)
             elif not any(grown):
                 return
+
+    def _run_tame(self) -> tuple[Inputs, Outcome]:
+        count = max(1, min(_PROBE_INPUTS, (16 << 20) // max(self.buffer_bytes, 1)))
+        inputs = self.make(count, tame=True)
+        return inputs, inputs.interpret(self._interpreter, self.step_limit)
 
     def _grow(
         self, footprint: Footprint, pointers: Array, buffer: Buffer, outcome: Outcome, index: int
@@ -224,6 +234,11 @@ class InputMaker:
                 footprint.high = min(max(high, factor * footprint.high), _LARGEST_BUFFER)
             footprint.align = max(footprint.align, int(outcome.bad_alignment[missed].max()))
         return footprint != before
+
+
+def _ended(outcome: Outcome) -> float:
+    """The share of inputs that returned after they had been round a loop."""
+    return float(((outcome.status == Status.FINISHED) & (outcome.steps > 0)).mean())
 
 
 def against_guards(inputs: Inputs, touched: list[Array], at_end: bool) -> Inputs:

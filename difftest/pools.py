@@ -70,9 +70,7 @@ def pools(
     with np.errstate(all="ignore"):
         counts = rng.integers(0, most_trips + 1, POOL)
         if is_float:
-            numbers = np.array([min(max(c, -1e308), 1e308) for c in constants] or [0], float)
-            picked = _pick(rng, numbers) * _pick(rng, [1, 1, 1, -1]) + _pick(rng, [0, 0, 0, 1, -1])
-            own = [_nudged(rng, _float_bits(picked, width), width), _float_bits(counts, width)]
+            own = [_near_float_constants(rng, width, constants), _float_bits(counts, width)]
         else:
             own = [_near_constants(rng, width, constants), wrap(counts, width)]
         table = np.vstack([_general_pools(width, is_float, seed), *own])
@@ -163,6 +161,17 @@ def _near_constants(rng: Generator, width: int, constants: Sequence[int | float]
     own, others = (_pick(rng, wrap(np.array(each, object), width)) for each in (numbers, related))
     multiples = own * wrap(rng.integers(-40, 41, POOL), width)
     return _nudged(rng, _either(rng, own, _either(rng, others, multiples, 0.7), 0.6), width)
+
+
+def _near_float_constants(rng: Generator, width: int, constants: Sequence[int | float]) -> Array:
+    numbers = np.array([min(max(c, -1e308), 1e308) for c in constants] or [0], float)
+    picked = _pick(rng, numbers) * _pick(rng, [1, 1, 1, -1]) + _pick(rng, [0, 0, 0, 1, -1])
+    if len(floats := [c for c in constants if isinstance(c, float)]) > 1:
+        # Where x * b, x + b or x / b crosses a.
+        a, b = _pick(rng, floats), _pick(rng, floats)
+        crossings = _either(rng, a / b, _either(rng, a - b, a * b))
+        picked = _either(rng, picked, np.where(a == b, a, crossings))
+    return _nudged(rng, _float_bits(picked, width), width)
 
 
 def _float_bits(numbers: Array, width: int) -> Array:

@@ -27,6 +27,7 @@ class Sampler:
         self._prior = _PRIOR.copy()
         self._prior[Style.TIE] *= 4 if survey.rounds else 1
         self._seed = seed
+        self.counts_are_negative = False
         self._made = self._generation = 0
         self._renewal = _INPUTS_PER_POOL
         """When to make new pools. A long run has seen many, and so waits longer."""
@@ -65,6 +66,8 @@ class Sampler:
         bits = self._pool(element).take(places + (styles * POOL).astype(np.uint16)[:, None])
         fresh = (styles == Style.RANDOM).nonzero()[0]
         bits[fresh] = random_bits(self.rng, element.bits, len(fresh) * lanes).reshape(-1, lanes)
+        if self.counts_are_negative and not isinstance(element, FloatType):
+            bits = np.where((styles == Style.COUNT)[:, None], wrap(-bits, element.bits), bits)
         if lanes > 1:
             self._repeat_lanes(bits)
         earlier = self._drawn.setdefault(element, [])

@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from dag.places import Piece, Places
+from difftest import batches
 from difftest.check import check_function
 from difftest.program import Program
 from difftest.report import format_run, format_verdict
@@ -331,3 +332,39 @@ def test_run_with_a_buffer():
 def test_run_refuses_bad_arguments(args, message):
     with pytest.raises(InputError, match=message):
         run_function(*build(STORE, "nop"), args, {}, 0)
+
+
+def counting(start, step, bound):
+    return define(
+        "i32 @f(i32 %n)",
+        "br label %loop",
+        f"loop: %i = phi i32 [ {start}, %0 ], [ %next, %loop ]",
+        f"%next = add i32 %i, {step}",
+        f"%more = icmp ne i32 %next, {bound}",
+        "br i1 %more, label %loop, label %done",
+        "done: ret i32 %n",
+    )
+
+
+@pytest.mark.parametrize("source", [counting(0, -1, "%n"), counting("%n", 1, 0)])
+def test_a_loop_over_negative_numbers_gets_negative_counts(source):
+    verdict = check_function(*build(source, "mov eax, edi"))
+    assert (verdict.verdict, verdict.inputs) == ("pass", 4096) and verdict.compared > 0.5
+    wrong = "mov eax, edi; cmp edi, -33; jne done; inc eax; done:"
+    assert check_function(*build(source, wrong)).verdict == "mismatch"
+
+
+def test_a_long_loop_gets_fewer_inputs(monkeypatch):
+    monkeypatch.setattr(batches, "_LEAST_STEPS", 0)
+    monkeypatch.setattr(batches, "_LARGEST_BATCH", 8)
+    verdict = check_function(*build(counting(0, 1, 1000), "mov eax, edi"), inputs=100)
+    assert (verdict.verdict, verdict.inputs) == ("pass", 24)
+
+
+def test_floats_are_drawn_where_a_product_crosses_a_constant():
+    body = "%p = fmul float %x, 3.0", "%r = fcmp ogt float %p, 1000.0", "ret i1 %r"
+    product = "mov eax, 0x40400000; movd xmm1, eax; mulss xmm0, xmm1"
+    code = f"{product}; mov eax, 0x447a0000; movd xmm1, eax; ucomiss xmm0, xmm1; set{{}} al"
+    source = define("i1 @f(float %x)", *body)
+    assert check_function(*build(source, code.format("a"))).verdict == "pass"
+    assert check_function(*build(source, code.format("ae"))).verdict == "mismatch"

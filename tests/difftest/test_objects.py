@@ -65,7 +65,7 @@ def clang(tmp_path, triple, *flags):
 
 def verdict_on(source, object_file):
     options = dagsim.Options(functions=("f",), object_file=str(object_file))
-    [checked] = dagsim.check_module(dagsim.read_module(source), options, inputs=256)
+    [checked] = dagsim.check_module(dagsim.read_module(source), options)
     return checked.verdict
 
 

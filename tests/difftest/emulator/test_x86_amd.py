@@ -1,4 +1,4 @@
-"""XOP, FMA4 and SSE4A, which current processors lack, against independent references."""
+"""XOP, FMA4 and SSE4A, which most processors lack, against independent references."""
 
 import ctypes
 import random

@@ -82,8 +82,12 @@ def keep_defined(mnemonic, instructions, states, rng):
         general[:, RDI] -= 16  # whether a byte that is masked off can fault is left open
 
 
-def comparable(mnemonic, states):
+def comparable(mnemonic, states, texts):
     states = states.copy()
+    if mnemonic in ("extrq", "insertq"):
+        # AMD leaves the destination's upper 64 bits undefined, and the emulator spoils them.
+        destinations = [int(re.match(r"xmm(\d+)", text)[1]) for text in texts]
+        states["vector"][np.arange(len(states)), destinations, 8:16] = 0
     undefined = next((f for names, f in UNDEFINED_FLAGS.items() if mnemonic in names.split()), "")
     for flag in undefined:
         states["general"][:, R14] &= ~np.uint64(0xFF << 8 * FLAGS.index(flag))
@@ -117,12 +121,13 @@ def test_agrees_with_the_host(mnemonic):
     rows_each = max(20, 600 // len(instructions))
     image, states = build([each.encoding for each in instructions], rng, rows_each)
     keep_defined(mnemonic, instructions, states, rng)
+    texts = np.repeat([each.operands for each in instructions], rows_each)
 
-    expected_bytes, expected = comparable(mnemonic, host.on_host(image, states))
+    expected_bytes, expected = comparable(mnemonic, host.on_host(image, states), texts)
     supported = (expected["signal"] != signal.SIGILL) | (mnemonic in ("ud2", "int3"))
     if not supported.any():
         pytest.skip("the host lacks the feature; XOP, FMA4 and SSE4A have tests of their own")
-    got_bytes, got = comparable(mnemonic, host.in_emulator(image, states))
+    got_bytes, got = comparable(mnemonic, host.in_emulator(image, states), texts)
 
     assert (expected["signal"] == 0).any() or mnemonic in ("ud2", "int3")
     wrong = np.flatnonzero((expected_bytes != got_bytes).any(axis=1) & supported)
