@@ -408,6 +408,12 @@ define i32 @cast-in-two-steps(i8 %x) {
   ret i32 %r
 }
 
+define float @keeps.the-intrinsic-that-is-named-like-a-cast(float %x) {
+  %a = call float @llvm.fabs.f32(float %x)
+  %r = call float @llvm.trunc.f32(float %a)
+  ret float %r
+}
+
 define float @convert-an-extension(i8 %x) {
   %a = zext i8 %x to i32
   %r = sitofp i32 %a to float

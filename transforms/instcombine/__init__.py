@@ -38,7 +38,7 @@ def combine(
     while pending and len(applied) < limit:
         each, _ = pending.popitem()
         body.erase_dead([each])
-        for rule in rules_for(intrinsic_of(each) or each.opcode):
+        for rule in rules_for(f"llvm.{name}" if (name := intrinsic_of(each)) else each.opcode):
             if body.block_of.get(each) not in reached:
                 break
             site.output = []

@@ -92,19 +92,19 @@ def select_arm_into_load(at: Site, select: Instruction) -> Value | None:
     return _passing_through(at, load, other)
 
 
-@rules.on(_LOADS)
+@rules.on("llvm.masked.load", "llvm.masked.gather")
 def load_of_no_lanes(at: Site, load: Instruction) -> Value | None:
     """A masked load or gather with every lane off → its pass-through."""
     return load.operands[2] if splat_bits(load.operands[1]) == 0 else None
 
 
-@rules.on("masked.store", "masked.scatter")
+@rules.on("llvm.masked.store", "llvm.masked.scatter")
 def store_of_no_lanes(at: Site, store: Instruction) -> Value | None:
     """A masked store or scatter with every lane off → nothing."""
     return Poison(store.type) if splat_bits(store.operands[2]) == 0 else None
 
 
-@rules.on("masked.gather")
+@rules.on("llvm.masked.gather")
 def gather_from_one_address(at: Site, gather: Instruction) -> Value | None:
     """A gather of every lane from a splat of one address → a splat of one load."""
     pointers, mask, _ = gather.operands
@@ -116,7 +116,7 @@ def gather_from_one_address(at: Site, gather: Instruction) -> Value | None:
     return None
 
 
-@rules.on("masked.load", "masked.store")
+@rules.on("llvm.masked.load", "llvm.masked.store")
 def access_of_every_lane(at: Site, access: Instruction) -> Value | None:
     """A masked load or store with every lane on → a plain one."""
     position = 0 if intrinsic_of(access) == "masked.load" else 1

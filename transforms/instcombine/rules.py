@@ -32,7 +32,7 @@ class Rule:
     name: str
     function: RuleFunction
     kinds: tuple[str, ...]
-    """Opcodes, and intrinsics without `llvm.`. With none, it looks at every instruction."""
+    """Such as `trunc`, or `llvm.trunc`. With none, it looks at every instruction."""
     is_sound: bool
 
     @property
