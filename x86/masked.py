@@ -7,21 +7,13 @@ from collections.abc import Callable
 from dag import ops
 from dag.attributes import Access
 from dag.machine import Intrinsic
-from dag.node import Node, Op
+from dag.node import Node
 from dag.patterns import splat_value
-from dag.state import store_masked
 from dag.types import CHAIN, ValueType, f32, f64, i32, i64
 from ir.errors import UnsupportedError
 from isel.rows import ADDRESS, ANY
 from x86.table import Table, suffix
 
-MASKMOVDQU = Op(
-    "X86ISD::MASKMOVDQU",
-    effect=lambda node, state, value, mask, address: store_masked(
-        node, state, value, address, mask
-    ),
-)
-"""Unlike `masked_store`, it may fault on a byte that is switched off."""
 _GATHER_MASK = "xmm15"
 """A gather clears its mask, which may share a register with no other operand."""
 
@@ -31,8 +23,6 @@ def _indexed_by(type_: ValueType) -> Callable[[Node], bool]:
 
 
 def add_masked_rows(t: Table) -> None:
-    pattern = (MASKMOVDQU, ANY, ANY, ANY)
-    t.sse(pattern, CHAIN, "maskmovdqu {0:x}, {1:x}", fixed={2: "rdi"})
     for lane in (i32, i64, f32, f64):
         as_integer = not lane.is_float and "avx2" in t.features
         kind = suffix(lane) if as_integer else "p" + suffix(lane.with_bits(lane.bits, True))
@@ -68,10 +58,6 @@ def _store(_: ValueType, chain: Node, address: Node, mask: Node, value: Node) ->
     return chain.dag.node(ops.MSTORE, CHAIN, *operands, attr=Access(value.type.bytes, 1))
 
 
-def _store_bytes(_: ValueType, chain: Node, value: Node, mask: Node, address: Node) -> Node:
-    return chain.dag.node(MASKMOVDQU, CHAIN, chain, value, mask, address)
-
-
 def _gather(
     type_: ValueType, chain: Node, other: Node, base: Node, index: Node, mask: Node, scale: Node
 ) -> Node:
@@ -84,7 +70,6 @@ def _gather(
 
 
 _INTRINSICS: dict[str, Intrinsic] = {
-    "sse2.maskmov": _store_bytes,
     "avx2.gather": _gather,
     **dict.fromkeys(("avx.maskload", "avx2.maskload"), _load),
     **dict.fromkeys(("avx.maskstore", "avx2.maskstore"), _store),

@@ -9,6 +9,7 @@ from dag import conditions, floats, known, ops
 from dag.known import Known
 from dag.node import Node, Op
 from dag.ops import saturate, source_bits
+from dag.state import store_masked
 from dag.types import ones, signed
 from x86 import nodes
 from x86.nodes import Reads, declare, in_low_lane
@@ -165,4 +166,10 @@ VPMADCSS = _accumulation("VPMADCSS", (0, 1), True)
 FENCE = declare("FENCE")
 """An instruction with no operands, named by the attribute."""
 CLFLUSH = declare("CLFLUSH")
-MASKMOVDQU = declare("MASKMOVDQU")
+MASKMOVDQU = Op(
+    "X86ISD::MASKMOVDQU",
+    effect=lambda node, state, value, mask, address: store_masked(
+        node, state, value, address, mask
+    ),
+)
+"""Unlike `masked_store`, it may fault on a byte that is switched off."""
