@@ -24,9 +24,8 @@ _FIRST_BATCH, _LARGEST_BATCH = 1024, 16384
 _BATCH_BYTES = 160 << 20
 _COPIES_OF_A_BUFFER = 16
 _TEMPORARIES = 48
-_STEPS_PER_INPUT = 20
-_LEAST_STEPS = 4 * MOST_STEPS
-"""Enough for each kind of batch to have a turn."""
+_STEPS_PER_INPUT = 5
+_KINDS_OF_BATCH = 4
 
 
 class Runner(Protocol):
@@ -41,11 +40,11 @@ class Runner(Protocol):
 
 def trials(runner: Runner, maker: InputMaker, total: int, seed: int) -> Iterator[Trial]:
     """A batch lasts as long as its slowest input, so very long loops get fewer inputs."""
-    steps_left = max(_LEAST_STEPS, _STEPS_PER_INPUT * total)
+    steps_left, batches = max(MOST_STEPS, _STEPS_PER_INPUT * total), count(1)
     for trial in _rounds(runner, maker, total, seed):
         steps_left -= int(trial.expected.steps.max())
         yield trial
-        if steps_left < 0:
+        if next(batches) >= _KINDS_OF_BATCH and steps_left < 0:
             return
         del trial
 

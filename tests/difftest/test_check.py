@@ -355,10 +355,10 @@ def test_a_loop_over_negative_numbers_gets_negative_counts(source):
 
 
 def test_a_long_loop_gets_fewer_inputs(monkeypatch):
-    monkeypatch.setattr(batches, "_LEAST_STEPS", 0)
+    monkeypatch.setattr(batches, "MOST_STEPS", 0)
     monkeypatch.setattr(batches, "_LARGEST_BATCH", 8)
     verdict = check_function(*build(counting(0, 1, 1000), "mov eax, edi"), inputs=100)
-    assert (verdict.verdict, verdict.inputs) == ("pass", 24)
+    assert (verdict.verdict, verdict.inputs) == ("pass", 32)
 
 
 def test_floats_are_drawn_where_a_product_crosses_a_constant():
