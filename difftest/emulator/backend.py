@@ -71,6 +71,8 @@ class Translation:
     """For `JUMP_TABLE`."""
     vector_registers: frozenset[str] = frozenset()
     """Those that the code names, if the driver is to set up no others."""
+    homes: Mapping[str, str] = field(default_factory=dict)
+    """The registers that stand in for places in x86's `VECTOR_FILE`."""
 
 
 class Driver(NamedTuple):

@@ -20,6 +20,7 @@ from difftest.emulator.x86.operands import (
     vector_register,
     x87_register,
 )
+from difftest.emulator.x86.promotion import promote
 
 _VECTORS = {f"ymm{n}": vector_register(n) for n in range(16)}
 _X87_RESULTS = {f"st{n}": x87_register(n) for n in range(2)}
@@ -48,6 +49,7 @@ def drive(plan: Plan, translation: Translation) -> Driver:
     _restore_memory(code, plan)
     _load_registers(code, plan, translation)
     code.emit("jmp entry")
+    promote(code, translation.homes)
     return link_driver(code, plan)
 
 

@@ -17,6 +17,7 @@ from difftest.emulator.x86 import avx, floats, integer, sse, x87, xop
 from difftest.emulator.x86.code import CONDITIONS, JUMP_BYTES, X86Code, with_absolute_address
 from difftest.emulator.x86.emitter import LANE_BYTES, Emitter
 from difftest.emulator.x86.operands import Operand, absolute, parse_operand
+from difftest.emulator.x86.promotion import choose_homes, promote
 from difftest.emulator.x86.scratch import (
     RESTORE_FLAGS,
     SAVE_FLAGS,
@@ -62,13 +63,14 @@ class _Translator:
         self._jump(self.image.address + len(self.image.code), 0)
         self._emit_dispatch()
         self._emit_endings()
+        promote(self.code, homes := choose_homes(self.code))
         driver = {"abandon": layout.DRIVER, "returned": layout.DRIVER + JUMP_BYTES}
         linked, labels = self.code.link(layout.TRANSLATION, driver)
         addresses = {start: labels[guest_label(start)] for start in self.starts}
         table = bytearray(struct.pack("<I", labels["fetch"]) * len(self.image.code))
         for start, translated in addresses.items():
             struct.pack_into("<I", table, 4 * (start - self.image.address), translated)
-        return Translation(linked, addresses, bytes(table), frozenset(self.vector_registers))
+        return Translation(linked, addresses, bytes(table), frozenset(self.vector_registers), homes)
 
     def _translate(self, instruction: Instruction) -> None:
         mnemonic = base_mnemonic(instruction)

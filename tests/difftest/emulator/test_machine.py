@@ -334,3 +334,19 @@ def test_bad_batches(batch, message):
 def test_an_unknown_entry():
     with pytest.raises(EmulatorError, match="`g`"):
         Machine(assemble("x86-64", "f: ret")).call("g", Batch(1))
+
+
+def test_registers_agree_whether_or_not_they_are_kept_in_spare_ones():
+    """More are used than can be promoted, and ymm1 is also read in parts."""
+    sums = "".join(f"vpaddd ymm{n + 1}, ymm{n}, ymm0\n" for n in range(15))
+    machine = Machine(
+        assemble("x86-64", f"f:\n{sums}vpextrd eax, xmm1, 3\nvmovaps xmm2, xmm2\nret")
+    )
+    assert 8 < len(machine.translation.homes) < 16
+    lanes = np.arange(24, dtype=np.uint32).reshape(3, 8)
+    names = [f"ymm{n}" for n in range(16)]
+    found = machine.call("f", Batch(3, {"ymm0": lanes.view(np.uint8)}), [*names, "rax"]).registers
+    for n, name in enumerate(names):
+        kept = np.arange(8) < (4 if n == 2 else 8)
+        assert (found[name].view(np.uint32) == lanes * (n + 1) * kept).all()
+    assert (found["rax"].view(np.uint64)[:, 0] == 2 * lanes[:, 3]).all()

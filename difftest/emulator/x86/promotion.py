@@ -1,0 +1,45 @@
+"""Keeps the busiest halves of the guest's vector registers in xmm registers that are to spare.
+
+Translations are written as if all were in memory, where each access costs Unicorn a TLB lookup.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from difftest.emulator.code import Code
+from difftest.emulator.x86.operands import vector_register
+
+_HALVES = [vector_register(number).half(half) for number in range(16) for half in (0, 1)]
+_OWNERS = {str(half): index // 2 for index, half in enumerate(_HALVES)}
+_BYTES = range(_HALVES[0].value, _HALVES[-1].value + 16)
+_DRIVERS_OWN = {"xmm0", "xmm1"}
+
+
+def choose_homes(code: Code) -> dict[str, str]:
+    """From the text of a half to its register. One that is ever reached in parts gets none."""
+    lines = Counter(item for item in code.items if isinstance(item, str))
+    uses, in_parts = Counter[str](), set[int]()
+    for line, count in lines.items():
+        if half := _moved_half(line):
+            uses[half] += count
+        else:
+            numbers = map(int, re.findall(r"\b\d+\b", line))
+            in_parts.update(_BYTES.index(each) // 32 for each in numbers if each in _BYTES)
+    taken = _DRIVERS_OWN.union(re.findall(r"\bxmm\d+", " ".join(lines)))
+    spare = (name for number in range(16) if (name := f"xmm{number}") not in taken)
+    return dict(zip((x for x, _ in uses.most_common() if _OWNERS[x] not in in_parts), spare))
+
+
+def promote(code: Code, homes: Mapping[str, str]) -> None:
+    for index, item in enumerate(code.items):
+        if isinstance(item, str) and (half := _moved_half(item)) in homes:
+            code.items[index] = item.replace(half, homes[half])
+
+
+def _moved_half(line: str) -> str:
+    mnemonic, _, operands = line.partition(" ")
+    halves = (each for each in operands.split(", ") if each in _OWNERS)
+    return next(halves, "") if mnemonic == "movups" else ""
