@@ -1,8 +1,9 @@
-"""The command line's flags. A RUN line written for llc can be pasted."""
+"""The command line's flags. A RUN line written for llc or opt can be pasted."""
 
 from __future__ import annotations
 
 import argparse
+import os
 import re
 from collections.abc import Sequence
 from typing import NoReturn
@@ -10,12 +11,14 @@ from typing import NoReturn
 from ir.errors import InputError
 from isel.features import nearest
 
-_LLC_SWITCHES = """verify-machineinstrs disable-peephole asm-verbose disable-post-ra fast-isel
+_IGNORED_SWITCHES = """verify-machineinstrs disable-peephole asm-verbose disable-post-ra fast-isel
     global-isel enable-misched x86-experimental-vector-widening-legalization opaque-pointers
     enable-unsafe-fp-math enable-no-nans-fp-math enable-no-infs-fp-math disable-cgp
-    enable-no-signed-zeros-fp-math no-x86-call-frame-opt disable-block-placement""".split()
-_LLC_SETTINGS = """relocation-model code-model frame-pointer fp-contract float-abi filetype
-    aarch64-neon-syntax global-isel-abort fast-isel-abort pre-RA-sched""".split()
+    enable-no-signed-zeros-fp-math no-x86-call-frame-opt disable-block-placement verify-each
+    verify-dom-info verify-loop-info verify-loop-lcssa verify-scev""".split()
+_IGNORED_SETTINGS = """relocation-model code-model frame-pointer fp-contract float-abi filetype
+    aarch64-neon-syntax global-isel-abort fast-isel-abort pre-RA-sched debug-only
+    force-vector-interleave aa-pipeline""".split()
 _SUMMARY = "A SelectionDAG code generator that can be watched and checked."
 _COMMANDS = {
     "compile": "print assembly",
@@ -133,10 +136,17 @@ def _command_parser(command: str) -> _Parser:
         add("--trace", action="store_true", help="list each rewrite")
     if command == "opt":
         add("-S", action="store_true", help="accepted, as the output is always text")
+        add(
+            "--disable-output",
+            action="store_const",
+            const=os.devnull,
+            dest="output",
+            help="print no IR",
+        )
         add("--verify", action="store_true", help="run each function before and after each pass")
         add("--vscale", type=_at_least(1), metavar="N", help="for running scalable vectors")
     if command not in ("rules", "cost"):
-        add("--passes", metavar="LIST", help="IR passes, such as instcombine,scalarizer")
+        add("--passes", "-p", metavar="LIST", help="IR passes, such as instcombine,scalarizer")
     if command != "rules":
         add("--force-vector-width", type=_at_least(1), metavar="N", help="for loop-vectorize")
         add("--tail-fold", action="store_true", help="mask a loop's last lanes, with no epilogue")
@@ -173,12 +183,12 @@ def _respelled(words: Sequence[str], parser: _Parser) -> list[str]:
                 [value] if equals else [next(rest, None)] if flags[flag].nargs != 0 else [None]
             )
             result.append(flag if following == [None] else f"{flag}={following[0]}")
-        elif name in _LLC_SETTINGS:
+        elif name in _IGNORED_SETTINGS:
             if name == "filetype" and (value or next(rest, "")) != "asm":
                 parser.error("only --filetype=asm is supported")
             elif name != "filetype" and not equals:
                 next(rest, None)
-        elif name not in _LLC_SWITCHES and not re.fullmatch(r"O[0-3]?", name):
+        elif name not in _IGNORED_SWITCHES and not re.fullmatch(r"O[0-3]?", name):
             parser.error(f"unknown flag '{word}'{nearest(f'--{name}', flags)}")
     return result
 

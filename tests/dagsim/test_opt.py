@@ -133,6 +133,14 @@ def test_a_bad_pipeline_is_explained(opt, passes, message):
     assert (status, out) == (2, "") and message in err
 
 
+def test_a_run_line_for_opt_can_be_pasted(capsys):
+    flags = "-p instcombine -S -verify-each -debug-only=instcombine -force-vector-interleave 1"
+    assert main(["opt", *flags.split(), str(MASKED_SUM)]) == 0
+    assert "%kept = fadd" in capsys.readouterr().out
+    assert main(["opt", *flags.split(), "-disable-output", str(MASKED_SUM)]) == 0
+    assert capsys.readouterr() == ("", "")
+
+
 def test_groups_only_group(opt):
     nested = "module(function<eager-inv>(instcombine<no-verify-fixpoint>), function(dce)),verify"
     assert opt(MASKED_SUM, f"--passes={nested}") == opt(MASKED_SUM, "--passes=instcombine")
