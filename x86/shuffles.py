@@ -366,6 +366,11 @@ def _steered(b: _Builder) -> None:
             accepts=lambda mask: in_units(mask, 4) is not None and stays_within(mask, 16),
             control=two_source_selectors,
         )  # fmt: skip
+        b.add(
+            "PCMOV", 1, "pcmov {d:v}, {0:v}, {1:v}, {2:v/v}", cost=23,
+            accepts=lambda mask: _in_place(mask) and ZERO not in mask,
+            control=lambda mask: (-(entry < width) for entry in mask),
+        )  # fmt: skip
     if b.has("avx2") and width == 32:
         asm = "{d:v}, {1:v}, {0:v/v}"
         b.add("VPERMV", 4, f"permd {asm}", (), 22, f"permps {asm}", moves_dwords, dwords)

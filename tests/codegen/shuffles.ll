@@ -241,3 +241,12 @@ define <4 x i32> @count_from_first_lane(<4 x i32> %a, <4 x i32> %b) {
   %r = shl <4 x i32> %a, %count
   ret <4 x i32> %r
 }
+
+; XOP-LABEL: blend_of_words:
+; XOP-NEXT:  vpcmov .LCPI{{.*}}, %ymm1, %ymm0, %ymm0
+; XOP-NEXT:  retq
+define <16 x i16> @blend_of_words(<16 x i16> %a, <16 x i16> %b) {
+  %r = shufflevector <16 x i16> %a, <16 x i16> %b, <16 x i32> <i32 0, i32 17, i32 18, i32 3, i32 4,
+      i32 21, i32 6, i32 7, i32 24, i32 9, i32 10, i32 11, i32 28, i32 29, i32 30, i32 15>
+  ret <16 x i16> %r
+}
