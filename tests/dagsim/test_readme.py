@@ -17,7 +17,10 @@ import pytest
 from dagsim.cli import main
 
 ROOT = Path(__file__).parents[2]
-PAGES = ("README.md", "docs/inspecting.md", "docs/passes.md", "docs/vectorizer.md")
+PAGES = (
+    "README.md",
+    *(f"docs/{name}.md" for name in ("comparing", "inspecting", "passes", "vectorizer")),
+)
 
 
 def blocks(page):
@@ -35,6 +38,11 @@ def assert_matches(shown, printed):
     assert re.fullmatch(pattern, printed, re.DOTALL), printed
 
 
+def skip_without_llc(command):
+    if "llc-22" in command and not shutil.which("llc-22"):
+        pytest.skip("llc-22 is not installed")
+
+
 TRANSCRIPTS = [
     pair
     for page in PAGES
@@ -48,6 +56,7 @@ TRANSCRIPTS = [
     ("command", "shown"), TRANSCRIPTS, ids=[x.split()[0] for x, _ in TRANSCRIPTS]
 )
 def test_transcript(command, shown, capsys, monkeypatch, tmp_path):
+    skip_without_llc(command)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
     main(shlex.split(command))
@@ -59,8 +68,7 @@ def test_transcript(command, shown, capsys, monkeypatch, tmp_path):
     "command", re.findall(r"^\| `dagsim (\w+ FILE[^`]*)`", (ROOT / "README.md").read_text(), re.M)
 )
 def test_the_table_of_commands(command, monkeypatch, tmp_path):
-    if "llc-22" in command and not shutil.which("llc-22"):
-        pytest.skip("llc-22 is not installed")
+    skip_without_llc(command)
     (tmp_path / "FILE").write_text("define i32 @f(i32 %x) {\n  ret i32 %x\n}\n")
     monkeypatch.chdir(tmp_path)
     assert main(shlex.split(command)) == 0
