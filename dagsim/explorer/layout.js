@@ -86,13 +86,13 @@ function spread(layer) {
 }
 
 // `entry` says where along the top of its user the edge ends, from -0.5 to 0.5.
+// An edge may pass hundreds of layers, so it is drawn with one line for as long as it is straight.
 function edgePath([from, ...rest], entry) {
-  let [x, y] = [from.x, from.end], path = `M${x},${from.y + from.height}V${y}`;
+  let [x, y] = [Math.round(from.x), from.end], path = `M${x},${from.y + from.height}`;
   for (const box of rest) {
-    const toX = box.x + entry * box.width, middle = (y + box.y) / 2;
-    path += `C${x},${middle} ${toX},${middle} ${toX},${box.y}`;
-    if (!box.width) path += `V${box.end}`;
+    const toX = Math.round(box.x + entry * box.width), middle = (y + box.y) / 2;
+    if (toX !== x) path += `V${y}C${x},${middle} ${toX},${middle} ${toX},${box.y}`;
     [x, y] = [toX, box.end];
   }
-  return path;
+  return `${path}V${rest.at(-1).y}`;
 }
