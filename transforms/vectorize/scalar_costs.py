@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from ir.types import PTR, allocation_size
 from ir.values import Constant, Instruction, Value
 from transforms.vectorize.legality import Analysis
@@ -40,10 +42,32 @@ def _fits_addressing_mode(address: Instruction) -> bool:
     return not varying or is_scaled
 
 
+def _folded_load(step: Instruction, uses: Counter[Value]) -> list[Instruction]:
+    """The steps from a load to this one, if masks and extensions may make one load of them."""
+    if step.opcode == "load":
+        return [step]
+    if step.opcode not in ("and", "zext", "sext"):
+        return []
+    source, *masks = step.operands
+    if not isinstance(source, Instruction) or uses[source] > 1:
+        return []
+    earlier = _folded_load(source, uses) if all(isinstance(x, Constant) for x in masks) else []
+    return [*earlier, step] if earlier else []
+
+
+def _cost_in_scalar_loop(step: Instruction, uses: Counter[Value], prices: Prices) -> float:
+    """Among lanes, an operand may come out of a vector, but here every load can be folded."""
+    steps = _folded_load(step, uses)
+    if len(steps) < 2:
+        return scalar_cost(step, prices)
+    return max(0, prices.steps(steps) - prices.steps(steps[:-1]))
+
+
 def scalar_plan(analysis: Analysis, prices: Prices) -> Plan:
     """It treats the loop's own instructions, and not the steps of the flat body."""
     body, treatments = analysis.body, {}
     base = AddressCost(prices.costs.address_cost(None), PTR)
+    uses = Counter(operand for each in body.steps for operand in each.operands)
     for block in analysis.loop.blocks:
         for each in block.instructions:
             step: Value | None = body.twins.get(each)
@@ -52,7 +76,8 @@ def scalar_plan(analysis: Analysis, prices: Prices) -> Plan:
                 treatment.cost = 1 if each.opcode == "br" else BRANCH
                 treatment.cost *= len(each.blocks) - 1
             elif each.opcode != "phi" and isinstance(step, Instruction):
-                treatment.cost = 0 if body.is_invariant(step) else scalar_cost(step, prices)
+                is_free = body.is_invariant(step)
+                treatment.cost = 0 if is_free else _cost_in_scalar_loop(step, uses, prices)
             if step in analysis.accesses and each.opcode != "phi":
                 treatment.address = base
                 treatment.add(base.cost, "for the address")

@@ -68,6 +68,40 @@ def test_a_single_use_operand_is_sunk_only_if_that_is_no_dearer(cost, tmp_path):
     assert found["%scaled"]["decision"] == "widen" and found["%ratio"]["discount"] < 0
 
 
+LOOKUP = """
+define void @lookup(ptr noalias %out, ptr %keys, ptr %table, i64 %n) {{
+entry:
+  br label %next
+next:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %next ]
+  %key.at = getelementptr inbounds i32, ptr %keys, i64 %i
+  %key = load i32, ptr %key.at
+  %low = and i32 %key, {mask}
+  %index = zext i32 %low to i64
+  %entry.at = getelementptr inbounds i32, ptr %table, i64 %index
+  %found = load i32, ptr %entry.at
+  %sum = add i32 %found, {addend}
+  %out.at = getelementptr inbounds i32, ptr %out, i64 %i
+  store i32 %sum, ptr %out.at
+  %i.next = add nuw i64 %i, 1
+  %done = icmp eq i64 %i.next, %n
+  br i1 %done, label %exit, label %next
+exit:
+  ret void
+}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("mask", "addend", "is_free"), [(255, 1, True), (254, 1, False), (255, "%key", False)]
+)
+def test_a_mask_that_narrows_a_scalar_load_is_free(cost, tmp_path, mask, addend, is_free):
+    (file := tmp_path / "lookup.ll").write_text(LOOKUP.format(mask=mask, addend=addend))
+    [scalar] = (x for x in cost(file, "--mattr=sse2")["lookup"]["plans"] if x["vf"] == 1)
+    [row] = (x for x in scalar["instructions"] if x["text"].startswith("%low"))
+    assert (row["cost"] == 0) == is_free
+
+
 @pytest.mark.parametrize("target", ["sse2", "avx2", "neon"])
 def test_a_scalar_division_has_no_discount_and_its_block_is_predicated(cost, target):
     loop = cost(DIVISIONS, "--force-vector-width=4", f"--mattr={target}")["fill_gaps"]
