@@ -164,11 +164,16 @@ class Verdict:
     """Whether the error lies in another compiler, and not in dagsim."""
     blame: Blame | None = None
     """For a mismatch in dagsim's own code."""
+    source: str = "dagsim"
+    """Where the code came from."""
+    allows_anything: bool = False
+    """Whether it is inconclusive only because the IR itself allows every result."""
 
     def to_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {
             "function": self.function,
             "target": self.target,
+            "source": self.source,
             "verdict": self.verdict,
             "inputs": self.inputs,
             "compared": float(f"{self.compared:.3g}"),

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from dag.places import Places
-from ir.values import Module
+from ir.semantics import Semantics
+from ir.types import FunctionType
+from ir.values import Attributes, Module
 
 if TYPE_CHECKING:
     from difftest.elf import ObjectFile
 
 Engine = Literal["unicorn", "native"]
+Convention = Callable[[FunctionType, Sequence[Attributes], Attributes], Places]
+"""From a signature, and the attributes of its parameters and of its result."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,9 @@ class Program:
     Functions that the module defines are in `text`. The checker gives addresses to the rest."""
     file: ObjectFile | None = None
     """Holds the code in place of `text`."""
+    convention: Convention | None = None
+    """How the code calls outside functions. Without it, an input that calls one is skipped."""
+    semantics: Semantics = Semantics()
 
     @staticmethod
     def of_object(file: ObjectFile, module: Module, entry: str, places: Places) -> Program:
