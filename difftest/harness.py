@@ -53,7 +53,7 @@ class Harness:
         self, module: Module, function: Function, program: Program, engine: Engine = "unicorn"
     ) -> None:
         self.function, self._program = function, program
-        self.interpreter = Interpreter(function)
+        self.interpreter = Interpreter(function, semantics=program.semantics)
         self.survey = Survey(function)
         self.variables = self.interpreter.initial_regions()
         image = self._image(self._externals(module))
@@ -66,7 +66,8 @@ class Harness:
             and program.labels.get(symbol.name) in image.symbols
         }
         if in_image:
-            self.interpreter = Interpreter(function, self.interpreter.addresses | in_image)
+            addresses = self.interpreter.addresses | in_image
+            self.interpreter = Interpreter(function, addresses, program.semantics)
             self.variables = self.interpreter.initial_regions()
 
     def _image(self, externals: dict[str, int]) -> Image:

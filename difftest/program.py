@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from dag.places import Places
-from ir.semantics import Semantics
+from ir.semantics import REFERENCE, Semantics
 from ir.types import FunctionType
 from ir.values import Attributes, Module
 
@@ -34,7 +34,7 @@ class Program:
     """Holds the code in place of `text`."""
     convention: Convention | None = None
     """How the code calls outside functions. Without it, an input that calls one is skipped."""
-    semantics: Semantics = Semantics()
+    semantics: Semantics = REFERENCE
 
     @staticmethod
     def of_object(file: ObjectFile, module: Module, entry: str, places: Places) -> Program:

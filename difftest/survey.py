@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 
 from ir.cfg import reverse_postorder
 from ir.floats import float_value
+from ir.interpreter.accesses import stride_in
 from ir.intrinsics import base_name
+from ir.semantics import REFERENCE
 from ir.types import (
     PTR,
     ArrayType,
@@ -282,5 +284,5 @@ def _constant_offset(address: Instruction) -> int | None:
         if isinstance(type_, StructType):
             offset, type_ = offset + field_offsets(type_)[index.bits], type_.fields[index.bits]
         elif isinstance(type_, ArrayType | VectorType):
-            offset, type_ = offset + _signed(index) * allocation_size(type_.element), type_.element
+            offset, type_ = offset + _signed(index) * stride_in(type_, REFERENCE), type_.element
     return offset

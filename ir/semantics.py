@@ -11,3 +11,6 @@ class Semantics:
     """Flags that every floating-point instruction is taken to have."""
     pads_lanes: bool = False
     """Whether `getelementptr` steps through a vector as through an array, as older LLVMs do."""
+
+
+REFERENCE = Semantics()

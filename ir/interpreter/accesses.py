@@ -7,10 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ir.interpreter import integers, vectors
-from ir.interpreter.bits import Array, sign_bit
+from ir.interpreter.bits import Array, sign_bit, spread
 from ir.interpreter.context import Context, Operation, immediate, rows_of
 from ir.interpreter.lanes import UNDEF, Datum, Lanes, leaves_of
 from ir.interpreter.memory import is_local
+from ir.semantics import Semantics
 from ir.types import (
     ArrayType,
     LaneType,
@@ -111,13 +112,17 @@ def _offsets(at: Context, indices: tuple[Lanes, ...], flags: frozenset[str]) -> 
             type_ = type_.fields[immediate(index)]
         else:
             assert isinstance(type_, ArrayType | VectorType)
-            type_ = type_.element
-            stride = allocation_size(type_)
+            stride, type_ = stride_in(type_, at.semantics), type_.element
             yield (
                 index
                 if stride == 1
                 else integers.arithmetic("mul", index, index.like(stride), flags)
             )
+
+
+def stride_in(type_: ArrayType | VectorType, semantics: Semantics) -> int:
+    is_packed = isinstance(type_, VectorType) and not semantics.pads_lanes
+    return (store_size if is_packed else allocation_size)(type_.element)
 
 
 def advance(pointer: Lanes, offsets: Array) -> Lanes:
@@ -178,6 +183,8 @@ def _masked(layout: str, is_load: bool) -> Operation:
             active = mask.bits != 0
             at.require_known(mask, "the mask")
             _require_aligned(at, pointer, align, active.any(axis=1))
+            if layout == "consecutive" and value.width % 8:
+                return _masked_bits(at, pointer, active, value, is_load)
             slots = active.cumsum(axis=1) - active if layout == "packed" else np.arange(mask.count)
             pointer, align = advance(pointer, slots * _lane_size(value)), 1
         if is_load:
@@ -186,6 +193,21 @@ def _masked(layout: str, is_load: bool) -> Operation:
         return None
 
     return operation
+
+
+def _masked_bits(
+    at: Context, pointer: Lanes, active: Array, value: Lanes, is_load: bool
+) -> Lanes | None:
+    """Lanes that share bytes. Only the bytes that hold an active one are touched."""
+    wanted = vectors.as_bytes(Lanes(value.width, spread(active, value.width))).bits
+    mask, zeros = Lanes.of(1, wanted != 0), Lanes.blank(8, wanted.shape)
+    pointers = consecutive(pointer, zeros)
+    held = gather(at, pointers, mask, zeros)
+    if is_load:
+        return vectors.where(active, vectors.from_stored(held, value.width, value.count), value)
+    merged = vectors.where(active, value, vectors.bitcast(held, value.width, value.count))
+    scatter(at, vectors.as_bytes(merged), pointers, mask)
+    return None
 
 
 def _require_aligned(at: Context, pointer: Lanes, align: int, active: Array) -> None:

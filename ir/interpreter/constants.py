@@ -13,6 +13,7 @@ from ir.interpreter.lanes import POISON, UNDEF, Datum, Lanes, leaves_of
 from ir.interpreter.memory import Memory
 from ir.interpreter.operations import operation_for
 from ir.interpreter.progress import Progress
+from ir.semantics import REFERENCE, Semantics
 from ir.types import (
     DOUBLE,
     FLOAT,
@@ -75,9 +76,9 @@ def blank(type_: Type, rows: int, mark: np.uint8 | None = None) -> Datum:
     return parts[0] if isinstance(type_, LaneType) else parts
 
 
-def evaluate_alone(instruction: Instruction, operands: list[Datum]) -> Datum:
+def evaluate_alone(instruction: Instruction, operands: list[Datum], semantics: Semantics) -> Datum:
     """Runs an instruction on one input, with no memory."""
-    at = Context(Progress(1), Memory([], 1), np.arange(1), instruction)
+    at = Context(Progress(1), Memory([], 1), np.arange(1), instruction, semantics=semantics)
     with np.errstate(all="ignore"):
         result = operation_for(instruction)(at, *operands)
     return () if result is None else result
@@ -86,14 +87,14 @@ def evaluate_alone(instruction: Instruction, operands: list[Datum]) -> Datum:
 def constant_value(constant: Constant) -> Datum:
     """A constant as a single row."""
     require_supported(constant.type)
-    return Constants({}).value(constant)
+    return Constants({}, REFERENCE).value(constant)
 
 
 class Constants:
     """Evaluates constants to one row each, and places the globals that they mention."""
 
-    def __init__(self, addresses: Mapping[str, int]) -> None:
-        self._given = addresses
+    def __init__(self, addresses: Mapping[str, int], semantics: Semantics) -> None:
+        self._given, self._semantics = addresses, semantics
         self._free = _FIRST_GLOBAL
         self.globals: list[Global] = []
         self.addresses: dict[str, int] = {}
@@ -111,7 +112,8 @@ class Constants:
             case Aggregate(elements=elements):
                 return tuple(leaf for each in elements for leaf in leaves_of(self.value(each)))
             case Expression(instruction=instruction):
-                return evaluate_alone(instruction, list(map(self.value, instruction.operands)))
+                operands = list(map(self.value, instruction.operands))
+                return evaluate_alone(instruction, operands, self._semantics)
             case Opaque(text=text) if leaves(type_):
                 raise UnsupportedError(f"the interpreter does not support '{text}'")
         return blank(type_, 1, _MARKS.get(type(constant)))

@@ -13,6 +13,7 @@ from ir.interpreter.bits import Array
 from ir.interpreter.lanes import POISON, Datum, Lanes, rearrange
 from ir.interpreter.memory import Contents, Memory, is_local
 from ir.interpreter.progress import Progress, Status, Stop
+from ir.semantics import REFERENCE, Semantics
 from ir.types import LaneType, element_of, lane_count, leaves
 from ir.values import Instruction
 
@@ -28,6 +29,7 @@ class Context:
     instruction: Instruction
     depth: int = 0
     """How many calls are under way."""
+    semantics: Semantics = REFERENCE
 
     @property
     def flags(self) -> frozenset[str]:

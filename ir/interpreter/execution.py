@@ -14,10 +14,11 @@ from ir.interpreter.attributes import copied_size, enforce
 from ir.interpreter.bits import Array
 from ir.interpreter.constants import blank
 from ir.interpreter.context import Context, rows_of, spread_rows
-from ir.interpreter.lanes import POISON, Datum, Lanes, each_leaf
+from ir.interpreter.lanes import POISON, Datum, Lanes, each_leaf, leaves_of
 from ir.interpreter.program import Edge, Program, Stage, Step
 from ir.interpreter.progress import Status
 from ir.interpreter.sampling import sample
+from ir.types import FloatType, Type, element_of, leaves
 from ir.values import Argument, Function, Instruction, Scalar, Value
 
 _DEEPEST_CALL = 64
@@ -39,8 +40,9 @@ class Execution:
     def call(self, caller: Context, function: Function, arguments: Sequence[Datum]) -> Datum:
         """The result has the caller's rows. It means nothing for the inputs that have stopped."""
         at = replace(caller, depth=caller.depth + 1)
+        assumed = self._program.assumed[function]
         values: dict[Value, Datum] = {
-            parameter: _receive(at, parameter, argument)
+            parameter: _relaxed(_receive(at, parameter, argument), parameter.type, assumed)
             for parameter, argument in zip(function.arguments, arguments)
         }
         stages = self._program.stages[function]
@@ -55,7 +57,8 @@ class Execution:
             at.instruction = stage.terminator
             if stage.terminator.opcode == "ret":
                 operands = [self._fetch(at, each, group.values) for each in at.instruction.operands]
-                result = operands[0] if operands else ()
+                type_ = function.signature.result
+                result = _relaxed(operands[0] if operands else (), type_, assumed)
                 returns.append(
                     (at.inputs, enforce(at, result, function.result_attributes, "the result"))
                 )
@@ -85,7 +88,7 @@ class Execution:
         result = step.operation(at, *operands) if step.operation else self._call(at, operands)
         if result is not None and instruction.attributes:
             result = enforce(at, result, instruction.attributes, "the result")
-        values[instruction] = () if result is None else self._sampled(instruction, result)
+        values[step.value] = () if result is None else self._sampled(instruction, result)
         for value in step.last_uses:
             del values[value]
 
@@ -157,6 +160,17 @@ def _with_flags(instruction: Instruction, value: Datum) -> Datum:
     if instruction.flags & fastmath.VALUE_FLAGS:
         return each_leaf(lambda leaf: fastmath.finish(leaf, instruction.flags), value)
     return value
+
+
+def _relaxed(value: Datum, type_: Type, flags: frozenset[str]) -> Datum:
+    """What holds for all of a function holds for its arguments and its result."""
+    if not flags & fastmath.VALUE_FLAGS:
+        return value
+    parts = tuple(
+        fastmath.finish(part, flags) if isinstance(element_of(leaf), FloatType) else part
+        for part, (_, leaf) in zip(leaves_of(value), leaves(type_))
+    )
+    return parts[0] if isinstance(value, Lanes) else parts
 
 
 def _receive(at: Context, parameter: Argument, value: Datum) -> Datum:

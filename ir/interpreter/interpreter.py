@@ -14,6 +14,7 @@ from ir.interpreter.lanes import Datum, Lanes, leaves_of
 from ir.interpreter.memory import Contents, Memory, Region
 from ir.interpreter.program import Program
 from ir.interpreter.progress import Progress, Stop
+from ir.semantics import REFERENCE, Semantics
 from ir.types import LaneType, element_of, lane_count, leaves
 from ir.values import Argument, Function, Instruction
 
@@ -42,9 +43,14 @@ class Outcome:
 
 
 class Interpreter:
-    def __init__(self, function: Function, addresses: Mapping[str, int] | None = None) -> None:
+    def __init__(
+        self,
+        function: Function,
+        addresses: Mapping[str, int] | None = None,
+        semantics: Semantics = REFERENCE,
+    ) -> None:
         self.function = function
-        self._program = Program(function, addresses or {})
+        self._program = Program(function, addresses or {}, semantics)
         self.globals = self._program.symbols.globals
         self.addresses = self._program.symbols.addresses
         variable_bytes = sum(data.count for data in self._program.variables.values())
@@ -74,7 +80,7 @@ class Interpreter:
         values = [_fitted(*pair, count) for pair in zip(function.arguments, arguments)]
         progress, memory = Progress(count), Memory(self._with_variables(regions), count)
         entry = Instruction(function.signature.result, "call", [], location=function.location)
-        at = Context(progress, memory, np.arange(count), entry)
+        at = Context(progress, memory, np.arange(count), entry, 0, self._program.semantics)
         with np.errstate(all="ignore"):
             result = Execution(self._program, step_limit, rng).call(at, function, values)
         return Outcome(observable(result, entry.type), progress, memory)

@@ -8,18 +8,22 @@ from dataclasses import dataclass
 from ir import cfg
 from ir.errors import InputError, UnsupportedError
 from ir.interpreter import flow
+from ir.interpreter.assumptions import assumed_flags, with_flags
 from ir.interpreter.attributes import copied_size
 from ir.interpreter.constants import LARGEST_OBJECT, Constants, evaluate_alone, require_supported
 from ir.interpreter.context import Operation
 from ir.interpreter.lanes import Datum, leaves_of
 from ir.interpreter.operations import CONTROL_FLOW, is_intrinsic, operation_for
+from ir.semantics import Semantics
 from ir.types import allocation_size, element_of, lane_count, leaves
 from ir.values import Block, Constant, Function, Instruction, Scalar, Value, Variable
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    value: Instruction
     instruction: Instruction
+    """The same, with the flags that it is taken to have."""
     operation: Operation | None
     """None for a call to an ordinary function."""
     last_uses: list[Value]
@@ -43,10 +47,13 @@ class Stage:
 
 
 class Program:
-    def __init__(self, entry: Function, addresses: Mapping[str, int]) -> None:
-        self.symbols = Constants(addresses)
+    def __init__(self, entry: Function, addresses: Mapping[str, int], semantics: Semantics) -> None:
+        self.semantics = semantics
+        self.symbols = Constants(addresses, semantics)
         self.constants: dict[Value, Datum] = {}
         self.stages: dict[Function, list[Stage]] = {}
+        self.assumed: dict[Function, frozenset[str]] = {}
+        """The fast-math flags that hold throughout each function."""
         self.local_bytes = 0
         self._pending = [entry]
         while self._pending:
@@ -65,6 +72,7 @@ class Program:
             raise function.error
         if not function.blocks:
             raise InputError(f"@{function.name} has no body", function.location)
+        self.assumed[function] = assumed_flags(function) | self.semantics.fast_math
         loops = cfg.loops_around(function.blocks[0])
         # Inputs that leave a loop early wait at its exit for the rest.
         order = cfg.loops_before_exits(loops)
@@ -91,7 +99,7 @@ class Program:
 
         return [
             Stage(
-                _steps(block, live_out[block]),
+                _steps(block, live_out[block], self.assumed[function]),
                 block.instructions[-1],
                 [edge(block, successor) for successor in block.successors],
             )
@@ -119,7 +127,7 @@ class Program:
         operands = [self.symbols.value(operand) for operand in call.operands]
         expected = [(element_of(leaf).bits, lane_count(leaf)) for _, leaf in leaves(call.type)]
         try:
-            result = leaves_of(evaluate_alone(call, operands))
+            result = leaves_of(evaluate_alone(call, operands, self.semantics))
             fits = [(leaf.width, leaf.count) for leaf in result] == expected
         except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
             fits = False
@@ -151,7 +159,7 @@ class Program:
         self.local_bytes += size
 
 
-def _steps(block: Block, live_out: set[Value]) -> list[Step]:
+def _steps(block: Block, live_out: set[Value], assumed: frozenset[str]) -> list[Step]:
     live = live_out | flow.variables_in(block.instructions[-1].operands)
     steps = []
     for instruction in reversed(block.instructions[:-1]):
@@ -160,6 +168,7 @@ def _steps(block: Block, live_out: set[Value]) -> list[Step]:
         last_uses = flow.variables_in([instruction, *instruction.operands]) - live
         live |= last_uses
         is_call = instruction.opcode == "call" and not is_intrinsic(instruction)
-        operation = None if is_call else operation_for(instruction)
-        steps.append(Step(instruction, operation, list(last_uses)))
+        relaxed = with_flags(instruction, assumed)
+        operation = None if is_call else operation_for(relaxed)
+        steps.append(Step(instruction, relaxed, operation, list(last_uses)))
     return steps[::-1]
