@@ -76,7 +76,9 @@ def blank(type_: Type, rows: int, mark: np.uint8 | None = None) -> Datum:
     return parts[0] if isinstance(type_, LaneType) else parts
 
 
-def evaluate_alone(instruction: Instruction, operands: list[Datum], semantics: Semantics) -> Datum:
+def evaluate_alone(
+    instruction: Instruction, operands: list[Datum], semantics: Semantics = REFERENCE
+) -> Datum:
     """Runs an instruction on one input, with no memory."""
     at = Context(Progress(1), Memory([], 1), np.arange(1), instruction, semantics=semantics)
     with np.errstate(all="ignore"):
