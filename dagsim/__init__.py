@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from dagsim.compiling import InternalError, Options, Output, compile_module, list_rules
-from dagsim.sources import read_module
+from dagsim.files import read_module
 from dagsim.targets import TargetFlags
 from ir.errors import InputError, UnsupportedError
 from ir.parser import parse_module

@@ -8,6 +8,8 @@ import re
 from collections.abc import Sequence
 from typing import NoReturn
 
+from dagsim.files import read_bytes
+from difftest import hexadecimal
 from ir.errors import InputError
 from isel.features import nearest
 
@@ -19,6 +21,8 @@ _IGNORED_SWITCHES = """verify-machineinstrs disable-peephole asm-verbose disable
 _IGNORED_SETTINGS = """relocation-model code-model frame-pointer fp-contract float-abi filetype
     aarch64-neon-syntax global-isel-abort fast-isel-abort pre-RA-sched debug-only
     force-vector-interleave aa-pipeline""".split()
+_MAX_BUFFER_TEXT = 3 * hexadecimal.MAX_BYTES
+"""Two digits and a space for each byte."""
 _SUMMARY = "A SelectionDAG code generator that can be watched and checked."
 _COMMANDS = {
     "compile": "print assembly",
@@ -50,12 +54,18 @@ def _at_least(least: int) -> type[int]:
 
 
 def _buffer(text: str) -> tuple[str, bytes]:
-    name, equals, digits = text.rpartition("=")
-    if not name or not equals or not re.fullmatch(r"([0-9a-fA-F]{2})*", digits):
-        raise argparse.ArgumentTypeError(
-            "write NAME=HEX, with two hexadecimal digits for each byte"
-        )
-    return name, bytes.fromhex(digits)
+    match = re.fullmatch(r"(.+?)=(?:@(.+)|([^=]*))", text, re.DOTALL)
+    if match is None:
+        raise argparse.ArgumentTypeError("write NAME=HEX or NAME=@FILE")
+    name, file, digits = match.groups()
+    try:
+        if file is not None:
+            digits = read_bytes(file, _MAX_BUFFER_TEXT).decode(errors="replace")
+            if len(digits) > _MAX_BUFFER_TEXT:
+                raise InputError(f"{file} is too long for {hexadecimal.MAX_BYTES >> 20} MiB")
+        return name, hexadecimal.parse(digits)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(error.message) from None
 
 
 def _command_parser(command: str) -> _Parser:
@@ -105,7 +115,7 @@ def _command_parser(command: str) -> _Parser:
             default=[],
             type=_buffer,
             metavar="NAME=HEX",
-            help="memory for 'ptr @NAME'",
+            help="memory for 'ptr @NAME', such as p=00ff+ab01*65536, or p=@FILE",
         )
     if command in ("check", "compare", "reduce", "opt", "explore"):
         add("--inputs", type=_at_least(1), metavar="N", help="for each function (default 4096)")

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 import dagsim
 from dagsim import arguments
 from dagsim.commands import finish, only_module
+from dagsim.files import write_output
 from dagsim.messages import FAULT, MISMATCH, Reporter, printable
-from dagsim.sources import write_output
 from dagsim.targets import choose
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141

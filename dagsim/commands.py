@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 import dagsim
+from dagsim.files import write_output
 from dagsim.messages import Reporter
-from dagsim.sources import write_output
 from ir.values import Module
 
 

@@ -12,8 +12,8 @@ from dagsim.checking import DEFAULT_INPUTS
 from dagsim.commands import only_module
 from dagsim.comparing import Comparison, compare_module, ratios
 from dagsim.compiling import Compiler, Options
+from dagsim.files import write_output
 from dagsim.messages import Reporter, printable
-from dagsim.sources import write_output
 from difftest.llc.listings import Listing
 from ir.printer import quote_name
 

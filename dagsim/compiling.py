@@ -186,7 +186,8 @@ class Compiler:
 
         choice = self.choice(function)
         text, labels = assembly.keystone_text(code, choice.target.printer)
-        return Program(choice.architecture, text, labels[function.name], places, labels)
+        entry, convention = labels[function.name], choice.target.places
+        return Program(choice.architecture, text, entry, places, labels, convention=convention)
 
     def program(self, function: Function, compiled: Compiled | None = None) -> Program:
         own = compiled or self.compile(function)

@@ -10,9 +10,9 @@ from collections import Counter
 
 from dagsim.check_command import progress, status_of
 from dagsim.compiling import Options
+from dagsim.files import write_output
 from dagsim.hunting import Fuzzed, fuzz
 from dagsim.messages import Reporter, printable
-from dagsim.sources import write_output
 from dagsim.targets import choose
 from ir.values import Module
 

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dagsim.checking import DEFAULT_INPUTS, check_module, command_line
 from dagsim.compiling import Compiler, Options
+from dagsim.files import write_output
 from dagsim.messages import printable
-from dagsim.sources import write_output
 from dagsim.subjects import Subject
 from ir.errors import InputError
 from ir.values import Function, Module

@@ -37,6 +37,10 @@ class Subject:
         self.module, self.options, self.compiler = module, options, Compiler(module, options)
 
     def program(self, function: Function) -> Program:
+        convention = self.compiler.choice(function).target.places
+        return replace(self._program(function), convention=convention)
+
+    def _program(self, function: Function) -> Program:
         from difftest.program import Program
 
         for each in reachable(function) if self._llc or self._file else ():

@@ -15,14 +15,18 @@ from ir.values import Module
 def read_module(path: str | os.PathLike[str]) -> Module:
     """Parses and verifies a `.ll` file. `-` is standard input."""
     name = os.fspath(path)
+    if name == "-":
+        return parse_module(sys.stdin.buffer.read(limits.MAX_FILE_BYTES + 1), "<stdin>")
+    return parse_module(read_bytes(name, limits.MAX_FILE_BYTES), name)
+
+
+def read_bytes(path: str, limit: int) -> bytes:
+    """One byte over the limit is enough for the caller to refuse it."""
     try:
-        # One byte over the limit is enough for the parser to refuse it.
-        if name == "-":
-            return parse_module(sys.stdin.buffer.read(limits.MAX_FILE_BYTES + 1), "<stdin>")
-        with open(name, "rb") as file:
-            return parse_module(file.read(limits.MAX_FILE_BYTES + 1), name)
+        with open(path, "rb") as file:
+            return file.read(limit + 1)
     except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror}") from None
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
 def write_output(text: str, path: str) -> None:
