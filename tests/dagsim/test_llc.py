@@ -61,9 +61,13 @@ def test_each_version_reads_the_ir_and_raises_no_false_alarm(version, target):
 
 
 def test_a_missing_symbol_is_named():
-    text = "define float @f(float %a, float %b) {\n %r = frem float %a, %b\n ret float %r\n}"
-    [verdict] = verdicts(text, f"{installed(22)} -O0")
-    assert verdict.verdict == "unsupported" and "`fmodf`" in verdict.reason
+    text = """declare void @llvm.trap()
+    define void @f() {
+      call void @llvm.trap()
+      ret void
+    }"""
+    [verdict] = verdicts(text, f"{installed(22)} -trap-func=give_up")
+    assert verdict.verdict == "unsupported" and "`give_up`" in verdict.reason
 
 
 def test_an_intrinsic_that_llc_does_not_know_is_no_mismatch():

@@ -1,6 +1,5 @@
-"""The ELF loader, the runtime routines, and the host processor as an engine."""
+"""The ELF loader, and the host processor as an engine."""
 
-import math
 import platform
 import random
 import shutil
@@ -17,7 +16,6 @@ from difftest.emulator import (
     BUFFERS,
     GLOBALS,
     Batch,
-    Image,
     Machine,
     NativeMachine,
     Region,
@@ -25,8 +23,6 @@ from difftest.emulator import (
     UnsupportedInstruction,
     assemble,
 )
-from difftest.emulator.layout import IMAGE
-from difftest.emulator.runtime import routine
 from difftest.emulator.x86 import translator
 from difftest.program import Program
 
@@ -95,64 +91,6 @@ def test_damaged_objects_give_only_clear_errors(tmp_path, triple):
         except (dagsim.InputError, UnsupportedInstruction):
             pass
     assert 10 < loaded < 110
-
-
-def call(architecture, name, registers, results, regions=()):
-    code = routine(architecture, name)
-    machine = Machine(Image(architecture, code, symbols={"f": IMAGE.start}))
-    rows = {key: value.reshape(len(value), -1).view(np.uint8) for key, value in registers.items()}
-    outcome = machine.call("f", Batch(len(next(iter(rows.values()))), rows, None, regions), results)
-    assert not outcome.status.any()
-    return outcome
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_rounding_routines(dtype):
-    halves = np.array([0, 0.5, 1.5, 2.5, 2**23 + 1, 2**52 + 1, np.inf], dtype)
-    x = np.concatenate([halves, np.nextafter(halves, 0), -halves])
-    away = [
-        math.copysign(int(abs(v)) + (abs(v) % 1 >= 0.5), v) if abs(v) < np.inf else v
-        for v in x.tolist()
-    ]
-    wanted = {"floor": np.floor(x), "ceil": np.ceil(x), "trunc": np.trunc(x), "rint": np.rint(x)}
-    for name, expected in (wanted | {"round": np.array(away, dtype)}).items():
-        outcome = call("x86-64", name + "f" * (dtype == np.float32), {"xmm0": x}, ["xmm0"])
-        assert outcome.registers["xmm0"].view(dtype)[:, 0].tobytes() == expected.tobytes(), name
-
-
-def test_double_to_half_rounds_once():
-    ties = np.array([1 + 2**-11, 1 + 3 * 2**-11, 65520, 2**-25, 1e300, 1e-300])
-    x = np.concatenate([ties, np.nextafter(ties, 0), -np.nextafter(ties, np.inf)])
-    got = call("x86-64", "__truncdfhf2", {"xmm0": x}, ["xmm0"]).registers["xmm0"]
-    with np.errstate(over="ignore"):
-        assert got.view(np.float16)[:, 0].tobytes() == x.astype(np.float16).tobytes()
-
-
-@pytest.mark.parametrize(
-    ("architecture", "names"),
-    [("x86-64", "rdi rsi rdx rcx rax rdx"), ("aarch64", "x0 x1 x2 x3 x0 x1")],
-)
-def test_wide_division_and_block_routines(architecture, names):
-    rng, (*passed, low, high) = random.Random(1), names.split()
-    pairs = [[rng.getrandbits(rng.choice([9, 70, 128, 128])) | 1 for _ in "ab"] for _ in range(60)]
-    words = np.array([[n >> at & 2**64 - 1 for n in x for at in (0, 64)] for x in pairs], np.uint64)
-    for name in ("udiv", "umod", "div", "mod"):
-        registers = dict(zip(passed, words.T.copy()))
-        got = call(architecture, f"__{name}ti3", registers, [low, high]).registers
-        for pair, row in zip(pairs, np.hstack([got[low], got[high]])):
-            a, b = (n - (n >> 127 << 128) * (name[0] != "u") for n in pair)
-            quotient = abs(a) // abs(b) * (-1 if (a < 0) != (b < 0) else 1)
-            expected = quotient if "div" in name else a - quotient * b
-            assert int.from_bytes(row, "little") == expected % 2**128
-    region, at = Region(BUFFERS.start, np.arange(8, dtype=np.uint8)[None]), BUFFERS.start
-    for name, values, expected in (
-        ("memmove", (at + 1, at, 4), [0, 0, 1, 2, 3, 5, 6, 7]),
-        ("memmove", (at, at + 1, 4), [1, 2, 3, 4, 4, 5, 6, 7]),
-        ("memcpy", (at, at + 4, 3), [4, 5, 6, 3, 4, 5, 6, 7]),
-        ("memset", (at + 6, 9, 2), [0, 1, 2, 3, 4, 5, 9, 9]),
-    ):
-        registers = dict(zip(passed, np.array(values, np.uint64)[:, None]))
-        assert call(architecture, name, registers, [], [region]).memory[0].tolist() == [expected]
 
 
 @needs_host
