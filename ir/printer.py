@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from ir import keywords
 from ir.floats import format_float
+from ir.intervals import covering, exact_bounds
 from ir.types import (
     I8,
     I32,
+    I64,
     VOID,
     ArrayType,
     FloatType,
@@ -26,6 +28,7 @@ from ir.types import (
 from ir.values import (
     Aggregate,
     Argument,
+    Attachments,
     Attributes,
     Block,
     Constant,
@@ -33,6 +36,8 @@ from ir.values import (
     Function,
     Global,
     Instruction,
+    Metadata,
+    MetadataOperand,
     Module,
     Opaque,
     Poison,
@@ -42,6 +47,7 @@ from ir.values import (
     Variable,
     Zero,
 )
+from ir.walk import metadata_in
 
 _Names = Mapping[Value | Block, str]
 _PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*|[0-9]+")
@@ -94,6 +100,8 @@ def format_value(value: Value, names: _Names | None = None) -> str:
         case Opaque() if value.text.startswith("blockaddress"):
             # Its function has a computed branch, and so no body here. LLVM writes a lost block so.
             return "inttoptr (i64 1 to ptr)"
+        case Metadata():
+            return (names or {}).get(value, value.text)
         case Opaque():
             return value.text
     return next(word for kind, word in _KEYWORD_CONSTANTS.items() if isinstance(value, kind))
@@ -125,7 +133,7 @@ def _join(*words: object) -> str:
     return " ".join(str(word) for word in words if word != "")
 
 
-def _range(bounds: tuple[int, int], type_: Type) -> list[Scalar]:
+def _range(bounds: tuple[int, ...], type_: Type) -> list[Scalar]:
     return [Scalar(element_of(type_), bound) for bound in bounds if isinstance(type_, LaneType)]
 
 
@@ -184,22 +192,51 @@ def _operation(instruction: Instruction, names: _Names, *, typed: bool) -> tuple
         parts[-1] += f" {ordering}"
     if instruction.align:
         parts.append(f"align {instruction.align}")
-    if opcode == "load":
-        parts += _load_metadata(instruction)
     return _opcode(instruction), ", ".join(parts)
 
 
-def _load_metadata(load: Instruction) -> Iterator[str]:
-    for name, value in load.attributes.items():
-        bounds = _range(value, load.type) if isinstance(value, tuple) else []
-        yield f"!{name} !{{{', '.join(map(format_constant, bounds))}}}"
+def _promises(instruction: Instruction) -> Iterator[str]:
+    """The attributes that have to be written as metadata."""
+    attributes = instruction.attributes
+    for name, value in attributes.items():
+        if instruction.opcode != "load" and name != "intervals":
+            continue
+        if isinstance(value, tuple):
+            if value is exact_bounds(attributes):
+                yield f"!range {_tuple(_range(value, instruction.type), {})}"
+        else:
+            type_ = I32 if name == "nofpclass" else I64
+            yield f"!{name} {_tuple([Scalar(type_, value)] if isinstance(value, int) else [], {})}"
+
+
+def _tuple(operands: Iterable[MetadataOperand], names: _Names) -> str:
+    def spelled(operand: MetadataOperand) -> str:
+        if isinstance(operand, str):
+            return "!" + _quote(operand.encode())
+        if isinstance(operand, Scalar):
+            return format_constant(operand)
+        return "null" if operand is None else names[operand]
+
+    return f"!{{{', '.join(map(spelled, operands))}}}"
+
+
+def _attachments(metadata: Attachments, nodes: _Names | None) -> list[str]:
+    """Those among `nodes`; or with none, all of them as their file names them."""
+    if nodes is None:
+        return [f"{kind} {node.text}" for kind, node in metadata]
+    known = ((kind, node) for kind, node in metadata if node.operands is not None)
+    return [f"{kind} {nodes[node]}" for kind, node in known if node in nodes]
 
 
 def _call(call: Instruction, names: _Names) -> str:
     callee = call.callee
     assert callee is not None
     of_result = {k: v for k, v in call.attributes.items() if k in _RESULT_ATTRIBUTES.split()}
-    of_call = {k: v for k, v in call.attributes.items() if k not in of_result}
+    of_call = {k: v for k, v in call.attributes.items() if k not in (*of_result, "intervals")}
+    if "intervals" in call.attributes and of_result.get("range") == covering(
+        exact_bounds(call.attributes)
+    ):
+        del of_result["range"]
     attributes = call.argument_attributes or [{}] * len(call.operands)
     arguments = ", ".join(
         _join(operand.type, _attributes(own, operand.type), format_value(operand, names))
@@ -231,6 +268,7 @@ def format_instruction(instruction: Instruction, names: _Names | None = None) ->
         text = "\n    ".join([f"switch {default} [", *cases]) + "\n  ]"
     else:
         text = _join(*_operation(instruction, names, typed=False))
+    text = ", ".join([text, *_promises(instruction)])
     return text if instruction.type == VOID else f"{_local(instruction, names)} = {text}"
 
 
@@ -259,7 +297,15 @@ def _convention(function: Function) -> str:
 
 
 def print_function(function: Function) -> str:
-    """A function whose body could not be read is printed as a declaration."""
+    """Without its attachments. One whose body could not be read is printed as a declaration."""
+    return _function(function, {})
+
+
+def _placement(symbol: Global) -> list[str]:
+    return [f"{word} {_quote(value.encode())}" for word, value in symbol.placement.items()]
+
+
+def _function(function: Function, nodes: _Names) -> str:
     names, defined = _unique_names(function), bool(function.blocks)
     shows_linkage = function.linkage != "external" and (defined or function.error is None)
     head = _join(
@@ -271,8 +317,10 @@ def print_function(function: Function) -> str:
         function.signature.result,
         format_value(function) + _parameters(function, names),
         _attributes(function.attributes),
+        *_placement(function),
+        *_attachments(function.metadata if defined else (), nodes),
     )
-    return head + (_body(function, names, format_instruction) if defined else "\n")
+    return head + (_body(function, names, nodes) if defined else "\n")
 
 
 def _parameters(function: Function, names: _Names) -> str:
@@ -284,10 +332,10 @@ def _parameters(function: Function, names: _Names) -> str:
     return f"({', '.join(parameters + ['...'] * function.signature.variadic)})"
 
 
-def _body(function: Function, names: _Names, spell: Callable[[Instruction, _Names], str]) -> str:
+def _body(function: Function, names: _Names, nodes: _Names | None) -> str:
     blocks = []
     for block in function.blocks:
-        lines = [f"  {spell(line, names)}\n" for line in block.instructions]
+        lines = [f"  {_line(line, names, nodes)}\n" for line in block.instructions]
         is_implied = block is function.blocks[0] and names[block].isdigit()
         blocks.append("".join(lines if is_implied else [f"{quote_name(names[block])}:\n", *lines]))
     return " {\n" + "\n".join(blocks) + "}\n"
@@ -301,17 +349,21 @@ def reprint_function(function: Function) -> str:
     if whole is not None:
         return whole + "\n"
     names = _unique_names(function)
-    return _join(before + _parameters(function, names), after) + _body(function, names, _as_read)
+    return _join(before + _parameters(function, names), after) + _body(function, names, None)
 
 
-def _as_read(instruction: Instruction, names: _Names) -> str:
+def _line(instruction: Instruction, names: _Names, nodes: _Names | None) -> str:
+    """An alignment that was left to the data layout is left to it again."""
+    if nodes and any(isinstance(each, Metadata) for each in instruction.operands):
+        used = (instruction, *instruction.operands, instruction.callee or instruction)
+        names = {each: name for each in used if (name := nodes.get(each) or names.get(each))}
     text = format_instruction(instruction, names)
     if instruction.has_default_align:
         text = "".join(text.rsplit(f", align {instruction.align}", 1))
-    return ", ".join([text, *map(" ".join, instruction.metadata)])
+    return ", ".join([text, *_attachments(instruction.metadata, nodes)])
 
 
-def _variable(variable: Variable) -> str:
+def _variable(variable: Variable, nodes: _Names) -> str:
     initializer = variable.initializer
     text = _join(
         f"{format_value(variable)} =",
@@ -322,7 +374,9 @@ def _variable(variable: Variable) -> str:
         "constant" if variable.constant else "global",
         format_constant(initializer) if initializer else variable.value_type,
     )
-    return f"{text}, align {variable.align}\n"
+    align = [] if variable.has_default_align else [f"align {variable.align}"]
+    parts = [text, *_placement(variable), *align, *_attachments(variable.metadata, nodes)]
+    return ", ".join(parts) + "\n"
 
 
 def _mentioned_types(module: Module) -> Iterator[object]:
@@ -367,12 +421,25 @@ def _type_definitions(mentioned: Iterable[object]) -> str:
     return "".join(f"{name} = type {bodies[name]}\n" for name in names)
 
 
+def _metadata_definitions(module: Module, nodes: _Names) -> str:
+    flags = [each for each in module.flags if each.operands is not None]
+    lines = [f"!llvm.module.flags = {_tuple(flags, nodes)}\n"] if flags else []
+    for node, name in nodes.items():
+        assert isinstance(node, Metadata)
+        contents = _tuple(node.operands or (), nodes)
+        lines.append(f"{name} = {'distinct ' * node.is_distinct}{contents}\n")
+    return "".join(lines)
+
+
 def print_module(module: Module) -> str:
+    """With the metadata that it needs, but no debug information."""
+    nodes: _Names = {node: f"!{number}" for number, node in enumerate(metadata_in(module))}
     targets = {"datalayout": module.data_layout, "triple": module.triple}
     sections = [
         "".join(f"target {k} = {_quote(v.encode())}\n" for k, v in targets.items() if v),
         _type_definitions(_mentioned_types(module)),
-        "".join(map(_variable, module.variables.values())),
-        *map(print_function, module.functions.values()),
+        "".join(_variable(each, nodes) for each in module.variables.values()),
+        *(_function(each, nodes) for each in module.functions.values()),
+        _metadata_definitions(module, nodes),
     ]
     return "\n".join(section for section in sections if section)

@@ -28,7 +28,11 @@ class PointerType:
     """Typed pointers are read as opaque ones."""
 
     address_space: int = 0
-    bits: int = 64
+
+    @property
+    def bits(self) -> int:
+        """Both targets set two address spaces aside for `__ptr32`."""
+        return 32 if self.address_space in (270, 271) else 64
 
     def __str__(self) -> str:
         return f"ptr addrspace({self.address_space})" if self.address_space else "ptr"

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ir.errors import InputError, Location
 from ir.types import FunctionType, Type
 
-Attributes = dict[str, "int | str | Type | tuple[int, int] | None"]
+Attributes = dict[str, "int | str | Type | tuple[Any, ...] | None"]
 """By name: `noundef` → None, `align` → 16, `sret` → a type, `range` → (low, high) as unsigned
-bits, `"target-features"` → its text, under a key with no quotes."""
+bits, `"target-features"` → its text, under a key with no quotes. Where `!range` has several
+intervals, `range` covers them and `intervals` lists their bounds."""
 
 
 @dataclass(eq=False)
@@ -61,9 +62,25 @@ class Expression(Constant):
 
 @dataclass(eq=False)
 class Opaque(Constant):
-    """An operand that dagsim carries as text: metadata, inline assembly, a block address."""
+    """An operand that is carried as text: a metadata string, inline assembly, a block address."""
 
     text: str
+
+
+@dataclass(eq=False)
+class Metadata(Constant):
+    """A node. In a module, those with equal operands are one object unless they are distinct."""
+
+    text: str
+    """How its file refers to it: `!5`, or `!{i32 1}`."""
+    operands: tuple[MetadataOperand, ...] | None = field(default=None, repr=False)
+    """None if it is debug information, or leads to that or to a global. Only its file keeps it."""
+    is_distinct: bool = False
+
+
+MetadataOperand = Metadata | Scalar | str | None
+Attachments = tuple[tuple[str, Metadata], ...]
+"""Each with its kind, such as `!tbaa`."""
 
 
 @dataclass(eq=False)
@@ -97,10 +114,10 @@ class Instruction(Value):
     """Of `call`, whose operands are the arguments alone."""
     argument_attributes: list[Attributes] = field(default_factory=list)
     attributes: Attributes = field(default_factory=dict)
-    """Those of a call and its result; or a load's `range`, `noundef` and `nonnull` metadata."""
+    """Those of a call and its result; or what a load's metadata promises about its value."""
     location: Location | None = None
-    metadata: tuple[tuple[str, str], ...] = ()
-    """The other attachments, as written: `("!tbaa", "!5")`."""
+    metadata: Attachments = ()
+    """The attachments that are not among the attributes."""
     has_default_align: bool = False
     """Whether the text gave no alignment, and so left it to the data layout."""
 
@@ -128,6 +145,9 @@ class Global(Constant):
     location: Location | None = None
     scope: str = ""
     """`hidden`, `protected` or `dso_local`, if it is any of them."""
+    placement: dict[str, str] = field(default_factory=dict)
+    """Its `section` and `code_model`, if it names them."""
+    metadata: Attachments = ()
 
     @property
     def is_preemptible(self) -> bool:
@@ -143,6 +163,7 @@ class Variable(Global):
     constant: bool = False
     thread_local: bool = False
     align: int = 1
+    has_default_align: bool = False
 
 
 class Spelling(NamedTuple):
@@ -182,5 +203,7 @@ class Module:
     data_layout: str | None = None
     functions: dict[str, Function] = field(default_factory=dict)
     variables: dict[str, Variable] = field(default_factory=dict)
+    flags: list[Metadata] = field(default_factory=list)
+    """The operands of `!llvm.module.flags`."""
     outline: list[str | Function] = field(default_factory=list)
     """The file in order: its functions, and the text of everything else."""

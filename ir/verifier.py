@@ -7,6 +7,7 @@ from collections import Counter
 from ir import intrinsics, keywords
 from ir.cfg import Dominators, predecessors
 from ir.errors import InputError, Location, UnsupportedError
+from ir.intervals import exact_bounds
 from ir.limits import MAX_VALUE_LANES
 from ir.printer import format_value
 from ir.types import (
@@ -82,7 +83,7 @@ def _verify_value_type(type_: Type, attributes: Attributes, location: Location |
         if _total_lanes(type_) > MAX_VALUE_LANES:
             message = f"a value of type {type_} is over the limit of {MAX_VALUE_LANES} lanes"
             raise UnsupportedError(message, location)
-    if isinstance(bounds := attributes.get("range"), tuple):
+    if bounds := exact_bounds(attributes):
         element = element_of(type_) if isinstance(type_, LaneType) else None
         if not isinstance(element, IntType) or max(bounds) >> element.bits:
             raise InputError(f"this range does not suit type {type_}", location)

@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ir.values import Aggregate, Expression, Function, Instruction, Module, Value, Variable
+from ir.values import (
+    Aggregate,
+    Expression,
+    Function,
+    Instruction,
+    Metadata,
+    Module,
+    Value,
+    Variable,
+)
 
 
 def reachable(function: Function) -> Iterator[Value]:
@@ -33,6 +42,26 @@ def _parts(value: Value) -> list[Value | None]:
         case Expression():
             return [value.instruction]
     return []
+
+
+def metadata_in(module: Module) -> list[Metadata]:
+    """Each node once, but for the attachments that only their own file can give a meaning."""
+    attached, passed = [*module.flags], list[Metadata]()
+    attached += [node for each in module.variables.values() for _, node in each.metadata]
+    for function in module.functions.values():
+        attached += [node for _, node in function.metadata if function.blocks]
+        for block in function.blocks:
+            for each in block.instructions:
+                attached += [node for _, node in each.metadata]
+                passed += [operand for operand in each.operands if isinstance(operand, Metadata)]
+    found = list(dict.fromkeys([*(x for x in attached if x.operands is not None), *passed]))
+    seen = set(found)
+    for node in found:
+        for operand in node.operands or ():
+            if isinstance(operand, Metadata) and operand not in seen:
+                seen.add(operand)
+                found.append(operand)
+    return found
 
 
 def isolated(module: Module, *roots: Function) -> Module:

@@ -126,7 +126,7 @@ def _mark(block: BlockBuilder, call: ir.Instruction) -> list[Node]:
 
 _MARKERS = """
     assume lifetime.start lifetime.end invariant.start invariant.end donothing sideeffect prefetch
-    var.annotation pseudoprobe fake.use is.constant
+    var.annotation pseudoprobe fake.use is.constant experimental.noalias.scope.decl
 """
 _IDENTITIES = """
     expect expect.with.probability ssa.copy annotation ptr.annotation arithmetic.fence

@@ -1,12 +1,27 @@
-"""Respells a module for one version of llc. What that cannot read only ever adds poison."""
+"""Respells a module for one version of llc. It loses only promises that it cannot read."""
 
 from __future__ import annotations
 
 import re
 
+from ir.intervals import exact_bounds
 from ir.intrinsics import base_name
-from ir.types import I32, I64, FunctionType
-from ir.values import Argument, Attributes, Function, Instruction, Module, Scalar
+from ir.printer import format_value
+from ir.types import I32, I64, PTR, FunctionType, VectorType
+from ir.values import (
+    Aggregate,
+    Argument,
+    Attachments,
+    Attributes,
+    Constant,
+    Expression,
+    Function,
+    Instruction,
+    Module,
+    Opaque,
+    Scalar,
+    Variable,
+)
 
 _FLAGS_SINCE = {
     "or": 18,
@@ -18,12 +33,30 @@ _FLAGS_SINCE = {
     "fptrunc": 20,
 }
 _CURRENT = 22
-_ATTRIBUTES_SINCE = {"nofpclass": 17, "range": 19} | dict.fromkeys(
-    """align byval cold dereferenceable dereferenceable_or_null immarg inreg minsize noalias
-    nobuiltin noimplicitfloat noinline nonnull noredzone noreturn noundef nounwind optnone optsize
-    returned signext sret strictfp zeroext""".split(),
-    0,
-)
+_NEW_ATTRIBUTES = {
+    14: "disable_sanitizer_instrumentation",
+    15: "allocalign allockind allocptr fn_ret_thunk_extern nosanitize_bounds presplitcoroutine",
+    16: "memory skipprofile",
+    17: "nofpclass",
+    18: "coro_only_destroy_when_complete dead_on_unwind optdebug writable",
+    19: "hybrid_patchable initializes range sanitize_numerical_stability",
+    20: """coro_elide_safe nodivergencesource noext sanitize_realtime sanitize_realtime_blocking
+        sanitize_type""",
+    21: "captures dead_on_return",
+    22: "nocreateundeforpoison sanitize_alloc_token",
+}
+_ATTRIBUTES_SINCE = {
+    name: version for version, names in _NEW_ATTRIBUTES.items() for name in names.split()
+}
+_MEMORY_SINCE = {"errnomem": 21, "target_mem0": 22, "target_mem1": 22}
+_MEMORY_WORDS = {"none": "readnone", "read": "readonly", "write": "writeonly"}
+_PLACE_WORDS = {
+    ("argmem",): "argmemonly",
+    ("inaccessiblemem",): "inaccessiblememonly",
+    ("argmem", "inaccessiblemem"): "inaccessiblemem_or_argmemonly",
+}
+_FLAG_MAX, _FLAG_MIN = 7, 8
+"""How a linker merges two values of a module flag."""
 _TARGET_ATTRIBUTES = ("target-cpu", "target-features")
 _ALIGNMENT_OPERANDS = {
     "llvm.masked.load": 1,
@@ -39,39 +72,136 @@ def pointer_flags(text: str, version: int) -> list[str]:
     return [_OPAQUE_POINTERS[version]] if needs_flag else []
 
 
+def layout_of(triple: str, version: int) -> str:
+    """What llc puts in place of the file's data layout, for x86-64 or AArch64 Linux."""
+    spaces = "-p270:32:32-p271:32:32-p272:64:64"
+    if triple.startswith(("aarch64", "arm64")):
+        integers = "-i8:8:32-i16:16:32-i64:64-i128:128-n32:64"
+        return f"e-m:e{spaces * (version >= 20)}{integers}-S128{'-Fn32' * (version >= 19)}"
+    return f"e-m:e{spaces}-i64:64{'-i128:128' * (version >= 18)}-f80:128-n8:16:32:64-S128"
+
+
 def adapt(module: Module, version: int) -> None:
     """The target is left to llc's flags, and each definition gets a symbol that can be found."""
     module.triple = module.data_layout = None
-    for variable in module.variables.values():
-        variable.linkage = "external"
+    for symbol in (*module.variables.values(), *module.functions.values()):
+        # Otherwise llc would reach it through the GOT or the PLT, which it did not have to.
+        if symbol.linkage in ("private", "internal"):
+            symbol.scope = "dso_local"
+        symbol.linkage = "external"
+        if version < 18:
+            symbol.placement.pop("code_model", None)
     for function in module.functions.values():
-        function.linkage = "external"
         for name in _TARGET_ATTRIBUTES:
             function.attributes.pop(name, None)
         if version < _CURRENT:
             _adapt_function(function, version)
+    if version < 14:
+        _cast_globals(module)
+    for flag in module.flags if version < 15 else ():
+        match flag.operands:
+            case (Scalar(bits=merge), *rest) if merge == _FLAG_MIN:
+                flag.operands = (Scalar(I32, _FLAG_MAX), *rest)
+
+
+def _cast_globals(module: Module) -> None:
+    """In LLVM 13 a global has a typed pointer, even where all others are opaque."""
+
+    def cast(value: Constant) -> Constant:
+        if isinstance(value, Variable | Function) and value.type == PTR:
+            pointee = value.value_type if isinstance(value, Variable) else value.signature
+            return Opaque(PTR, f"bitcast ({pointee}* {format_value(value)} to ptr)")
+        if isinstance(value, Aggregate):
+            value.elements = list(map(cast, value.elements))
+        elif isinstance(value, Expression):
+            cast_operands(value.instruction)
+        return value
+
+    def cast_operands(user: Instruction) -> None:
+        user.operands = [cast(x) if isinstance(x, Constant) else x for x in user.operands]
+
+    for variable in module.variables.values():
+        variable.initializer = variable.initializer and cast(variable.initializer)
+    for function in module.functions.values():
+        for each in (each for block in function.blocks for each in block.instructions):
+            cast_operands(each)
 
 
 def _adapt_function(function: Function, version: int) -> None:
     tables = [function.attributes, function.result_attributes]
     tables += [argument.attributes for argument in function.arguments]
+    function.metadata = _readable(function.metadata, version)
     for each in (each for block in function.blocks for each in block.instructions):
         if version < _FLAGS_SINCE.get(each.opcode, 0):
             each.flags = frozenset()
         if each.opcode == "getelementptr" and version < 19:
             each.flags &= {"inbounds"}
+        each.metadata = _readable(each.metadata, version)
+        _respell_range(each, version)
         if isinstance(each.callee, Function):
             _restore_operand(each, each.callee)
+        if each.opcode == "call":
             tables += [each.attributes, *each.argument_attributes]
     for table in tables:
-        _drop_newer(table, version)
+        _respell_attributes(table, version)
 
 
-def _drop_newer(attributes: Attributes, version: int) -> None:
+def _readable(metadata: Attachments, version: int) -> Attachments:
+    kept = []
+    for kind, node in metadata:
+        match kind, node.operands:
+            case "!prof", ("unknown", *_):
+                continue
+            case "!annotation", _ if version < 17:
+                continue
+            case "!prof", ("branch_weights", "expected", *weights) if version < 19:
+                node.operands = ("branch_weights", *weights)
+        kept.append((kind, node))
+    return tuple(kept)
+
+
+def _respell_range(instruction: Instruction, version: int) -> None:
+    """`!range` is older than the attribute, and was for scalars only at first."""
+    attributes = instruction.attributes
+    if version < 17 and isinstance(instruction.type, VectorType):
+        attributes.pop("range", None)
+        attributes.pop("intervals", None)
+    elif version < _ATTRIBUTES_SINCE["range"] and len(set(bounds := exact_bounds(attributes))) > 1:
+        attributes["intervals"] = bounds
+
+
+def _respell_attributes(attributes: Attributes, version: int) -> None:
+    if isinstance(effects := attributes.get("memory"), str):
+        attributes.update(_memory_attributes(effects, version))
+    if attributes.get("captures") == "none" and version < _ATTRIBUTES_SINCE["captures"]:
+        attributes["nocapture"] = None
+    if "uwtable" in attributes and version < 15:
+        attributes["uwtable"] = None
     for name in list(attributes):
-        # Any version reads an attribute that is a string, and only those have hyphens.
-        if "-" not in name and version < _ATTRIBUTES_SINCE.get(name, _CURRENT):
+        if version < _ATTRIBUTES_SINCE.get(name, 0):
             del attributes[name]
+
+
+def _memory_attributes(effects: str, version: int) -> Attributes:
+    """The most that this version can say, which never promises more than `memory(effects)`."""
+    parts = (part.rpartition(":") for part in effects.replace(" ", "").split(","))
+    stated = {place: access for place, _, access in parts}
+    default = stated.get("", "none")
+    by_place = {"": default} | dict.fromkeys(("argmem", "inaccessiblemem"), default) | stated
+    for place, since in _MEMORY_SINCE.items():
+        if version < since and place in by_place:
+            wider = "" if place == "errnomem" else "inaccessiblemem"
+            by_place[wider] = _either(by_place[wider], by_place.pop(place))
+    if version >= _ATTRIBUTES_SINCE["memory"]:
+        words = (f"{place}: {access}" if place else access for place, access in by_place.items())
+        return {"memory": ", ".join(words)}
+    touched = tuple(place for place, access in by_place.items() if access != "none")
+    older = _MEMORY_WORDS.get(_either(*by_place.values())), _PLACE_WORDS.get(touched)
+    return dict.fromkeys(filter(None, older))
+
+
+def _either(*accesses: str) -> str:
+    return "".join(word for word in ("read", "write") if word in " ".join(accesses)) or "none"
 
 
 def _restore_operand(call: Instruction, callee: Function) -> None:

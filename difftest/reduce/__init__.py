@@ -58,6 +58,7 @@ def reduce_function(module: Module, function: Function, verdict: Verdict, check:
     reducer = _Reducer(Reduced(print_module(isolated(module, function)), verdict), check)
     while any([reducer.apply(edits) for edits in EDITS]):  # noqa: C419, for every kind has a turn
         pass
+    reducer.drop_module_flags()
     return reducer.best
 
 
@@ -65,7 +66,7 @@ class _Reducer:
     def __init__(self, start: Reduced, check: Check) -> None:
         self.best, self._check = start, check
         self._name, self._symptom = start.verdict.function, _symptom(start.verdict)
-        self._size = size(start.module.functions[self._name])
+        self._size = self._size_of(start.module)
         self._seen = {start.text}
         self._checks_left = _MOST_CHECKS
 
@@ -83,9 +84,15 @@ class _Reducer:
             position += not self._keep(print_module(isolated(module, function)))
         return self.best is not before
 
+    def drop_module_flags(self) -> None:
+        for index in reversed(range(len(self.best.module.flags))):
+            module = self.best.module
+            del module.flags[index]
+            self._keep(print_module(module))
+
     def _keep(self, text: str) -> bool:
         """An edit need not leave valid IR: the verifier sorts that out."""
-        if text in self._seen:
+        if text in self._seen or not self._checks_left:
             return False
         self._seen.add(text)
         try:
@@ -93,11 +100,14 @@ class _Reducer:
         except InputError:
             return False
         function = module.functions[self._name]
-        if function.error is not None or size(function) >= self._size:
+        if function.error is not None or self._size_of(module) >= self._size:
             return False
         self._checks_left -= 1
         verdict = self._check(module, function)
         if _symptom(verdict) != self._symptom:
             return False
-        self.best, self._size = Reduced(text, verdict), size(function)
+        self.best, self._size = Reduced(text, verdict), self._size_of(module)
         return True
+
+    def _size_of(self, module: Module) -> tuple[int, ...]:
+        return (*size(module.functions[self._name]), len(module.flags))

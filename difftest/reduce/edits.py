@@ -161,6 +161,21 @@ def drop_flags(function: Function) -> Iterator[Edit]:
         yield from (partial(table.pop, name) for name in table)
 
 
+def drop_metadata(function: Function) -> Iterator[Edit]:
+    """All of it, then each kind, then single attachments."""
+    holders: list[Function | Instruction] = [function, *instructions(function)]
+    holders = [each for each in holders if each.metadata]
+
+    def edit(chosen: list[Function | Instruction], unwanted: list[str]) -> None:
+        for each in chosen:
+            each.metadata = tuple(pair for pair in each.metadata if pair[0] not in unwanted)
+
+    kinds = sorted({kind for each in holders for kind, _ in each.metadata})
+    yield partial(edit, holders, kinds)
+    yield from (partial(edit, holders, [kind]) for kind in kinds)
+    yield from (partial(edit, [each], [kind]) for each in holders for kind, _ in each.metadata)
+
+
 def simplify_constants(function: Function) -> Iterator[Edit]:
     for each in instructions(function):
         for index, operand in enumerate(each.operands):
@@ -198,6 +213,7 @@ def _spans(count: int) -> Iterator[range]:
 
 
 EDITS: tuple[Edits, ...] = (
+    drop_metadata,
     take_one_branch,
     return_early,
     drop_effects,

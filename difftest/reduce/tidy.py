@@ -79,6 +79,8 @@ def size(function: Function) -> tuple[int, ...]:
         sum(lane_count(each) * element_of(each).bits for each in types),
         sum(len(each.flags) + len(each.attributes) for each in body)
         + sum(len(each.attributes) for each in function.arguments)
+        + sum(len(each.metadata) for each in body)
+        + len(function.metadata)
         + len(function.attributes)
         + len(function.result_attributes),
         sum(_intricacy(operand) for each in body for operand in each.operands),

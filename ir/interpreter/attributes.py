@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import and_
+
 from ir.interpreter import floats
-from ir.interpreter.bits import ones, wrap
+from ir.interpreter.bits import Array, ones, wrap
 from ir.interpreter.context import Context
 from ir.interpreter.lanes import Datum, Lanes, each_leaf
+from ir.intervals import pairs
 from ir.types import Type, allocation_size
 from ir.values import Attributes
 
@@ -22,10 +26,10 @@ def enforce(at: Context, value: Datum, attributes: Attributes, what: str) -> Dat
 
 
 def _enforce(at: Context, value: Lanes, attributes: Attributes, what: str) -> Lanes:
-    if isinstance(bounds := attributes.get("range"), tuple):
-        low, span = bounds[0], (bounds[1] - bounds[0]) & ones(value.width)
-        first, last = (wrap(bits - low, value.width) for bits in (value.least, value.greatest))
-        value = value.poisoned((last >= span) | (first > last))
+    for name in ("range", "intervals"):
+        if isinstance(bounds := attributes.get(name), tuple):
+            outside = (_may_lie_outside(value, *interval) for interval in pairs(bounds))
+            value = value.poisoned(reduce(and_, outside))
     if "nonnull" in attributes:
         value = value.poisoned(value.may_be(0))
     if isinstance(classes := attributes.get("nofpclass"), int | str):
@@ -41,6 +45,11 @@ def _enforce(at: Context, value: Lanes, attributes: Attributes, what: str) -> La
     if "noundef" in attributes:
         at.require_defined(value, what)
     return value
+
+
+def _may_lie_outside(value: Lanes, low: int, high: int) -> Array:
+    first, last = (wrap(bits - low, value.width) for bits in (value.least, value.greatest))
+    return (last >= (high - low) & ones(value.width)) | (first > last)
 
 
 def _class_mask(classes: int | str) -> int:

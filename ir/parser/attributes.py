@@ -1,4 +1,4 @@
-"""Reads attributes and metadata."""
+"""Reads attributes."""
 
 from __future__ import annotations
 
@@ -20,7 +20,6 @@ class AttributeReader(TypeReader):
     def __init__(self, text: str, file: str) -> None:
         super().__init__(text, file)
         self.groups: dict[str, Attributes] = {}
-        self.metadata_positions: dict[str, int] = {}
 
     def integer(self, type_: IntType) -> int:
         """An integer literal, of any size and sign."""
@@ -95,40 +94,5 @@ class AttributeReader(TypeReader):
             raise self.error(f"a range needs an integer type, not {type_}", start)
         return type_
 
-    def skip_metadata(self) -> None:
-        self.accept("distinct")
-        if self.peek()[:1] != "!":
-            raise self.expected("metadata")
-        token = self.take()
-        if token == "!" or (token[1].isalpha() and self.peek() == "("):
-            self.bracketed()
-
-    def attachment(self) -> Attributes:
-        """Reads `!kind !node`, and gives what it says about a loaded or returned value."""
-        kind = self.take()[1:]
-        node = self.position
-        self.skip_metadata()
-        if kind in ("noundef", "nonnull"):
-            return {kind: None}
-        return self._range_metadata(node) if kind == "range" else {}
-
     def at_attachment(self, ahead: int = 0) -> bool:
         return is_name(self.peek(ahead), "!") and self.peek(ahead + 1) != "="
-
-    def _range_metadata(self, node: int) -> Attributes:
-        """Several ranges are read as the one that spans them."""
-        resume, name = self.position, self.tokens[node]
-        if name != "!" and name not in self.metadata_positions:
-            raise self.error(f"metadata {name} is not defined", node)
-        self.position = self.metadata_positions.get(name, node)
-        self.accept("distinct")
-        self.expect("!")
-        self.expect("{")
-        bounds: list[int] = []
-        while self.more("}", not bounds):
-            type_ = self._integer_type()
-            bounds.append(self.integer(type_) % (1 << type_.bits))
-        if not bounds or len(bounds) % 2:
-            raise self.error("range metadata needs pairs of bounds", node)
-        self.position = resume
-        return {"range": (bounds[0], bounds[-1])} if bounds[0] != bounds[-1] else {}

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from ir import intrinsics, keywords
+from ir.alias import SCOPE_DECLARATION
+from ir.intervals import exact_bounds
 from ir.parser.lexer import is_name, name_of
-from ir.parser.values import OPERATIONS, ValueReader
+from ir.parser.metadata import MetadataReader
+from ir.parser.values import OPERATIONS
 from ir.types import (
     I32,
     METADATA,
@@ -16,13 +19,13 @@ from ir.types import (
     FunctionType,
     PointerType,
     Type,
-    alignment,
 )
 from ir.values import (
     Argument,
     Block,
     Function,
     Instruction,
+    Metadata,
     Module,
     Opaque,
     Scalar,
@@ -30,8 +33,7 @@ from ir.values import (
 )
 from ir.verifier import verify_flow, verify_instruction, verify_signature
 
-_METADATA_ONLY_CALLS = ("llvm.dbg.", "llvm.experimental.noalias.scope.decl")
-_SCOPES = ("!alias.scope", "!noalias")
+_DEBUG_CALLS = "llvm.dbg."
 _OPCODES = sorted({*OPERATIONS, *keywords.TERMINATORS, "load", "store", "alloca", "phi", "call"})
 
 
@@ -44,11 +46,11 @@ class _Forward(Value):
 
 
 def _is_node(value: Value) -> bool:
-    return isinstance(value, Opaque) and value.text == "!{}"
+    return isinstance(value, Metadata)
 
 
 class BodyReader:
-    def __init__(self, reader: ValueReader, module: Module, function: Function) -> None:
+    def __init__(self, reader: MetadataReader, module: Module, function: Function) -> None:
         self.reader = reader
         self.module = module
         self.function = function
@@ -57,7 +59,6 @@ class BodyReader:
         self.awaited_blocks: dict[str, int] = {}
         self.has_forwards = False
         self.next_number = 0
-        self.declares_scopes = False
         self.obstacle = ""
         """Something in the body that its blocks do not record."""
 
@@ -85,10 +86,6 @@ class BodyReader:
                 for instruction in block.instructions:
                     instruction.operands = list(map(self._resolved, instruction.operands))
                     instruction.callee = instruction.callee and self._resolved(instruction.callee)
-        # Without their declarations, scopes would claim more than they did.
-        for block in function.blocks if self.declares_scopes else ():
-            for each in block.instructions:
-                each.metadata = tuple(pair for pair in each.metadata if pair[0] not in _SCOPES)
         verify_flow(function)
 
     def _new_name(self, name: str, position: int) -> str:
@@ -156,12 +153,10 @@ class BodyReader:
                 raise reader.error(f"block %{name} does not end in a terminator, such as ret or br")
             instruction = self._statement()
             callee = instruction.callee
-            if not (isinstance(callee, Function) and callee.name.startswith(_METADATA_ONLY_CALLS)):
+            if not (isinstance(callee, Function) and callee.name.startswith(_DEBUG_CALLS)):
                 block.instructions.append(instruction)
             elif instruction.type != VOID:
                 raise reader.error(f"@{callee.name} has no result", start)
-            else:
-                self.declares_scopes |= "scope" in callee.name
             if instruction.opcode in keywords.TERMINATORS:
                 return block
 
@@ -180,12 +175,7 @@ class BodyReader:
         while reader.accept(","):
             if not reader.at_attachment():
                 raise reader.expected("metadata after the comma")
-            kind, node = reader.peek(), reader.position + 1
-            facts = reader.attachment()
-            if not facts:
-                instruction.metadata += ((kind, reader.text(node, reader.position)),)
-            elif instruction.opcode in ("load", "call"):
-                instruction.attributes.update(facts)
+            self._attach(instruction)
         verify_instruction(instruction)
         if instruction.type is not VOID:
             instruction.name = self._new_name(name, start)
@@ -193,6 +183,19 @@ class BodyReader:
         elif name:
             raise reader.error(f"this {instruction.opcode} has no result to name", start)
         return instruction
+
+    def _attach(self, instruction: Instruction) -> None:
+        position = self.reader.position + 1
+        kind, node = self.reader.attachment()
+        # A call may have the attribute `range` as well, and then both hold.
+        is_call_range = instruction.opcode == "call" and kind == "!range"
+        promises = instruction.opcode == "load" or is_call_range
+        if not promises or not (promised := self.reader.promise(kind, node, position)):
+            instruction.metadata += ((kind, node),)
+        elif "range" in instruction.attributes and is_call_range:
+            instruction.attributes["intervals"] = exact_bounds(promised)
+        else:
+            instruction.attributes.update(promised)
 
     def _instruction(self) -> Instruction:
         reader = self.reader
@@ -247,7 +250,7 @@ class BodyReader:
             self.reader.expect("align")
             result.align = self.reader.alignment()
         else:
-            result.align, result.has_default_align = alignment(type_), True
+            result.align, result.has_default_align = self.reader.default_alignment(type_), True
 
     def _access(self, result: Instruction) -> None:
         reader = self.reader
@@ -321,7 +324,9 @@ class BodyReader:
             self.obstacle = "an indirect call that is variadic or has a convention of its own"
         elif space:
             self.obstacle = "a call into another address space"
-        elif not name.startswith(_METADATA_ONLY_CALLS) and any(map(_is_node, call.operands)):
+        elif not name.startswith((_DEBUG_CALLS, SCOPE_DECLARATION)) and any(
+            map(_is_node, call.operands)
+        ):
             self.obstacle = "a call with a metadata node for an argument"
         return call
 
@@ -355,12 +360,11 @@ class BodyReader:
             PTR, " ".join(reader.tokens[start : reader.position]).replace('" , "', '", "')
         )
 
-    def _metadata(self) -> Opaque:
-        """Only strings are kept: the nodes that other metadata refers to are not."""
+    def _metadata(self) -> Value:
         reader = self.reader
-        token = reader.peek()
-        if token[:1] == "!":
-            reader.skip_metadata()
-        else:
-            self._operand()
-        return Opaque(METADATA, token if token.startswith('!"') else "!{}")
+        if reader.peek().startswith('!"'):
+            return Opaque(METADATA, reader.take())
+        if reader.peek()[:1] == "!":
+            return reader.node()
+        self._operand()
+        return Metadata(METADATA, "!{}")

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
+from ir.datalayout import read_layout
 from ir.errors import InputError, UnsupportedError
 from ir.keywords import LINKAGES, SYMBOL_PROPERTIES
 from ir.parser.body import BodyReader
 from ir.parser.lexer import is_name, name_of
-from ir.parser.values import ValueReader
+from ir.parser.metadata import MetadataReader
 from ir.printer import quote_name
-from ir.types import PTR, VOID, FunctionType, PointerType, Type, alignment, is_sized
-from ir.values import Argument, Function, Module, Spelling, Variable
+from ir.types import PTR, VOID, FunctionType, PointerType, Type, is_sized
+from ir.values import Argument, Function, Global, Module, Spelling, Variable
 
 _STRING_PROPERTIES = ("section", "partition", "gc", "code_model")
 _UNRECORDED = ("syncscope", "blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth")
@@ -24,7 +26,7 @@ _SANITIZER_PROPERTIES = (
 )
 
 
-class ModuleReader(ValueReader):
+class ModuleReader(MetadataReader):
     """Anything may be used before it is defined, so the file is read in two rounds.
 
     The first finds the definitions, by words that no function body contains, and reads their
@@ -105,6 +107,16 @@ class ModuleReader(ValueReader):
             self.position += 2
             self.expect("=")
             setattr(self.module, field, self.string())
+            # llc never reads the file's layout, so a bad one is an error only where it counts.
+            with suppress(InputError):
+                self.layout = read_layout(text) if (text := self.module.data_layout) else None
+        elif token == "!llvm.module.flags":
+            self.position += 1
+            for word in "=!{":
+                self.expect(word)
+            start = self.position
+            while self.more("}", self.position == start):
+                self.module.flags.append(self.node())
         elif token in ("source_filename", "module"):
             self.position += 1
             self.expect("asm" if token == "module" else "=")
@@ -145,18 +157,19 @@ class ModuleReader(ValueReader):
         self.position += 1
         return name
 
-    def _placement(self) -> bool:
-        """Passes over a word on where the linker puts a symbol, if there is one."""
+    def _placement(self, symbol: Global) -> bool:
+        """Reads an attachment or a word on where the linker puts a symbol, if there is one."""
         if self.peek() in _STRING_PROPERTIES:
-            self.position += 1
-            self.string()
+            word, value = self.take(), self.string()
+            if word in ("section", "code_model"):
+                symbol.placement[word] = value
         elif self.accept("comdat"):
             if self.peek() == "(":
                 self.bracketed()
         elif self.peek() in _SANITIZER_PROPERTIES:
             self.position += 1
         elif self.at_attachment():
-            self.attachment()
+            symbol.metadata += (self.attachment(),)
         else:
             return False
         return True
@@ -192,22 +205,23 @@ class ModuleReader(ValueReader):
             raise self.error(f"a variable cannot have type {type_}", start)
         variable = Variable(pointer, name, linkage or "external", location, scope, value_type=type_)
         variable.constant, variable.thread_local = kind == "constant", thread_local
-        variable.align = alignment(type_)
         self.globals[name] = self.module.variables[name] = variable
         return partial(self._variable_rest, variable, defined)
 
     def _alias_rest(self) -> None:
         self.aliasee()
         while self.accept(","):
-            self._placement()
+            self._placement(Global(PTR, ""))
 
     def _variable_rest(self, variable: Variable, defined: bool) -> None:
         if defined:
             variable.initializer = self.constant(variable.value_type)
+        variable.align = self.default_alignment(variable.value_type)
+        variable.has_default_align = True
         while self.accept(","):
             if self.accept("align"):
-                variable.align = self.alignment()
-            elif not self._placement():
+                variable.align, variable.has_default_align = self.alignment(), False
+            elif not self._placement(variable):
                 raise self.expected("a property of a variable, such as 'align'")
         self.attributes()
 
@@ -236,7 +250,7 @@ class ModuleReader(ValueReader):
 
     def _signature(self, function: Function) -> None:
         while self.at_attachment():
-            self.attachment()
+            function.metadata += (self.attachment(),)
         function.linkage, function.scope = self._linkage() or "external", self._scope()
         function.convention = self.convention()
         function.result_attributes = self.attributes()
@@ -261,13 +275,16 @@ class ModuleReader(ValueReader):
         function.attributes = self.attributes()
 
     def _function_rest(self, function: Function, defined: bool, start: int, end: int) -> None:
+        refusal = None
         while True:
+            if self.peek() in ("prefix", "prologue"):
+                refusal = self.unsupported(f"{self.peek()} data is not supported")
             if self.peek() in ("prefix", "prologue", "personality"):
                 self.position += 1
                 self.typed_constant()
             elif self.accept("align"):
                 function.attributes["align"] = self.alignment()
-            elif not self._placement():
+            elif not self._placement(function):
                 break
         if not defined:
             function.spelling = Spelling("", "", self.text(start, self.position))
@@ -277,6 +294,8 @@ class ModuleReader(ValueReader):
         (opening, closing), brace = self._parameters[function], self.position
         body = BodyReader(self, self.module, function)
         try:
+            if refusal:
+                raise refusal
             body.read()
         except InputError as error:
             function.error, function.blocks = error.with_traceback(None), []

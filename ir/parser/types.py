@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ir import types
+from ir.datalayout import DataLayout
 from ir.limits import MAX_INTEGER_BITS, MAX_NESTING, MAX_TYPE_PARTS, MAX_VECTOR_LANES
 from ir.parser.lexer import Cursor, is_name, name_of
 from ir.printer import quote_name
@@ -45,6 +46,10 @@ class TypeReader(Cursor):
         self._named: dict[str, tuple[Type, int, int]] = {}
         self._open: list[str] = []
         self._saw_name = False
+        self.layout: DataLayout | None = None
+
+    def default_alignment(self, type_: Type) -> int:
+        return self.layout.shape(type_).align if self.layout else types.alignment(type_)
 
     def define_type(self) -> None:
         """Reads `%name = type ...`."""

@@ -29,7 +29,8 @@ def test_reads_every_construct():
     phi, address, load, store, step, _ = module.functions["flow"].blocks[1].instructions
     assert phi.operands[1] is step
     assert allocation_size(address.element_type) == 32
-    assert (load.align, load.attributes) == (4, {"range": (0, 9), "noundef": None})
+    assert load.align == 4
+    assert load.attributes == {"range": (0, 9), "intervals": (0, 3, 5, 9), "noundef": None}
     assert store.operands[1] is module.variables["table"]
     assert bytes(e.bits for e in module.variables["text"].initializer.elements) == b'a"\\\0'
 

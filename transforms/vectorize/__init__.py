@@ -13,7 +13,7 @@ from ir.values import Function, Module
 from transforms.builder import Builder
 from transforms.vectorize.choice import choose
 from transforms.vectorize.dependence import MAX_WIDTH
-from transforms.vectorize.hints import Hints
+from transforms.vectorize.hints import objection_to
 from transforms.vectorize.legality import Analysis
 from transforms.vectorize.loops import Refusal, find_loops, simple_loop
 from transforms.vectorize.plan import Plan
@@ -33,7 +33,7 @@ def vectorize(
 ) -> list[LoopReport]:
     """Changes the function in place. A forced width overrides the costs, but not legality."""
     builder, reports = Builder(module, function), []
-    for report, chosen in _decide(module, function, costs, width, tail_fold):
+    for report, chosen in _decide(function, costs, width, tail_fold):
         reports.append(report)
         if chosen is not None:
             rewrite(builder, *chosen)
@@ -44,7 +44,7 @@ def explain(
     module: Module, function: Function, costs: Costs, width: int | None, tail_fold: bool
 ) -> list[LoopReport]:
     """What `vectorize` would do. The function stays as it is."""
-    return [report for report, _ in _decide(module, function, costs, width, tail_fold)]
+    return [report for report, _ in _decide(function, costs, width, tail_fold)]
 
 
 def check_width(width: int | None) -> None:
@@ -53,11 +53,11 @@ def check_width(width: int | None) -> None:
 
 
 def _decide(
-    module: Module, function: Function, costs: Costs, width: int | None, tail_fold: bool
+    function: Function, costs: Costs, width: int | None, tail_fold: bool
 ) -> Iterator[tuple[LoopReport, tuple[Analysis, Plan] | None]]:
     """A loop is looked at only once those before it have been dealt with."""
     check_width(width)
-    loops, hints = find_loops(function), Hints(module)
+    loops = find_loops(function)
     headers = {blocks[0] for blocks in loops}
     for blocks in loops:
         names = function.name, blocks[0].name
@@ -67,7 +67,7 @@ def _decide(
             if "optnone" in function.attributes:
                 raise Refusal("its function is optnone")
             loop = simple_loop(function, blocks)
-            if width is None and (objection := hints.objection(loop)):
+            if width is None and (objection := objection_to(loop)):
                 raise Refusal(objection)
             analysis = Analysis(function, loop)
             scalar, plans, winner, reason = choose(analysis, costs, width, tail_fold)

@@ -2,31 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from functools import cached_property
-
-from ir.values import Module
+from ir.values import Metadata, Scalar
 from transforms.vectorize.loops import Loop
 
+_TURNED_OFF = "its metadata turns vectorisation off"
 _OBJECTIONS = {
-    r'"llvm\.loop\.isvectorized",\s*i32 1\b': "its metadata says that it is vectorised already",
-    r'"llvm\.loop\.vectorize\.(enable",\s*i1 (false|0)|width",\s*i32 1)\b': (
-        "its metadata turns vectorisation off"
-    ),
+    ("llvm.loop.isvectorized", 1): "its metadata says that it is vectorised already",
+    ("llvm.loop.vectorize.enable", 0): _TURNED_OFF,
+    ("llvm.loop.vectorize.width", 1): _TURNED_OFF,
 }
 
 
-class Hints:
-    def __init__(self, module: Module) -> None:
-        self._module = module
-
-    @cached_property
-    def _nodes(self) -> dict[str, str]:
-        texts = (item for item in self._module.outline if isinstance(item, str))
-        return {text.partition("=")[0].strip(): text for text in texts if text.startswith("!")}
-
-    def objection(self, loop: Loop) -> str | None:
-        node = dict(loop.latch.instructions[-1].metadata).get("!llvm.loop")
-        names = re.findall(r"!\d+", self._nodes.get(node, node)) if node else []
-        text = " ".join(self._nodes.get(name, "") for name in names)
-        return next((why for hint, why in _OBJECTIONS.items() if re.search(hint, text)), None)
+def objection_to(loop: Loop) -> str | None:
+    node = dict(loop.latch.instructions[-1].metadata).get("!llvm.loop")
+    hints = set()
+    for each in node.operands or () if node else ():
+        match each:
+            case Metadata(operands=(str(name), Scalar(bits=value))):
+                hints.add((name, value))
+    return next((why for hint, why in _OBJECTIONS.items() if hint in hints), None)

@@ -13,10 +13,12 @@ from __future__ import annotations
 from copy import copy
 from functools import reduce
 
+from ir.alias import SCOPE_KINDS, declares_scopes
 from ir.types import I64
 from ir.values import Block, Function, Instruction, Value
 from transforms.builder import Builder
 from transforms.constants import integer
+from transforms.editing import instructions
 from transforms.vectorize import idioms
 from transforms.vectorize.accumulate import Accumulators
 from transforms.vectorize.expander import Expander
@@ -27,6 +29,10 @@ from transforms.vectorize.widen import Widener
 
 
 def rewrite(builder: Builder, analysis: Analysis, plan: Plan) -> None:
+    # The vector loop declares no scopes, and without its declaration a scope claims more.
+    if any(declares_scopes(each) for block in analysis.loop.blocks for each in block.instructions):
+        for each in instructions(builder.function):
+            each.metadata = tuple(pair for pair in each.metadata if pair[0] not in SCOPE_KINDS)
     _Rewrite(builder, analysis, plan).run()
 
 
