@@ -176,6 +176,11 @@ def alignment(type_: Type) -> int:
     return natural if isinstance(type_, VectorType) else min(natural, 16)
 
 
+def element_stride(type_: ArrayType | VectorType) -> int:
+    """What `getelementptr` steps by. A vector's lanes have no padding, but it steps whole bytes."""
+    return (store_size if isinstance(type_, VectorType) else allocation_size)(type_.element)
+
+
 def field_offsets(type_: StructType) -> list[int]:
     return list(type_.layout[0])
 

@@ -133,6 +133,6 @@ def _offset(element: types.Type, indices: list[ir.Value]) -> int:
         if isinstance(type_, types.StructType):
             total, type_ = total + types.field_offsets(type_)[index.bits], type_.fields[index.bits]
         elif isinstance(type_, types.ArrayType | types.VectorType):
-            type_, sign = type_.element, index.bits >> index.type.bits - 1 << index.type.bits
-            total += (index.bits - sign) * types.allocation_size(type_)
+            sign = index.bits >> index.type.bits - 1 << index.type.bits
+            total, type_ = total + (index.bits - sign) * types.element_stride(type_), type_.element
     return total

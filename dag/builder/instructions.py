@@ -250,10 +250,10 @@ def _address(dag: Dag, instruction: ir.Instruction, base: Node, *indices: Node) 
             base += ir_types.field_offsets(type_)[field]
             type_ = type_.fields[field]
         elif isinstance(type_, ir_types.ArrayType | ir_types.VectorType):
-            type_ = type_.element
+            stride, type_ = ir_types.element_stride(type_), type_.element
             if isinstance(type_, ir_types.VectorType) and type_.scalable:
                 lane_type(type_)
-            offset = dag.resize(index, 64, ops.SIGN_EXTEND) * ir_types.allocation_size(type_)
+            offset = dag.resize(index, 64, ops.SIGN_EXTEND) * stride
             base = spread(base, offset) + spread(offset, base)
     return spread(base, dag.undef(result_type))
 

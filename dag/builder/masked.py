@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from math import gcd
 from typing import TYPE_CHECKING, NamedTuple
 
 from dag import ops
@@ -20,7 +21,7 @@ from dag.machine import Machine
 from dag.node import UNDEF, ZERO, Node, Op
 from dag.patterns import is_undefined, is_zero, splat_lane, splat_value
 from dag.types import CHAIN, ValueType, i64
-from ir.types import I1, I32, I64, PTR, VOID, IntType, VectorType
+from ir.types import I1, I8, I32, I64, PTR, VOID, IntType, VectorType, align_up
 from ir.values import Aggregate, Instruction, Scalar, Value, Zero
 
 if TYPE_CHECKING:
@@ -89,6 +90,38 @@ def needs_branches(call: Instruction, machine: Machine) -> bool:
 
 def branch_per_lane(writer: Writer, call: Instruction) -> Value:
     masked = _Masked.of(call)
+    shares_bytes = masked.layout == "consecutive" and masked.type.bits % 8
+    return (_by_bytes if shares_bytes else _by_lanes)(writer, masked)
+
+
+def _by_bytes(writer: Writer, masked: _Masked) -> Value:
+    """Lanes that are not whole bytes lie bit by bit. Only bytes with an active lane are touched."""
+    vector = masked.value.type
+    assert isinstance(vector, VectorType)
+    lanes = align_up(vector.count, 8 // gcd(8, vector.element.bits))
+    padded = VectorType(vector.element, lanes)
+    bytes_ = VectorType(I8, padded.bits // 8)
+
+    def resized(value: Value, count: int) -> Value:
+        assert isinstance(value.type, VectorType)
+        type_ = VectorType(value.type.element, count)
+        indices = tuple(min(lane, value.type.count) for lane in range(count))
+        return writer.add("shufflevector", type_, value, Zero(value.type), indices=indices)
+
+    mask = resized(masked.mask, lanes)
+    spread = mask if vector.element == I1 else writer.add("sext", padded, mask)
+    wanted = writer.add("bitcast", bytes_, spread)
+    touched = writer.add("icmp", VectorType(I1, bytes_.count), wanted, Zero(bytes_), predicate="ne")
+    load = masked._replace(is_load=True, value=Zero(bytes_), mask=touched, type=lane_type(bytes_))
+    held = writer.add("bitcast", padded, _by_lanes(writer, load))
+    if masked.is_load:
+        return writer.add("select", vector, masked.mask, resized(held, vector.count), masked.value)
+    merged = writer.add("select", padded, mask, resized(masked.value, lanes), held)
+    stored = writer.add("bitcast", bytes_, merged)
+    return _by_lanes(writer, load._replace(is_load=False, value=stored))
+
+
+def _by_lanes(writer: Writer, masked: _Masked) -> Value:
     vector, size = masked.value.type, masked.type.scalar.bytes
     assert isinstance(vector, VectorType)
 

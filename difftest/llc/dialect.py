@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass, replace
 
 from ir.intervals import exact_bounds
 from ir.intrinsics import base_name
 from ir.printer import format_value
-from ir.types import I32, I64, PTR, FunctionType, VectorType
+from ir.types import I32, I64, PTR, FunctionType, PointerType, Type, VectorType
 from ir.values import (
     Aggregate,
     Argument,
@@ -67,6 +68,14 @@ _ALIGNMENT_OPERANDS = {
 _OPAQUE_POINTERS = {13: "-force-opaque-pointers", 14: "-opaque-pointers"}
 
 
+@dataclass(frozen=True)
+class _TypedPointer(PointerType):
+    pointee: Type | None = None
+
+    def __str__(self) -> str:
+        return f"{self.pointee}*"
+
+
 def pointer_flags(text: str, version: int) -> list[str]:
     needs_flag = version in _OPAQUE_POINTERS and re.search(r"(?<![%@.])\bptr\b", text)
     return [_OPAQUE_POINTERS[version]] if needs_flag else []
@@ -97,15 +106,15 @@ def adapt(module: Module, version: int) -> None:
         if version < _CURRENT:
             _adapt_function(function, version)
     if version < 14:
-        _cast_globals(module)
+        _cast_typed_pointers(module)
     for flag in module.flags if version < 15 else ():
         match flag.operands:
             case (Scalar(bits=merge), *rest) if merge == _FLAG_MIN:
                 flag.operands = (Scalar(I32, _FLAG_MAX), *rest)
 
 
-def _cast_globals(module: Module) -> None:
-    """In LLVM 13 a global has a typed pointer, even where all others are opaque."""
+def _cast_typed_pointers(module: Module) -> None:
+    """In LLVM 13 a global or an `alloca` has a typed pointer, even where all others are opaque."""
 
     def cast(value: Constant) -> Constant:
         if isinstance(value, Variable | Function) and value.type == PTR:
@@ -123,8 +132,15 @@ def _cast_globals(module: Module) -> None:
     for variable in module.variables.values():
         variable.initializer = variable.initializer and cast(variable.initializer)
     for function in module.functions.values():
-        for each in (each for block in function.blocks for each in block.instructions):
-            cast_operands(each)
+        for block in function.blocks:
+            written, block.instructions = block.instructions, []
+            for each in written:
+                cast_operands(each)
+                if each.opcode == "alloca" and each.type == PTR:
+                    typed = replace(each, type=_TypedPointer(pointee=each.element_type), name="")
+                    block.instructions.append(typed)
+                    each.opcode, each.operands, each.align = "bitcast", [typed], 0
+                block.instructions.append(each)
 
 
 def _adapt_function(function: Function, version: int) -> None:

@@ -15,6 +15,7 @@ VERSIONS = [
     for n in (13, 14, 15, 16, 19, 22)
 ]
 RECENT = """
+%pair = type { i32, i32 }
 @table = internal global [9 x i32] zeroinitializer, code_model "small"
 
 define i32 @f(ptr captures(none) initializes((0, 16)) %p, ptr %q, <4 x float> %v) #0 !prof !5 {
@@ -22,6 +23,8 @@ define i32 @f(ptr captures(none) initializes((0, 16)) %p, ptr %q, <4 x float> %v
   %w = load <2 x i8>, ptr %q, !range !{i8 0, i8 4}, !noalias !2, !annotation !{!{!"a", !"b"}}
   store <4 x float> %v, ptr %p, align 16, !nontemporal !{i32 1}, !alias.scope !2
   %n = call range(i32 0, 9) i32 @pure(ptr @table) memory(argmem: read, errnomem: write)
+  %slot = alloca %pair
+  store volatile i32 %n, ptr %slot
   %c = icmp eq i32 %n, 3
   %s = select i1 %c, i32 5, i32 %n, !prof !5
   br i1 %c, label %a, label %b, !prof !{!"branch_weights", !"expected", i32 2000, i32 1}

@@ -10,7 +10,7 @@ from difftest.findings import Verdict
 from difftest.fuzz.functions import random_function
 from difftest.reduce import reduce_function
 from ir.parser import parse_module
-from ir.printer import print_function
+from ir.printer import print_function, print_module
 
 
 def test_generated_functions_are_valid_varied_and_repeatable():
@@ -77,3 +77,23 @@ def test_branches_and_loops_go():
       ret i32 %r
     }"""
     assert re.findall(r"^  (?:%\w+ = )?(\w+)", reduced(text, "xor"), re.MULTILINE) == ["xor", "ret"]
+
+
+def test_only_the_metadata_that_matters_is_left():
+    def check(module, function):
+        text = print_module(module)
+        is_there = "!nontemporal" in text and "PIC Level" in text
+        return Verdict("f", "", "error", reason="it is there" if is_there else "something else")
+
+    module = parse_module("""
+        define void @f(ptr %p, i32 %x) {
+          store i32 %x, ptr %p, !nontemporal !{i32 1}, !tbaa !{!"int", !{!"root"}}
+          ret void
+        }
+        !llvm.module.flags = !{!0, !1}
+        !0 = !{i32 1, !"wchar_size", i32 4}
+        !1 = !{i32 8, !"PIC Level", i32 2}
+    """)
+    function = module.functions["f"]
+    text = reduce_function(module, function, check(module, function), check).text
+    assert re.findall(r'!"?[a-zA-Z][\w.]*', text) == ["!nontemporal", "!llvm.module.flags", '!"PIC']

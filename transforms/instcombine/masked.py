@@ -122,7 +122,7 @@ def access_of_every_lane(at: Site, access: Instruction) -> Value | None:
     position = 0 if intrinsic_of(access) == "masked.load" else 1
     pointer, mask = access.operands[position : position + 2]
     data = access.operands[0 if position else 2]
-    # Lanes of less than a byte are packed by a plain access.
+    # Where lanes are not whole bytes, a plain store would not keep the rest of the last byte.
     if splat_bits(mask) != 1 or width_of(data) % 8:
         return None
     align = _alignment(access, position)

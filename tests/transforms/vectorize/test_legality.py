@@ -207,3 +207,12 @@ def test_a_machine_that_scatters_gets_a_scatter():
     )
     assert "llvm.masked.scatter" in widened(module)[0]
     run_both(module)
+
+
+def test_scopes_go_when_the_vector_loop_loses_their_declaration():
+    scopes = '!{!{!"scope", !{!"domain"}}}'
+    declaration = f"call void @llvm.experimental.noalias.scope.decl(metadata {scopes})"
+    module = loop(f"{declaration}; store i32 %v, ptr %to, !alias.scope {scopes}")
+    after, _ = vectorized(module, EvenCosts(), 4, False)
+    assert "store <4 x i32>" in print_function(after)
+    assert not any(each.metadata for block in after.blocks for each in block.instructions)
