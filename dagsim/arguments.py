@@ -6,21 +6,15 @@ import argparse
 import os
 import re
 from collections.abc import Sequence
-from typing import NoReturn
+from functools import partial
+from typing import NamedTuple, NoReturn
 
+from dagsim import foreign_flags
 from dagsim.files import read_bytes
 from difftest import hexadecimal
 from ir.errors import InputError
 from isel.features import nearest
 
-_IGNORED_SWITCHES = """verify-machineinstrs disable-peephole asm-verbose disable-post-ra fast-isel
-    global-isel enable-misched x86-experimental-vector-widening-legalization opaque-pointers
-    enable-unsafe-fp-math enable-no-nans-fp-math enable-no-infs-fp-math disable-cgp
-    enable-no-signed-zeros-fp-math no-x86-call-frame-opt disable-block-placement verify-each
-    verify-dom-info verify-loop-info verify-loop-lcssa verify-scev""".split()
-_IGNORED_SETTINGS = """relocation-model code-model frame-pointer fp-contract float-abi filetype
-    aarch64-neon-syntax global-isel-abort fast-isel-abort pre-RA-sched debug-only
-    force-vector-interleave aa-pipeline""".split()
 _MAX_BUFFER_TEXT = 3 * hexadecimal.MAX_BYTES
 """Two digits and a space for each byte."""
 _SUMMARY = "A SelectionDAG code generator that can be watched and checked."
@@ -53,7 +47,13 @@ def _at_least(least: int) -> type[int]:
     return integer  # type: ignore[return-value]
 
 
-def _buffer(text: str) -> tuple[str, bytes]:
+class Buffer(NamedTuple):
+    name: str
+    data: bytes
+    file: str | None
+
+
+def _buffer(text: str) -> Buffer:
     match = re.fullmatch(r"(.+?)=(?:@(.+)|([^=]*))", text, re.DOTALL)
     if match is None:
         raise argparse.ArgumentTypeError("write NAME=HEX or NAME=@FILE")
@@ -63,7 +63,7 @@ def _buffer(text: str) -> tuple[str, bytes]:
             digits = read_bytes(file, _MAX_BUFFER_TEXT).decode(errors="replace")
             if len(digits) > _MAX_BUFFER_TEXT:
                 raise InputError(f"{file} is too long for {hexadecimal.MAX_BYTES >> 20} MiB")
-        return name, hexadecimal.parse(digits)
+        return Buffer(name, hexadecimal.parse(digits), file)
     except InputError as error:
         raise argparse.ArgumentTypeError(error.message) from None
 
@@ -73,6 +73,7 @@ def _command_parser(command: str) -> _Parser:
         f"dagsim {command}", description=_COMMANDS[command].capitalize() + ".", allow_abbrev=False
     )
     add = parser.add_argument
+    add_source = partial(add, action="append", default=[])
     if command not in ("rules", "fuzz"):
         add(
             "files",
@@ -90,7 +91,8 @@ def _command_parser(command: str) -> _Parser:
             metavar="RULE",
             help="turn on a rule that is known to be wrong",
         )
-    add("--mtriple", "--march", metavar="TRIPLE", help="x86_64 or aarch64; by default, the file's")
+    add("--mtriple", metavar="TRIPLE", help="x86_64 or aarch64; by default, the file's")
+    add("--march", metavar="NAME", help="x86-64 or aarch64, with the rest of the triple kept")
     add(
         "--mattr", action="append", metavar="FEATURE,…", help="such as avx2, or +avx2,-fma, or neon"
     )
@@ -129,16 +131,16 @@ def _command_parser(command: str) -> _Parser:
     if command in ("check", "fuzz", "opt"):
         add("--jobs", "-j", type=_at_least(1), default=1, metavar="N", help="processes to use")
     if command in ("run", "check", "fuzz", "reduce"):
-        add("--llc", metavar="COMMAND", help="test this llc's code, and not dagsim's")
+        add_source("--llc", metavar="COMMAND", help="test this llc's code; it gets unknown flags")
         add("--engine", choices=("unicorn", "native"), default="unicorn", help="what runs the code")
     if command in ("run", "check", "fuzz", "reduce", "compare", "opt", "explore"):
         add("--seed", type=_at_least(0), default=0, metavar="N")
     if command in ("run", "check"):
-        add("--object", dest="object_file", metavar="FILE", help="test the code in this ELF object")
+        add_source("--object", metavar="FILE", help="test the code in this ELF object")
     if command in ("run", "check", "fuzz", "compare", "cost"):
         add("--json", action="store_true", help="print JSON")
     if command == "compare":
-        add("--llc", metavar="COMMAND", help="by default, the newest on PATH")
+        add_source("--llc", metavar="COMMAND", help="by default, the newest on PATH")
     if command == "dump":
         add("--phase", action="append", default=[], metavar="NAME", help="only this phase")
         add("--format", choices=("text", "json", "dot", "svg"), default="text")
@@ -176,41 +178,54 @@ def _top_parser() -> _Parser:
     return parser
 
 
-def _respelled(words: Sequence[str], parser: _Parser) -> list[str]:
-    """Gives each long flag two dashes and its value, and drops what means nothing here."""
+def _sorted(words: Sequence[str], parser: _Parser) -> tuple[list[str], list[str], list[str]]:
+    """dagsim's own flags, each with two dashes and its value; the other words; those after `--`."""
     flags = parser._option_string_actions
-    result: list[str] = []
-    rest = iter(words)
+    own, others, rest = list[str](), list[str](), iter(words)
     for word in rest:
         name, equals, value = word.lstrip("-").partition("=")
         flag = next((flag for flag in (f"--{name}", f"-{name}") if flag in flags), None)
         if word == "--":
-            return [*result, word, *rest]
-        if not word.startswith("-") or word == "-" or re.fullmatch(r"-j\d+", word):
-            result.append(word)
-        elif flag is not None:
-            following = (
-                [value] if equals else [next(rest, None)] if flags[flag].nargs != 0 else [None]
-            )
-            result.append(flag if following == [None] else f"{flag}={following[0]}")
-        elif name in _IGNORED_SETTINGS:
-            if name == "filetype" and (value or next(rest, "")) != "asm":
-                parser.error("only --filetype=asm is supported")
-            elif name != "filetype" and not equals:
-                next(rest, None)
-        elif name not in _IGNORED_SWITCHES and not re.fullmatch(r"O[0-3]?", name):
-            parser.error(f"unknown flag '{word}'{nearest(f'--{name}', flags)}")
-    return result
+            break
+        if re.fullmatch(r"-j\d+", word):
+            own.append(word)
+        elif word.startswith("-") and flag is not None:
+            following = value if equals else next(rest, None) if flags[flag].nargs != 0 else None
+            own.append(flag if following is None else f"{flag}={following}")
+        else:
+            others.append(word)
+    return own, others, list(rest)
+
+
+def _parse_command(command: str, words: Sequence[str]) -> argparse.Namespace:
+    parser = _command_parser(command)
+    own, others, last = _sorted(words, parser)
+    flags = parser.parse_args(own, argparse.Namespace(command=command))
+    llcs = vars(flags).get("llc")
+    if command == "compare" and not llcs and any(map(foreign_flags.is_flag, others)):
+        from dagsim.comparing import default_llc
+
+        llcs = [default_llc()]
+    if llcs:
+        files, flags.llc = foreign_flags.forward(others, llcs)
+    else:
+        try:
+            has_objects = bool(vars(flags).get("object"))
+            files = foreign_flags.dismiss(others, parser._option_string_actions, has_objects)
+        except InputError as error:
+            parser.error(error.message)
+    if "files" in flags:
+        flags.files = files + last
+    elif files + last:
+        parser.error(f"{command} takes no file, and was given '{(files + last)[0]}'")
+    return flags
 
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
     """With no command, there is only `version`."""
     command, *rest = words or [""]
     if command in _COMMANDS:
-        parser = _command_parser(command)
-        respelled = _respelled(rest, parser)
-        parse_all = parser.parse_args if "--" in respelled else parser.parse_intermixed_args
-        return parse_all(respelled, argparse.Namespace(command=command))
+        return _parse_command(command, rest)
     parser = _top_parser()
     if not command:
         parser.error("no command given")

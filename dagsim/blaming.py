@@ -9,6 +9,7 @@ from dag.node import Node
 from dag.probe import Probe
 from dagsim.compiling import Compiler, InternalError
 from dagsim.optimizing import blame_passes
+from dagsim.sources import OwnSource, Source
 from difftest.blame import Inquiry, Recorded, Run, TooLong, Variant
 from difftest.findings import Blame, RunResult, Verdict
 from difftest.program import Program
@@ -96,13 +97,14 @@ def _excuse(error: Exception) -> Blame:
     return Blame(None, None, f"looking for it failed with {InternalError.of(error)}")
 
 
-def with_blame(verdict: Verdict, compiler: Compiler, function: Function) -> Verdict:
+def with_blame(verdict: Verdict, source: Source, function: Function) -> Verdict:
     """Another compiler's code has no steps to look at."""
     if verdict.counterexample is None:
         return verdict
+    compiler = source.compiler
     try:
         blame = blame_passes(compiler, function, verdict)
-        if blame is None and not (compiler.options.llc or compiler.options.object_file):
+        if blame is None and isinstance(source, OwnSource):
             blame, _ = Backend(compiler, function, Recording()).blame(verdict.counterexample)
     except Exception as error:
         blame = _excuse(error)

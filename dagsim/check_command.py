@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from dagsim.checking import DEFAULT_INPUTS, Checked, Checks, check_module, command_line
+from dagsim.commands import require_contents
 from dagsim.compiling import Options
 from dagsim.files import read_module, write_output
 from dagsim.messages import BAD_INPUT, FAULT, MISMATCH, SUCCESS, Reporter, printable
@@ -22,13 +23,15 @@ from ir.errors import InputError
 _STATUSES = {
     "pass": SUCCESS,
     "mismatch": MISMATCH,
-    "inconclusive": SUCCESS,
+    "inconclusive": BAD_INPUT,
     "unsupported": BAD_INPUT,
     "error": FAULT,
 }
 
 
 def status_of(verdict: Verdict) -> int:
+    if verdict.verdict == "inconclusive" and verdict.allows_anything:
+        return SUCCESS
     return BAD_INPUT if verdict.is_foreign else _STATUSES[verdict.verdict]
 
 
@@ -37,11 +40,13 @@ def check_files(flags: Namespace, options: Options, reporter: Reporter) -> None:
         raise InputError("--all-targets cannot be combined with --mattr, --mcpu or --mtriple")
     files, lines = flags.files or ["-"], list[str]()
     tally: dict[str, Counter[str]] = {}
+    has_several = len(options.llcs) + len(options.object_files) > 1
     with progress() as advance:
         for number, (file, checks) in enumerate(_checks(files, flags, options, reporter)):
             for done, checked in enumerate(checks, 1):
                 verdict = checked.verdict
-                tally.setdefault(verdict.target, Counter())[verdict.verdict] += 1
+                row = verdict.target + f", {printable(verdict.source)}" * has_several
+                tally.setdefault(row, Counter())[verdict.verdict] += 1
                 reporter.note(status_of(verdict))
                 reporter.warn(checked.warnings)
                 if checked.error is not None and not flags.json and not flags.all_targets:
@@ -51,10 +56,10 @@ def check_files(flags: Namespace, options: Options, reporter: Reporter) -> None:
                     write_output(lines.pop(), "-")
                 advance(printable(file), (number + done / len(checks)) / len(files))
     if not tally and reporter.status == SUCCESS:
-        reporter.warn(["nothing was checked, because no function is defined"])
+        raise InputError("nothing was checked, because no function is defined")
     if not flags.json and sum(counts.total() for counts in tally.values()) > 1:
         lines.append(_table(tally))
-    if tally or reporter.status == SUCCESS:
+    if tally:
         write_output("".join(lines), flags.output)
 
 
@@ -66,6 +71,7 @@ def _checks(
     for file in files:
         try:
             module, chosen = read_module(file), options
+            require_contents(module)
             if len(files) > 1 and options.functions:
                 defined = {name for name, found in module.functions.items() if found.is_definition}
                 chosen = replace(
@@ -97,7 +103,9 @@ def _line(file: str, checked: Checked, as_json: bool, names_file: bool) -> str:
     if as_json:
         return json.dumps(checked.verdict.to_json() | {"file": file}) + "\n"
     text = format_verdict(checked.verdict, command_line("run", file, checked.options))
-    return printable(f"{file}: " * names_file + text) + "\n"
+    is_own = not (checked.options.llcs or checked.options.object_files)
+    origin = f"{file}: " * names_file + f"{checked.verdict.source}: " * (not is_own)
+    return printable(origin + text) + "\n"
 
 
 def _table(tally: dict[str, Counter[str]]) -> str:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagsim.compiling import InternalError, Options
-from dagsim.subjects import Subject
-from dagsim.targets import ALL_TARGETS, TargetFlags
+from dagsim.sources import Source, only_source, sources_of
+from dagsim.targets import ALL_TARGETS, TargetFlags, exactly
 from ir.errors import InputError
 from ir.values import Function, Module
 
@@ -33,10 +34,11 @@ def command_line(command: str, file: str, options: Options) -> str:
     triple, cpu, features = options.target.triple, options.target.cpu, options.target.features
     settings = [
         ("mtriple", triple),
+        ("march", options.target.arch),
         ("mcpu", cpu),
         ("mattr", None if features is None else ",".join(features)),
-        ("llc", options.llc),
-        ("object", options.object_file),
+        *(("llc", command) for command in options.llcs),
+        *(("object", path) for path in options.object_files),
         ("engine", None if options.engine == "unicorn" else options.engine),
         ("passes", options.passes),
         ("force-vector-width", options.force_vector_width),
@@ -61,14 +63,14 @@ def run_function(
     from difftest import run
     from difftest.emulator import EmulatorError
 
-    subject = Subject(module, options or Options())
-    functions = subject.compiler.functions()
+    source = only_source(module, options or Options(), "run")
+    functions = source.compiler.functions()
     if len(functions) != 1:
         names = ", ".join(f"@{function.name}" for function in functions[:5]) + ", …" * (
             len(functions) > 5
         )
         raise InputError(f"choose one function with --function: {names or 'the file defines none'}")
-    program, engine = subject.program(functions[0]), subject.options.engine
+    program, engine = source.program(functions[0]), source.options.engine
     try:
         return run.run_function(module, functions[0], program, args, buffers, seed, engine)
     except EmulatorError as error:
@@ -77,9 +79,9 @@ def run_function(
 
 @dataclass(frozen=True)
 class Checks:
-    """The checks of a module, one for each function and target. Iterating runs them."""
+    """One check for each function, target and source of code. Iterating runs them."""
 
-    pairs: list[tuple[Subject, Function]]
+    pairs: list[tuple[Source, Function]]
     inputs: int
     seed: int
     jobs: int
@@ -97,42 +99,38 @@ class Checks:
         return map(self._check, range(len(self)))
 
     def _check(self, index: int) -> Checked:
-        from difftest.check import check_function
-        from difftest.findings import CompilerCrash, Verdict
-
-        subject, function = self.pairs[index]
-        compiler = subject.compiler
-        options = replace(compiler.options, functions=(function.name,))
-        target = compiler.choice(None).label
-        try:
-            target = compiler.choice(function).label
-            program = subject.program(function)
-            verdict = check_function(
-                compiler.module,
-                function,
-                program,
-                inputs=self.inputs,
-                seed=self.seed,
-                target=target,
-                engine=options.engine,
-            )
-        except CompilerCrash as error:
-            crash = Verdict(function.name, target, "error", reason=str(error), is_foreign=True)
-            return Checked(crash, options, error)
-        except InputError as error:
-            return Checked(
-                Verdict(function.name, target, "unsupported", reason=str(error)), options, error
-            )
-        except Exception as error:
-            fault = error if isinstance(error, InternalError) else InternalError.of(error)
-            return Checked(
-                Verdict(function.name, target, "error", reason=str(fault)), options, fault
-            )
+        source, function = self.pairs[index]
+        verdict, error = self._verdict(source, function)
         if verdict.verdict == "mismatch" and self.blames:
             from dagsim.blaming import with_blame
 
-            verdict = with_blame(verdict, compiler, function)
-        return Checked(verdict, options, warnings=compiler.loops())
+            verdict = with_blame(verdict, source, function)
+        options = replace(source.options, functions=(function.name,))
+        return Checked(replace(verdict, source=source.name), options, error, source.warnings())
+
+    def _verdict(self, source: Source, function: Function) -> tuple[Verdict, Exception | None]:
+        from difftest.check import check_function
+        from difftest.findings import CompilerCrash, Verdict
+
+        name, target = function.name, source.label(function)
+        try:
+            verdict = check_function(
+                source.compiler.module,
+                function,
+                source.program(function),
+                inputs=self.inputs,
+                seed=self.seed,
+                target=target,
+                engine=source.options.engine,
+            )
+        except CompilerCrash as error:
+            return Verdict(name, target, "error", reason=str(error), is_foreign=True), error
+        except InputError as error:
+            return Verdict(name, target, "unsupported", reason=str(error)), error
+        except Exception as error:
+            fault = error if isinstance(error, InternalError) else InternalError.of(error)
+            return Verdict(name, target, "error", reason=str(fault)), fault
+        return verdict, None
 
 
 def check_module(
@@ -148,12 +146,23 @@ def check_module(
     """Verdicts come in the order of the file, and do not depend on `jobs`."""
     if inputs < 1 or jobs < 1 or seed < 0:
         raise InputError("inputs and jobs must be at least 1, and the seed must not be negative")
-    options = options or Options()
-    targets = (
-        [TargetFlags(features=(name,)) for name in ALL_TARGETS] if all_targets else [options.target]
-    )
-    subjects = [Subject(module, replace(options, target=target)) for target in targets]
-    functions = subjects[0].compiler.functions()
-    pairs = [(subject, function) for function in functions for subject in subjects]
-    warnings = (warning for subject in subjects for warning in subject.compiler.warnings())
+    given = options or Options()
+
+    @cache
+    def sources(target: TargetFlags) -> list[Source]:
+        return sources_of(module, replace(given, target=target))
+
+    first = sources(TargetFlags() if all_targets else given.target)
+    if all_targets and any(each.compiler.options.target != TargetFlags() for each in first):
+        raise InputError("--all-targets cannot be combined with an --llc that names a target")
+    pairs = [
+        (source, function)
+        for function in first[0].compiler.functions()
+        for target in (
+            [exactly(x, module, function) for x in ALL_TARGETS] if all_targets else [given.target]
+        )
+        for source in sources(target)
+    ]
+    used = dict.fromkeys(source for source, _ in pairs) or first
+    warnings = (warning for source in used for warning in source.compiler.warnings())
     return Checks(pairs, inputs, seed, jobs, tuple(dict.fromkeys(warnings)), blame)

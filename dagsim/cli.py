@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import io
 import json
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
 import dagsim
 from dagsim import arguments
-from dagsim.commands import finish, only_module
+from dagsim.commands import finish, guard_output, only_module
 from dagsim.files import write_output
-from dagsim.messages import FAULT, MISMATCH, Reporter, printable
-from dagsim.targets import choose
+from dagsim.messages import MISMATCH, Reporter, printable
+from dagsim.sources import only_source
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 
@@ -27,14 +26,14 @@ def main(words: Sequence[str] | None = None) -> int:
     try:
         flags = arguments.parse(sys.argv[1:] if words is None else words)
         if flags.command is None:
-            print(f"dagsim {dagsim.__version__}")
+            write_output(f"dagsim {dagsim.__version__}\n", "-")
         else:
             reporter.debug = flags.debug
+            guard_output(flags)
             _COMMANDS[flags.command](flags, reporter)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
     except dagsim.InputError as error:
         reporter.error(error)
@@ -42,21 +41,21 @@ def main(words: Sequence[str] | None = None) -> int:
         reporter.error(
             error if isinstance(error, dagsim.InternalError) else dagsim.InternalError.of(error)
         )
-        return FAULT
     return reporter.status
 
 
 def _target(flags: Namespace) -> dagsim.TargetFlags:
-    features = flags.mattr and tuple(filter(None, map(str.strip, ",".join(flags.mattr).split(","))))
-    return dagsim.TargetFlags(flags.mtriple, flags.mcpu, features)
+    return dagsim.TargetFlags.of(vars(flags) | {"mattr": ",".join(flags.mattr or ())})
 
 
 def _options(flags: Namespace) -> dagsim.Options:
     disabled, unsound = (
         tuple(",".join(x).split(",")) if x else () for x in (flags.disable_rule, flags.unsound)
     )
-    optional = ("llc", "object_file", "engine", "passes", "force_vector_width", "tail_fold")
+    optional = ("engine", "passes", "force_vector_width", "tail_fold")
     given = {name: value for name, value in vars(flags).items() if name in optional}
+    for name, flag in (("llc", "llc"), ("object_file", "object")):
+        given[name] = tuple(vars(flags).get(flag, ())) or None
     functions = tuple(vars(flags).get("function", ()))
     return dagsim.Options(_target(flags), functions, disabled, unsound, **given)
 
@@ -72,7 +71,7 @@ def _compile(flags: Namespace, reporter: Reporter) -> None:
 
 
 def _rules(flags: Namespace, reporter: Reporter) -> None:
-    is_chosen = flags.mtriple or flags.mattr or flags.mcpu
+    is_chosen = flags.mtriple or flags.march or flags.mattr or flags.mcpu
     rules = dagsim.list_rules(_target(flags) if is_chosen else None)
     width = max(len(rule.name) for rule in rules)
     lines = (
@@ -85,12 +84,13 @@ def _run(flags: Namespace, reporter: Reporter) -> None:
     from difftest.report import format_run
 
     module, options = only_module(flags), _options(flags)
-    reporter.warn(choose(options.target, module).warnings)
-    result = dagsim.run_function(
-        module, flags.arg, options, buffers=dict(flags.buffer), seed=flags.seed
-    )
+    reporter.warn(only_source(module, options, flags.command).compiler.warnings())
+    buffers = {each.name: each.data for each in flags.buffer}
+    result = dagsim.run_function(module, flags.arg, options, buffers=buffers, seed=flags.seed)
     if result.mismatch is not None:
         reporter.note(MISMATCH)
+    elif result.skipped is not None and not result.skipped.startswith("undefined behaviour"):
+        reporter.error(dagsim.InputError(f"nothing was compared, because of {result.skipped}"))
     text = json.dumps(result.to_json()) if flags.json else printable(format_run(result))
     write_output(text + "\n", flags.output)
 
@@ -142,7 +142,7 @@ def _reduce(flags: Namespace, reporter: Reporter) -> None:
     from dagsim.checking import DEFAULT_INPUTS
 
     module, options = only_module(flags), _options(flags)
-    reporter.warn(choose(options.target, module).warnings)
+    reporter.warn(only_source(module, options, flags.command).compiler.warnings())
     file = "reduced.ll" if flags.output == "-" else flags.output
     verdict, text = dagsim.reduce_function(
         module, options, inputs=flags.inputs or DEFAULT_INPUTS, seed=flags.seed, file=file

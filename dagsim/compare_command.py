@@ -10,11 +10,12 @@ from itertools import zip_longest
 from dagsim.check_command import progress, status_of
 from dagsim.checking import DEFAULT_INPUTS
 from dagsim.commands import only_module
-from dagsim.comparing import Comparison, compare_module, ratios
-from dagsim.compiling import Compiler, Options
+from dagsim.comparing import Comparison, compare_module, llc_source, ratios
+from dagsim.compiling import Options
 from dagsim.files import write_output
 from dagsim.messages import Reporter, printable
 from difftest.llc.listings import Listing
+from ir.errors import InputError
 from ir.printer import quote_name
 
 _OUTCOMES = {
@@ -28,7 +29,7 @@ _OUTCOMES = {
 
 def compare_command(flags: Namespace, options: Options, reporter: Reporter) -> None:
     module, found = only_module(flags), []
-    compiler = Compiler(module, options)
+    compiler = llc_source(module, options).compiler
     reporter.warn(compiler.warnings())
     total, inputs = len(compiler.functions()), flags.inputs or DEFAULT_INPUTS
     with progress() as advance:
@@ -41,8 +42,8 @@ def compare_command(flags: Namespace, options: Options, reporter: Reporter) -> N
                 reporter.note(status_of(each.verdict))
     compared = [each for each in found if each.error is None]
     if not found:
-        reporter.warn(["nothing was compared, because no function is defined"])
-    elif compared and ratios(compared)[1] is None:
+        raise InputError("nothing was compared, because no function is defined")
+    if compared and ratios(compared)[1] is None:
         reporter.warn(["llvm-mca is missing or gave no cycles, so only instructions are counted"])
     if flags.json:
         write_output("".join(json.dumps(each.to_json()) + "\n" for each in found), flags.output)

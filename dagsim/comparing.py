@@ -20,6 +20,7 @@ from ir.values import Function, Module
 from isel import assembly
 
 if TYPE_CHECKING:
+    from dagsim.sources.llc import LlcSource
     from difftest.findings import Verdict
     from difftest.llc.listings import Listing
 
@@ -90,6 +91,14 @@ def default_llc() -> str:
     return max(names, key=lambda name: int(name[4:] or find_llc(name).version))
 
 
+def llc_source(module: Module, options: Options) -> LlcSource:
+    from dagsim.sources.llc import LlcSource
+
+    if len(options.llcs) > 1 or options.object_files:
+        raise InputError("compare takes one source of code besides dagsim, and that is an llc")
+    return LlcSource(module, replace(options, llc=options.llcs or default_llc()))
+
+
 def compare_module(
     module: Module,
     options: Options | None = None,
@@ -99,13 +108,14 @@ def compare_module(
 ) -> Iterator[Comparison]:
     """In the order of the file. Where dagsim is cheaper it is checked, unless `inputs` is None."""
     options = options or Options()
-    command, options = options.llc or default_llc(), replace(options, llc=None)
-    compiler = Compiler(module, options)
+    source = llc_source(module, options)
+    options = replace(options, llc=None, target=source.compiler.options.target)
+    compiler = Compiler(module, options, linux_only=True)
     functions = compiler.functions()
     for start in range(0, len(functions), _BATCH):
         batch = functions[start : start + _BATCH]
         for choice, group in groupby(batch, lambda function: _choice(compiler, function)):
-            for found in _compare(compiler, list(group), choice, command):
+            for found in _compare(compiler, list(group), choice, source):
                 if inputs is not None and found.outcome == "cheaper":
                     alone = replace(options, functions=(found.function,))
                     [checked] = check_module(module, alone, inputs=inputs, seed=seed)
@@ -113,20 +123,24 @@ def compare_module(
                 yield found
 
 
-def _choice(compiler: Compiler, function: Function) -> Choice:
+def _choice(compiler: Compiler, function: Function) -> Choice | InputError:
     try:
         return compiler.choice(function)
-    except InputError:  # It is reported when the function is compiled.
-        return compiler.choice(None)
+    except InputError as error:
+        return error
 
 
 def _compare(
-    compiler: Compiler, functions: list[Function], choice: Choice, command: str
+    compiler: Compiler, functions: list[Function], choice: Choice | InputError, source: LlcSource
 ) -> Iterator[Comparison]:
-    from difftest.llc import find_llc
     from difftest.llc.listings import Listing, find_mca, with_cycles
 
-    llc, cpu = find_llc(command), _model(choice)
+    llc = source.llc
+    if isinstance(choice, InputError):
+        for each in functions:
+            yield Comparison(each.name, source.label(each), llc.version, "", error=choice)
+        return
+    cpu, request = _model(choice), source.request(choice)
     errors: dict[Function, Exception] = {}
     code: dict[tuple[Function, str], Listing] = {}
     for function in functions:
@@ -138,14 +152,16 @@ def _compare(
             errors[function] = error
 
     def run_llc(some: Sequence[Function]) -> None:
-        texts = llc.bodies(compiler.module, some, choice.llc_flags)
+        texts = llc.bodies(compiler.module, some, request)
         code.update({(function, "llc"): Listing.of(texts[function.name]) for function in some})
 
     errors |= _all_that_work(run_llc, [each for each in functions if each not in errors])
     if mca := find_mca(llc):
 
         def run_mca(keys: Sequence[tuple[Function, str]]) -> None:
-            code.update(zip(keys, with_cycles([code[x] for x in keys], mca, choice.triple, cpu)))
+            code.update(
+                zip(keys, with_cycles([code[x] for x in keys], mca, choice.machine.linux, cpu))
+            )
 
         # Code that the model does not cover is left with no cycles.
         _all_that_work(run_mca, list(code))
@@ -156,9 +172,8 @@ def _compare(
 
 
 def _model(choice: Choice) -> str:
-    named = (flag.removeprefix("-mcpu=") for flag in choice.llc_flags if flag.startswith("-mcpu="))
     generic = (cpu for feature, cpu in _MODELS.items() if feature in choice.features)
-    return next((x for x in named if not re.match("generic|x86-64", x)), next(generic, "skylake"))
+    return next(generic, "skylake") if re.match("generic|x86-64", choice.cpu) else choice.cpu
 
 
 def _all_that_work(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,8 +11,9 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 from dag.places import Places
 from dag.rules import Rewrite, Rewriter, Rule
-from dagsim.targets import ALL_TARGETS, Choice, TargetFlags, choose
-from ir.errors import InputError
+from dagsim.targets import ALL_TARGETS, Choice, TargetFlags, check_names, choose
+from ir.errors import InputError, UnsupportedError
+from ir.layout import require_layout
 from ir.values import Function, Module
 from isel import assembly, machine
 from isel.features import nearest
@@ -36,15 +38,28 @@ class Options:
     """With none, every function that the file defines."""
     disabled_rules: tuple[str, ...] = ()
     unsound_rules: tuple[str, ...] = ()
-    llc: str | None = None
-    """A command whose code is run or checked in place of dagsim's."""
-    object_file: str | None = None
-    """Or else the path of an ELF object that holds that code."""
+    llc: str | tuple[str, ...] | None = None
+    """A command, with any flags, whose code is run or checked in place of dagsim's; or several."""
+    object_file: str | tuple[str, ...] | None = None
+    """Likewise, the path of an ELF object that holds the code."""
     engine: Literal["unicorn", "native"] = "unicorn"
     passes: str | None = None
     """IR passes to run first, as `opt` spells them."""
     force_vector_width: int | None = None
     tail_fold: bool = False
+
+    @property
+    def llcs(self) -> tuple[str, ...]:
+        return _several(self.llc)
+
+    @property
+    def object_files(self) -> tuple[str, ...]:
+        return _several(self.object_file)
+
+
+def _several(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    every = (given,) if isinstance(given, str | os.PathLike) else given or ()
+    return tuple(map(os.fspath, every))
 
 
 class InternalError(Exception):
@@ -102,12 +117,20 @@ def _names(rules: Sequence[Rule | PassRule], kind: str) -> list[str]:
 
 class Compiler:
     def __init__(
-        self, module: Module, options: Options, observer: Callable[[Rewrite], None] | None = None
+        self,
+        module: Module,
+        options: Options,
+        observer: Callable[[Rewrite], None] | None = None,
+        *,
+        linux_only: bool = False,
     ) -> None:
+        """An Apple or Windows triple can be read as Linux only if no code enters or leaves."""
         self.module, self.options = module, options
-        self._observer = observer
+        self._observer, self._linux_only = observer, linux_only
         self._rewriters: dict[Choice, Rewriter] = {}
-        self._rewriter(self.choice(None))
+        check_names(options.target, module)
+        with suppress(UnsupportedError):  # It is reported for each function.
+            self._rewriter(self.choice(None))
         self.pipeline = None
         if options.passes:
             from dagsim.pipelines import pipeline_for
@@ -118,11 +141,14 @@ class Compiler:
         return chosen_functions(self.module, self.options)
 
     def choice(self, function: Function | None) -> Choice:
-        return choose(self.options.target, self.module, function)
+        choice = choose(self.options.target, self.module, function)
+        if self._linux_only:
+            choice.require_linux(function.location if function else None)
+        return choice
 
     def warnings(self) -> tuple[str, ...]:
-        found = list(self.choice(None).warnings)
-        for function in self.functions():
+        found = list[str]()
+        for function in (None, *self.functions()):
             with suppress(InputError):  # It is reported when that function is compiled.
                 found += self.choice(function).warnings
         return tuple(dict.fromkeys([*found, *self.loops()]))
@@ -146,6 +172,8 @@ class Compiler:
         if function.error is not None:
             raise function.error
         choice = self.choice(function)
+        choice.refuse(choice.machine.features.demands, "is not obeyed", function.location)
+        require_layout(function, self.module.data_layout)
         # Nothing is freed until the end, and scanning it all again and again is not linear.
         was_collecting = gc.isenabled()
         gc.disable()
@@ -214,8 +242,12 @@ def compile_module(
     show_encoding: bool = False,
 ) -> Output:
     """Assembly for GNU as and llvm-mc."""
-    compiler = Compiler(module, options or Options())
-    intel_syntax &= compiler.choice(None).architecture == "x86-64"
+    compiler = Compiler(module, options or Options(), linux_only=True)
+    try:
+        intel_syntax &= compiler.choice(None).architecture == "x86-64"
+    except UnsupportedError:
+        if not compiler.functions():  # Otherwise it is reported for each.
+            raise
     variables = Variables(module)
 
     def text(number: int, function: Function) -> str:

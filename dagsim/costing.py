@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from dagsim.compiling import Compiler, Failure, InternalError, Options
 from dagsim.targets import TargetFlags, choose
 from ir.errors import InputError
+from ir.layout import require_layout
 from ir.values import Function, Module
 from isel.features import nearest
 
@@ -58,6 +59,7 @@ def cost_module(module: Module, options: Options | None = None) -> CostReport:
         try:
             if function.error is not None:
                 raise function.error
+            require_layout(function, module.data_layout)
             if is_arm:
                 features = _arm_features(options.target, function)
                 costs = _costs(compiler.choice(None).target, "aarch64", features)
@@ -68,11 +70,11 @@ def cost_module(module: Module, options: Options | None = None) -> CostReport:
             failures.append(Failure(function.name, error))
         except Exception as error:
             failures.append(Failure(function.name, InternalError.of(error)))
-    return CostReport(tuple(loops), tuple(failures), compiler.warnings())
+    return CostReport(tuple(loops), tuple(failures), () if is_arm else compiler.warnings())
 
 
 def _is_arm(flags: TargetFlags, module: Module) -> bool:
-    if not _ARM.match(flags.triple or module.triple or ""):
+    if not _ARM.match(flags.triple_for(module) or ""):
         return False
     for name in (change.lstrip("+-").lower() for change in flags.features or ()):
         if not _ARM_FEATURES.fullmatch(name):
@@ -83,6 +85,6 @@ def _is_arm(flags: TargetFlags, module: Module) -> bool:
 def _arm_features(flags: TargetFlags, function: Function) -> frozenset[str]:
     """ARMv7-A has NEON unless it is turned off."""
     listed = str(function.attributes.get("target-features") or "").split(",")
-    changes = map(str.lower, listed if flags.features is None else flags.features)
+    changes = (*listed, *flags.changes)
     last = ["neon", *(change for change in changes if change.lstrip("+-") == "neon")][-1]
     return frozenset() if last[0] == "-" else frozenset({"neon"})

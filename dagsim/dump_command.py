@@ -39,7 +39,7 @@ def explore_command(flags: Namespace, options: dagsim.Options, reporter: Reporte
         only_module(flags),
         options,
         args=flags.arg,
-        buffers=dict(flags.buffer),
+        buffers={each.name: each.data for each in flags.buffer},
         inputs=flags.inputs or DEFAULT_INPUTS,
         seed=flags.seed,
     )

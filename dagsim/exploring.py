@@ -29,7 +29,7 @@ def explore_module(
     from dagsim.explorer import Given, Page, describe_function, render, study
 
     compiler = Compiler(module, options or Options())
-    if compiler.options.llc or compiler.options.object_file:
+    if compiler.options.llcs or compiler.options.object_files:
         raise InputError("only dagsim's own code can be explored")
     if not (functions := compiler.functions()):
         raise InputError(f"there is nothing to explore: {module.file} defines no function")

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import TextIO
 
 from ir import limits
 from ir.errors import InputError
@@ -15,34 +18,78 @@ from ir.values import Module
 def read_module(path: str | os.PathLike[str]) -> Module:
     """Parses and verifies a `.ll` file. `-` is standard input."""
     name = os.fspath(path)
-    if name == "-":
-        return parse_module(sys.stdin.buffer.read(limits.MAX_FILE_BYTES + 1), "<stdin>")
-    return parse_module(read_bytes(name, limits.MAX_FILE_BYTES), name)
+    return parse_module(read_bytes(name, limits.MAX_FILE_BYTES), "<stdin>" if name == "-" else name)
 
 
 def read_bytes(path: str, limit: int) -> bytes:
     """One byte over the limit is enough for the caller to refuse it."""
     try:
+        if path == "-":
+            return sys.stdin.buffer.read(limit + 1)
         with open(path, "rb") as file:
             return file.read(limit + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-def write_output(text: str, path: str) -> None:
-    """A file is replaced whole or not at all. `-` is standard output."""
-    if path == "-":
-        sys.stdout.write(text)
-        sys.stdout.flush()
+def require_writable(path: str, inputs: Iterable[str]) -> None:
+    """`-` among the inputs is standard input, which may be a file too."""
+    is_device = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    if path == "-" or is_device:
         return
+    if os.path.isdir(path) or not os.access(Path(path).resolve().parent, os.W_OK):
+        raise InputError(f"cannot write {path}: it is not a file in a folder that can be written")
+    for name in inputs:
+        with suppress(OSError):  # The output may be new, and a bad input is reported later.
+            if os.path.samestat(os.stat(path), os.stat(0 if name == "-" else name)):
+                which = "standard input" if name == "-" else f"the input {name}"
+                raise InputError(f"-o {path} would overwrite {which}")
+
+
+def write_stream(stream: TextIO, text: str) -> None:
+    """After a failure the stream leads nowhere, or Python would fail again in flushing it."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError:
+        with open(os.devnull, "w") as nowhere, suppress(OSError):
+            os.dup2(nowhere.fileno(), stream.fileno())
+        raise
+
+
+def write_new(text: str, path: Path) -> bool:
+    """Never replaces a file. Says whether the path now holds the text, perhaps among notes."""
     data = text.encode(errors="backslashreplace")
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if os.path.lexists(path):
+            return path.is_file() and data in path.read_bytes()
+        path.touch(exist_ok=False)
+        try:
+            path.write_bytes(data)
+        except OSError:
+            path.unlink()
+            raise
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return True
+
+
+def write_output(text: str, path: str) -> None:
+    """A file is replaced whole or not at all. `-` is standard output."""
+    data = text.encode(errors="backslashreplace")
+    try:
+        if path == "-":
+            write_stream(sys.stdout, text)
+        elif os.path.exists(path) and not os.path.isfile(path):
             Path(path).write_bytes(data)
         else:
             _replace(Path(path).resolve(), data)
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+        name = "standard output" if path == "-" else path
+        raise InputError(f"cannot write {name}: {error.strerror}") from None
 
 
 def _replace(path: Path, data: bytes) -> None:

@@ -12,8 +12,9 @@ from dagsim.check_command import progress, status_of
 from dagsim.compiling import Options
 from dagsim.files import write_output
 from dagsim.hunting import Fuzzed, fuzz
-from dagsim.messages import Reporter, printable
-from dagsim.targets import choose
+from dagsim.messages import Reporter, printable, say
+from dagsim.sources import only_source
+from ir.errors import InputError
 from ir.values import Module
 
 _DEFAULT_COUNT = 1000
@@ -21,7 +22,7 @@ _SECONDS_BETWEEN_LOGS = 30
 
 
 def fuzz_command(flags: Namespace, options: Options, reporter: Reporter) -> None:
-    reporter.warn(choose(options.target, Module("")).warnings)
+    reporter.warn(only_source(Module(""), options, "fuzz").compiler.warnings())
     count = flags.count or (None if flags.seconds else _DEFAULT_COUNT)
     campaign = fuzz(
         options,
@@ -33,13 +34,17 @@ def fuzz_command(flags: Namespace, options: Options, reporter: Reporter) -> None
         scheduler=flags.scheduler,
     )
     verdicts, files, lines = Counter[str](), Counter[str](), list[str]()
+    excuse = None
     start = logged = time.monotonic()
     try:
         with progress() as advance:
             for each in campaign:
                 verdicts[each.verdict.verdict] += 1
-                if each.file is not None:
+                if each.cause is None:
+                    excuse = each.verdict.reason
+                else:
                     reporter.note(status_of(each.verdict))
+                if each.file is not None:
                     files[str(each.file)] += 1
                     lines += [_line(each, flags.json)] * (files[str(each.file)] == 1)
                 if lines and flags.output == "-":
@@ -48,11 +53,13 @@ def fuzz_command(flags: Namespace, options: Options, reporter: Reporter) -> None
                 shares = verdicts.total() / (count or 1e99), (now - start) / (flags.seconds or 1e99)
                 advance(_counts(verdicts), max(shares))
                 if now - logged >= _SECONDS_BETWEEN_LOGS and not sys.stderr.isatty():
-                    print(f"dagsim: {_counts(verdicts)}", file=sys.stderr)
+                    say(f"dagsim: {_counts(verdicts)}")
                     logged = now
     finally:
         if verdicts:
             write_output("".join(lines) + _summary(verdicts, files, flags.json), flags.output)
+    if not (verdicts["pass"] or files):
+        raise InputError(f"no function was checked; for the last, the reason was: {excuse}")
 
 
 def _line(found: Fuzzed, as_json: bool) -> str:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
-import shlex
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagsim.checking import DEFAULT_INPUTS, check_module, command_line
-from dagsim.compiling import Compiler, Options
-from dagsim.files import write_output
+from dagsim.compiling import Options
+from dagsim.files import write_new
 from dagsim.messages import printable
-from dagsim.subjects import Subject
-from ir.errors import InputError
+from dagsim.sources import only_source
+from ir.errors import InputError, UnsupportedError
+from ir.parser import parse_module
 from ir.values import Function, Module
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Fuzzed(NamedTuple):
     """After reduction, if it is a mismatch or an error."""
     cause: str | None = None
     file: Path | None = None
-    """Where the first finding with this cause was saved."""
+    """Where the first finding with this cause was saved. If it could not be, an error follows."""
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,13 @@ class _Checker:
             notes = [verdict.reason or ""]
         else:
             module = reduced.module
-            subject, function = Subject(module, options), module.functions[verdict.function]
-            blame = blame_lines(with_blame(verdict, subject.compiler, function).blame)
+            source, function = (
+                only_source(module, options, "reduce"),
+                module.functions[verdict.function],
+            )
+            blame = blame_lines(with_blame(verdict, source, function).blame)
             lanes = "\n".join([format_run(example), *confirmation(verdict), *blame])
-            notes = [subject.assembly(function), lanes]
+            notes = [source.assembly(function), lanes]
         return "\n".join([_comment("\n".join(header)), reduced.text, *map(_comment, notes)])
 
 
@@ -91,9 +95,9 @@ def reduce_function(
     from difftest import reduce
 
     checker, verdicts = _Checker(options or Options(), inputs, seed), []
-    if checker.options.object_file is not None:
+    if checker.options.object_files:
         raise InputError("an object cannot be reduced, since each step has to be compiled")
-    for function in Compiler(module, checker.options).functions():
+    for function in only_source(module, checker.options, "reduce").compiler.functions():
         verdicts.append(checker(module, function))
         if verdicts[-1].verdict in ("mismatch", "error"):
             reduced = reduce.reduce_function(module, function, verdicts[-1], checker)
@@ -118,31 +122,52 @@ def fuzz(
     from difftest.fuzz.campaign import attempt, file_name
 
     options = options or Options()
-    if options.functions or options.object_file is not None:
+    if options.functions or options.object_files:
         raise InputError("fuzz writes its own functions, so it takes no names and no object")
-    check_module(Module("<generated>"), options, seed=seed, jobs=jobs)
+    _require_working(options, seed, jobs)
     checker = _Checker(options, _INPUTS_WHILE_FUZZING, seed)
     numbers = itertools.count() if count is None else range(count)
     start, saved = time.monotonic(), dict[str, Path]()
     task = partial(attempt, seed, check=checker)
-    attempts = on_cluster(task, numbers, scheduler) if scheduler else in_order(task, numbers, jobs)
+    deadline = start + (math.inf if seconds is None else seconds)
+    if scheduler:
+        attempts = on_cluster(task, numbers, scheduler, deadline)
+    else:
+        attempts = in_order(task, numbers, jobs)
     with closing(attempts):
         for number, verdict, reduced in attempts:
             if reduced is None:
                 yield Fuzzed(number, verdict)
             else:
                 if (cause := reduced.cause) not in saved:
-                    saved[cause] = path = Path(out, file_name(reduced, seed, number))
                     origin = f"Reduced from function {number} of `dagsim fuzz --seed={seed}`."
-                    _make_directory(path.parent)
-                    write_output(checker.report(reduced, str(path), origin), str(path))
+                    report = partial(checker.report, reduced, origin=origin)
+                    path = Path(out, file_name(reduced, seed, number))
+                    try:
+                        saved[cause] = _save(report, path)
+                    except InputError as error:
+                        yield Fuzzed(number, reduced.verdict, cause)
+                        message = f"{error.message}; it would have held:\n{report(str(path))}"
+                        raise InputError(message) from None
                 yield Fuzzed(number, reduced.verdict, cause, saved[cause])
-            if seconds is not None and time.monotonic() - start >= seconds:
+            if time.monotonic() >= deadline:
                 return
 
 
-def _make_directory(path: Path) -> None:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot create {shlex.quote(str(path))}: {error.strerror}") from None
+def _require_working(options: Options, seed: int, jobs: int) -> None:
+    """Flags with which not even the simplest function can be checked would waste the campaign."""
+    module = parse_module("define i32 @f(i32 %a) {\n  ret i32 %a\n}\n", "<generated>")
+    only_source(module, options, "fuzz")
+    [checked] = check_module(module, options, inputs=1, seed=seed, jobs=jobs, blame=False)
+    if checked.verdict.verdict == "unsupported":
+        error = checked.error
+        raise UnsupportedError(
+            error.message if isinstance(error, InputError) else checked.verdict.reason or ""
+        )
+
+
+def _save(report: Callable[[str], str], wanted: Path) -> Path:
+    """An earlier finding of the same name stays as it is, since it may hold the user's notes."""
+    others = (wanted.with_stem(f"{wanted.stem}-{number}") for number in itertools.count(2))
+    paths = itertools.chain([wanted], others)
+    return next(path for path in paths if write_new(report(str(path)), path))

@@ -5,7 +5,9 @@ from __future__ import annotations
 import sys
 import traceback
 from collections.abc import Iterable
+from contextlib import suppress
 
+from dagsim.files import write_stream
 from ir.errors import InputError
 from ir.printer import quote_name
 
@@ -17,6 +19,12 @@ _CONTEXT = 60
 def printable(text: str) -> str:
     """A file's text must not be able to steer the terminal."""
     return "".join(c if c.isprintable() or c in "\n\t" else "?" for c in text)
+
+
+def say(text: str) -> None:
+    """A line on standard error. If that is full, the exit status still has to be right."""
+    with suppress(OSError):
+        write_stream(sys.stderr, printable(text) + "\n")
 
 
 class Reporter:
@@ -38,13 +46,13 @@ class Reporter:
         for warning in warnings:
             if warning not in self._warned:
                 self._warned.add(warning)
-                print(printable(f"dagsim: warning: {warning}"), file=sys.stderr)
+                say(f"dagsim: warning: {warning}")
 
     def error(self, error: Exception, function: str | None = None) -> None:
         self.note(BAD_INPUT if isinstance(error, InputError) else FAULT)
         if self.debug:
-            traceback.print_exception(error)
-        print(printable(_describe(error, function)), file=sys.stderr)
+            say("".join(traceback.format_exception(error)).rstrip())
+        say(_describe(error, function))
 
 
 def _describe(error: Exception, function: str | None) -> str:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-import sys
 from argparse import Namespace
 from collections import Counter
 
+from dagsim.check_command import status_of
 from dagsim.checking import DEFAULT_INPUTS
 from dagsim.commands import finish, only_module
 from dagsim.compiling import Options
-from dagsim.messages import MISMATCH, Reporter, printable
+from dagsim.messages import BAD_INPUT, SUCCESS, Reporter, say
 from dagsim.optimizing import DEFAULT_VSCALE, Verified, optimize_module
 from ir.printer import quote_name
 
@@ -26,10 +26,14 @@ def opt_command(flags: Namespace, options: Options, reporter: Reporter) -> None:
         jobs=flags.jobs,
     )
     counts = Counter(each.verdict.verdict for each in output.verified)
-    if counts["mismatch"]:
-        reporter.note(MISMATCH)
-        # Wrong IR is worth seeing, but is not put in a file's place.
-        flags.output = flags.output if flags.output == "-" else os.devnull
+    for each in output.verified:
+        reporter.note(status_of(each.verdict))
+    if flags.verify and not counts["pass"]:
+        reporter.note(BAD_INPUT)
+    # Wrong IR is worth seeing, but is not put in a file. Unverified IR replaces none.
+    is_kept = reporter.status != SUCCESS and os.path.isfile(flags.output)
+    if flags.output != "-" and (counts["mismatch"] or is_kept):
+        flags.output = os.devnull
     finish(output, flags, reporter, keep_going=False)
     lines = [f"remark: {remark}" for remark in output.remarks]
     lines += [_finding(each) for each in output.verified if each.verdict.verdict != "pass"]
@@ -37,7 +41,7 @@ def opt_command(flags: Namespace, options: Options, reporter: Reporter) -> None:
         total = counts.total()
         lines.append(f"verified {counts['pass']} of {total} function{'s' * (total != 1)}")
     for line in lines:
-        print(printable(f"dagsim: {line}"), file=sys.stderr)
+        say(f"dagsim: {line}")
 
 
 def _finding(verified: Verified) -> str:
@@ -46,8 +50,6 @@ def _finding(verified: Verified) -> str:
     if verdict.verdict == "mismatch":
         rule = f", by the rule {verified.rule}" if verified.rule else ""
         return f"mismatch in {name} after {verified.by}{rule}:\n  {reason}"
-    return (
-        f"warning: {name} could not be run to a result that can be compared: {reason}"
-        if verdict.verdict == "inconclusive"
-        else f"warning: {name} could not be run: {reason}"
-    )
+    severity = "warning" if status_of(verdict) == SUCCESS else "error"
+    how_far = " to a result that can be compared" * (verdict.verdict == "inconclusive")
+    return f"{severity}: {name} could not be run{how_far}: {reason}"

@@ -10,6 +10,7 @@ from dagsim.checking import DEFAULT_INPUTS
 from dagsim.compiling import Compiler, Failure, InternalError, Options, Output, chosen_functions
 from dagsim.pipelines import pipeline_for
 from ir.errors import InputError, UnsupportedError
+from ir.layout import require_layout
 from ir.printer import print_function, quote_name
 from ir.values import Function, Module
 from ir.walk import reachable
@@ -55,12 +56,18 @@ def optimize_module(
         raise InputError("inputs, vscale and jobs must be at least 1, and the seed at least 0")
     options = options or Options()
     pipeline, chosen = pipeline_for(module, options), set(chosen_functions(module, options))
+    if verify and all(each.name == "verify" for each in pipeline.passes):
+        raise InputError("there is nothing to verify without a pass; name some with --passes")
+    if verify and not chosen:
+        raise InputError(f"there is nothing to verify: {module.file} defines no function")
     histories: list[tuple[Function, list[Step]]] = []
+    obstacles: dict[Function, str] = {}
     failures, warnings, remarks = list[Failure](), list[str](), list[str]()
     for function in (each for each in module.functions.values() if each.is_definition):
         name, steps = f"@{quote_name(function.name)}", []
         try:
-            if obstacle := _obstacle(function):
+            if obstacle := _obstacle(module, function):
+                obstacles[function] = obstacle
                 warnings += [f"{name} is left as it is: {obstacle}"] * (function in chosen)
             else:
                 result = pipeline.upgraded(function)
@@ -79,9 +86,17 @@ def optimize_module(
     text, verified = reprint_module(pipeline.module), list[Verified]()
     if histories:
         from dagsim.workers import in_order
+        from difftest.findings import Verdict
 
         verifier, count = Verifier(pipeline, inputs, seed, vscale), len(histories)
-        verified += in_order(lambda n: verifier(*histories[n]), range(count), min(jobs, count))
+
+        def judge(number: int) -> Verified:
+            function, steps = histories[number]
+            if reason := obstacles.get(function):
+                return Verified(Verdict(function.name, "", "unsupported", reason=reason))
+            return verifier(function, steps)
+
+        verified += in_order(judge, range(count), min(jobs, count))
     return Optimized(text, tuple(failures), tuple(warnings), tuple(remarks), tuple(verified))
 
 
@@ -102,12 +117,14 @@ def blame_passes(compiler: Compiler, function: Function, verdict: Verdict) -> Bl
     return None
 
 
-def _obstacle(function: Function) -> str | None:
+def _obstacle(module: Module, function: Function) -> str | None:
     """Why a function that is valid cannot be rewritten."""
-    if isinstance(function.error, UnsupportedError):
-        return function.error.message
-    if function.error is not None:
-        raise function.error
+    try:
+        if function.error is not None:
+            raise function.error
+        require_layout(function, module.data_layout)
+    except UnsupportedError as error:
+        return error.message
     obstacle = function.spelling and function.spelling.obstacle
     return f"passes would lose what it says with {obstacle}" if obstacle else None
 
@@ -130,7 +147,7 @@ class Verifier:
             verdicts.append(self._compare(step.before, step.after))
             if verdicts[-1].verdict == "mismatch":
                 return Verified(verdicts[-1], step.by.text, self._guilty_rule(step))
-        return Verified(min(verdicts, key=lambda verdict: verdict.compared))
+        return Verified(min(verdicts, key=lambda each: (each.compared, each.allows_anything)))
 
     def _compare(self, before: Function, after: Function) -> Verdict:
         from difftest.refinement import check_refinement

@@ -1,28 +1,44 @@
-"""Chooses a target from the flags and the file. No other package names one."""
+"""Chooses a target from the flags and the file, as llc does. No other package names one."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
 from aarch64 import features as aarch64_features
-from ir.errors import InputError, UnsupportedError
+from ir.errors import InputError, Location, UnsupportedError
 from ir.values import Function, Module
 from isel.features import FeatureSet
 from isel.target import Target
 from x86 import features as x86_features
 
 ALL_TARGETS = ("sse2", "ssse3", "sse4.1", "avx", "avx2", "xop", "neon")
+_ATTRIBUTES = ("target-cpu", "target-features", "tune-cpu")
+_NOT_LINUX = re.compile(
+    r"^arm64e-|-(apple|darwin|macos|ios|tvos|watchos|xros|driverkit|macho)"
+    r"|-(win32|windows|mingw|cygwin|msvc|uefi|coff)"
+)
+_NARROW_POINTERS = re.compile(r"-\w*(x32|ilp32|nacl)")
 
 
-class _Architecture(NamedTuple):
-    triple: str
-    spellings: str
+@dataclass(frozen=True, eq=False)
+class _Architecture:
+    name: Literal["x86-64", "aarch64"]
+    spellings: tuple[str, ...]
     features: FeatureSet
     make: Callable[[frozenset[str]], Target]
+
+    @property
+    def linux(self) -> str:
+        return f"{self.spellings[0]}-unknown-linux-gnu"
+
+    def knows(self, cpu: str | None, changes: Iterable[str]) -> bool:
+        names = {change.lstrip("+-") for change in changes}
+        return (cpu is None or cpu in self.features.cpus) and names <= self.features.names
 
 
 def _x86(features: frozenset[str]) -> Target:
@@ -38,92 +54,208 @@ def _aarch64(features: frozenset[str]) -> Target:
 
 
 _ARCHITECTURES = (
-    _Architecture(
-        "x86_64-unknown-linux-gnu", r"x86[_-]64h?|amd64|i[3-9]86|x86", x86_features.FEATURES, _x86
-    ),
-    _Architecture(
-        "aarch64-unknown-linux-gnu", r"aarch64|arm64e?", aarch64_features.FEATURES, _aarch64
-    ),
-)
-_FOREIGN = re.compile(
-    r"^(i[3-9]86|x86)(-|$)|apple|darwin|macos|ios|win32|windows|mingw|cygwin|x32|ilp32"
+    _Architecture("x86-64", ("x86_64", "x86_64h", "amd64"), x86_features.FEATURES, _x86),
+    _Architecture("aarch64", ("aarch64", "arm64", "arm64e"), aarch64_features.FEATURES, _aarch64),
 )
 
 
 @dataclass(frozen=True)
 class TargetFlags:
-    """What is left as None comes from the file, and else means x86-64 with SSE2."""
+    """llc's `-mtriple`, `-mcpu`, `-mattr` and `-march`. With none, and none in the file, the target
+    is x86-64 with SSE2."""
 
     triple: str | None = None
     cpu: str | None = None
+    """For the functions that have no `"target-cpu"`."""
     features: tuple[str, ...] | None = None
-    """As in llc: `avx2`, `+avx2` or `-fma`."""
+    """`avx2`, `+avx2` or `-fma`. They are applied after a function's `"target-features"`."""
+    arch: str | None = None
+    """Replaces the first part of the triple."""
+
+    @staticmethod
+    def of(flags: Mapping[str, str | None]) -> TargetFlags:
+        """From the values of llc's flags, by name."""
+        listed = filter(None, map(str.strip, (flags.get("mattr") or "").split(",")))
+        triple, cpu, arch = (flags.get(name) or None for name in ("mtriple", "mcpu", "march"))
+        return TargetFlags(triple, cpu, tuple(listed) or None, arch)
+
+    @property
+    def changes(self) -> tuple[str, ...]:
+        given = filter(None, self.features or ())
+        return tuple(x.lower() if x[0] in "+-" else f"+{x.lower()}" for x in given)
+
+    def then(self, later: TargetFlags) -> TargetFlags:
+        """As on one command line."""
+        return TargetFlags(
+            later.triple or self.triple,
+            later.cpu or self.cpu,
+            (*(self.features or ()), *(later.features or ())) or None,
+            later.arch or self.arch,
+        )
+
+    def triple_for(self, module: Module) -> str | None:
+        triple = self.triple or module.triple
+        if self.arch:
+            triple = f"{self.arch}-{(triple or '').partition('-')[2] or 'unknown-linux-gnu'}"
+        return triple and re.sub("^x86-64", "x86_64", triple)
 
 
 class Choice(NamedTuple):
+    machine: _Architecture
     triple: str
+    cpu: str
     features: frozenset[str]
-    label: str
-    warnings: tuple[str, ...]
+    attributes: tuple[tuple[str, str], ...]
+    """The function's own that name a target, unless they are for another architecture."""
     llc_flags: tuple[str, ...]
+    warnings: tuple[str, ...]
 
     @property
     def architecture(self) -> Literal["x86-64", "aarch64"]:
-        return "aarch64" if self.triple.startswith("aarch64") else "x86-64"
+        return self.machine.name
+
+    @property
+    def label(self) -> str:
+        return self.machine.features.label(self.features) or self.architecture
 
     @property
     def target(self) -> Target:
-        return _target(self.triple, self.features)
+        return _target(self.machine, self.features)
+
+    def require_linux(self, location: Location | None) -> None:
+        if _NOT_LINUX.search(self.triple):
+            raise UnsupportedError(
+                f"the conventions of '{self.triple}' are not supported; "
+                f"--mtriple={self.machine.linux} would work",
+                location,
+            )
+
+    def refuse(self, pattern: str, why: str, location: Location | None) -> None:
+        """If any feature fits the pattern."""
+        if found := sorted(filter(re.compile(pattern).fullmatch, self.features)):
+            cure = ",".join(f"-{name}" for name in found)
+            raise UnsupportedError(f"{found[0]} {why}; adding --mattr={cure} would work", location)
 
 
 @cache
-def _target(triple: str, features: frozenset[str]) -> Target:
-    return _named(triple).make(features)
+def _target(machine: _Architecture, features: frozenset[str]) -> Target:
+    return machine.make(features)
 
 
-def _named(triple: str) -> _Architecture:
-    for architecture in _ARCHITECTURES:
-        if re.match(f"({architecture.spellings})(-|$)", triple):
-            return architecture
-    known = " and ".join(architecture.triple.partition("-")[0] for architecture in _ARCHITECTURES)
-    raise UnsupportedError(f"the target '{triple}' is not supported: there are {known}")
+def _named(triple: str) -> _Architecture | None:
+    first = triple.partition("-")[0]
+    found = (each for each in _ARCHITECTURES if first in each.spellings)
+    return None if _NARROW_POINTERS.search(triple) else next(found, None)
 
 
-def _architecture(flags: TargetFlags, module: Module) -> _Architecture:
-    if flags.triple:
-        return _named(flags.triple)
-    names = [name.lstrip("+-").lower() for name in flags.features or ()]
-    fitting = [
-        architecture
-        for architecture in _ARCHITECTURES
-        if set(names) <= set(architecture.features.names)
-        and flags.cpu in (None, *architecture.features.cpus)
-    ]
-    if len(fitting) == 1 and (names or flags.cpu):
-        return fitting[0]
-    return _named(module.triple) if module.triple else _ARCHITECTURES[0]
+def _architecture(flags: TargetFlags, module: Module) -> tuple[_Architecture, str]:
+    """With no flag for it, features or a processor that only one architecture has choose that."""
+    triple = flags.triple_for(module)
+    named = _named(triple) if triple else _ARCHITECTURES[0]
+    if named is None:
+        known = " and ".join(each.spellings[0] for each in _ARCHITECTURES)
+        like = _ARCHITECTURES[bool(re.match("aarch|arm|thumb", triple or ""))]
+        flag = f"--march={like.name}" if flags.arch else f"--mtriple={like.linux}"
+        raise UnsupportedError(
+            f"the target '{triple}' is not supported: there are {known}, with 64-bit pointers and "
+            f"little-endian; {flag} would work"
+        )
+    if not (flags.triple or flags.arch or named.knows(flags.cpu, flags.changes)):
+        for other in _ARCHITECTURES:
+            if other.knows(flags.cpu, flags.changes):
+                return other, re.sub("^[^-]*", other.spellings[0], triple or other.linux)
+    return named, triple or named.linux
+
+
+def _own_attributes(machine: _Architecture, module: Module, function: Function) -> dict[str, str]:
+    """When flags change the architecture, llc too passes over those written for the old one."""
+    own = {x: str(function.attributes[x]) for x in _ATTRIBUTES if x in function.attributes}
+    cpus, changes = (own.get("target-cpu"), own.get("tune-cpu")), _listed(own)
+
+    def known_to(each: _Architecture) -> int:
+        count = sum(cpu in each.features.cpus for cpu in cpus)
+        return count + sum(each.knows(None, [change]) for change in changes)
+
+    is_moved = _named(module.triple or _ARCHITECTURES[0].linux) is not machine
+    return {} if is_moved and known_to(machine) < max(map(known_to, _ARCHITECTURES)) else own
+
+
+def _listed(attributes: dict[str, str]) -> list[str]:
+    return list(filter(None, attributes.get("target-features", "").split(",")))
+
+
+def _resolve(flags: TargetFlags, module: Module, function: Function | None) -> Choice:
+    if flags.cpu == "native":
+        raise InputError(
+            "--mcpu=native is not supported; name the processor, as llc --version does"
+        )
+    machine, triple = _architecture(flags, module)
+    own = _own_attributes(machine, module, function) if function else {}
+    try:
+        return _merge(machine, triple, flags.cpu, flags.changes, tuple(own.items()))
+    except InputError as error:
+        raise InputError(error.message, function.location if function else None) from None
+
+
+@cache
+def _merge(
+    machine: _Architecture,
+    triple: str,
+    given_cpu: str | None,
+    changes: tuple[str, ...],
+    attributes: tuple[tuple[str, str], ...],
+) -> Choice:
+    own, warnings = dict(attributes), []
+    cpu = own.get("target-cpu", given_cpu) or "generic"
+    machine.features.resolve(own.get("tune-cpu") or cpu, ())
+    features = machine.features.resolve(cpu, [*_listed(own), *changes])
+    if given_cpu not in (None, cpu):
+        warnings.append(f'as in llc, "target-cpu"="{cpu}" wins over --mcpu; --mattr adds features')
+    if _NOT_LINUX.search(triple):
+        warnings.append(f"the triple '{triple}' is treated as {machine.linux}")
+    settings = {"mtriple": triple, "mcpu": given_cpu, "mattr": ",".join(changes)}
+    for_llc = tuple(f"-{flag}={value}" for flag, value in settings.items() if value)
+    return Choice(machine, triple, cpu, features, attributes, for_llc, tuple(warnings))
+
+
+def check_names(flags: TargetFlags, module: Module) -> None:
+    """A wrong name in the flags is an error at once. What is unsupported waits for a function."""
+    with suppress(UnsupportedError):
+        _resolve(flags, module, None)
 
 
 def choose(flags: TargetFlags, module: Module, function: Function | None = None) -> Choice:
-    architecture = _architecture(flags, module)
-    known, triple = architecture.features, flags.triple or module.triple or ""
-    is_own = re.match(f"({architecture.spellings})(-|$)", module.triple or architecture.triple)
-    cpu, changes = flags.cpu, flags.features or ()
-    if function is not None and is_own and flags.cpu is None and flags.features is None:
-        # A file may come from a newer LLVM, so what it names and dagsim does not know is let be.
-        named = str(function.attributes.get("target-cpu"))
-        listed = str(function.attributes.get("target-features") or "").split(",")
-        cpu = named if named in known.cpus else None
-        changes = tuple(change for change in listed if change.lstrip("+-") in known.names)
+    """Refuses a target whose calling convention dagsim does not know."""
+    choice, location = _resolve(flags, module, function), function.location if function else None
+    known = choice.machine.features
+    for feature in known.unbuilt:
+        choice.refuse(feature, "is not supported", location)
+    choice.refuse(known.conventions, "changes the calling convention", location)
+    if missing := [name for name in known.required if name not in choice.features]:
+        cure = ",".join(f"+{name}" for name in missing)
+        message = f"code without {missing[0]} is not supported; adding --mattr={cure} would work"
+        raise UnsupportedError(message, location)
+    if function is not None and function.attributes.get("use-soft-float") == "true":
+        raise UnsupportedError('"use-soft-float" changes the calling convention', location)
+    return choice
+
+
+def label_of(flags: TargetFlags, module: Module, function: Function) -> str:
+    """Names even a target that is not supported."""
     try:
-        features = known.resolve(cpu, changes)
-    except InputError as error:
-        raise type(error)(error.message, function.location if function else None) from None
-    warnings = [warning for feature, warning in known.beyond.items() if feature in features]
-    if _FOREIGN.search(triple) and (flags.triple or is_own):
-        warnings.append(f"the triple '{triple}' is treated as {architecture.triple}")
-    signed = [x.lower() if x[0] in "+-" else f"+{x.lower()}" for x in changes]
-    signed += [f"-{feature}" for feature in known.beyond if feature in features]
-    settings = {"mtriple": architecture.triple, "mcpu": cpu, "mattr": ",".join(signed)}
-    for_llc = tuple(f"-{flag}={value}" for flag, value in settings.items() if value)
-    return Choice(architecture.triple, features, known.label(features), tuple(warnings), for_llc)
+        return _resolve(flags, module, function).label
+    except UnsupportedError:
+        return flags.triple_for(module) or ""
+    except InputError:
+        return "unknown"
+
+
+def exactly(level: str, module: Module, function: Function) -> TargetFlags:
+    """The flags for one of `ALL_TARGETS`, which turn off what the function has beyond it."""
+    flags = TargetFlags(features=(level,))
+    try:
+        choice = _resolve(flags, module, function)
+    except InputError:  # It is reported when the function is compiled.
+        return flags
+    surplus = choice.machine.features.surplus(choice.features, level)
+    return TargetFlags(features=(level, *(f"-{name}" for name in surplus)))

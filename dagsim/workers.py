@@ -6,11 +6,12 @@ import multiprocessing
 import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+Pending = TypeVar("Pending")
 _AHEAD = 64
 """Tasks for each worker that may be under way while the oldest is waited for."""
 _tasks: list[Callable[[int], Any]] = []
@@ -26,7 +27,8 @@ def in_order(
     others = multiprocessing.active_children()
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start, (task,))
     try:
-        yield from results_in_order((pool.submit(_run, number) for number in numbers), jobs)
+        for future in in_window((pool.submit(_run, number) for number in numbers), jobs):
+            yield future.result()
     finally:
         # Waiting for them could itself be interrupted, and the exit would then wait for ever.
         for worker in set(multiprocessing.active_children()).difference(others):
@@ -34,10 +36,11 @@ def in_order(
         pool.shutdown()
 
 
-def results_in_order(futures: Iterator[Future[Result]], workers: int) -> Iterator[Result]:
+def in_window(futures: Iterator[Pending], workers: int) -> Iterator[Pending]:
+    """The futures in order, with enough of the later ones started to keep the workers busy."""
     pending = deque(islice(futures, _AHEAD * workers))
     while pending:
-        yield pending.popleft().result()
+        yield pending.popleft()
         pending.extend(islice(futures, 1))
 
 

@@ -5,11 +5,12 @@ It takes each lane in an `i64` of its own, or in several, and returns lanes like
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from dag.places import Piece, Places
+from difftest.program import Convention
 from ir.types import (
     DOUBLE,
     FLOAT,
@@ -33,11 +34,14 @@ from ir.types import (
 )
 from ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value
 
-CallingConvention = Callable[[Function], Places]
-
 _LEAST_WORDS = 9
 """More than any target returns in registers."""
 _SPECIAL = {"byval", "inreg", "inalloca", "preallocated", "nest", "swiftself", "swifterror"}
+
+
+def places_of(function: Function, convention: Convention) -> Places:
+    parameters = [argument.attributes for argument in function.arguments]
+    return convention(function.signature, parameters, function.result_attributes)
 
 
 def has_settled_convention(function: Function) -> bool:
@@ -75,9 +79,7 @@ def _paths(type_: Type, path: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int,
         index += 1
 
 
-def add_caller(
-    module: Module, callee: Function, places: CallingConvention
-) -> tuple[Function, Places]:
+def add_caller(module: Module, callee: Function, convention: Convention) -> tuple[Function, Places]:
     """With the places of the callee's arguments and result, in a call of the caller."""
     body = _Body()
     arguments = [body.take(argument.type) for argument in callee.arguments]
@@ -95,7 +97,7 @@ def add_caller(
         blocks=[body.block],
     )
     module.functions[caller.name] = caller
-    own = places(caller)
+    own = places_of(caller, convention)
     slots, offsets = (each[0][0].where for each in own.arguments), iter(range(0, 1 << 32, 8))
 
     def placed(type_: Type, wheres: Iterator[str | int]) -> tuple[tuple[Piece, ...], ...]:
@@ -106,7 +108,7 @@ def add_caller(
 
     passed = tuple(placed(argument.type, slots) for argument in callee.arguments)
     returned, size = placed(result.type, offsets), allocation_size(array.type)
-    for index, place in enumerate(places(callee).result):
+    for index, place in enumerate(places_of(callee, convention).result):
         lanes = {piece.first_lane for piece in place if piece.is_x87}
         marked = tuple(replace(x, via_x87=x.first_lane in lanes) for x in returned[index])
         returned = (*returned[:index], marked, *returned[index + 1 :])

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from difftest.llc import Llc, output_of
+from difftest.llc import Llc
+from difftest.llc.process import output_of, run
 
 _INSTRUCTION = re.compile(r"\t[a-z]|\.LBB\w+:")
 _COMMENT = re.compile(r"\s(# |//).*")
@@ -46,7 +47,7 @@ class Listing:
 
 def find_mca(llc: Llc) -> str | None:
     """The llvm-mca that came with an llc, or else any."""
-    program = Path(os.path.realpath(shutil.which(llc.words[0]) or llc.words[0]))
+    program = Path(os.path.realpath(shutil.which(llc.name) or llc.name))
     names = (str(program.with_name("llvm-mca")), f"llvm-mca-{llc.version}", "llvm-mca")
     return next(filter(None, map(shutil.which, names)), None)
 
@@ -58,7 +59,7 @@ def with_cycles(listings: Sequence[Listing], mca: str, triple: str, cpu: str) ->
     )
     flags = ["-iterations=1", "-instruction-info=0", "-resource-pressure=0"]
     text = "".join(regions).encode()
-    report = output_of([mca, f"-mtriple={triple}", f"-mcpu={cpu}", *flags], text).decode()
+    report = output_of(run([mca, f"-mtriple={triple}", f"-mcpu={cpu}", *flags], text)).decode()
     found = dict(re.findall(r"Code Region - (\d+).*?Block RThroughput: ([\d.]+)", report, re.S))
     return [
         replace(listing, cycles=float(found[str(number)]) if str(number) in found else None)

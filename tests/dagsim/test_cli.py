@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import dagsim
-from dagsim.cli import main
 from dagsim.compiling import Compiler
 from difftest.emulator import assemble, decode
 
@@ -21,26 +20,6 @@ ADD = """define <8 x i32> @add(<8 x i32> %a, <8 x i32> %b) #0 {
 }
 """
 ILL_TYPED = "define i32 @bad(i64 %a) {\n  %r = add i32 %a, 1\n  ret i32 %r\n}\n"
-
-
-@pytest.fixture
-def cli(capsys):
-    def run(*words):
-        status = main([str(word) for word in words])
-        return (status, *capsys.readouterr())
-
-    return run
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(contents, name="in.ll"):
-        (tmp_path / name).write_bytes(
-            contents if isinstance(contents, bytes) else contents.encode()
-        )
-        return tmp_path / name
-
-    return write
 
 
 @pytest.mark.parametrize(
@@ -62,16 +41,10 @@ def test_flags_may_be_spelled_as_for_llc(cli, file, flags):
     assert before[0] == 0 and "vpaddd\t%ymm1, %ymm0, %ymm0" in before[1] and not before[2]
 
 
-def test_the_target_comes_from_the_function_unless_flags_say_otherwise(cli, file):
-    path = file(ADD + 'attributes #0 = { "target-features"="+avx2,+from-the-future" }')
-    assert "ymm" in cli("compile", path)[1]
-    assert "ymm" not in cli("compile", path, "--mattr=sse2")[1]
-
-
-@pytest.mark.parametrize("flag", ["--mattr=avx512f,avx512vl", "--mtriple=i686-apple-darwin"])
-def test_a_substitute_target_gets_one_warning(cli, flag):
-    status, _, errors = cli("compile", PIXELS, flag)
-    assert status == 0 and errors.count("warning") == 1
+def test_flags_change_the_features_of_the_function(cli, file):
+    path = file(ADD + 'attributes #0 = { "target-features"="+avx2" }')
+    assert "ymm" in cli("compile", path)[1] and "ymm" in cli("compile", path, "--mattr=sse2")[1]
+    assert "ymm" not in cli("compile", path, "--mattr=-avx")[1]
 
 
 @pytest.mark.parametrize(

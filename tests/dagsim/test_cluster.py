@@ -70,6 +70,14 @@ def test_a_cluster_finds_the_same_though_a_worker_dies(cluster, tmp_path):
     assert {file: file.read_text() for file in out.iterdir()} == saved != {}
 
 
+def test_a_scheduler_without_workers_is_given_up(cluster, capsys):
+    address, workers = cluster
+    for worker in workers:
+        worker.kill()
+    assert main(["fuzz", "--scheduler", address, "--seconds=1"]) == 2
+    assert "has no workers" in capsys.readouterr().err
+
+
 def test_without_dask_the_error_says_how_to_get_it(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert main(["fuzz", "--scheduler", "tcp://127.0.0.1:1"]) == 2

@@ -11,13 +11,13 @@ import pytest
 import dagsim
 from dagsim.cli import main
 from dagsim.compiling import Compiler
-from difftest import llc
 from difftest.check import check_function
+from difftest.llc import process
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 VERSIONS = [13, 14, 15, 16, 19, 22]
 VARIED = """
-define <4 x i32> @flags(<4 x i16> range(i16 0, 9) %a, <4 x i32> %b) "target-features"="+avx512f" {
+define <4 x i32> @flags(<4 x i16> range(i16 0, 9) %a, <4 x i32> %b) "target-features"="+ssse3" {
   %wide = zext nneg <4 x i16> %a to <4 x i32>
   %high = shl <4 x i32> %b, splat (i32 4)
   %r = or disjoint <4 x i32> %wide, %high
@@ -128,7 +128,7 @@ def test_a_crash_or_hang_is_reported_and_the_rest_go_on(unreliable, tmp_path, ca
     crash, fine = map(json.loads, capsys.readouterr().out.splitlines())
     assert (crash["verdict"], fine["verdict"]) == ("error", "pass")
     assert "crashes" in crash["reason"]
-    monkeypatch.setattr(llc, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(process, "TIMEOUT_SECONDS", 0.2)
     assert "hangs" in verdicts(functions("mul"), unreliable)[0].reason
 
 
@@ -145,7 +145,7 @@ def test_a_crash_is_reduced(unreliable):
         (["--llc", "'"], "cannot read the command"),
         (["--llc", "true"], "names no version"),
         (["--object", __file__], "is not an ELF object"),
-        (["--object", "a.o", "--llc", "llc"], "only one of"),
+        (["--disable-rule", "absorb", "--llc", "llc"], "rules cannot change"),
         (["--engine", "native", "--mattr=neon"], "native execution needs"),
     ],
 )

@@ -96,7 +96,7 @@ def test_verify_names_what_it_cannot_run(opt):
     define fp128 @wide(fp128 %x) { ret fp128 %x }
     define i8 @plain(i8 %x) { ret i8 %x }"""
     status, _, err = opt(text, "--passes=dce", "--verify")
-    assert status == 0 and "verified 1 of 3" in err and "@plain" not in err
+    assert status == 2 and "verified 1 of 3" in err and "@plain" not in err
     assert "@calls could not be run" in err and "@wide could not be run" in err
 
 

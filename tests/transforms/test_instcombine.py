@@ -92,4 +92,5 @@ def test_a_bitcast_is_not_folded_for_a_big_endian_layout():
       %r = bitcast <2 x i8> <i8 1, i8 2> to i16
       ret i16 %r
     }"""
-    assert "bitcast" in optimize(text, "instcombine")
+    output = dagsim.optimize_module(dagsim.parse_module(text), dagsim.Options(passes="instcombine"))
+    assert "bitcast" in output.text and "big-endian" in output.warnings[0]

@@ -1,0 +1,31 @@
+"""dagsim's own code."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagsim.compiling import Compiler, Options
+from dagsim.sources.base import Source
+from ir.values import Function, Module
+from isel import assembly
+
+if TYPE_CHECKING:
+    from difftest.program import Program
+
+
+class OwnSource(Source):
+    def __init__(self, module: Module, options: Options) -> None:
+        super().__init__("dagsim", options, Compiler(module, options))
+
+    def program(self, function: Function) -> Program:
+        program = self.compiler.program(function)
+        self._require_one_convention(function)
+        return program
+
+    def assembly(self, function: Function) -> str:
+        printer = self.compiler.choice(function).target.printer
+        every = self.compiler.with_callees(function, self.compiler.compile).values()
+        return "".join(
+            assembly.function_text(each.function, number, printer, "default")
+            for number, each in enumerate(every)
+        )
