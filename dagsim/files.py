@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 from collections.abc import Iterable
@@ -25,7 +26,7 @@ def read_bytes(path: str, limit: int) -> bytes:
     """One byte over the limit is enough for the caller to refuse it."""
     try:
         if path == "-":
-            return sys.stdin.buffer.read(limit + 1)
+            return _if_open(sys.stdin).buffer.read(limit + 1)
         with open(path, "rb") as file:
             return file.read(limit + 1)
     except OSError as error:
@@ -46,8 +47,15 @@ def require_writable(path: str, inputs: Iterable[str]) -> None:
                 raise InputError(f"-o {path} would overwrite {which}")
 
 
-def write_stream(stream: TextIO, text: str) -> None:
+def _if_open(stream: TextIO | None) -> TextIO:
+    if stream is None:
+        raise OSError(errno.EBADF, "it is closed")
+    return stream
+
+
+def write_stream(stream: TextIO | None, text: str) -> None:
     """After a failure the stream leads nowhere, or Python would fail again in flushing it."""
+    stream = _if_open(stream)
     try:
         stream.write(text)
         stream.flush()

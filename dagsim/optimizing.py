@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dagsim.checking import DEFAULT_INPUTS
 from dagsim.compiling import Compiler, Failure, InternalError, Options, Output, chosen_functions
 from dagsim.pipelines import pipeline_for
+from dagsim.targets import check_names
 from ir.errors import InputError, UnsupportedError
 from ir.layout import require_layout
 from ir.printer import print_function, quote_name
@@ -55,6 +56,7 @@ def optimize_module(
     if min(inputs, vscale, jobs) < 1 or seed < 0:
         raise InputError("inputs, vscale and jobs must be at least 1, and the seed at least 0")
     options = options or Options()
+    check_names(options.target, module)
     pipeline, chosen = pipeline_for(module, options), set(chosen_functions(module, options))
     if verify and all(each.name == "verify" for each in pipeline.passes):
         raise InputError("there is nothing to verify without a pass; name some with --passes")
@@ -63,6 +65,8 @@ def optimize_module(
     histories: list[tuple[Function, list[Step]]] = []
     obstacles: dict[Function, str] = {}
     failures, warnings, remarks = list[Failure](), list[str](), list[str]()
+    if any(each.name == "loop-vectorize" for each in pipeline.passes):
+        warnings += Compiler(module, options).warnings()
     for function in (each for each in module.functions.values() if each.is_definition):
         name, steps = f"@{quote_name(function.name)}", []
         try:

@@ -41,6 +41,12 @@ def test_a_run_that_does_not_end_compares_nothing(cli, file):
     assert status == 2 and "nothing was compared" in errors
 
 
+def test_any_result_is_right_for_a_run_with_undefined_behaviour(cli, file):
+    text = SAME.replace("  ret i8 %a", "  %r = udiv i8 1, %a\n  ret i8 %r")
+    status, output, _ = cli("run", file(text), "--arg=i8 0")
+    assert status == 0 and "Nothing is compared" in output
+
+
 @pytest.mark.parametrize("command", ["check", "compile", "opt", "cost", "dump", "run"])
 def test_an_empty_pipe_is_an_error(cli, monkeypatch, command):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))

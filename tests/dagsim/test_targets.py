@@ -121,6 +121,12 @@ def test_llc_is_not_given_linux_for_another_system(cli, file, command):
     assert status == 2 and "--mtriple=aarch64-unknown-linux-gnu would work" in errors
 
 
+def test_opt_reads_the_target_as_the_others_do(cli, file):
+    path = file(difference(triple="arm64-apple-ios"))
+    assert "is treated as" in cli("opt", path, "--passes=loop-vectorize")[2]
+    assert "unknown feature" in cli("opt", path, "--passes=dce", "--mattr=neom")[2]
+
+
 def test_own_code_may_leave_sve_unused(cli, file):
     path = file(difference())
     assert cli("compile", path, "--mcpu=ampere1c") == cli("compile", path, "--mattr=neon")
