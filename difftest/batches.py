@@ -1,76 +1,87 @@
-"""Deals out a check's inputs in batches, and adds up what came of them."""
+"""Deals out a check's inputs in batches."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import count
-from typing import Protocol
 
 import numpy as np
 
-from difftest.findings import Verdict
-from difftest.generate import MOST_STEPS, InputMaker, against_guards
-from difftest.inputs import Inputs
-from difftest.survey import Survey
-from difftest.trial import Trial, describe_stop
-from ir.interpreter import Interpreter, Status
+from difftest.generate import InputMaker, against_guards
+from difftest.guidance import Search
+from difftest.long_runs import LongRuns
+from difftest.tally import Tally
+from difftest.trial import LONGEST, Runner, Trial
+from ir.interpreter import Status
 from ir.interpreter.bits import Array
 from ir.types import element_of, lane_count, leaves
-from ir.values import Function, Value
+from ir.values import Module, Value
 
 _FIRST_BATCH, _LARGEST_BATCH = 1024, 16384
 _BATCH_BYTES = 160 << 20
 _COPIES_OF_A_BUFFER = 16
 _TEMPORARIES = 48
-_STEPS_PER_INPUT = 5
 _KINDS_OF_BATCH = 4
+_BATCH_WITH_CALLS = 512
+# For each input that is asked for: the work of generated inputs, the search, and long runs.
+_GENERATED_WORK, _SEARCH_WORK, _LONG_WORK = 40, 10, 24
+_LEAST_WORK = 100_000
+_SEARCH_INPUTS = 2
 
 
-class Runner(Protocol):
-    """Compares a function with something that should do the same."""
-
-    function: Function
-    interpreter: Interpreter
-    survey: Survey
-
-    def run(self, inputs: Inputs, seed: int, step_limit: int) -> Trial: ...
-
-
-def trials(runner: Runner, maker: InputMaker, total: int, seed: int) -> Iterator[Trial]:
-    """A batch lasts as long as its slowest input, so very long loops get fewer inputs."""
-    steps_left, batches = max(MOST_STEPS, _STEPS_PER_INPUT * total), count(1)
-    for trial in _rounds(runner, maker, total, seed):
-        steps_left -= int(trial.expected.steps.max())
-        yield trial
-        if next(batches) >= _KINDS_OF_BATCH and steps_left < 0:
-            return
+def trials(module: Module, runner: Runner, tally: Tally, total: int, seed: int) -> Iterator[Trial]:
+    """Generated inputs, and then guided ones if there is more to reach. All go to the tally."""
+    maker = InputMaker(module, runner, seed, min(max(100 * total, _LEAST_WORK), LONGEST.work))
+    largest = max(1, min(_LARGEST_BATCH, _BATCH_BYTES // _bytes_per_input(runner, maker)))
+    has_loops, coverage = runner.survey.has_loops, tally.coverage
+    if maker.is_slow or (has_loops and runner.interpreter.outside_calls):
+        largest = 1 if maker.is_slow else min(largest, _BATCH_WITH_CALLS)
+    long_runs = LongRuns(runner, maker, coverage, seed)
+    work = max(_GENERATED_WORK * total, _LEAST_WORK)
+    for number, (trial, is_as_made) in enumerate(_rounds(runner, maker, total, seed, largest), 1):
+        yield tally.add(trial)
+        if has_loops and is_as_made:
+            long_runs.consider(trial)
+        # A batch lasts as long as its slowest input, so very long loops get fewer inputs.
+        if (work := work - trial.work) < 0 and number >= _KINDS_OF_BATCH:
+            break
         del trial
+    if not maker.is_slow and (has_loops or not coverage.is_complete):
+        search = Search(runner, maker, coverage, seed)
+        for trial in search.trials(_SEARCH_INPUTS * (total - 1), _SEARCH_WORK * total, largest):
+            yield tally.add(trial, is_guided=True)
+            long_runs.consider(trial)
+    for trial in long_runs.trials(_LONG_WORK * total) if has_loops and total > 1 else ():
+        yield tally.add(trial, is_guided=True)
 
 
-def _rounds(runner: Runner, maker: InputMaker, total: int, seed: int) -> Iterator[Trial]:
+def _rounds(
+    runner: Runner, maker: InputMaker, total: int, seed: int, largest: int
+) -> Iterator[tuple[Trial, bool]]:
     """Rounds of fresh inputs. With buffers, each is followed by smaller batches that move them."""
     seeds, left = count(seed), total
-    largest = max(1, min(_LARGEST_BATCH, _BATCH_BYTES // _bytes_per_input(runner, maker)))
     size = min(_FIRST_BATCH, largest, -(-total // 4) if maker.has_buffers else total)
     for number in count():
-        trial = runner.run(maker.make(min(size, left)), next(seeds), maker.step_limit)
+        inputs = maker.make(min(size, left), tame=maker.is_slow and number % 4 == 0)
+        trial = runner.run(inputs, next(seeds), maker.limits)
         maker.sampler.learn(_scores(trial, runner.survey.has_loops))
         left -= trial.inputs.count
-        yield trial
+        yield trial, True
         if maker.has_buffers and number % 2 == 0:
             for at_end, share in ((True, 2), (False, 4)):
                 rows = trial.rows[: min(left, -(-size // share))]
                 if len(rows):
                     moved = against_guards(trial.inputs.take(rows), trial.touched(rows), at_end)
                     left -= moved.count
-                    yield runner.run(moved, next(seeds), maker.step_limit)
+                    yield runner.run(moved, next(seeds), maker.limits), False
             if maker.may_overlap and left:
-                overlapping = maker.make(min(left, -(-size * 3 // 4)), overlap=True)
+                overlapping = maker.make(
+                    min(left, -(-size * 3 // 4)), overlap=True, tame=maker.is_slow
+                )
                 left -= overlapping.count
-                yield runner.run(overlapping, next(seeds), maker.step_limit)
-        if left == 0 or (number and (trial.expected.status == Status.STEP_LIMIT).all()):
+                yield runner.run(overlapping, next(seeds), maker.limits), False
+        is_endless = not maker.is_slow and (trial.expected.status == Status.STEP_LIMIT).all()
+        if left == 0 or (number and is_endless):
             return
         del trial
         size = min(4 * size, largest)
@@ -98,52 +109,3 @@ def _scores(trial: Trial, has_loops: bool) -> Array:
     scores = np.zeros(trial.inputs.count)
     scores[trial.rows] = worth
     return scores
-
-
-@dataclass
-class Tally:
-    function: str
-    target: str
-    inputs: int = 0
-    finished: int = 0
-    total: int = 0
-    compared: int = 0
-    most_steps: int = 0
-    watches_memory: bool = False
-    stops: Counter[str] = field(default_factory=Counter)
-
-    def add(self, trial: Trial) -> None:
-        self.inputs += trial.inputs.count
-        self.finished += len(trial.rows)
-        self.total += int(trial.total.sum())
-        self.compared += int(trial.compared.sum())
-        steps = trial.expected.steps[trial.rows][trial.compared > 0]
-        self.most_steps = max(self.most_steps, int(steps.max(initial=0)))
-        self.watches_memory |= bool(trial.inputs.buffers)
-        if not self.compared:
-            stops = map(trial.expected.stop, range(min(trial.inputs.count, 64)))
-            self.stops.update(describe_stop(stop) for stop in stops if stop)
-
-    def verdict(self) -> Verdict:
-        skipped = self.inputs - self.finished
-        # A function that is meant to leave its buffers alone can be seen to do so.
-        share = self.compared / self.total if self.total else self.watches_memory and not skipped
-        compared = share * self.finished / self.inputs
-        return Verdict(
-            self.function,
-            self.target,
-            "pass" if compared else "inconclusive",
-            self.inputs,
-            compared,
-            None if compared else self._why_nothing(),
-            skipped=skipped,
-            most_steps=self.most_steps,
-        )
-
-    def _why_nothing(self) -> str:
-        if self.total:
-            return "all that it returns or stores is poison, undef, or left open by fast-math flags"
-        if not self.stops:
-            return "it returns nothing and stores nothing"
-        which = "every input that could store something" if self.finished else "every input"
-        return f"{which} is skipped, most for {self.stops.most_common(1)[0][0]}"

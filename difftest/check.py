@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from difftest.batches import Tally, trials
+from difftest.batches import trials
 from difftest.counterexample import counterexample
+from difftest.coverage import Coverage
 from difftest.emulator import EmulatorError, HostCannotRun, UnsupportedInstruction
 from difftest.findings import Verdict
-from difftest.generate import InputMaker
 from difftest.harness import Harness
 from difftest.program import Engine, Program
-from difftest.survey import has_pointers
+from difftest.tally import Tally
 from ir.errors import InputError, UnsupportedError
+from ir.interpreter.provenance import has_pointers
 from ir.values import Function, Instruction, Module, Variable
 from ir.walk import reachable
 
@@ -32,12 +33,11 @@ def check_function(
     """`target` only labels the verdict. What cannot be run gives a verdict too, with a reason."""
     if inputs < 1 or seed < 0:
         raise InputError("there must be at least one input, and the seed must not be negative")
-    tally = Tally(function.name, target or program.architecture)
+    target = target or program.architecture
     try:
         harness = Harness(module, function, program, engine)
-        maker = InputMaker(module, harness.interpreter, harness.survey, seed)
-        for trial in trials(harness, maker, inputs, seed):
-            tally.add(trial)
+        tally = Tally(function.name, target, Coverage(harness.interpreter, harness.probes))
+        for trial in trials(module, harness, tally, inputs, seed):
             if trial.wrong.any():
                 _require_same_addresses(function, program)
                 confirmed, example = harness.confirm(trial), counterexample(harness, trial)
@@ -47,12 +47,19 @@ def check_function(
                     reason=None,
                     counterexample=example,
                     confirmed=confirmed,
+                    unreached=(),
+                    allows_anything=False,
                 )
     except (InputError, UnsupportedInstruction, HostCannotRun) as error:
-        return Verdict(tally.function, tally.target, "unsupported", reason=str(error))
+        return Verdict(function.name, target, "unsupported", reason=str(error))
     except EmulatorError as error:
-        return Verdict(tally.function, tally.target, "error", reason=str(error))
-    return tally.verdict()
+        return Verdict(function.name, target, "error", reason=str(error))
+    if (verdict := tally.verdict()).verdict != "pass":
+        return verdict
+    code = tally.coverage.unreached_code(
+        harness.image, {function.name: program.entry} | program.labels
+    )
+    return replace(verdict, unreached=(*verdict.unreached, *code))
 
 
 def _require_same_addresses(function: Function, program: Program) -> None:

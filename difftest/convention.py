@@ -13,7 +13,7 @@ from difftest.emulator import Bytes
 from difftest.inputs import Inputs
 from difftest.pools import random_bytes
 from ir.interpreter import Lanes, dtype_of, from_bytes, to_bytes
-from ir.interpreter.bits import Array, ones, signed, wrap
+from ir.interpreter.bits import Array, ones, signed, spread, wrap
 from ir.types import LaneType, element_of, lane_count
 
 _GARBAGE_ROWS, _GARBAGE_BYTES = 251, 256
@@ -77,6 +77,14 @@ def _fill(piece: Piece, leaf: Lanes, garbage: _Garbage) -> Bytes:
     whole, size = garbage.take(-(-piece.bits // 8)), data.shape[1]
     whole[:, :size] = whole[:, :size] & ~mask | data
     return whole
+
+
+def known_bytes(piece: Piece, leaf: Lanes) -> tuple[Bytes, Bytes]:
+    """What a piece holds, and the mask of the bits that it must hold."""
+    part = leaf[_lanes_of(piece)]
+    bits, unknown = (_extended(each, leaf.width, piece) for each in (part.bits, part.unknown_bits))
+    mask = ~unknown & spread(~part.poison, piece.stride) & ones(_defined_bits(leaf.width, piece))
+    return to_bytes(bits, piece.stride), to_bytes(mask, piece.stride)
 
 
 def pass_arguments(

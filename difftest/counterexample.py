@@ -38,7 +38,7 @@ def counterexample(harness: Harness, trial: Trial) -> RunResult:
 def examples(harness: Harness, maker: InputMaker, seed: int) -> Iterator[RunResult]:
     """Inputs that are worth looking at: their results are defined, their lanes differ, and they go
     round loops a little. After the best come some that may take other paths."""
-    trial = harness.run(maker.make(_EXAMPLES), seed, maker.step_limit)
+    trial = harness.run(maker.make(_EXAMPLES), seed, maker.limits)
     variety = np.zeros(len(trial.rows), np.int64)
     leaves = (*(x for argument in trial.inputs.arguments for x in argument), *trial.expected.result)
     for data in (*(x.bits for x in leaves), *(x.data[:, :_LINE] for x in trial.inputs.buffers)):

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from dag.dump import phase_name
+from difftest import hexadecimal
 from ir.errors import InputError, Location
 from ir.types import ScalarType
 
-Kind = Literal["lane", "memory", "fault", "timeout", "clobber"]
+Kind = Literal["lane", "memory", "fault", "timeout", "clobber", "call"]
 
 
 class CompilerCrash(InputError):
@@ -76,7 +77,7 @@ class RunResult:
         """The flags of `dagsim run` that repeat this input, quoted for a shell."""
         words = [word for arg in self.args for word in ("--arg", arg)]
         for name, data in self.buffers.items():
-            words += ["--buffer", f"{name}={data.hex()}"]
+            words += ["--buffer", f"{name}={hexadecimal.spell(data)}"]
         return shlex.join([*words, "--seed", str(self.seed)])
 
     def to_json(self) -> dict[str, Any]:
@@ -168,6 +169,10 @@ class Verdict:
     """Where the code came from."""
     allows_anything: bool = False
     """Whether it is inconclusive only because the IR itself allows every result."""
+    guided: int = 0
+    """How many more inputs were tried, in search of unreached code and in long runs."""
+    unreached: tuple[str, ...] = ()
+    """For a pass, the IR blocks and the machine code that no compared input ran."""
 
     def to_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {
@@ -179,6 +184,10 @@ class Verdict:
             "compared": float(f"{self.compared:.3g}"),
             "skipped": self.skipped,
         }
+        if self.guided:
+            found["guided"] = self.guided
+        if self.verdict == "pass":
+            found["unreached"] = list(self.unreached)
         if self.most_steps:
             found["most_steps"] = self.most_steps
         if self.reason is not None:

@@ -10,15 +10,21 @@ import numpy as np
 
 from difftest.emulator import PAGE, Bytes
 from difftest.inputs import MAX_BUFFERS, Buffer, Inputs, buffer_address, rotated
-from difftest.pools import random_bytes
+from difftest.pools import Style, random_bytes
 from difftest.sampler import Sampler
-from difftest.survey import Footprint, Survey, has_pointers
-from ir.interpreter import Interpreter, Lanes, Outcome, Status, to_bytes
-from ir.interpreter.bits import Array, wrap
+from difftest.survey import Footprint
+from difftest.trial import LONGEST, Runner
+from ir.interpreter import MOST_WORK, Lanes, Outcome, Status, to_bytes
+from ir.interpreter.bits import Array, ones, sign_bit, wrap
+from ir.interpreter.progress import Limits
+from ir.interpreter.provenance import has_pointers
 from ir.types import (
+    I8,
     I64,
     PTR,
+    FloatType,
     LaneType,
+    ScalarType,
     VectorType,
     align_up,
     allocation_size,
@@ -29,12 +35,14 @@ from ir.types import (
 )
 from ir.values import Argument, Instruction, Module, Value, Variable
 
-MOST_STEPS = 20_000
 _LARGEST_BUFFER = 1 << 20
 _WIDEST_ALIGNMENT = 64
 _ROOM_BEFORE, _ROOM_AFTER = 128, 1088
 """Around a pointer that is indexed at run time: enough for a table of 256 words."""
 _PROBES, _PROBE_INPUTS = 8, 32
+_MOST_IN_A_BATCH = 20_000
+"""Instructions for each input. A function that needs more gets its inputs one at a time."""
+_MOST_FILLS = 24
 
 
 @dataclass
@@ -50,15 +58,19 @@ class _Plan:
 
 
 class InputMaker:
-    def __init__(self, module: Module, interpreter: Interpreter, survey: Survey, seed: int) -> None:
+    def __init__(self, module: Module, runner: Runner, seed: int, work: int = MOST_WORK) -> None:
+        """One input may take so much `work`, if the function does nothing in less."""
+        interpreter, survey, self._world = runner.interpreter, runner.survey, runner.world(seed)
         self.sampler = Sampler(survey, seed)
-        self.step_limit = 256 + 2 * survey.most_trips
-        self._interpreter, self._survey = interpreter, survey
-        self._arguments = interpreter.function.arguments
+        self.limits, self._most_work = Limits(256 + 2 * survey.most_trips, work), work
+        self.is_slow = False
+        self.addresses = interpreter.addresses
+        self._interpreter, self.survey = interpreter, survey
+        self.arguments = interpreter.function.arguments
         self._footprints = survey.footprints
-        self._roots = [root for root in survey.footprints if not isinstance(root, Variable)]
-        self._roots = self._roots[:MAX_BUFFERS]
-        self._names = _names(self._roots, {*module.variables, *module.functions})
+        self.roots = [root for root in survey.footprints if not isinstance(root, Variable)]
+        self.roots = self.roots[:MAX_BUFFERS]
+        self._names = _names(self.roots, {*module.variables, *module.functions})
         self._initial = interpreter.initial_regions()
         self._variables = [
             each
@@ -69,11 +81,11 @@ class InputMaker:
         ]
         self._aliasing: list[Value] = [
             root
-            for root in self._roots
+            for root in self.roots
             if isinstance(root, Argument) and not root.attributes.keys() & {"noalias", "sret"}
         ]
         self._pointers: dict[Value, Array] = {}
-        for footprint in (self._footprints[root] for root in self._roots):
+        for footprint in (self._footprints[root] for root in self.roots):
             if footprint.varies:
                 footprint.low -= _ROOM_BEFORE
                 footprint.high += _ROOM_AFTER
@@ -82,7 +94,7 @@ class InputMaker:
 
     @property
     def has_buffers(self) -> bool:
-        return any(isinstance(root, Argument) for root in self._roots)
+        return any(isinstance(root, Argument) for root in self.roots)
 
     @property
     def may_overlap(self) -> bool:
@@ -91,6 +103,30 @@ class InputMaker:
     @property
     def buffer_bytes(self) -> int:
         return sum(plan.size for plan in self._plans(overlap=False))
+
+    def element_sizes(self) -> list[int]:
+        """Of what each buffer holds, where they do not overlap."""
+        return [allocation_size(self._element(root)) for root in (*self.roots, *self._variables)]
+
+    def _element(self, root: Value) -> ScalarType:
+        loads = self._footprints.get(root, Footprint()).loads
+        types = [element_of(type_) for offset, type_ in loads if offset is None]
+        types = types or [element_of(type_) for _, type_ in loads]
+        return min(types, key=lambda type_: type_.bits, default=I8)
+
+    def fills(self, index: int) -> list[bytes]:
+        """Elements to fill a buffer with: -1, the highest, the lowest, 1 and 0, and then others."""
+        element = self._element(self.roots[index])
+        size, top = allocation_size(element), sign_bit(element.bits)
+        if isinstance(element, FloatType):
+            numbers = np.array([-1, 1024, -1024, 1, 0, 0.5, -0.0, 3], f"f{size}")
+            return [each.tobytes() for each in np.resize(numbers, _MOST_FILLS)]
+        lanes = [-1, top - 1, top, 1, 0, 255, 32767, *self.sampler.integers()]
+        chosen = list(dict.fromkeys(each & ones(element.bits) for each in lanes[5:]))
+        return [
+            (x & ones(element.bits)).to_bytes(size, "little")
+            for x in (lanes[:5] + chosen * _MOST_FILLS)[:_MOST_FILLS]
+        ]
 
     def make(self, count: int, *, overlap: bool = False, tame: bool = False) -> Inputs:
         self.sampler.start(count, tame)
@@ -106,13 +142,13 @@ class InputMaker:
                 Lanes(element_of(leaf).bits, self._lanes((argument, offset), argument, leaf))
                 for offset, leaf in leaves(argument.type)
             )
-            for argument in self._arguments
+            for argument in self.arguments
         )
         return Inputs(count, arguments, tuple(self._buffer(plan, shifts, count) for plan in plans))
 
     def _plans(self, overlap: bool) -> list[_Plan]:
         shared = self._aliasing if overlap else []
-        groups = [shared] * bool(shared) + [[root] for root in self._roots if root not in shared]
+        groups = [shared] * bool(shared) + [[root] for root in self.roots if root not in shared]
         plans = []
         for index, roots in enumerate(groups):
             footprints = [self._footprints[root] for root in roots]
@@ -120,7 +156,7 @@ class InputMaker:
             before = min(-min(each.low for each in footprints), _LARGEST_BUFFER)
             after = min(max(each.high for each in footprints), _LARGEST_BUFFER)
             # A vectorised loop tests at run time whether its pointers are a few vectors apart.
-            slack = align * (5 if len(roots) > 1 and self._survey.has_loops else 1)
+            slack = align * (5 if len(roots) > 1 and self.survey.has_loops else 1)
             anchor = align_up(before, align)
             name, address = self._names[roots[0]], buffer_address(index)
             plans.append(_Plan(name, address, roots, anchor, anchor + after + slack, slack))
@@ -141,7 +177,7 @@ class InputMaker:
 
     def _lanes(self, source: Hashable, value: Argument | Instruction, type_: LaneType) -> Array:
         element, sampler = element_of(type_), self.sampler
-        root = self._survey.ends.get(value, value)
+        root = self.survey.ends.get(value, value)
         if root not in self._pointers or element != (PTR if has_pointers(value.type) else I64):
             drawn_as = with_element(type_, I64) if element == PTR else type_
             return sampler.draw(source, drawn_as, value.attributes)
@@ -149,9 +185,9 @@ class InputMaker:
         unit = max([footprint.align, *(allocation_size(element_of(t)) for _, t in footprint.loads)])
         shape = (len(pointers), lane_count(type_))
         if root is not value or shape[1] > 1:
-            most = self._survey.most_trips if root is not value else min(2 * shape[1], 64)
+            most = self.survey.most_trips if root is not value else min(2 * shape[1], 64)
             pointers = pointers + sampler.rng.integers(0, most, shape, np.uint64) * unit
-        if self._survey.compares_pointers:
+        if self.survey.compares_pointers:
             pointers = pointers * ~sampler.some(0.04)[:, None]
         return pointers
 
@@ -196,7 +232,7 @@ class InputMaker:
         """Runs tame inputs, and grows the buffers and the step limit until most of them fit."""
         for number in range(_PROBES):
             inputs, outcome = self._run_tame()
-            if number == 0 and self._survey.has_loops and _ended(outcome) == 0:
+            if number == 0 and self.survey.has_loops and _ended(outcome) == 0:
                 # The loop may count from zero down to its bound, or from there up to zero.
                 self.sampler.counts_are_negative = True
                 if _ended((turned := self._run_tame())[1]):
@@ -205,17 +241,37 @@ class InputMaker:
                     self.sampler.counts_are_negative = False
             grown = [
                 self._grow(self._footprints[root], self._pointers[root], buffer, outcome, index)
-                for index, (root, buffer) in enumerate(zip(self._roots, inputs.buffers))
+                for index, (root, buffer) in enumerate(zip(self.roots, inputs.buffers))
             ]
-            if (outcome.status == Status.STEP_LIMIT).mean() > 0.9 and self.step_limit < MOST_STEPS:
-                self.step_limit = min(8 * self.step_limit, MOST_STEPS)
+            if (outcome.status == Status.STEP_LIMIT).mean() > 0.9:
+                if self.sampler.tame_counts == Style.TINY:
+                    return self._probe_alone()
+                self.sampler.tame_counts = Style.TINY
             elif not any(grown):
+                return None
+        return None
+
+    def _probe_alone(self) -> None:
+        """Finds what it takes for an input with small counts to go round its loops and return."""
+        limits, work = Limits(LONGEST.steps, self._most_work), 0
+        for _ in range(2 * _PROBES):
+            inputs = self.make(1, tame=True)
+            outcome = inputs.interpret(self._interpreter, limits, None, self._world)
+            for index, (root, buffer) in enumerate(zip(self.roots, inputs.buffers)):
+                self._grow(self._footprints[root], self._pointers[root], buffer, outcome, index)
+            if outcome.status[0] == Status.FINISHED and outcome.steps[0] > self.limits.steps:
+                sizes = [len(block.instructions) for _, block in self._interpreter.destinations]
+                self.is_slow = bool(outcome.trace.edges[0] @ sizes > _MOST_IN_A_BATCH)
+                most = min(3 * outcome.work, limits.work) if self.is_slow else limits.work
+                self.limits = Limits(3 * int(outcome.steps[0]), most)
+                return
+            if (work := work + outcome.work) > self._most_work:
                 return
 
     def _run_tame(self) -> tuple[Inputs, Outcome]:
         count = max(1, min(_PROBE_INPUTS, (16 << 20) // max(self.buffer_bytes, 1)))
         inputs = self.make(count, tame=True)
-        return inputs, inputs.interpret(self._interpreter, self.step_limit)
+        return inputs, inputs.interpret(self._interpreter, self.limits, None, self._world)
 
     def _grow(
         self, footprint: Footprint, pointers: Array, buffer: Buffer, outcome: Outcome, index: int
@@ -227,7 +283,7 @@ class InputMaker:
             starts = (outcome.bad_address - pointers[:, 0])[missed].view(np.int64)
             low, high = int(starts.min()), int(starts.max()) + int(outcome.bad_size[missed].max())
             # A loop stops at the first byte that is missing, however many more it would need.
-            factor = 4 if self._survey.has_loops else 1
+            factor = 4 if self.survey.has_loops else 1
             if low < footprint.low:
                 footprint.low = max(min(low, factor * footprint.low), -_LARGEST_BUFFER)
             if high > footprint.high:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
 from difftest import convention, emulator
+from difftest.callees import Callees
 from difftest.emulator import (
     GLOBALS,
     PAGE,
@@ -19,15 +21,20 @@ from difftest.emulator import (
     Machine,
     NativeMachine,
     Region,
+    UnsupportedInstruction,
 )
+from difftest.emulator.layout import SCRIPT
+from difftest.immediates import immediates_of
 from difftest.inputs import RESULT_ADDRESS, Inputs
 from difftest.pools import random_bytes
 from difftest.program import Engine, Program
+from difftest.scripts import Script
 from difftest.survey import Survey
 from difftest.trial import Trial
 from ir.errors import UnsupportedError
-from ir.interpreter import Interpreter, Outcome, Status
+from ir.interpreter import Interpreter, Outcome, Status, World
 from ir.interpreter.bits import Array
+from ir.interpreter.progress import Limits
 from ir.types import align_up, allocation_size, leaves
 from ir.values import Function, Module
 
@@ -44,6 +51,13 @@ def _with_pointer_checked(actual: emulator.Outcome, pointer: Array) -> emulator.
     return replace(actual, clobbered={**actual.clobbered, **reasons})
 
 
+def _tracer(image: Image) -> Machine | None:
+    """The host does not say which branches it took, so the emulator runs beside it, if it can."""
+    with suppress(UnsupportedInstruction):
+        return Machine(image)
+    return None
+
+
 class Runs(Protocol):
     def call(self, entry: str, batch: Batch, results: Sequence[str]) -> emulator.Outcome: ...
 
@@ -52,32 +66,39 @@ class Harness:
     def __init__(
         self, module: Module, function: Function, program: Program, engine: Engine = "unicorn"
     ) -> None:
-        self.function, self._program = function, program
+        self.function, self.program = function, program
         self.interpreter = Interpreter(function, semantics=program.semantics)
-        self.survey = Survey(function)
         self.variables = self.interpreter.initial_regions()
-        image = self._image(self._externals(module))
+        self._callees = Callees(program, self.interpreter.outside_calls)
+        self.image = image = self._image(self._externals(module))
+        self.survey = Survey(function, immediates_of(image))
         self._machine = NativeMachine(image) if engine == "native" else Machine(image)
+        self._tracer = self._machine if isinstance(self._machine, Machine) else _tracer(image)
+        self.probes = self._tracer.probes if self._tracer and self._tracer.probes.count else None
         in_image = {
-            symbol.name: image.symbols[program.labels[symbol.name]]
+            symbol.name: address
             for symbol in self.interpreter.globals
-            if isinstance(symbol, Function)
-            and symbol.is_definition
-            and program.labels.get(symbol.name) in image.symbols
+            if isinstance(symbol, Function) and (address := self._address_of(symbol))
         }
         if in_image:
             addresses = self.interpreter.addresses | in_image
             self.interpreter = Interpreter(function, addresses, program.semantics)
             self.variables = self.interpreter.initial_regions()
 
+    def _address_of(self, function: Function) -> int | None:
+        if function.is_definition:
+            return self.image.symbols.get(self.program.labels.get(function.name, ""))
+        return self._callees.addresses.get(function.name)
+
     def _image(self, externals: dict[str, int]) -> Image:
-        program = self._program
+        program, player = self.program, self._callees.code
+        externals |= {program.labels.get(x, x): at for x, at in self._callees.addresses.items()}
         if program.file is None:
-            return emulator.assemble(program.architecture, program.text, externals)
+            return emulator.assemble(program.architecture, program.text, externals, player)
         from difftest.elf import link
 
         functions = [label for label in program.labels.values() if label not in externals]
-        return link(program.file, [program.entry, *functions], externals)
+        return link(program.file, [program.entry, *functions], externals, player)
 
     def _externals(self, module: Module) -> dict[str, int]:
         """What the interpreter has no address for is never touched, and goes to a spare page."""
@@ -87,17 +108,52 @@ class Harness:
             raise UnsupportedError(message, self.function.location)
         return {
             label: self.interpreter.addresses.get(name, spare)
-            for name, label in self._program.labels.items()
+            for name, label in self.program.labels.items()
             if name not in module.functions or not module.functions[name].is_definition
         }
 
-    def run(self, inputs: Inputs, seed: int, step_limit: int, *, run_all: bool = False) -> Trial:
+    def world(self, seed: int) -> World:
+        return World(seed, self._callees.names)
+
+    def run(
+        self,
+        inputs: Inputs,
+        seed: int,
+        limits: Limits,
+        *,
+        watches: bool = False,
+        run_all: bool = False,
+    ) -> Trial:
         """Machine code gets only the inputs that the interpreter finishes, unless `run_all`."""
-        expected = inputs.interpret(self.interpreter, step_limit)
+        world = self.world(seed)
+        trial = self._run(inputs, world, limits, watches, run_all)
+        if trial.played is None or not self._callees.has_math:
+            return trial
+        # Where other calls to libm were made, only what does not depend on any is compared.
+        doubted = trial.wrong & trial.played.strayed
+        if (trial.wrong & ~doubted).any():
+            trial.wrong &= ~doubted
+        elif doubted.any():
+            blind = replace(world, knows_math=False)
+            again = self._run(inputs.take(trial.rows[doubted]), blind, limits, False, run_all)
+            if again.wrong.any() or inputs.count == 1 and not watches:
+                return again
+            trial.wrong, trial.compared[doubted] = np.zeros_like(doubted), 0
+            trial.compared[doubted.nonzero()[0][again.rows]] = again.compared
+            trial.rests_on_math = True
+        return trial
+
+    def _run(
+        self, inputs: Inputs, world: World, limits: Limits, watches: bool, run_all: bool
+    ) -> Trial:
+        expected = inputs.interpret(self.interpreter, limits, None, world, watches)
         rows = ((expected.status == Status.FINISHED) | run_all).nonzero()[0]
         if len(rows) == 0:
-            return Trial(self.function, inputs, seed, expected, rows, None, [])
-        return self._trial(self._machine, inputs, seed, expected, rows)
+            trial = Trial(self.function, inputs, world.seed, expected, rows, None, [])
+        else:
+            trial = self._trial(self._machine, inputs, world.seed, expected, rows)
+        trial.probes = self.probes
+        return trial
 
     def repeat(self, trial: Trial, machine: Runs) -> Trial:
         """The same inputs, on something else that stands for the function."""
@@ -131,10 +187,16 @@ class Harness:
         rows: Array,
     ) -> Trial:
         chosen = inputs if len(rows) == inputs.count else inputs.take(rows)
-        places = self._program.places
-        batch = self._batch(chosen, seed, int(expected.steps[rows].max()))
+        places = self.program.places
+        batch, script = self._batch(chosen, seed, expected, rows), None
+        if self._callees.numbers or (expected.calls and self.program.convention):
+            script = Script(self._callees, expected.calls, rows, inputs.count, seed)
+            steps = batch.step_limit + script.most_steps(int(expected.steps[rows].max()))
+            regions = list(batch.regions)
+            regions.insert(len(inputs.buffers), Region(SCRIPT, script.data))
+            batch = replace(batch, regions=regions, step_limit=steps)
         registers, pointer = convention.result_registers(places), self._returned_pointer()
-        actual = machine.call(self._program.entry, batch, registers + ["rax"] * bool(pointer))
+        actual = machine.call(self.program.entry, batch, registers + ["rax"] * bool(pointer))
         if pointer:
             actual = _with_pointer_checked(actual, batch.registers[pointer])
         stored = actual.memory[-1] if places.result_pointer else None
@@ -146,19 +208,28 @@ class Harness:
                 convention.read_result(place, leaf, actual.registers, stored, len(rows))
                 for place, (_, leaf) in zip(places.result, result_leaves, strict=True)
             ]
-        return Trial(self.function, inputs, seed, expected, rows, actual, result)
+        has_returned = actual.status == emulator.Status.FINISHED
+        played = script.played(actual.memory[len(inputs.buffers)], has_returned) if script else None
+        trial = Trial(self.function, inputs, seed, expected, rows, actual, result, played)
+        if self.probes and self._tracer and machine is self._machine:
+            traced = (
+                actual if self._tracer is machine else self._tracer.call(self.program.entry, batch)
+            )
+            assert traced.trace is not None
+            trial.recorded = self.probes.read(traced.trace)
+        return trial
 
     def _returned_pointer(self) -> str | None:
         """The register with the result's address, which an x86 function has to return in rax."""
-        places = self._program.places
-        if self._program.architecture != "x86-64":
+        places = self.program.places
+        if self.program.architecture != "x86-64":
             return None
         pairs = zip(self.function.arguments, places.arguments)
         own = (place[0][0].where for argument, place in pairs if "sret" in argument.attributes)
         return places.result_pointer or next((x for x in own if isinstance(x, str)), None)
 
-    def _batch(self, inputs: Inputs, seed: int, steps: int) -> Batch:
-        places = self._program.places
+    def _batch(self, inputs: Inputs, seed: int, expected: Outcome, rows: Array) -> Batch:
+        places = self.program.places
         registers, stack = convention.pass_arguments(places, inputs, seed)
         regions = [Region(each.address, each.data, each.writable) for each in inputs.buffers]
         given = {each.address for each in inputs.buffers}
@@ -173,10 +244,10 @@ class Harness:
             regions.append(Region(address, random_bytes(np.random.default_rng(seed), 1, size)))
             registers[places.result_pointer] = np.array([[address]], np.uint64).view(np.uint8)
         # Machine code may branch backwards where IR does not: by its layout, or to copy a block.
-        per_step = 256 + len(self.survey.instructions)
-        if self._program.file is not None:
+        steps, per_step = int(expected.steps[rows].max()) + 1, 256 + len(self.survey.instructions)
+        if self.image.tested.stop < self.image.address + len(self.image.code):
             per_step += _STEPS_IN_ROUTINES
-        if self.survey.copies_blocks:
-            per_step += 4 * sum(each.data.shape[1] for each in regions)
-            per_step += self.interpreter.bytes_per_input
-        return Batch(inputs.count, registers, stack, regions, seed, 4096 + (steps + 1) * per_step)
+        elif self.program.file is not None:
+            steps += _STEPS_IN_ROUTINES // 256
+        limit = 4096 + steps * per_step + 4 * int(expected.copied[rows].max())
+        return Batch(inputs.count, registers, stack, regions, seed, limit, stops_at_timeout=True)

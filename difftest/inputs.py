@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from difftest.emulator import BUFFERS, Bytes
-from ir.interpreter import Interpreter, Lanes, Outcome, Region
+from ir.interpreter import Interpreter, Lanes, Outcome, Region, World, vectors
 from ir.interpreter.bits import Array
 from ir.interpreter.context import rows_of
+from ir.interpreter.progress import Limits
 
 # Far apart, and by no round number, so that a wild index does not land in a neighbour.
 _SPACING = 0x1_3C6F << 16
@@ -52,10 +54,24 @@ class Inputs:
     """Those for pointers in the order of their addresses, then global variables."""
 
     def interpret(
-        self, interpreter: Interpreter, step_limit: int, rng: np.random.Generator | None = None
+        self,
+        interpreter: Interpreter,
+        limits: Limits,
+        rng: np.random.Generator | None = None,
+        world: World | None = None,
+        watches: bool = False,
     ) -> Outcome:
         regions = [Region(each.address, each.data, each.writable) for each in self.buffers]
-        return interpreter.run(self.count, self.arguments, regions, step_limit, rng)
+        return interpreter.run(
+            self.count,
+            self.arguments,
+            regions,
+            limits.steps,
+            rng,
+            work_limit=limits.work,
+            world=world,
+            watches=watches,
+        )
 
     def take(self, rows: Array) -> Inputs:
         return Inputs(
@@ -79,6 +95,21 @@ class Inputs:
         buffers[index] = replace(old, address=address, data=data)
         arguments = tuple(tuple(map(follow, leaves)) for leaves in self.arguments)
         return Inputs(self.count, arguments, tuple(buffers))
+
+
+def joined(batches: Sequence[Inputs]) -> Inputs:
+    """Their buffers lie at the same addresses. The shorter ones are padded."""
+    arguments = zip(*(each.arguments for each in batches))
+    buffers = []
+    for alike in zip(*(each.buffers for each in batches)):
+        size = max(each.size for each in alike)
+        data = np.vstack([np.pad(each.data, ((0, 0), (0, size - each.size))) for each in alike])
+        buffers.append(replace(alike[0], data=data))
+    return Inputs(
+        sum(each.count for each in batches),
+        tuple(tuple(vectors.stack(*parts) for parts in zip(*values)) for values in arguments),
+        tuple(buffers),
+    )
 
 
 def rotated(data: Bytes, distances: Array, size: int) -> Bytes:

@@ -5,24 +5,27 @@ Before, it is run for all that IR allows. After, each open choice is made at ran
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from difftest.batches import Tally, trials
+from difftest.batches import trials
+from difftest.coverage import Coverage
 from difftest.findings import Verdict
-from difftest.generate import InputMaker
 from difftest.inputs import Inputs
 from difftest.notation import format_arguments
 from difftest.report import format_lane
 from difftest.survey import Survey
+from difftest.tally import Tally
 from difftest.trial import Trial, describe_stop
 from ir.errors import InputError
 from ir.interpreter import Interpreter, Lanes, Outcome, Status
 from ir.interpreter.bits import Array, spread
 from ir.interpreter.context import rows_of
 from ir.interpreter.lanes import NAN
+from ir.interpreter.progress import Limits
 from ir.types import I8, ScalarType, element_of, leaves
 from ir.values import Function, Module
 from transforms.editing import copy_function, instructions
@@ -37,12 +40,10 @@ def check_refinement(
     module: Module, before: Function, after: Function, *, inputs: int, seed: int, vscale: int
 ) -> Verdict:
     """The reason of a mismatch says what differs, and on further lines for which input."""
-    tally = Tally(before.name, "")
     try:
         pair = _Pair(with_vscale(before, vscale), with_vscale(after, vscale))
-        maker = InputMaker(module, pair.interpreter, pair.survey, seed)
-        for trial in trials(pair, maker, inputs, seed):
-            tally.add(trial)
+        tally = Tally(before.name, "", Coverage(pair.interpreter, None))
+        for trial in trials(module, pair, tally, inputs, seed):
             if trial.wrong.any():
                 return replace(tally.verdict(), verdict="mismatch", reason=pair.explain(trial))
     except InputError as error:
@@ -60,16 +61,21 @@ class _Pair:
         self._after = Interpreter(as_written, self.interpreter.addresses)
         self._latest: Outcome | None = None
 
-    def run(self, inputs: Inputs, seed: int, step_limit: int) -> Trial:
+    def world(self, seed: int) -> None:
+        """An input that calls an outside function is skipped."""
+
+    def run(self, inputs: Inputs, seed: int, limits: Limits, *, watches: bool = False) -> Trial:
         rng = np.random.default_rng(seed)
         inputs = self._spoiled(inputs, rng)
-        old = inputs.interpret(self.interpreter, step_limit)
+        old = inputs.interpret(self.interpreter, limits, watches=watches)
         rows = (old.status == Status.FINISHED).nonzero()[0]
         trial = Trial(self.function, inputs, seed, old, rows, None, [])
         if len(rows) == 0:
             return trial
         chosen = inputs if len(rows) == inputs.count else inputs.take(rows)
-        new = self._latest = chosen.interpret(self._after, 2 * step_limit + 64, rng)
+        steps = 2 * max(int(old.steps.max()), min(limits.steps, 1024)) + 64
+        new = self._latest = chosen.interpret(self._after, Limits(steps, sys.maxsize), rng)
+        trial.work += new.work
         trial.wrong = new.status != Status.FINISHED
         for was, now, counts in _observed(trial, new):
             allowed, compared = _judge(was, now)

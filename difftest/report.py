@@ -12,7 +12,7 @@ from ir.printer import quote_name
 from ir.types import FloatType, PointerType, ScalarType
 
 _ROW_BYTES = 16
-_MOST_ROWS = 16
+_MOST_ROWS, _MOST_UNREACHED = 16, 8
 _LINE_WIDTH = 88
 _MARK = "<-- wrong"
 
@@ -32,7 +32,12 @@ def format_verdict(verdict: Verdict, command: str = "dagsim run") -> str:
     if verdict.reason is not None:
         return f"{head}: {verdict.reason}"
     share = f"{verdict.compared:.0%}" if verdict.compared >= 0.01 else "under 1%"
-    return f"{head} ({verdict.inputs} input{'s' * (verdict.inputs != 1)}, {share} compared)"
+    guided = f" and {verdict.guided} guided" * bool(verdict.guided)
+    head += f" ({verdict.inputs} input{'s' * (verdict.inputs != 1)}{guided}, {share} compared)"
+    lines = [f"  unreached: {each}" for each in verdict.unreached[:_MOST_UNREACHED]]
+    if more := len(verdict.unreached) - len(lines):
+        lines.append(f"  unreached: {more} more, which --json lists")
+    return "\n".join([head, *lines])
 
 
 def confirmation(verdict: Verdict) -> list[str]:

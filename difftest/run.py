@@ -8,12 +8,11 @@ import numpy as np
 
 from difftest.emulator import Bytes, HostCannotRun, UnsupportedInstruction
 from difftest.findings import RunResult
-from difftest.generate import MOST_STEPS
 from difftest.harness import Harness
 from difftest.inputs import MAX_BUFFERS, Buffer, Inputs, buffer_address
 from difftest.notation import parse_arguments
 from difftest.program import Engine, Program
-from difftest.trial import Trial
+from difftest.trial import LONGEST, Trial
 from ir.errors import InputError, UnsupportedError
 from ir.values import Function, Module
 
@@ -46,7 +45,7 @@ def run_in(harness: Harness, args: Sequence[str], buffers: Mapping[str, bytes], 
     placed = _place(harness, buffers)
     addresses = harness.interpreter.addresses | {each.name: each.address for each in placed}
     inputs = Inputs(1, parse_arguments(harness.function, args, addresses), placed)
-    return harness.run(inputs, seed, MOST_STEPS, run_all=True)
+    return harness.run(inputs, seed, LONGEST, run_all=True)
 
 
 def _place(harness: Harness, buffers: Mapping[str, bytes]) -> tuple[Buffer, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from difftest.pools import POOL, Style, pools, random_bits, random_bytes
 from difftest.survey import Survey
-from ir.interpreter.bits import Array, ones, sign_bit, wrap
+from ir.interpreter.bits import Array, dtype_of, ones, sign_bit, wrap
 from ir.types import FloatType, LaneType, ScalarType, VectorType, element_of, lane_count
 from ir.values import Attributes
 
@@ -28,6 +28,7 @@ class Sampler:
         self._prior[Style.TIE] *= 4 if survey.rounds else 1
         self._seed = seed
         self.counts_are_negative = False
+        self.tame_counts = Style.COUNT
         self._made = self._generation = 0
         self._renewal = _INPUTS_PER_POOL
         """When to make new pools. A long run has seen many, and so waits longer."""
@@ -80,7 +81,7 @@ class Sampler:
             bits = np.where(
                 zeros, wrap(places % min(7, ones(element.bits)) + 1, element.bits), bits
             )
-        if isinstance(bounds := attributes.get("range"), tuple):
+        if isinstance(bounds := attributes.get("intervals", attributes.get("range")), tuple):
             bits = self._within(
                 bits, element.bits, bounds, 0.95 if "noundef" in attributes else 0.6
             )
@@ -89,18 +90,37 @@ class Sampler:
     def _below(self, power_of_two: int, count: int) -> Array:
         return random_bytes(self.rng, 1, 2 * count)[0].view(np.uint16) & power_of_two - 1
 
+    def _machine_lanes(self, width: int) -> Array:
+        """The machine code's own constants, and their neighbours."""
+        numbers, data = self._survey.immediates
+        lanes = [number for number in numbers if not 0 <= number < 8]
+        if width in (8, 16, 32, 64):
+            lanes += set(np.frombuffer(data, dtype_of(width), len(data) * 8 // width).tolist())
+        return wrap(np.array([x + step for x in lanes for step in (0, 0, 1, -1)], object), width)
+
+    def integers(self) -> list[int]:
+        """The constants of both sides."""
+        own = (each for each in self._survey.constants if isinstance(each, int))
+        return list(dict.fromkeys([*own, *self._survey.immediates.numbers]))
+
     def _pool(self, element: ScalarType) -> Array:
         if element not in self._pools:
             seed = (self._seed << 32) + self._generation
             is_float, survey = isinstance(element, FloatType), self._survey
             table = pools(element.bits, is_float, seed, survey.constants, survey.most_trips)
+            if len(extra := self._machine_lanes(element.bits)):
+                theirs = np.resize(self.rng.permutation(extra), POOL // 4)
+                table[Style.CONSTANT, -len(theirs) :] = theirs
+                table[Style.MIXED, -len(theirs) // 8 :] = theirs[: len(theirs) // 8]
             self._pools[element] = table
         return self._pools[element]
 
     def _styles_for(self, source: Hashable, type_: LaneType) -> Array:
         may_count = self._survey.has_loops and not isinstance(type_, VectorType | FloatType)
         if self._tame:
-            return np.full(self._count, Style.COUNT if may_count else Style.INDEX)
+            if isinstance(element_of(type_), FloatType):
+                return np.full(self._count, Style.SMALL)
+            return np.full(self._count, self.tame_counts if may_count else Style.INDEX)
         prior = self._prior.copy()
         prior[Style.COUNT] = 12 if may_count else 0.5
         own = self._choose(source, prior)
@@ -145,8 +165,12 @@ class Sampler:
             differs = rng.random(copy.shape, np.float32) < chance
             bits[rows, :lanes] = np.where(differs, wrap(variant, width), copy)
 
-    def _within(self, bits: Array, width: int, bounds: tuple[int, int], share: float) -> Array:
-        low, span = bounds[0], (bounds[1] - bounds[0]) & ones(width)
-        inside = wrap(random_bits(self.rng, width, bits.size) % max(span, 1) + low, width)
-        outside = (wrap(bits - low, width) >= span) & self.some(share)[:, None]
-        return np.where(outside, inside.reshape(bits.shape), bits)
+    def _within(self, bits: Array, width: int, bounds: tuple[int, ...], share: float) -> Array:
+        outside, inside = self.some(share)[:, None], bits
+        for number, (low, high) in enumerate(zip(bounds[::2], bounds[1::2]), 1):
+            span = (high - low) & ones(width)
+            drawn = wrap(random_bits(self.rng, width, bits.size) % max(span, 1) + low, width)
+            is_chosen = self.rng.random(bits.shape) < 1 / number if number > 1 else True
+            inside = np.where(is_chosen, drawn.reshape(bits.shape), inside)
+            outside = outside & (wrap(bits - low, width) >= span)
+        return np.where(outside, inside, bits)

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ir.cfg import reverse_postorder
+from difftest.immediates import Immediates
+from ir.cfg import loops_around, reverse_postorder
 from ir.floats import float_value
-from ir.interpreter.accesses import stride_in
+from ir.interpreter.provenance import has_pointers
 from ir.intrinsics import base_name
-from ir.semantics import REFERENCE
 from ir.types import (
-    PTR,
     ArrayType,
     FloatType,
     IntType,
@@ -21,6 +20,7 @@ from ir.types import (
     VectorType,
     allocation_size,
     element_of,
+    element_stride,
     field_offsets,
     leaves,
     store_size,
@@ -71,7 +71,10 @@ class Footprint:
 
 
 class Survey:
-    def __init__(self, entry: Function) -> None:
+    def __init__(self, entry: Function, immediates: Immediates | None = None) -> None:
+        self.immediates = immediates or Immediates()
+        """Of the machine code."""
+        self._exits: list[Value] = []
         self.instructions: list[Instruction] = []
         self.has_loops = False
         self.footprints: dict[Value, Footprint] = {}
@@ -102,9 +105,8 @@ class Survey:
             for each in self.instructions
         )
         self.rounds = any(each.opcode in _ROUNDING for each in self.instructions)
-        self.copies_blocks = any(
-            _callee(i).startswith(_BLOCK_OPERATIONS) for i in self.instructions
-        )
+        self.bounds = self._bounds(entry) if self._exits else []
+        """The arguments, and the loads from fixed offsets, that decide when a loop ends."""
         self.most_trips = max(40, 3 * max(self._strides(), default=0) + 8)
         """Enough to go round the widest loop three times."""
 
@@ -118,6 +120,41 @@ class Survey:
                 for callee in (each.callee for each in block.instructions):
                     if isinstance(callee, Function) and callee.blocks and callee not in functions:
                         functions.append(callee)
+            loops = loops_around(function.blocks[0]) if self.has_loops else {}
+            for block, around in loops.items():
+                if any(loops[target][: len(around)] != around for target in block.successors):
+                    self._exits += block.instructions[-1].operands[:1]
+
+    def _bounds(self, entry: Function) -> list[Value]:
+        sources: dict[Value, list[Value]] = {}
+        for each in self.instructions:
+            if isinstance(each.callee, Function) and each.callee.blocks:
+                for parameter, operand in zip(each.callee.arguments, each.operands):
+                    sources.setdefault(parameter, []).append(operand)
+            elif each.opcode == "store" and _is_alloca(each.operands[1]):
+                sources.setdefault(each.operands[1], []).append(each.operands[0])
+        found = dict.fromkeys(self._exits)
+        pending = list(found)
+        while pending:
+            value = pending.pop()
+            parts = sources.get(value, [])
+            if isinstance(value, Instruction) and (
+                value.opcode != "load" or _is_alloca(value.operands[0])
+            ):
+                parts = parts + value.operands
+            pending += [each for each in parts if each not in found]
+            found |= dict.fromkeys(parts)
+        fixed = (
+            load
+            for x in self.footprints.values()
+            for (at, _), load in x.loads.items()
+            if at is not None
+        )
+        return [
+            each
+            for each in dict.fromkeys((*entry.arguments, *fixed))
+            if each in found and (isinstance(each.type, IntType) or each in self.ends)
+        ]
 
     def _of(self, value: Value) -> _Origins:
         if isinstance(value, Variable):
@@ -194,6 +231,7 @@ class Survey:
         operands, name = instruction.operands, _callee(instruction)
         if instruction.opcode == "load":
             self._touch(operands[0], store_size(instruction.type), instruction.align, instruction)
+            self._note_attributes(instruction, instruction.attributes)
         elif instruction.opcode == "store":
             self._touch(operands[1], store_size(operands[0].type), instruction.align)
         elif name.startswith("llvm.") and not name.startswith(_NO_ACCESS):
@@ -261,10 +299,6 @@ def _is_alloca(value: Value) -> bool:
     return isinstance(value, Instruction) and value.opcode == "alloca"
 
 
-def has_pointers(type_: Type) -> bool:
-    return any(element_of(leaf) == PTR for _, leaf in leaves(type_))
-
-
 def _is_address_sized(type_: Type) -> bool:
     return isinstance(type_, LaneType) and element_of(type_) == IntType(64)
 
@@ -284,5 +318,5 @@ def _constant_offset(address: Instruction) -> int | None:
         if isinstance(type_, StructType):
             offset, type_ = offset + field_offsets(type_)[index.bits], type_.fields[index.bits]
         elif isinstance(type_, ArrayType | VectorType):
-            offset, type_ = offset + _signed(index) * stride_in(type_, REFERENCE), type_.element
+            offset, type_ = offset + _signed(index) * element_stride(type_), type_.element
     return offset

@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 
 from difftest import emulator
 from difftest.convention import Returned
+from difftest.emulator.probes import Probes, Recorded
 from difftest.findings import BufferResult, Lane, Mismatch, RunResult
 from difftest.inputs import Inputs
 from difftest.notation import format_arguments
-from ir.interpreter import Lanes, Outcome, Status, Stop, ieee
+from difftest.scripts import Played
+from difftest.survey import Survey
+from ir.interpreter import MOST_WORK, Interpreter, Lanes, Outcome, Status, Stop, World, ieee
 from ir.interpreter.bits import Array
 from ir.interpreter.context import rows_of
 from ir.interpreter.lanes import EITHER, NAN
+from ir.interpreter.progress import Limits
 from ir.types import element_of, leaves
 from ir.values import Function
 
+LONGEST = Limits(steps=1 << 24, work=MOST_WORK)
+"""For any one input, and so for `run`."""
+
 _STOPS = {
     Status.UNDEFINED: "undefined behaviour: {}",
-    Status.CALLED: "a call to @{}, which has no body",
+    Status.CALLED: "a call to @{}, which has no body and cannot be modelled",
     Status.UNDECIDED: "a choice that IR leaves open: {}",
     Status.STEP_LIMIT: "no end: {}",
 }
@@ -29,6 +37,19 @@ _STOPS = {
 def describe_stop(stop: Stop) -> str:
     line = f" (line {stop.location.line})" if stop.location else ""
     return _STOPS.get(stop.status, "{}").format(stop.reason) + line
+
+
+class Runner(Protocol):
+    """Compares a function with something that should do the same."""
+
+    function: Function
+    interpreter: Interpreter
+    survey: Survey
+
+    def world(self, seed: int) -> World | None: ...
+
+    def run(self, inputs: Inputs, seed: int, limits: Limits, *, watches: bool = False) -> Trial:
+        """If it `watches`, the trace has the comparisons."""
 
 
 class Trial:
@@ -43,7 +64,13 @@ class Trial:
         rows: Array,
         actual: emulator.Outcome | None,
         result: list[Returned],
+        played: Played | None = None,
     ) -> None:
+        self.played, self.work = played, expected.work
+        self.rests_on_math = False
+        """Whether some results were left uncompared, for resting on values of libm."""
+        self.probes: Probes | None = None
+        self.recorded: Recorded | None = None
         self.inputs, self.seed, self.expected, self.rows = inputs, seed, expected, rows
         self._function, self._actual, self._result = function, actual, result
         self.wrong = np.zeros(len(rows), bool)
@@ -77,6 +104,10 @@ class Trial:
         for mask in (*self._wrong_lanes, *self._wrong_bytes):
             if mask.any():
                 self.wrong |= mask.any(axis=1)
+        if self.played is not None:
+            self.wrong |= self.played.wrong
+            self.total += self.played.calls
+            self.compared += self.played.calls
         self.wrong &= self.expected.status[self.rows] == Status.FINISHED
 
     def touched(self, rows: Array) -> list[Array]:
@@ -134,6 +165,8 @@ class Trial:
             yield Mismatch("fault", f"the machine code faults: {self._fault(actual.faults[index])}")
         if status == emulator.Status.TIMEOUT:
             yield Mismatch("timeout", "the machine code does not finish, and the interpreter does")
+        if self.played is not None and self.played.wrong[index]:
+            yield self.played.explain(index)
         first = 0
         for leaf, result, wrong in zip(self.expected.result, self._result, self._wrong_lanes):
             for lane in wrong[index].nonzero()[0].tolist():

@@ -240,7 +240,11 @@ def _call(call: Instruction, names: _Names) -> str:
     attributes = call.argument_attributes or [{}] * len(call.operands)
     arguments = ", ".join(
         _join(operand.type, _attributes(own, operand.type), format_value(operand, names))
-        for operand, own in zip(call.operands, attributes)
+        for operand, own in zip(call.call_arguments, attributes)
+    )
+    bundles = ", ".join(
+        f"{_quote(tag.encode())}({', '.join(_typed(each, names) for each in operands)})"
+        for tag, operands in call.bundled(call.operands)
     )
     direct = callee if isinstance(callee, Function) else None
     return _join(
@@ -251,6 +255,7 @@ def _call(call: Instruction, names: _Names) -> str:
         direct.signature if direct and direct.signature.variadic else call.type,
         f"{format_value(callee, names)}({arguments})",
         _attributes(of_call),
+        bundles and f"[ {bundles} ]",
     )
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ir.errors import InputError, Location
 from ir.types import FunctionType, Type
 
+_T = TypeVar("_T")
 Attributes = dict[str, "int | str | Type | tuple[Any, ...] | None"]
 """By name: `noundef` → None, `align` → 16, `sret` → a type, `range` → (low, high) as unsigned
 bits, `"target-features"` → its text, under a key with no quotes. Where `!range` has several
@@ -111,7 +113,7 @@ class Instruction(Value):
     """A terminator's successors (a switch's default first, then one for each operand after the
     condition); or for a `phi`, the block that each operand comes from."""
     callee: Value | None = None
-    """Of `call`, whose operands are the arguments alone."""
+    """Of `call`, which does not count it among its operands."""
     argument_attributes: list[Attributes] = field(default_factory=list)
     attributes: Attributes = field(default_factory=dict)
     """Those of a call and its result; or what a load's metadata promises about its value."""
@@ -120,6 +122,19 @@ class Instruction(Value):
     """The attachments that are not among the attributes."""
     has_default_align: bool = False
     """Whether the text gave no alignment, and so left it to the data layout."""
+    bundles: tuple[tuple[str, int], ...] = ()
+    """Of `llvm.assume`: each tag, and how many operands it has. These follow the arguments."""
+
+    @property
+    def call_arguments(self) -> list[Value]:
+        return self.operands[: len(self.operands) - sum(count for _, count in self.bundles)]
+
+    def bundled(self, operands: Sequence[_T]) -> Iterator[tuple[str, Sequence[_T]]]:
+        """Each bundle's tag and its share of these, which end as the operands do."""
+        start = len(operands) - sum(count for _, count in self.bundles)
+        for tag, count in self.bundles:
+            yield tag, operands[start : start + count]
+            start += count
 
     def __repr__(self) -> str:
         """Following the operands would print the whole function, many times over."""

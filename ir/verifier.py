@@ -53,6 +53,13 @@ _CASTS: dict[str, tuple[_Kind, _Kind]] = {
     "inttoptr": (IntType, PointerType),
     "addrspacecast": (PointerType, PointerType),
 }
+_BUNDLES: dict[str, list[tuple[type[Type], ...]]] = {
+    "align": [(PointerType, IntType), (PointerType, IntType, IntType)],
+    "nonnull": [(PointerType,)],
+    "dereferenceable": [(PointerType, IntType)],
+    "dereferenceable_or_null": [(PointerType, IntType)],
+    "separate_storage": [(PointerType, PointerType)],
+}
 
 
 def verify_signature(function: Function) -> None:
@@ -74,6 +81,10 @@ def verify_instruction(instruction: Instruction) -> None:
             _verify_value_type(operand.type, {}, instruction.location)
     if isinstance(instruction.callee, Function):
         _verify_call(instruction, instruction.callee)
+    for tag, operands in instruction.bundled(instruction.operands) if instruction.bundles else ():
+        kinds = tuple(type(operand.type) for operand in operands)
+        if kinds not in _BUNDLES.get(tag, [kinds]):
+            raise InputError(f'these operands do not suit a "{tag}" bundle', instruction.location)
 
 
 def _verify_value_type(type_: Type, attributes: Attributes, location: Location | None) -> None:
@@ -233,7 +244,7 @@ def _address_problem(instruction: Instruction, types: list[Type]) -> str | None:
 
 
 def _verify_call(call: Instruction, callee: Function) -> None:
-    used = FunctionType(call.type, tuple(operand.type for operand in call.operands))
+    used = FunctionType(call.type, tuple(operand.type for operand in call.call_arguments))
     is_intrinsic = callee.name.startswith("llvm.")
     if not intrinsics.accepts(callee.signature, used):
         # This is valid IR for a plain function, though running it is undefined behaviour.

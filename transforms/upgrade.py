@@ -23,7 +23,7 @@ def upgrade(builder: Builder) -> None:
                 each.operands = [_spelled_out(builder, operand) for operand in each.operands]
             if isinstance(each.callee, Function) and is_generic(each.callee.name):
                 _drop_old_operand(each)
-                each.callee = builder.declare(each.callee.name, each.type, each.operands)
+                each.callee = builder.declare(each.callee.name, each.type, each.call_arguments)
             builder.output.append(each)
         block.instructions = builder.output
     for phi in [each for block in blocks for each in block.instructions if each.opcode == "phi"]:

@@ -63,7 +63,8 @@ def _copied(blocks: list[Block], expansions: dict[Instruction, Expansion]) -> Bl
         for old in block.instructions:
             new = values[old] = copy(old)
             if old.opcode != "phi":
-                new.operands = [values.get(operand, operand) for operand in old.operands]
+                # A bundle must not keep a value in a register.
+                new.operands, new.bundles = [values.get(x, x) for x in old.call_arguments], ()
                 new.callee = old.callee and values.get(old.callee, old.callee)
                 new.blocks = [heads[successor] for successor in old.blocks]
             if old in expansions:

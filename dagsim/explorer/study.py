@@ -57,7 +57,7 @@ def study(compiler: Compiler, function: Function, given: Given) -> Study:
     found.verdict, example = _try(compiler, function, given)
     if example is None and found.verdict.verdict in ("pass", "inconclusive"):
         harness = Harness(compiler.module, function, backend.program)
-        maker = InputMaker(compiler.module, harness.interpreter, harness.survey, given.seed)
+        maker = InputMaker(compiler.module, harness, given.seed)
         _choose(found, backend, examples(harness, maker, given.seed))
     elif example is not None:
         found.example = example

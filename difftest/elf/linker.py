@@ -9,12 +9,12 @@ from typing import NamedTuple
 from difftest.elf.reader import ObjectFile, Relocation, Symbol
 from difftest.elf.relocations import KINDS
 from difftest.emulator import GLOBALS, PAGE, Image, decode
+from difftest.emulator.image import TRAPS
 from difftest.emulator.layout import IMAGE
 from difftest.emulator.runtime import routine
 from ir.errors import InputError, UnsupportedError
 from ir.types import align_up
 
-_TRAPS = {"x86-64": b"\xcc", "aarch64": b"\x00\x00\x20\xd4"}
 _CODE_ALIGNMENT = 64
 _NOWHERE = GLOBALS.stop - PAGE
 _BRANCH = re.compile(r"j\w+|call|bl?|b\.\w\w|[ct]bn?z|adr")
@@ -29,16 +29,18 @@ class _Span(NamedTuple):
     stop: int
 
 
-def link(file: ObjectFile, functions: Sequence[str], externals: Mapping[str, int]) -> Image:
+def link(
+    file: ObjectFile, functions: Sequence[str], externals: Mapping[str, int], prelude: bytes = b""
+) -> Image:
     """Variables are not loaded: `externals` places them, and the undefined symbols."""
-    return _Linker(file, externals).link(functions)
+    return _Linker(file, externals, prelude).link(functions)
 
 
 class _Linker:
-    def __init__(self, file: ObjectFile, externals: Mapping[str, int]) -> None:
+    def __init__(self, file: ObjectFile, externals: Mapping[str, int], prelude: bytes) -> None:
         self._file, self._externals = file, externals
         self._named = {each.name: self._extent(each) for each in file.symbols if each.is_function}
-        self._contents = bytearray()
+        self._contents = bytearray(prelude)
         self._bases: dict[int, int] = {}
         self._routines: dict[str, int] = {}
         self._slots: dict[int, int] = {}
@@ -62,7 +64,9 @@ class _Linker:
             raise UnsupportedError(f"{file.name} has no function `{functions[0]}`")
         spans = self._reached([self._named[name] for name in functions if name in self._named])
         code = [span for span in spans if file.sections[span.section].is_code]
-        self._place(code, _TRAPS[file.architecture])
+        start = IMAGE.start + len(self._contents)
+        self._place(code, TRAPS[file.architecture])
+        tested = range(start, IMAGE.start + len(self._contents))
         for span in code:
             for relocation in self._relocations(span):
                 self._supply(relocation.symbol)
@@ -77,7 +81,9 @@ class _Linker:
             if span in spans
         }
         contents = bytes(self._contents)
-        return Image(file.architecture, contents[:code_bytes], contents[code_bytes:], symbols)
+        return Image(
+            file.architecture, contents[:code_bytes], contents[code_bytes:], symbols, tested=tested
+        )
 
     def _relocations(self, span: _Span) -> Iterator[Relocation]:
         every = self._file.sections[span.section].relocations
@@ -149,7 +155,7 @@ class _Linker:
     def _supply(self, symbol: Symbol) -> None:
         is_missing = symbol.section is None and symbol.name not in self._routines
         if is_missing and (code := routine(self._file.architecture, symbol.name)):
-            self._routines[symbol.name] = self._pad(4, _TRAPS[self._file.architecture])
+            self._routines[symbol.name] = self._pad(4, TRAPS[self._file.architecture])
             self._contents += code
 
     def _variable(self, symbol: Symbol) -> int | None:

@@ -12,7 +12,7 @@ from typing import Any
 import keystone
 
 from difftest.emulator.errors import AssemblyError
-from difftest.emulator.image import Architecture, Image, Instruction, decode
+from difftest.emulator.image import Architecture, Image, Instruction, decode, padded
 from difftest.emulator.layout import IMAGE
 
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
@@ -38,10 +38,14 @@ class _Source:
 
 
 def assemble(
-    architecture: Architecture, text: str, externals: Mapping[str, int] | None = None
+    architecture: Architecture,
+    text: str,
+    externals: Mapping[str, int] | None = None,
+    prelude: bytes = b"",
 ) -> Image:
     """Assembles instructions followed by constants. `externals` places the undefined labels."""
-    source = _read(architecture, text)
+    source, prelude = _read(architecture, text), padded(architecture, prelude)
+    start = IMAGE.start + len(prelude)
     outside = {name: at for name, at in (externals or {}).items() if name not in source.labels}
     # Keystone has no symbol table to ask, so it is made to write one after the data.
     asked = [*source.labels, _CODE_END]
@@ -51,20 +55,22 @@ def assemble(
         f"{_CODE_END}:",
         *source.data,
         *(f".quad {label}" for label in asked),
-        *(f".set {name}, {_START} + {at - IMAGE.start}" for name, at in outside.items()),
+        *(f".set {name}, {_START} + {at - start}" for name, at in outside.items()),
     ]
-    encoded = _keystone(architecture, lines, IMAGE.start)
+    encoded = _keystone(architecture, lines, start)
     if encoded is None:
         raise _first_error(architecture, source, {*source.labels, *outside})
     table = len(encoded) - 8 * len(asked)
     *addresses, code_end = struct.unpack_from(f"<{len(asked)}Q", encoded, table)
     symbols = {**dict(zip(source.labels, addresses)), **outside}
-    size = code_end - IMAGE.start
-    decoded = _decode_each(architecture, encoded[:size], IMAGE.start, source.instructions)
+    size = code_end - start
+    decoded = _decode_each(architecture, encoded[:size], start, source.instructions)
     for written, instruction in zip(source.instructions, decoded):
         _check_target(written, instruction, symbols)
     code = b"".join(map(_mend_opcode, source.instructions, decoded))
-    return Image(architecture, code, encoded[size:table], symbols)
+    return Image(
+        architecture, prelude + code, encoded[size:table], symbols, tested=range(start, code_end)
+    )
 
 
 def encode_each(architecture: Architecture, instructions: Sequence[str]) -> list[bytes]:

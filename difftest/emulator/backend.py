@@ -14,6 +14,7 @@ from typing import NamedTuple
 from difftest.emulator.code import Code
 from difftest.emulator.image import Image
 from difftest.emulator.layout import DRIVER, REGISTER_GARBAGE
+from difftest.emulator.probes import Probes
 
 HEADER_BYTES = 16
 
@@ -103,7 +104,7 @@ class Backend:
     stack_pointer: str
     callee_saved: tuple[str, ...]
     """Of these, the low 8 bytes must be preserved."""
-    translate: Callable[[Image], Translation]
+    translate: Callable[[Image, Probes], Translation]
     drive: Callable[[Plan, Translation], Driver]
 
 

@@ -41,6 +41,8 @@ class Batch:
     """Decides the garbage, which is the same for every input."""
     step_limit: int = 100_000
     """How many backward or indirect branches one input may take."""
+    stops_at_timeout: bool = False
+    """Whether the inputs after a timeout may get one too, without being run."""
 
 
 class Status(IntEnum):
@@ -85,3 +87,5 @@ class Outcome:
     """By input, for those with `Status.FAULT`."""
     clobbered: Mapping[int, str]
     """By input, for those with `Status.CLOBBER`: a register that was not preserved."""
+    trace: Bytes | None = None
+    """What the machine's `probes` read, if it has any."""

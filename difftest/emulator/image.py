@@ -13,6 +13,7 @@ from difftest.emulator.errors import UnsupportedInstruction
 from difftest.emulator.layout import IMAGE
 
 Architecture: TypeAlias = Literal["x86-64", "aarch64"]
+TRAPS = {"x86-64": b"\xcc", "aarch64": b"\x00\x00\x20\xd4"}
 
 
 class Instruction(NamedTuple):
@@ -40,10 +41,17 @@ class Image:
     data: bytes = b""
     symbols: Mapping[str, int] = field(default_factory=dict)
     address: int = IMAGE.start
+    tested: range = IMAGE
+    """The code that is under test, without what was supplied for it to call."""
 
     @cached_property
     def instructions(self) -> tuple[Instruction, ...]:
         return decode(self.architecture, self.code, self.address)
+
+
+def padded(architecture: Architecture, code: bytes) -> bytes:
+    """To whole cache lines, so that what follows keeps its alignment."""
+    return code + TRAPS[architecture] * (-len(code) % 64 // len(TRAPS[architecture]))
 
 
 @cache

@@ -11,6 +11,9 @@ GLOBALS = range(0x0100_0000, 0x0400_0000)
 BUFFERS = range(0x5A00_0000_0000, 0x5B00_0000_0000)
 """For other regions: high enough that a pointer cut to 32 bits faults."""
 
+SCRIPT = BUFFERS.start + (0x1_DAA6 << 16)
+"""For the region that the player of outside functions reads."""
+
 STACK = range(0x7FFE_0000_0000, 0x7FFE_0010_0000)
 
 WRITABLE_ALIAS = 0x1357_0000_0000
@@ -25,6 +28,7 @@ TRANSLATION = 0x6101_0000
 STATE = 0x6502_0000
 JUMP_TABLE = 0x6603_0000
 FRESH_STACK = 0x6804_0000
+TRACE = 0x6C05_0000
 RECORDS = 0x7008_0000
 
 # The page at STATE.

@@ -15,6 +15,7 @@ from difftest.emulator.engine import EXECUTE, READ, READ_WRITE, Stop, engine_for
 from difftest.emulator.errors import EmulatorError, UnsupportedInstruction
 from difftest.emulator.image import Image, Instruction
 from difftest.emulator.memory import Memory, garbage_for, stack_region
+from difftest.emulator.probes import Probes
 
 _BACKENDS = {"x86-64": x86.BACKEND, "aarch64": aarch64.BACKEND}
 _CAUSES: dict[int, Cause] = {
@@ -38,7 +39,8 @@ class Machine:
     def __init__(self, image: Image) -> None:
         self.image = image
         self.backend = _BACKENDS[image.architecture]
-        self.translation = self.backend.translate(image)
+        self.probes = Probes(image)
+        self.translation = self.backend.translate(image, self.probes)
         self.stack_depth = 16
 
     def call(self, entry: str, batch: Batch, results: Sequence[str] = ()) -> Outcome:
@@ -68,6 +70,7 @@ class _Call:
         self.status = np.zeros(batch.count, np.uint8)
         self.results = {name: self._rows(self.backend.registers[name].size) for name in results}
         self.regions = [self._rows(region.data.shape[1]) for region in batch.regions]
+        self.trace = self._rows(machine.probes.blank.size)
         self.faults: dict[int, Fault] = {}
         self.clobbered: dict[int, str] = {}
 
@@ -103,7 +106,12 @@ class _Call:
             else:
                 self._collect(records, rows)
                 done = rows.stop
-        return Outcome(self.status, self.results, self.regions, self.faults, self.clobbered)
+                if self.batch.stops_at_timeout and (self.status[rows] == Status.TIMEOUT).any():
+                    self.status[done:] = Status.TIMEOUT
+                    break
+        return Outcome(
+            self.status, self.results, self.regions, self.faults, self.clobbered, self.trace
+        )
 
     def _prepare(self) -> None:
         """Lays out the records, and builds the whole address space afresh."""
@@ -122,6 +130,8 @@ class _Call:
         self._plan_region(self.stack)
         self.region_offsets = [self._plan_output(region) for region in self.batch.regions]
         self.watched_offsets = [self._plan_output(region) for region in self.watched]
+        engine.map(layout.TRACE, machine.probes.blank.size, READ_WRITE)
+        self.trace_offsets = self._plan_output(Region(layout.TRACE, machine.probes.blank))
         self.driver = self.backend.drive(plan, machine.translation)
         engine.load(layout.DRIVER, self.driver.code, EXECUTE)
         engine.load(layout.TRANSLATION, machine.translation.code, EXECUTE)
@@ -198,6 +208,7 @@ class _Call:
             values[rows] = records[:, offset : offset + values.shape[1]]
         for values, columns in zip(self.regions, self.region_offsets):
             values[rows] = records[:, columns]
+        self.trace[rows] = records[:, self.trace_offsets]
         words = records.view(np.uint64)
         endings, addresses = words[:, 0], words[:, 1]
         for region, columns in zip(self.watched, self.watched_offsets):

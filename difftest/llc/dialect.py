@@ -154,6 +154,7 @@ def _adapt_function(function: Function, version: int) -> None:
             each.flags &= {"inbounds"}
         each.metadata = _readable(each.metadata, version)
         _respell_range(each, version)
+        _drop_newer_bundles(each, version)
         if isinstance(each.callee, Function):
             _restore_operand(each, each.callee)
         if each.opcode == "call":
@@ -174,6 +175,16 @@ def _readable(metadata: Attachments, version: int) -> Attachments:
                 node.operands = ("branch_weights", *weights)
         kept.append((kind, node))
     return tuple(kept)
+
+
+def _drop_newer_bundles(call: Instruction, version: int) -> None:
+    """Every version passes over a bundle with the tag `ignore`."""
+    bundles = []
+    for tag, operands in call.bundled(call.operands):
+        is_varying = tag.startswith("dereferenceable") and not isinstance(operands[1], Scalar)
+        is_newer = (is_varying and version < 21) or (tag == "separate_storage" and version < 16)
+        bundles.append(("ignore" if is_newer else tag, len(operands)))
+    call.bundles = tuple(bundles)
 
 
 def _respell_range(instruction: Instruction, version: int) -> None:

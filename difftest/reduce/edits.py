@@ -106,7 +106,7 @@ class _Resizer:
         for each in instructions(function):
             each.operands = [self._operand(operand) for operand in each.operands]
             if isinstance(each.callee, Function) and is_generic(each.callee.name):
-                types = tuple(operand.type for operand in each.operands)
+                types = tuple(operand.type for operand in each.call_arguments)
                 signature = FunctionType(each.type, types)
                 each.callee = replace(
                     each.callee,

@@ -42,10 +42,11 @@ Memory
 
 from ir.interpreter.bits import dtype_of, from_bytes, to_bytes
 from ir.interpreter.constants import constant_value
-from ir.interpreter.interpreter import Interpreter, Outcome
+from ir.interpreter.interpreter import MOST_WORK, Interpreter, Outcome
 from ir.interpreter.lanes import Datum, Judgement, Lanes
 from ir.interpreter.memory import Contents, Region
 from ir.interpreter.operations import supported_instructions, supported_intrinsics
+from ir.interpreter.outside import World
 from ir.interpreter.progress import Status, Stop
 
 __all__ = [
@@ -58,6 +59,8 @@ __all__ = [
     "Region",
     "Status",
     "Stop",
+    "World",
+    "MOST_WORK",
     "constant_value",
     "dtype_of",
     "from_bytes",

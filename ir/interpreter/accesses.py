@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ir import alias
 from ir.interpreter import integers, vectors
 from ir.interpreter.bits import Array, sign_bit, spread
 from ir.interpreter.context import Context, Operation, immediate, rows_of
 from ir.interpreter.lanes import UNDEF, Datum, Lanes, leaves_of
 from ir.interpreter.memory import is_local
+from ir.interpreter.progress import Status
 from ir.semantics import Semantics
 from ir.types import (
     ArrayType,
@@ -21,6 +23,7 @@ from ir.types import (
     VectorType,
     allocation_size,
     element_of,
+    element_stride,
     field_offsets,
     lane_count,
     leaves,
@@ -96,7 +99,11 @@ def element_address(at: Context, base: Lanes, *indices: Lanes) -> Lanes:
         if inbounds:
             moved = moved.poisoned(bounded & (moved.bits - base.bits + start > size))
         address = moved
-    return address
+    if inbounds and bounded.all():
+        return address
+    # Machine code has the objects at other distances, and may take them to be out of reach.
+    start, end = (at.memory.zones(each.bits) for each in (base, address))
+    return address.blurred((start != end) & (end % 2 == 1))
 
 
 def _offsets(at: Context, indices: tuple[Lanes, ...], flags: frozenset[str]) -> Iterator[Lanes]:
@@ -121,8 +128,7 @@ def _offsets(at: Context, indices: tuple[Lanes, ...], flags: frozenset[str]) -> 
 
 
 def stride_in(type_: ArrayType | VectorType, semantics: Semantics) -> int:
-    is_packed = isinstance(type_, VectorType) and not semantics.pads_lanes
-    return (store_size if is_packed else allocation_size)(type_.element)
+    return allocation_size(type_.element) if semantics.pads_lanes else element_stride(type_)
 
 
 def advance(pointer: Lanes, offsets: Array) -> Lanes:
@@ -185,6 +191,9 @@ def _masked(layout: str, is_load: bool) -> Operation:
             _require_aligned(at, pointer, align, active.any(axis=1))
             if layout == "consecutive" and value.width % 8:
                 return _masked_bits(at, pointer, active, value, is_load)
+            if layout == "packed" and value.width.bit_count() != 1:
+                # IR does not say whether such lanes lie as in a vector or as in an array.
+                at.stop(active.sum(axis=1) > 1, "the distance between lanes", Status.UNDECIDED)
             slots = active.cumsum(axis=1) - active if layout == "packed" else np.arange(mask.count)
             pointer, align = advance(pointer, slots * _lane_size(value)), 1
         if is_load:
@@ -229,6 +238,7 @@ def _lengths(at: Context, length: Lanes, *pointers: Lanes) -> Array:
 
 def _rows_by_size(at: Context, sizes: Array) -> Iterator[tuple[Array, int]]:
     sizes = sizes * at.progress.running(at.inputs)
+    at.progress.copied[at.inputs] += sizes
     for size in np.unique(sizes[sizes != 0]):
         yield (sizes == size).nonzero()[0], int(size)
 
@@ -264,10 +274,16 @@ def _lifetime(starts: bool) -> Operation:
         for contents, rows in at.memory.objects(numbers, is_local(addresses) & (offsets == 0)):
             if starts:
                 contents.renew(at.inputs[rows])
+                at.forget(contents, at.inputs[rows])
             else:
                 contents.alive[at.inputs[rows]] = False
 
     return operation
+
+
+def _declare_scopes(at: Context, *_: Datum) -> None:
+    if at.tracker is not None:
+        at.tracker.begin(list(alias.declared_scopes(at.instruction)), at.inputs)
 
 
 INTRINSICS: dict[str, Operation] = {
@@ -282,6 +298,7 @@ INTRINSICS: dict[str, Operation] = {
     "memmove": _copy(may_overlap=True),
     "memset": _fill,
     "memset.inline": _fill,
+    "noalias.scope.decl": _declare_scopes,
     "load.relative": _load_relative,
     "lifetime.start": _lifetime(starts=True),
     "lifetime.end": _lifetime(starts=False),

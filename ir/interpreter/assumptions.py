@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
+from ir.interpreter.fastmath import FLUSHES
 from ir.keywords import FAST_MATH, FLAGS
 from ir.types import FloatType, element_of, leaves
 from ir.values import Function, Instruction
@@ -18,18 +20,34 @@ _ATTRIBUTES = {
 }
 
 
+_MOVING = ("llvm.masked.", "llvm.vector.insert", "llvm.vector.extract")
+
+
 def assumed_flags(function: Function) -> frozenset[str]:
-    stated = (
-        flags for name, flags in _ATTRIBUTES.items() if function.attributes.get(name) == "true"
-    )
-    return frozenset().union(*stated)
+    attributes = function.attributes
+    stated = [flags for name, flags in _ATTRIBUTES.items() if attributes.get(name) == "true"]
+    modes = ",".join(str(x) for name, x in attributes.items() if name.startswith("denormal"))
+    flushes = re.search("preserve-?sign|positive-?zero", modes)
+    return frozenset([FLUSHES] if flushes else []).union(*stated)
 
 
-def with_flags(instruction: Instruction, flags: frozenset[str]) -> Instruction:
-    """A copy that has the flags, if it works on floating-point numbers."""
-    if flags <= instruction.flags or "fast" not in FLAGS.get(instruction.opcode, ()):
-        return instruction
+def relaxed(function: Function, flags: frozenset[str]) -> dict[Instruction, Instruction]:
+    """A copy with the flags, of each instruction that computes with floating-point numbers."""
+    code = [each for block in function.blocks for each in block.instructions] if flags else []
+    # A select only moves bits, unless a comparison can make it a minimum or the like.
+    moving = {"phi"} if any(each.opcode == "fcmp" for each in code) else {"phi", "select"}
+    return {
+        each: replace(each, flags=each.flags | flags)
+        for each in code
+        if each.opcode not in moving and _takes_flags(each)
+    }
+
+
+def _takes_flags(instruction: Instruction) -> bool:
+    name = instruction.callee.name if isinstance(instruction.callee, Function) else ""
     parts = (leaf for x in (instruction, *instruction.operands) for _, leaf in leaves(x.type))
-    if not any(isinstance(element_of(leaf), FloatType) for leaf in parts):
-        return instruction
-    return replace(instruction, flags=instruction.flags | flags)
+    return (
+        "fast" in FLAGS.get(instruction.opcode, ())
+        and not name.startswith(_MOVING)
+        and any(isinstance(element_of(leaf), FloatType) for leaf in parts)
+    )

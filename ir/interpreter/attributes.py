@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from operator import and_
 
-from ir.interpreter import floats
+import numpy as np
+
+from ir.interpreter import floats, integers
 from ir.interpreter.bits import Array, ones, wrap
 from ir.interpreter.context import Context
-from ir.interpreter.lanes import Datum, Lanes, each_leaf
+from ir.interpreter.lanes import Datum, Lanes, each_leaf, leaves_of
 from ir.intervals import pairs
 from ir.types import Type, allocation_size
 from ir.values import Attributes
@@ -45,6 +48,46 @@ def _enforce(at: Context, value: Lanes, attributes: Attributes, what: str) -> La
     if "noundef" in attributes:
         at.require_defined(value, what)
     return value
+
+
+def enforce_bundles(at: Context, operands: Sequence[Datum]) -> None:
+    """Those of `llvm.assume`. Unlike an attribute, one that is broken is undefined at once."""
+    for tag, bundled in at.instruction.bundled(operands):
+        values = [leaf for each in bundled for leaf in leaves_of(each)]
+        for value in values if tag == "noundef" else ():
+            at.require_defined(value, "the assumed value")
+        if tag not in _ASSUMPTIONS:
+            continue
+        for value in values:
+            at.require_known(value, "the assumed value")
+        pointer, *others = values
+        _ASSUMPTIONS[tag](at, pointer, *(integers.resize(each, 64).bits for each in others))
+
+
+def _assume_aligned(at: Context, pointer: Lanes, align: Array, offset: Array = 0) -> None:
+    """Only null is aligned to what is no power of two."""
+    address, below = pointer.bits - offset, align - 1
+    is_broken = np.where(align & below, address, address & below) != 0
+    at.stop(is_broken, "the pointer is not aligned as assumed")
+
+
+def _assume_bytes(at: Context, pointer: Lanes, size: Array, may_be_null: bool = False) -> None:
+    exempt = (size == 0) | (may_be_null & (pointer.bits == 0))
+    at.reach(pointer, size[:, 0], 1, ~exempt[:, 0])
+
+
+def _assume_apart(at: Context, pointer: Lanes, other: Array) -> None:
+    first, second = at.memory.find(pointer.bits)[0], at.memory.find(other)[0]
+    at.stop((first == second) & (first != 0), "the pointers share their storage")
+
+
+_ASSUMPTIONS: dict[str, Callable[..., None]] = {
+    "align": _assume_aligned,
+    "nonnull": lambda at, pointer: at.stop(pointer.bits == 0, "the pointer is null"),
+    "dereferenceable": _assume_bytes,
+    "dereferenceable_or_null": partial(_assume_bytes, may_be_null=True),
+    "separate_storage": _assume_apart,
+}
 
 
 def _may_lie_outside(value: Lanes, low: int, high: int) -> Array:

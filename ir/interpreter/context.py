@@ -9,13 +9,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ir.interpreter import vectors
+from ir.interpreter.aliasing import Tracker
 from ir.interpreter.bits import Array
 from ir.interpreter.lanes import POISON, Datum, Lanes, rearrange
 from ir.interpreter.memory import Contents, Memory, is_local
 from ir.interpreter.progress import Progress, Status, Stop
 from ir.semantics import REFERENCE, Semantics
-from ir.types import LaneType, element_of, lane_count, leaves
-from ir.values import Instruction
+from ir.types import PTR, LaneType, element_of, lane_count, leaves
+from ir.values import Instruction, Poison, Scalar, Undef, Zero
 
 
 @dataclass(slots=True)
@@ -30,6 +31,7 @@ class Context:
     depth: int = 0
     """How many calls are under way."""
     semantics: Semantics = REFERENCE
+    tracker: Tracker | None = None
 
     @property
     def flags(self) -> frozenset[str]:
@@ -56,7 +58,9 @@ class Context:
         """Stops the inputs in whose row any element of the mask is set."""
         if np.count_nonzero(mask):
             rows = mask if mask.ndim == 1 else mask.any(axis=1)
-            self.progress.stop(self.inputs[rows], Stop(status, reason, self.instruction.location))
+            is_certain = status == Status.UNDEFINED and _fails_on_constants(self.instruction)
+            why = Stop(status, reason, self.instruction.location, is_certain)
+            self.progress.stop(self.inputs[rows], why)
 
     def stop_all(self, reason: str, status: Status = Status.UNDEFINED) -> None:
         self.stop(np.ones(len(self.inputs), bool), reason, status)
@@ -76,6 +80,7 @@ class Context:
     ) -> list[tuple[Contents, Array, Array]]:
         """Checks an access by the active rows. Gives each object, its rows, and their offsets."""
         addresses = pointer.bits[:, 0]
+        self.progress.work += 2
         active = active & self.progress.running(self.inputs)
         if pointer.unknown is not None:
             self.require_known(pointer, "the address", (active & pointer.doubtful[:, 0])[:, None])
@@ -105,6 +110,7 @@ class Context:
         """Bytes, which mean nothing in the rows that are inactive or stopped."""
         data = Lanes.blank(8, (len(self.inputs), size))
         for contents, rows, offsets in self.reach(pointer, size, align, active):
+            self._keep_promises(contents, rows, offsets, size, is_write=False)
             part = contents.load(self.inputs[rows], offsets, size)
             data = part if len(rows) == len(self.inputs) else with_rows(data, rows, part)
         return data
@@ -122,12 +128,42 @@ class Context:
             if not contents.writable:
                 self.only(rows).stop_all("the memory is constant")
                 continue
+            self._keep_promises(contents, rows, offsets, data.count, is_write=True)
             source = data if shown is None or is_local(contents.address) else shown
             contents.store(self.inputs[rows], offsets, rows_of(source, rows))
 
+    def _keep_promises(
+        self, contents: Contents, rows: Array, offsets: Array, size: int, *, is_write: bool
+    ) -> None:
+        if self.tracker is None:
+            return
+        if claims := self.tracker.promises.claims(self.instruction, is_write):
+            for broken, why in self.tracker.note(
+                claims, contents, self.inputs[rows], offsets, size
+            ):
+                self.only(rows).stop(broken, why)
+
     def allocate(self, owner: Hashable, size: int) -> Lanes:
-        address = self.memory.allocate((self.depth, owner), size, self.inputs).address
-        return Lanes(64, np.full((len(self.inputs), 1), address, np.uint64))
+        contents = self.memory.allocate((self.depth, owner), size, self.inputs)
+        self.forget(contents, self.inputs)
+        return Lanes(64, np.full((len(self.inputs), 1), contents.address, np.uint64))
+
+    def forget(self, contents: Contents, inputs: Array) -> None:
+        """An object that begins a new life may hold other types."""
+        if self.tracker is not None:
+            self.tracker.forget(contents, inputs)
+
+
+def _fails_on_constants(instruction: Instruction) -> bool:
+    """Whether the operand that can make it undefined is the same for every input."""
+    if instruction.opcode in ("udiv", "sdiv", "urem", "srem"):
+        lanes = getattr(instruction.operands[1], "elements", instruction.operands[1:])
+        return any(
+            isinstance(x, Undef | Poison | Zero) or getattr(x, "bits", 1) == 0 for x in lanes
+        )
+    pointers = [each for each in instruction.operands if each.type == PTR]
+    deciding = pointers[-1:] if instruction.opcode in ("load", "store") else instruction.operands
+    return all(isinstance(each, Undef | Poison | Scalar) for each in deciding)
 
 
 Operation: TypeAlias = Callable[..., Datum | None]

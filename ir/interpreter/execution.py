@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +16,16 @@ from ir.interpreter.bits import Array
 from ir.interpreter.constants import blank
 from ir.interpreter.context import Context, rows_of, spread_rows
 from ir.interpreter.lanes import POISON, Datum, Lanes, each_leaf, leaves_of
+from ir.interpreter.outside import Outside
 from ir.interpreter.program import Edge, Program, Stage, Step
-from ir.interpreter.progress import Status
+from ir.interpreter.progress import Limits, Status
 from ir.interpreter.sampling import sample
-from ir.types import FloatType, Type, element_of, leaves
+from ir.interpreter.trace import Trace
+from ir.types import PTR, FloatType, Type, element_of, leaves
 from ir.values import Argument, Function, Instruction, Scalar, Value
 
 _DEEPEST_CALL = 64
+_WORK_OF_A_CALL = 4
 
 
 class _Group(NamedTuple):
@@ -32,10 +36,16 @@ class _Group(NamedTuple):
 
 
 class Execution:
-    def __init__(self, program: Program, step_limit: int, rng: np.random.Generator | None) -> None:
-        self._program = program
-        self._step_limit = step_limit
-        self._rng = rng
+    def __init__(
+        self,
+        program: Program,
+        limits: Limits,
+        rng: np.random.Generator | None,
+        outside: Outside,
+        trace: Trace,
+    ) -> None:
+        self._program, self._limits, self._rng = program, limits, rng
+        self._outside, self._trace = outside, trace
 
     def call(self, caller: Context, function: Function, arguments: Sequence[Datum]) -> Datum:
         """The result has the caller's rows. It means nothing for the inputs that have stopped."""
@@ -45,28 +55,60 @@ class Execution:
             parameter: _relaxed(_receive(at, parameter, argument), parameter.type, assumed)
             for parameter, argument in zip(function.arguments, arguments)
         }
+        changes = self._begin_promises(at, function, values)
+        self._trace.edges[at.inputs, self._program.entrances[function]] += 1
+        returns = self._body(at, function, values)
+        for array, before in changes:
+            array[caller.inputs] = before
+        at.memory.release(at.depth, caller.inputs)
+        return _collect(caller, function, returns)
+
+    def _begin_promises(
+        self, at: Context, function: Function, values: dict[Value, Datum]
+    ) -> list[tuple[Array, Array]]:
+        if at.tracker is None:
+            return []
+        objects = {}
+        for parameter in function.arguments:
+            for leaf, (_, type_) in zip(leaves_of(values[parameter]), leaves(parameter.type)):
+                if element_of(type_) == PTR:
+                    objects[parameter] = leaf.bits - at.memory.find(leaf.bits)[1]
+        variables = [self._program.symbols.addresses[x.name] for x in self._program.variables]
+        homes = {parameter: starts[:, 0] for parameter, starts in objects.items()}
+        shared = {x: np.isin(home, np.array(variables, np.uint64)) for x, home in homes.items()}
+        for one, other in permutations(objects, 2):
+            shared[one] |= (objects[other] == homes[one][:, None]).any(axis=1)
+        return at.tracker.enter(function, homes, shared, at.inputs)
+
+    def _body(
+        self, at: Context, function: Function, values: dict[Value, Datum]
+    ) -> list[tuple[Array, Datum]]:
+        """The inputs that reach each `ret`, with their results."""
         stages = self._program.stages[function]
         waiting = {0: [_Group(at.inputs, values)]}
         returns: list[tuple[Array, Datum]] = []
         while waiting:
             position = min(waiting)
             stage, group = stages[position], _merge(waiting.pop(position))
-            at.inputs = group.inputs
+            at.inputs, values = group
+            at.progress.work += 2 + len(stage.steps)
             for step in stage.steps:
-                self._run(at, step, group.values)
+                operands = [self._fetch(at, each, values) for each in step.instruction.operands]
+                values[step.value] = self._evaluate(at, step, operands)
+                for value in step.last_uses:
+                    del values[value]
             at.instruction = stage.terminator
             if stage.terminator.opcode == "ret":
-                operands = [self._fetch(at, each, group.values) for each in at.instruction.operands]
-                type_ = function.signature.result
-                result = _relaxed(operands[0] if operands else (), type_, assumed)
-                returns.append(
-                    (at.inputs, enforce(at, result, function.result_attributes, "the result"))
-                )
+                operands = [self._fetch(at, each, values) for each in at.instruction.operands]
+                returns.append((at.inputs, self._returned(at, function, *operands)))
                 continue
-            for edge, rows in self._branch(at, stage, position, group.values):
+            for edge, rows in self._branch(at, stage, position, values):
                 waiting.setdefault(edge.target, []).append(self._cross(at, edge, rows, group))
-        at.memory.release(at.depth, caller.inputs)
-        return _collect(caller, function, returns)
+        return returns
+
+    def _returned(self, at: Context, function: Function, result: Datum = ()) -> Datum:
+        result = _relaxed(result, function.signature.result, self._program.assumed[function])
+        return enforce(at, result, function.result_attributes, "the result")
 
     def _fetch(self, at: Context, operand: Value, values: dict[Value, Datum]) -> Datum:
         value = values.get(operand)
@@ -77,36 +119,46 @@ class Execution:
     def _sampled(self, source: Instruction | None, value: Datum) -> Datum:
         return value if self._rng is None else each_leaf(partial(sample, self._rng, source), value)
 
-    def _run(self, at: Context, step: Step, values: dict[Value, Datum]) -> None:
+    def _evaluate(self, at: Context, step: Step, operands: list[Datum]) -> Datum:
         instruction = at.instruction = step.instruction
-        operands = [self._fetch(at, operand, values) for operand in instruction.operands]
         for position, attributes in enumerate(instruction.argument_attributes):
             if step.operation is not None and "align" in attributes:
                 # On an intrinsic it describes the access, which may not take place.
                 attributes = {name: each for name, each in attributes.items() if name != "align"}
             operands[position] = enforce(at, operands[position], attributes, "an argument")
         result = step.operation(at, *operands) if step.operation else self._call(at, operands)
-        if result is not None and instruction.attributes:
+        if result is None:
+            return ()
+        if step.value in self._trace.watched:
+            a, b, held = (leaves_of(each)[0] for each in (*operands, result))
+            self._trace.compared(step.value, at.inputs, a, b, held.bits)
+        if instruction.attributes:
             result = enforce(at, result, instruction.attributes, "the result")
-        values[step.value] = () if result is None else self._sampled(instruction, result)
-        for value in step.last_uses:
-            del values[value]
+        return self._sampled(instruction, result)
 
     def _call(self, at: Context, arguments: list[Datum]) -> Datum:
-        callee = at.instruction.callee
+        callee, result = at.instruction.callee, None
         assert isinstance(callee, Function)
-        if not callee.blocks:
-            at.stop_all(callee.name, Status.CALLED)
-        elif at.depth > _DEEPEST_CALL:
+        if at.depth > _DEEPEST_CALL:
             at.stop_all("calls are nested too deeply", Status.STEP_LIMIT)
-        self._count_step(at)
+        if not callee.name.startswith("llvm."):
+            self._count_step(at)
         if not at.progress.running(at.inputs).any():
+            pass
+        elif callee.blocks:
+            at.progress.work += _WORK_OF_A_CALL
+            result = self.call(at, callee, arguments)
+        else:
+            result = self._outside.call(at, arguments)
+        if result is None:
             return blank(at.instruction.type, len(at.inputs), POISON)
-        return _with_flags(at.instruction, self.call(at, callee, arguments))
+        return phi_or_call_result(at.instruction, result)
 
     def _count_step(self, at: Context, taken: Array = True) -> None:
-        at.progress.steps[at.inputs] += taken & at.progress.running(at.inputs)
-        exhausted = at.progress.steps[at.inputs] > self._step_limit
+        at.progress.steps[at.inputs] += taken * at.progress.running(at.inputs)
+        exhausted = at.progress.steps[at.inputs] > self._limits.steps
+        if at.progress.work > self._limits.work:
+            exhausted |= taken != 0
         at.stop(exhausted, "the step limit is reached", Status.STEP_LIMIT)
 
     def _branch(
@@ -139,15 +191,16 @@ class Execution:
         return taken
 
     def _cross(self, at: Context, edge: Edge, rows: Array, group: _Group) -> _Group:
-        values = {}
+        values, inputs = {}, group.inputs[rows]
+        self._trace.edges[inputs, edge.number] += 1
         for target, source in edge.sources.items():
             value = self._fetch(at, source, group.values)
             if len(rows) < len(group.inputs):
                 value = each_leaf(lambda leaf: rows_of(leaf, rows), value)
             if target is not source and isinstance(target, Instruction):
-                value = self._sampled(target, _with_flags(target, value))
+                value = self._sampled(target, phi_or_call_result(target, value))
             values[target] = value
-        return _Group(group.inputs[rows], values)
+        return _Group(inputs, values)
 
 
 def repeated(value: Datum, count: int) -> Datum:
@@ -155,7 +208,7 @@ def repeated(value: Datum, count: int) -> Datum:
     return each_leaf(lambda leaf: leaf.moved(lambda plane: plane.repeat(count, axis=0)), value)
 
 
-def _with_flags(instruction: Instruction, value: Datum) -> Datum:
+def phi_or_call_result(instruction: Instruction, value: Datum) -> Datum:
     """Applies the fast-math flags of a phi or a call."""
     if instruction.flags & fastmath.VALUE_FLAGS:
         return each_leaf(lambda leaf: fastmath.finish(leaf, instruction.flags), value)

@@ -17,11 +17,16 @@ from ir.interpreter.bits import Array, ones
 from ir.interpreter.integers import NO_FLAGS, Flags
 from ir.interpreter.lanes import Lanes, union
 
-VALUE_FLAGS = frozenset({"nnan", "ninf", "nsz"})
+FLUSHES = "flushes"
+"""Is no flag of IR. A compiler takes subnormal numbers for zeros, and the processor may not."""
+VALUE_FLAGS = frozenset({"nnan", "ninf", "nsz", FLUSHES})
 
 
 def restrict(value: Lanes, flags: Flags) -> Lanes:
-    """Applies `nnan` and `ninf` to an operand or a result."""
+    """Applies `nnan`, `ninf` and `FLUSHES` to an operand or a result."""
+    if FLUSHES in flags:
+        is_tiny = (value.bits & ieee.FORMATS[value.width].infinity) == 0
+        value = value.blurred(is_tiny & ((value.bits & ones(value.width - 1)) != 0))
     if "nnan" in flags and "ninf" in flags:
         infinity = ieee.FORMATS[value.width].infinity
         return value.poisoned((value.greatest & infinity) == infinity)

@@ -8,24 +8,44 @@ import numpy as np
 
 from ir.errors import InputError
 from ir.interpreter.accesses import observable
+from ir.interpreter.aliasing import Tracker
+from ir.interpreter.calls import Call, MathCall
 from ir.interpreter.context import Context
 from ir.interpreter.execution import Execution, repeated
 from ir.interpreter.lanes import Datum, Lanes, leaves_of
 from ir.interpreter.memory import Contents, Memory, Region
+from ir.interpreter.outside import Outside, World
 from ir.interpreter.program import Program
-from ir.interpreter.progress import Progress, Stop
+from ir.interpreter.progress import Limits, Progress, Stop
+from ir.interpreter.solo import Solo
+from ir.interpreter.trace import Trace
+from ir.interpreter.transcription import Script
 from ir.semantics import REFERENCE, Semantics
 from ir.types import LaneType, element_of, lane_count, leaves
 from ir.values import Argument, Function, Instruction
 
 # Bits, unknown bits, marks, and the masks of what was read and written.
 _PLANES_PER_BYTE = 5
+MOST_WORK = 400_000
 
 
 class Outcome:
     """What became of a batch. Each array has an element or a row for each input."""
 
-    def __init__(self, result: tuple[Lanes, ...], progress: Progress, memory: Memory) -> None:
+    def __init__(
+        self,
+        result: tuple[Lanes, ...],
+        progress: Progress,
+        memory: Memory,
+        trace: Trace,
+        calls: list[Call | MathCall],
+    ) -> None:
+        self.trace, self.calls, self.work, self.copied = (
+            trace,
+            calls,
+            progress.work,
+            progress.copied,
+        )
         self._progress = progress
         self.status = progress.status
         self.result = tuple(leaf.poisoned((self.status != 0)[:, None]) for leaf in result)
@@ -34,6 +54,11 @@ class Outcome:
         self.bad_address = progress.bad_address
         self.bad_size = progress.bad_size
         self.bad_alignment = progress.bad_alignment
+
+    def stops(self) -> list[Stop]:
+        """Each one that some input met."""
+        numbers = np.unique(self._progress.stop_numbers[self.status != 0])
+        return [self._progress.stops[number] for number in numbers]
 
     def stop(self, index: int) -> Stop | None:
         """Why an input did not finish, if it did not."""
@@ -55,6 +80,11 @@ class Interpreter:
         self.addresses = self._program.symbols.addresses
         variable_bytes = sum(data.count for data in self._program.variables.values())
         self.bytes_per_input = _PLANES_PER_BYTE * (self._program.local_bytes + variable_bytes)
+        self.bytes_per_input += 4 * len(self._program.destinations)
+        self.destinations = self._program.destinations
+        self.comparisons = self._program.comparisons
+        self.outside_calls = self._program.outside_calls
+        self._scripts: dict[Function, Script] = {}
 
     def initial_regions(self) -> dict[str, Region]:
         """Each global variable, with one row of plain bytes. Padding and undef are zeros."""
@@ -70,8 +100,13 @@ class Interpreter:
         regions: Sequence[Region] = (),
         step_limit: int = 1000,
         rng: np.random.Generator | None = None,
+        *,
+        work_limit: int = MOST_WORK,
+        world: World | None = None,
+        watches: bool = False,
     ) -> Outcome:
-        """With `rng`, each choice that IR leaves open is made at random, and not kept open."""
+        """With `rng`, each choice that IR leaves open is made at random, and not kept open.
+        If it `watches`, the trace has the comparisons too."""
         function = self.function
         if count < 1:
             raise InputError("a batch needs at least one input")
@@ -80,10 +115,18 @@ class Interpreter:
         values = [_fitted(*pair, count) for pair in zip(function.arguments, arguments)]
         progress, memory = Progress(count), Memory(self._with_variables(regions), count)
         entry = Instruction(function.signature.result, "call", [], location=function.location)
-        at = Context(progress, memory, np.arange(count), entry, 0, self._program.semantics)
+        program, limits = self._program, Limits(step_limit, work_limit)
+        tracker = Tracker(program.promises, count) if program.promises.exist else None
+        at = Context(progress, memory, np.arange(count), entry, 0, program.semantics, tracker)
+        trace = Trace(count, len(program.destinations), program.comparisons if watches else ())
         with np.errstate(all="ignore"):
-            result = Execution(self._program, step_limit, rng).call(at, function, values)
-        return Outcome(observable(result, entry.type), progress, memory)
+            outside = Outside(program, world, at, values)
+            if count == 1 and program.has_cycles and not watches:
+                execution: Execution = Solo(program, limits, rng, outside, trace, self._scripts)
+            else:
+                execution = Execution(program, limits, rng, outside, trace)
+            result = execution.call(at, function, values)
+        return Outcome(observable(result, entry.type), progress, memory, trace, outside.calls)
 
     def _with_variables(self, given: Sequence[Region]) -> list[Region]:
         regions = list(given)

@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from ir.interpreter import accesses, bits, fastmath, floats, ieee, integers, vectors
+from ir.interpreter.attributes import enforce_bundles
 from ir.interpreter.context import Context, Operation, flagged, immediate, nothing, pure
-from ir.interpreter.lanes import Lanes, opaque
+from ir.interpreter.lanes import Datum, Lanes, opaque
 from ir.interpreter.progress import Status
 
 _INTEGER_EXTREMES = ("smin", "smax", "umin", "umax")
@@ -74,7 +75,8 @@ def _first_set_lane(at: Context, vector: Lanes, zero_is_poison: Lanes) -> Lanes:
     )
 
 
-def _assume(at: Context, condition: Lanes) -> None:
+def _assume(at: Context, condition: Lanes, *bundled: Datum) -> None:
+    enforce_bundles(at, bundled)
     at.require_known(condition, "the assumption")
     at.stop(condition.bits == 0, "the assumption is false")
 
@@ -152,6 +154,6 @@ INTRINSICS: dict[str, Operation] = {
     **dict.fromkeys(("trap", "debugtrap", "ubsantrap"), _trap),
     **dict.fromkeys(("expect", "expect.with.probability"), _first),
     **dict.fromkeys(("dbg.declare", "dbg.value", "dbg.assign", "dbg.label"), nothing),
-    **dict.fromkeys(("noalias.scope.decl", "donothing", "sideeffect", "prefetch"), nothing),
+    **dict.fromkeys(("donothing", "sideeffect", "prefetch"), nothing),
     **accesses.INTRINSICS,
 }

@@ -16,6 +16,7 @@ LOCALS = range(0x7F00_0000_0000, 0x7FF0_0000_0000)
 
 # Far apart, and by no round number, so that a wild index does not land in a neighbour.
 _LOCAL_SPACING = 0x9E37 << 16
+_NEAR = 1 << 26
 
 
 @dataclass(frozen=True)
@@ -47,26 +48,28 @@ class Contents:
         self.alive = np.ones(count, bool)
 
     def load(self, inputs: Array, offsets: Array, size: int) -> Lanes:
-        _windows(self.read, size)[inputs, offsets] = True
-        return self.bytes.moved(lambda plane: _windows(plane, size)[inputs, offsets])
+        windows(self.read, size)[inputs, offsets] = True
+        return self.bytes.moved(lambda plane: windows(plane, size)[inputs, offsets])
 
     def store(self, inputs: Array, offsets: Array, data: Lanes) -> None:
         def update(old: Array | None, new: Array | None) -> Array | None:
             if old is None and new is None:
                 return None
             if old is None:
-                old = np.zeros(self.read.shape, np.uint8)
+                old = np.zeros(self.read.shape, np.uint8 if new is None else new.dtype)
             elif not old.flags.writeable:
                 old = old.copy()
-            _windows(old, data.count)[inputs, offsets] = 0 if new is None else new
+            windows(old, data.count)[inputs, offsets] = 0 if new is None else new
             return old
 
-        _windows(self.written, data.count)[inputs, offsets] = True
+        windows(self.written, data.count)[inputs, offsets] = True
         self.bytes = Lanes(
             8,
             update(self.bytes.bits, data.bits),
             update(self.bytes.unknown, data.unknown),
             update(self.bytes.marks, None if data.marks is None else data.marks & CONTAGIOUS),
+            update(self.bytes.terms, data.terms),
+            update(self.bytes.factors, data.factors),
         )
 
     def renew(self, inputs: Array) -> None:
@@ -74,7 +77,7 @@ class Contents:
         self.store(inputs, 0, Lanes.blank(8, (1, self.size), UNDEF))
 
 
-def _windows(plane: Array, size: int) -> Array:
+def windows(plane: Array, size: int) -> Array:
     """A view that has, for each input and offset, the `size` bytes from there on."""
     (rows, length), (row_stride, stride) = plane.shape, plane.strides
     shape, strides = (rows, length - size + 1, size), (row_stride, stride, stride)
@@ -98,6 +101,13 @@ class Memory:
         self._sizes = np.array([0, *(each.size for each in self._objects)], np.uint64)
         if (self._starts[:-1] + self._sizes[:-1] > self._starts[1:]).any():
             raise InputError("two regions of memory overlap")
+        # Around each object lies a zone that reaches at most halfway to the next.
+        starts, ends = self._starts.tolist(), (self._starts + self._sizes).tolist()
+        middles = [(end + start + 1) // 2 for end, start in zip(ends, starts[1:])]
+        borders = []
+        for start, end, low, high in zip(starts[1:], ends[1:], middles, [*middles[1:], 2**64]):
+            borders += [max(start - _NEAR, low), min(end + _NEAR, high)]
+        self._borders = np.array(borders, np.uint64)
 
     def allocate(self, key: tuple[int, Hashable], size: int, inputs: Array) -> Contents:
         """A fresh local object for these inputs. The key is the call depth and the owner."""
@@ -119,6 +129,19 @@ class Memory:
         """The number of the nearest object at or below each address, the offset, and its size."""
         numbers = self._starts.searchsorted(addresses, side="right") - 1
         return numbers, addresses - self._starts[numbers], self._sizes[numbers]
+
+    def zones(self, addresses: Array) -> Array:
+        """Odd numbers for the surroundings of objects, and even ones for the space between."""
+        return self._borders.searchsorted(addresses, side="right")
+
+    def zone_around(self, address: int) -> range:
+        zone = int(self.zones(np.uint64(address)))
+        return range(*self._borders[zone - 1 : zone + 1].tolist()) if zone % 2 else range(0)
+
+    def object_around(self, address: int) -> Contents | None:
+        """The end of an object counts as in it."""
+        number, offset, size = self.find(np.uint64(address))
+        return self._objects[number - 1] if number and offset <= size else None
 
     def objects(self, numbers: Array, mask: Array) -> Iterator[tuple[Contents, Array]]:
         """Each object that the masked numbers name, with the positions that name it."""

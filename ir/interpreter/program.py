@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 
 from ir import cfg
 from ir.errors import InputError, UnsupportedError
 from ir.interpreter import flow
-from ir.interpreter.assumptions import assumed_flags, with_flags
+from ir.interpreter.aliasing import Promises
+from ir.interpreter.assumptions import assumed_flags, relaxed
 from ir.interpreter.attributes import copied_size
 from ir.interpreter.constants import LARGEST_OBJECT, Constants, evaluate_alone, require_supported
 from ir.interpreter.context import Operation
 from ir.interpreter.lanes import Datum, leaves_of
+from ir.interpreter.library import math_function
 from ir.interpreter.operations import CONTROL_FLOW, is_intrinsic, operation_for
 from ir.semantics import Semantics
 from ir.types import allocation_size, element_of, lane_count, leaves
 from ir.values import Block, Constant, Function, Instruction, Scalar, Value, Variable
+
+_MOST_COMPARISONS = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +36,7 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Edge:
+    number: int
     target: int
     """A position in the running order."""
     sources: dict[Value, Value]
@@ -48,7 +54,12 @@ class Stage:
 
 class Program:
     def __init__(self, entry: Function, addresses: Mapping[str, int], semantics: Semantics) -> None:
-        self.semantics = semantics
+        self.entry, self.semantics = entry, semantics
+        self.destinations: list[tuple[Function, Block]] = []
+        """Where each edge leads. A function's entry has one too."""
+        self.entrances: dict[Function, int] = {}
+        self.outside_calls: list[Instruction] = []
+        self.has_cycles = False
         self.symbols = Constants(addresses, semantics)
         self.constants: dict[Value, Datum] = {}
         self.stages: dict[Function, list[Stage]] = {}
@@ -60,12 +71,24 @@ class Program:
             function = self._pending.pop()
             if function not in self.stages:
                 self.stages[function] = self._prepare(function)
+        self.promises = Promises(list(self.stages))
+        self.comparisons = list(islice(self._comparisons(), _MOST_COMPARISONS))
         # An initializer may mention more globals, which lengthens the list as it is read.
         self.variables = {
             symbol: self.symbols.initial_bytes(symbol)
             for symbol in self.symbols.globals
             if isinstance(symbol, Variable)
         }
+
+    def _comparisons(self) -> Iterator[Instruction]:
+        for stage in (stage for stages in self.stages.values() for stage in stages):
+            for each in (step.value for step in stage.steps):
+                if each.opcode in ("icmp", "fcmp") and (parts := leaves(each.operands[0].type)):
+                    yield from [each] * (element_of(parts[0][1]).bits <= 64)
+
+    def _edge_to(self, function: Function, block: Block) -> int:
+        self.destinations.append((function, block))
+        return len(self.destinations) - 1
 
     def _prepare(self, function: Function) -> list[Stage]:
         if function.error is not None:
@@ -89,17 +112,20 @@ class Program:
         except UnsupportedError as error:
             raise UnsupportedError(error.message, error.location or location) from None
 
+        self.entrances[function] = self._edge_to(function, order[0])
+        self.has_cycles |= any(loops.values())
+        copies = relaxed(function, self.assumed[function])
         live_in, live_out = flow.liveness(order)
         positions = {block: position for position, block in enumerate(order)}
 
         def edge(source: Block, target: Block) -> Edge:
             sources = {value: value for value in live_in[target]}
             sources.update(flow.phi_sources(source, target).items())
-            return Edge(positions[target], sources)
+            return Edge(self._edge_to(function, target), positions[target], sources)
 
         return [
             Stage(
-                _steps(block, live_out[block], self.assumed[function]),
+                _steps(block, live_out[block], copies),
                 block.instructions[-1],
                 [edge(block, successor) for successor in block.successors],
             )
@@ -112,7 +138,7 @@ class Program:
             if isinstance(operand, Constant) and operand not in self.constants:
                 require_supported(operand.type)
                 self.constants[operand] = self.symbols.value(operand)
-        if is_intrinsic(instruction):
+        if _has_operation(instruction):
             self._try_intrinsic(instruction)
         elif instruction.opcode == "call":
             self._admit_call(instruction)
@@ -142,7 +168,10 @@ class Program:
             types = tuple(operand.type for operand in call.operands[: len(callee.arguments)])
             if (call.type, types) != (callee.signature.result, callee.signature.parameters):
                 raise UnsupportedError(f"the call does not match the type of @{callee.name}")
+            self.has_cycles |= callee in self.assumed
             self._pending.append(callee)
+        else:
+            self.outside_calls.append(call)
 
     def _admit_alloca(self, alloca: Instruction, in_loop: bool) -> None:
         counts = [operand.bits for operand in alloca.operands if isinstance(operand, Scalar)]
@@ -159,7 +188,15 @@ class Program:
         self.local_bytes += size
 
 
-def _steps(block: Block, live_out: set[Value], assumed: frozenset[str]) -> list[Step]:
+def _has_operation(call: Instruction) -> bool:
+    """The other intrinsics stand for functions of libm."""
+    callee = call.callee
+    return is_intrinsic(call) and not (isinstance(callee, Function) and math_function(callee))
+
+
+def _steps(
+    block: Block, live_out: set[Value], copies: dict[Instruction, Instruction]
+) -> list[Step]:
     live = live_out | flow.variables_in(block.instructions[-1].operands)
     steps = []
     for instruction in reversed(block.instructions[:-1]):
@@ -167,8 +204,8 @@ def _steps(block: Block, live_out: set[Value], assumed: frozenset[str]) -> list[
             break
         last_uses = flow.variables_in([instruction, *instruction.operands]) - live
         live |= last_uses
-        is_call = instruction.opcode == "call" and not is_intrinsic(instruction)
-        relaxed = with_flags(instruction, assumed)
-        operation = None if is_call else operation_for(relaxed)
-        steps.append(Step(instruction, relaxed, operation, list(last_uses)))
+        is_call = instruction.opcode == "call" and not _has_operation(instruction)
+        copy = copies.get(instruction, instruction)
+        operation = None if is_call else operation_for(copy)
+        steps.append(Step(instruction, copy, operation, list(last_uses)))
     return steps[::-1]

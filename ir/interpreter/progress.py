@@ -28,12 +28,25 @@ class Stop(NamedTuple):
     reason: str
     """For `Status.CALLED`, the callee's name."""
     location: Location | None
+    is_certain: bool = False
+    """Whether it is undefined behaviour for every input that gets there."""
+
+
+class Limits(NamedTuple):
+    steps: int
+    """Backward branches and calls, for each input."""
+    work: int
+    """For the batch, as `Progress.work` counts it."""
 
 
 class Progress:
     """An input counts as finished until something stops it. Only its first stop is kept."""
 
     def __init__(self, count: int) -> None:
+        self.work = 0
+        """About how many operations on the whole batch it has taken."""
+        self.copied = np.zeros(count, np.uint64)
+        """The bytes that block operations have moved or set."""
         self.status = np.zeros(count, np.uint8)
         self.steps = np.zeros(count, np.int64)
         self.stop_numbers = np.zeros(count, np.intp)

@@ -116,7 +116,14 @@ def bitcast(value: Lanes, width: int, count: int | None = None) -> Lanes:
         for mark in (POISON, UNDEF):
             if (marked := value.marked(mark)).any():
                 marks = union(marks, (recut(spread(marked, value.width)) != 0) * mark)
-    return Lanes(width, recut(value.bits), unknown, marks)
+    result = Lanes(width, recut(value.bits), unknown, marks)
+    if value.terms is not None or value.factors is not None:
+        # A compiler may see through a store and reload, so a fast-math chain goes on past them.
+        sources = np.minimum(np.arange(lanes) * width // value.width, value.count - 1)
+        result.terms, result.factors = (
+            None if plane is None else plane[:, sources] for plane in (value.terms, value.factors)
+        )
+    return result
 
 
 def as_bytes(value: Lanes) -> Lanes:

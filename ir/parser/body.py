@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from ir import intrinsics, keywords
 from ir.alias import SCOPE_DECLARATION
 from ir.intervals import exact_bounds
+from ir.limits import MAX_ALIGNMENT
 from ir.parser.lexer import is_name, name_of
 from ir.parser.metadata import MetadataReader
 from ir.parser.values import OPERATIONS
@@ -22,6 +23,7 @@ from ir.types import (
 )
 from ir.values import (
     Argument,
+    Attributes,
     Block,
     Function,
     Instruction,
@@ -310,11 +312,11 @@ class BodyReader:
             call.argument_attributes.append(reader.attributes())
             call.operands.append(self._metadata() if type_ is METADATA else self._value(type_))
         call.attributes.update(reader.attributes())
+        signature = FunctionType(call.type, tuple(operand.type for operand in call.operands))
         if reader.peek() == "[":
             if name != "llvm.assume":
                 raise reader.unsupported("operand bundles are not supported")
-            reader.bracketed()
-        signature = FunctionType(call.type, tuple(operand.type for operand in call.operands))
+            self._bundles(call)
         if isinstance(written, FunctionType):
             if not intrinsics.accepts(written, signature):
                 raise reader.error(f"the arguments do not match the type {written}", start)
@@ -329,6 +331,25 @@ class BodyReader:
         ):
             self.obstacle = "a call with a metadata node for an argument"
         return call
+
+    def _bundles(self, call: Instruction) -> None:
+        """What one says of a pointer in constants is also noted as an attribute of that operand."""
+        reader = self.reader
+        reader.expect("[")
+        while reader.more("]", not call.bundles):
+            tag, operands = reader.string(), list[Value]()
+            reader.expect("(")
+            while reader.more(")", not operands):
+                operands.append(self._operand())
+            attributes: list[Attributes] = [{} for _ in operands]
+            match tag, operands:
+                case "align", [_, Scalar(bits=align)] if align.bit_count() == 1:
+                    attributes[0][tag] = min(align, MAX_ALIGNMENT)
+                case "dereferenceable", [Value(PointerType()), Scalar(bits=size)] if size:
+                    attributes[0][tag] = size
+            call.bundles += ((tag, len(operands)),)
+            call.operands += operands
+            call.argument_attributes += attributes
 
     def _intrinsic(self, name: str, signature: FunctionType, position: int) -> Value:
         """An intrinsic needs no declaration, and one name with no suffix may serve many types."""

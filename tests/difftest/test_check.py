@@ -355,7 +355,7 @@ def test_a_loop_over_negative_numbers_gets_negative_counts(source):
 
 
 def test_a_long_loop_gets_fewer_inputs(monkeypatch):
-    monkeypatch.setattr(batches, "MOST_STEPS", 0)
+    monkeypatch.setattr(batches, "_LEAST_WORK", 8000)
     monkeypatch.setattr(batches, "_LARGEST_BATCH", 8)
     verdict = check_function(*build(counting(0, 1, 1000), "mov eax, edi"), inputs=100)
     assert (verdict.verdict, verdict.inputs) == ("pass", 32)

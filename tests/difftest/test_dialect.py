@@ -25,6 +25,9 @@ define i32 @f(ptr captures(none) initializes((0, 16)) %p, ptr %q, <4 x float> %v
   %n = call range(i32 0, 9) i32 @pure(ptr @table) memory(argmem: read, errnomem: write)
   %slot = alloca %pair
   store volatile i32 %n, ptr %slot
+  %size = zext i32 %n to i64
+  call void @llvm.assume(i1 true) ["align"(ptr %p, i64 32), "dereferenceable"(ptr %q, i64 %size)]
+  call void @llvm.assume(i1 true) ["separate_storage"(ptr %p, ptr %q)]
   %c = icmp eq i32 %n, 3
   %s = select i1 %c, i32 5, i32 %n, !prof !5
   br i1 %c, label %a, label %b, !prof !{!"branch_weights", !"expected", i32 2000, i32 1}
@@ -106,4 +109,5 @@ def test_memory_effects_are_respelled(version, effects, expected):
 def test_promises_take_their_older_forms():
     text = adapted(RECENT, 16)
     assert "ptr nocapture %p" in text and "!range !{i32 0, i32 9}" in text
+    assert '[ "align"(ptr %p, i64 32), "ignore"(' in text
     assert '!{!"branch_weights", i32 2000, i32 1}' in text

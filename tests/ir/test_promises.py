@@ -1,7 +1,8 @@
-"""What the interpreter makes of metadata that promises something about a loaded value."""
+"""What the interpreter makes of metadata that makes promises about a value, and of bundles."""
 
 import pytest
 
+from ir.interpreter import Status
 from tests.ir.interpreter.running import BUFFER, answers, run
 
 
@@ -35,3 +36,28 @@ def test_a_pointer_to_too_few_bytes_is_undefined():
     values, outside = [BUFFER, BUFFER + 16, 0], "the access is out of bounds"
     assert loaded("ptr", 8, "!dereferenceable !{i64 9}", values) == [BUFFER, outside, outside]
     assert loaded("ptr", 8, "!dereferenceable_or_null !{i64 9}", values) == [BUFFER, outside, 0]
+
+
+@pytest.mark.parametrize(
+    ("bundle", "kept", "broken"),
+    [
+        ('"align"(ptr %p, i64 16)', (BUFFER + 16, 0), (BUFFER + 8, 0)),
+        ('"align"(ptr %p, i32 16, i64 %n)', (BUFFER + 20, 4), (BUFFER + 16, 4)),
+        ('"align"(ptr %p, i64 %n)', (0, 3), (BUFFER, 3)),
+        ('"cold"(), "nonnull"(ptr %p)', (BUFFER, 0), (0, 0)),
+        ('"dereferenceable"(ptr %p, i64 8)', (BUFFER + 24, 0), (BUFFER + 25, 0)),
+        ('"dereferenceable"(ptr %p, i64 %n)', (0, 0), (BUFFER, 33)),
+        ('"dereferenceable_or_null"(ptr %p, i64 %n)', (0, 40), (BUFFER, 40)),
+        ('"separate_storage"(ptr %p, ptr %q)', (BUFFER, 0), (BUFFER, BUFFER + 8)),
+        ('"noundef"(i64 %doubled)', (0, 1), (0, 1 << 63)),
+    ],
+)
+def test_an_input_that_breaks_a_bundle_is_undefined(bundle, kept, broken):
+    text = f"""define i8 @f(ptr %p, i64 %n) {{
+      %q = inttoptr i64 %n to ptr
+      %doubled = shl nuw i64 %n, 1
+      call void @llvm.assume(i1 true) [ {bundle} ]
+      ret i8 7
+    }}"""
+    good, bad = (run(text, [p], [n], memory=bytes(32)) for p, n in (kept, broken))
+    assert answers(good) == [7] and bad.stop(0).status == Status.UNDEFINED

@@ -13,16 +13,20 @@ from difftest.emulator.aarch64.driver import RESTORE_X16, SAVED_X17, STATE_TO_X1
 from difftest.emulator.backend import Ending, Translation, guest_label
 from difftest.emulator.errors import UnsupportedInstruction
 from difftest.emulator.image import Image, Instruction
+from difftest.emulator.probes import Probes
 
 _TARGET, _STEPS_LEFT = in_state(layout.SCRATCH.start + 8), in_state(layout.STEPS_LEFT)
-_BORROW = f"msr tpidr_el0, x16; {STATE_TO_X16}; str x17, {SAVED_X17}"
+_SAVE_X16 = "msr tpidr_el0, x16"
+_BORROW = f"{_SAVE_X16}; {STATE_TO_X16}; str x17, {SAVED_X17}"
 _GIVE_BACK = f"ldr x17, {SAVED_X17}; {RESTORE_X16}"
 _COUNT_STEP = (
     f"ldr x17, {_STEPS_LEFT}; sub x17, x17, #1; str x17, {_STEPS_LEFT};"
     "cbnz x17, .more; b timeout; .more:"
 )
 _ADR_X16_PAST_TWO_INSTRUCTIONS = (0x1000_0070).to_bytes(4, "little")
+_SKIP_ONE_IF_EQUAL = (0x5400_0040).to_bytes(4, "little")
 
+_COMPARED = re.compile(r"([wx]\d+), ([wx]\d+|#\w+)(?:, lsl #(\d+))?")
 _CONDITIONAL = re.compile(r"b\.\w\w|[ct]bn?z")
 _HINTS = ("nop", "bti", "yield", "dmb", "dsb", "isb", "prfm", "prfum", "paciasp", "autiasp")
 REFUSED = re.compile(
@@ -37,8 +41,8 @@ _CHANGES_SP = re.compile(r"^w?sp,|\[sp.*\](!|, )")
 _KEEPS_SP_ALIGNED = re.compile(r"(^sp, sp, |\[sp, |\[sp\], )#-?0x\w*0(\]!|, lsl #12)?$")
 
 
-def translate(image: Image) -> Translation:
-    return _Translator(image).translate()
+def translate(image: Image, probes: Probes) -> Translation:
+    return _Translator(image, probes).translate()
 
 
 def _is_data_processing_or_memory(instruction: Instruction) -> bool:
@@ -52,8 +56,8 @@ def _target(instruction: Instruction) -> int:
 
 
 class _Translator:
-    def __init__(self, image: Image) -> None:
-        self.image = image
+    def __init__(self, image: Image, probes: Probes) -> None:
+        self.image, self.probes = image, probes
         self.code = AArch64Code()
         self.starts = range(image.address, image.address + len(image.code), 4)
         self.may_misalign_sp = any(
@@ -64,7 +68,11 @@ class _Translator:
     def translate(self) -> Translation:
         for instruction in self.image.instructions:
             self.code.emit(f"{guest_label(instruction.address)}:")
+            self._mark(instruction, "before")
+            self._record_operands(instruction)
             self._translate(instruction)
+            self._mark_if_equal(instruction)
+            self._mark(instruction, "after")
         self._jump(self.starts.stop, 0)
         self._emit_dispatch()
         driver = {"abandon": layout.DRIVER, "returned": layout.DRIVER + 4}
@@ -87,6 +95,7 @@ class _Translator:
         elif _CONDITIONAL.fullmatch(mnemonic):
             code.items.append(with_distance(mnemonic, instruction.encoding, 8))
             code.emit(f"b after_{instruction.address}")
+            self._mark(instruction, "taken")
             self._jump(_target(instruction), instruction.address)
             code.emit(f"after_{instruction.address}:")
         elif mnemonic in ("ret", "br", "blr"):
@@ -106,6 +115,37 @@ class _Translator:
             code.items.append(instruction.encoding)
         else:
             raise UnsupportedInstruction(str(instruction))
+
+    def _mark(self, instruction: Instruction, way: str) -> None:
+        if address := self.probes.mark(instruction, way):
+            self.code.emit(_SAVE_X16, constant("x16", address), "strb wzr, [x16]", RESTORE_X16)
+
+    def _mark_if_equal(self, instruction: Instruction) -> None:
+        if self.probes.mark(instruction, "equal"):
+            self.code.items.append(_SKIP_ONE_IF_EQUAL)
+            self.code.emit(f"b apart_{instruction.address}")
+            self._mark(instruction, "equal")
+            self.code.emit(f"apart_{instruction.address}:")
+
+    def _record_operands(self, instruction: Instruction) -> None:
+        address = self.probes.operands(instruction)
+        found = address and _COMPARED.match(instruction.operands)
+        if not (address and found) or re.search(r"[wx]1[67]\b", instruction.operands):
+            return
+        first, second, shift = found.groups()
+        via = f"{first[0]}17"
+        if second.startswith("#"):
+            value = constant("x17", int(second[1:], 0) << int(shift or 0))
+        else:
+            value = f"mov {second[0]}17, {second}"
+        self.code.emit(
+            _BORROW,
+            value,
+            f"neg {via}, {via}" * instruction.mnemonic.endswith("cmn"),
+            f"{constant('x16', address)}; str {first}, [x16]; str {via}, [x16, #8]",
+            STATE_TO_X16,
+            _GIVE_BACK,
+        )
 
     def _load_literal(self, instruction: Instruction, size: int) -> None:
         """The image is read-only and out of reach, so the literal is copied beside the load."""

@@ -13,10 +13,11 @@ from difftest.emulator import layout
 from difftest.emulator.backend import Ending, Translation, guest_label
 from difftest.emulator.errors import UnsupportedInstruction
 from difftest.emulator.image import Image, Instruction
+from difftest.emulator.probes import Probes
 from difftest.emulator.x86 import avx, floats, integer, sse, x87, xop
 from difftest.emulator.x86.code import CONDITIONS, JUMP_BYTES, X86Code, with_absolute_address
 from difftest.emulator.x86.emitter import LANE_BYTES, Emitter
-from difftest.emulator.x86.operands import Operand, absolute, parse_operand
+from difftest.emulator.x86.operands import GENERAL_NAMES, Operand, absolute, parse_operand
 from difftest.emulator.x86.promotion import choose_homes, promote
 from difftest.emulator.x86.scratch import (
     RESTORE_FLAGS,
@@ -44,13 +45,13 @@ def base_mnemonic(instruction: Instruction) -> str:
     return mnemonic
 
 
-def translate(image: Image) -> Translation:
-    return _Translator(image).translate()
+def translate(image: Image, probes: Probes) -> Translation:
+    return _Translator(image, probes).translate()
 
 
 class _Translator:
-    def __init__(self, image: Image) -> None:
-        self.image = image
+    def __init__(self, image: Image, probes: Probes) -> None:
+        self.image, self.probes = image, probes
         self.code = X86Code()
         self.starts = [instruction.address for instruction in image.instructions]
         self.is_start = set(self.starts)
@@ -59,7 +60,11 @@ class _Translator:
     def translate(self) -> Translation:
         for instruction in self.image.instructions:
             self.code.emit(f"{guest_label(instruction.address)}:")
+            self._mark(instruction, "before")
+            self._record_operands(instruction)
             self._translate(instruction)
+            self._mark_if_equal(instruction)
+            self._mark(instruction, "after")
         self._jump(self.image.address + len(self.image.code), 0)
         self._emit_dispatch()
         self._emit_endings()
@@ -90,6 +95,26 @@ class _Translator:
         else:
             raise UnsupportedInstruction(str(instruction))
 
+    def _mark(self, instruction: Instruction, way: str) -> None:
+        if address := self.probes.mark(instruction, way):
+            self.code.emit(f"mov {absolute(address, 1)}, 0")
+
+    def _mark_if_equal(self, instruction: Instruction) -> None:
+        if address := self.probes.mark(instruction, "equal"):
+            self.code.emit(f"jne .apart; mov {absolute(address, 1)}, 0; .apart:")
+
+    def _record_operands(self, instruction: Instruction) -> None:
+        if not (address := self.probes.operands(instruction)):
+            return
+        operands = _operands(instruction, "cmp")
+        size = operands[0].size
+        for number, operand in enumerate(operands):
+            slot, via = absolute(address + 8 * number, size), GENERAL_NAMES[size][1]
+            if operand.kind == "general":
+                self.code.emit(f"mov {slot}, {operand}")
+            else:
+                self.code.emit(_SAVE_RCX, f"mov {via}, {operand}; mov {slot}, {via}", _RESTORE_RCX)
+
     def _branch(self, instruction: Instruction, mnemonic: str, operands: list[Operand]) -> None:
         emit = self.code.emit
         push = f"push {instruction.end}" if mnemonic == "call" else ""
@@ -106,6 +131,7 @@ class _Translator:
         else:
             opposite = CONDITIONS[CONDITIONS.index(mnemonic[1:]) ^ 1]
             emit(f"j{opposite} after_{instruction.address}")
+            self._mark(instruction, "taken")
             self._jump(operands[0].value, instruction.address)
             emit(f"after_{instruction.address}:")
 

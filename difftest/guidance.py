@@ -1,0 +1,119 @@
+"""Keeps the inputs that do something new, and breeds from them.
+
+What is new is an edge of the IR, taken once, twice or more; an outcome of a comparison; or a branch
+of the machine code. The rarer an input's features are, the more children it has.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from difftest.coverage import Coverage
+from difftest.generate import InputMaker
+from difftest.mutation import Layout, Mutator, Parent
+from difftest.trial import Runner, Trial
+from ir.interpreter import Status
+from ir.interpreter.bits import Array
+from ir.interpreter.trace import EQUAL
+
+_ROUND = 512
+_MOST_PARENTS = 512
+_COUNT_CLASSES = np.array([0, 1, 2, 4, 8, 8, 8, 8, 16], np.uint8)
+_PATIENCE, _PATIENCE_IF_UNREACHED = 2, 5
+_URGENT = 8.0
+
+
+class Search:
+    def __init__(self, runner: Runner, maker: InputMaker, coverage: Coverage, seed: int) -> None:
+        self._runner, self._maker, self._coverage, self._seed = runner, maker, coverage, seed
+        self._rng = np.random.default_rng([seed, 3])
+        self._layout = Layout(maker, maker.make(1))
+        self._mutator = Mutator(
+            self._layout, maker.sampler.integers(), runner.survey.most_trips, seed
+        )
+        self._parents: list[Parent] = []
+        self._features: list[Array] = []
+        self._hits: Array = 0
+        """How many inputs have had each feature."""
+        self._equal: Array = False
+        self._urgency: list[float] = []
+        self._limits = maker.limits
+
+    def trials(self, inputs: int, work: int, largest: int) -> Iterator[Trial]:
+        """Until there is nothing new for a while, or it has used so many inputs or so much work."""
+        idle, maker = 0, self._maker
+        while inputs > 0 and work > 0:
+            count = min(_ROUND, inputs, largest)
+            rows = self._layout.rows(maker.make(-(-count // 8) if self._parents else count))
+            rows = (
+                np.vstack([rows, self._children(count - len(rows))]) if len(rows) < count else rows
+            )
+            trial = self._runner.run(
+                self._layout.inputs(rows), self._seed, self._limits, watches=True
+            )
+            yield trial
+            inputs, work = inputs - count, work - trial.work
+            idle = 0 if self._keep(trial, rows) else idle + 1
+            is_done = self._coverage.is_complete
+            if idle >= (_PATIENCE if is_done else _PATIENCE_IF_UNREACHED):
+                return
+            if is_done and not self._runner.survey.has_loops:
+                return
+
+    def _children(self, count: int) -> Array:
+        rarity = np.array([(1 / self._hits[each]).sum() for each in self._features])
+        chosen = self._rng.choice(len(rarity), (count, 2), p=rarity / rarity.sum()).tolist()
+        pairs = ((self._parents[a], self._parents[b]) for a, b in chosen)
+        data = b"".join(self._mutator.child(a, b, self._urgency) for a, b in pairs)
+        return np.frombuffer(data, np.uint8).reshape(count, len(data) // count)
+
+    def _keep(self, trial: Trial, rows: Array) -> bool:
+        """Of the inputs that have a new feature, keeps those with the fewest steps."""
+        features, made, operands, equal = _observations(trial)
+        unseen, before = self._hits == 0, len(self._parents)
+        self._hits = self._hits + features.sum(axis=0)
+        unseen = unseen & (self._hits > 0)
+        if not before:
+            # A round lasts as long as its slowest input, which is often one that never ends.
+            steps = int(trial.expected.steps[trial.rows].max(initial=0)) + 32
+            self._limits = self._limits._replace(steps=min(self._limits.steps, steps))
+        self._equal = self._equal | equal.any(axis=0)
+        self._urgency = np.where(self._equal, 1.0, _URGENT).tolist()
+        candidates = features[:, unseen].any(axis=1).nonzero()[0]
+        for row in candidates[np.argsort(trial.expected.steps[candidates], kind="stable")].tolist():
+            if (features[row] & unseen).any() and len(self._parents) < _MOST_PARENTS:
+                unseen &= ~features[row]
+                read = [each.read[row] for each in trial.expected.memory]
+                sites = made[row].nonzero()[0].tolist()
+                comparisons = [(site, *operands[row, site].tolist()) for site in sites]
+                self._parents.append(
+                    Parent(rows[row].tobytes(), self._layout.stretches(read), comparisons)
+                )
+                self._features.append(features[row].nonzero()[0])
+        return len(self._parents) > before
+
+
+def _observations(trial: Trial) -> tuple[Array, Array, Array, Array]:
+    """For each input: its features; and for the comparisons on both sides, whether it made them,
+    their operands, and whether those were ever equal."""
+    trace, count = trial.expected.trace, trial.inputs.count
+    classes = _COUNT_CLASSES[np.minimum(trace.edges, len(_COUNT_CLASSES) - 1)]
+    bits = [classes & 1 << bit != 0 for bit in range(5)]
+    bits += [trace.outcomes & 1 << bit != 0 for bit in range(3)]
+    made, operands, equal = trace.outcomes != 0, trace.operands, trace.outcomes & EQUAL != 0
+    if trial.probes is not None:
+        marks = np.zeros((count, trial.probes.count), bool)
+        pairs = np.zeros((count, len(trial.probes.equalities), 2), np.uint64)
+        if trial.recorded is not None:
+            marks[trial.rows], pairs[trial.rows] = trial.recorded
+        bits.append(marks)
+        made, operands = np.hstack([made, pairs.any(axis=2)]), np.hstack([operands, pairs])
+        equal = np.hstack([equal, marks[:, trial.probes.equalities]])
+    # Without branches between them, only this shows that more of a conjunction holds.
+    now_equal = (made & (operands[:, :, 0] == operands[:, :, 1])).sum(axis=1)
+    bits.append(now_equal[:, None] > np.arange(min(made.shape[1], 16)))
+    # An input that is skipped may still be on the way to one that is not.
+    is_finished = (trial.expected.status == Status.FINISHED)[:, None]
+    return np.hstack([np.hstack(bits) & is_finished, classes != 0]), made, operands, equal

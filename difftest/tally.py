@@ -1,0 +1,104 @@
+"""Adds up what came of a check's batches."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from difftest.coverage import Coverage
+from difftest.findings import Verdict
+from difftest.trial import Trial, describe_stop
+from ir.interpreter import Lanes
+from ir.interpreter.bits import Array, ones
+from ir.interpreter.context import rows_of
+from ir.interpreter.lanes import UNDEF
+
+
+@dataclass
+class Tally:
+    function: str
+    target: str
+    coverage: Coverage
+    inputs: int = 0
+    guided: int = 0
+    """They count towards nothing else, unless no generated input was compared."""
+    guided_compared: float = 0
+    finished: int = 0
+    total: int = 0
+    compared: int = 0
+    most_steps: int = 0
+    watches_memory: bool = False
+    stops: Counter[str] = field(default_factory=Counter)
+
+    is_all_free: bool = True
+    """Whether each input had undefined behaviour for sure, or results that IR leaves free."""
+    rests_on_math: bool = False
+
+    def add(self, trial: Trial, is_guided: bool = False) -> Trial:
+        self.coverage.add(trial)
+        steps = trial.expected.steps[trial.rows][trial.compared > 0]
+        self.most_steps = max(self.most_steps, int(steps.max(initial=0)))
+        self.rests_on_math |= trial.rests_on_math
+        if is_guided:
+            self.guided += trial.inputs.count
+            self.guided_compared += float((trial.compared / trial.total.clip(1)).sum())
+            return trial
+        self.inputs += trial.inputs.count
+        self.finished += len(trial.rows)
+        self.total += int(trial.total.sum())
+        self.compared += int(trial.compared.sum())
+        self.watches_memory |= bool(trial.inputs.buffers)
+        if not self.compared:
+            stops = map(trial.expected.stop, range(min(trial.inputs.count, 64)))
+            self.stops.update(describe_stop(stop) for stop in stops if stop)
+            self.is_all_free &= _is_free(trial)
+        return trial
+
+    def verdict(self) -> Verdict:
+        skipped = self.inputs - self.finished
+        # A function that is meant to leave its buffers alone can be seen to do so.
+        share = self.compared / self.total if self.total else self.watches_memory and not skipped
+        compared = share * self.finished / self.inputs
+        compared = compared or self.guided_compared / (self.inputs + self.guided)
+        return Verdict(
+            self.function,
+            self.target,
+            "pass" if compared else "inconclusive",
+            self.inputs,
+            compared,
+            None if compared else self._why_nothing(),
+            skipped=skipped,
+            most_steps=self.most_steps,
+            guided=self.guided,
+            unreached=tuple(self.coverage.unreached_blocks()) if compared else (),
+            allows_anything=not compared and self.is_all_free and self.coverage.has_entered_all,
+        )
+
+    def _why_nothing(self) -> str:
+        if self.rests_on_math:
+            return "the machine code makes other calls to libm, and every result rests on those"
+        if self.total and self.is_all_free:
+            return "all that it returns or stores is poison or undef"
+        if self.total and not self.stops:
+            return "all that it returns or stores is poison, undef, or has too many right values"
+        if not self.stops:
+            return "it returns nothing and stores nothing"
+        which = "every input that could store something" if self.finished else "every input"
+        return f"{which} is skipped, most for {self.stops.most_common(1)[0][0]}"
+
+
+def _is_free(trial: Trial) -> bool:
+    expected = trial.expected
+    if any(not stop.is_certain for stop in expected.stops()):
+        return False
+    parts: list[tuple[Lanes, Array]] = [(leaf, True) for leaf in expected.result]
+    parts += [
+        (each.bytes, each.written[trial.rows])
+        for each in expected.memory[: len(trial.inputs.buffers)]
+    ]
+    for value, counts in parts if len(trial.rows) else ():
+        value = rows_of(value, trial.rows)
+        is_free = value.poison | value.marked(UNDEF) & (value.unknown_bits == ones(value.width))
+        if (counts & ~is_free).any():
+            return False
+    return True

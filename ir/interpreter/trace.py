@@ -1,0 +1,34 @@
+"""Where each input of a batch went, and what it compared on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ir.interpreter.bits import Array
+from ir.interpreter.lanes import Lanes
+from ir.values import Instruction
+
+HELD, FAILED, EQUAL = 1, 2, 4
+
+
+class Trace:
+    """Arrays have a row for each input."""
+
+    def __init__(self, count: int, edges: int, comparisons: Sequence[Instruction]) -> None:
+        self.edges = np.zeros((count, edges), np.uint32)
+        """How often each edge was taken."""
+        self.watched = {each: number for number, each in enumerate(comparisons)}
+        self.outcomes = np.zeros((count, len(comparisons)), np.uint8)
+        """For each comparison, a mask of `HELD`, `FAILED` and `EQUAL`, over all lanes and times."""
+        self.operands = np.zeros((count, len(comparisons), 2), np.uint64)
+        """Those of one lane, the last time."""
+
+    def compared(self, site: Instruction, inputs: Array, a: Lanes, b: Lanes, held: Array) -> None:
+        number = self.watched[site]
+        outcomes = (FAILED - held).astype(np.uint8) | (a.bits == b.bits) * np.uint8(EQUAL)
+        self.outcomes[inputs, number] |= np.bitwise_or.reduce(outcomes, axis=1)
+        lanes = np.arange(len(inputs)), inputs % a.count
+        self.operands[inputs, number, 0] = a.bits[lanes]
+        self.operands[inputs, number, 1] = b.bits[lanes]
