@@ -39,6 +39,7 @@ from ir.types import align_up, allocation_size, leaves
 from ir.values import Function, Module
 
 _INPUTS_TO_CONFIRM = 8
+_STEPS_TO_SHOW = 20_000
 _STEPS_IN_ROUTINES = 16384
 """Another compiler may divide wide lanes, or convert them, a bit at a time."""
 
@@ -56,6 +57,12 @@ def _tracer(image: Image) -> Machine | None:
     with suppress(UnsupportedInstruction):
         return Machine(image)
     return None
+
+
+def _most_steps(expected: Outcome, rows: Array) -> int:
+    """An input that the interpreter gave up on is run only to be shown."""
+    steps = expected.steps[rows]
+    return int(np.where(expected.status[rows], steps.clip(max=_STEPS_TO_SHOW), steps).max())
 
 
 class Runs(Protocol):
@@ -191,7 +198,7 @@ class Harness:
         batch, script = self._batch(chosen, seed, expected, rows), None
         if self._callees.numbers or (expected.calls and self.program.convention):
             script = Script(self._callees, expected.calls, rows, inputs.count, seed)
-            steps = batch.step_limit + script.most_steps(int(expected.steps[rows].max()))
+            steps = batch.step_limit + script.most_steps(_most_steps(expected, rows))
             regions = list(batch.regions)
             regions.insert(len(inputs.buffers), Region(SCRIPT, script.data))
             batch = replace(batch, regions=regions, step_limit=steps)
@@ -244,7 +251,7 @@ class Harness:
             regions.append(Region(address, random_bytes(np.random.default_rng(seed), 1, size)))
             registers[places.result_pointer] = np.array([[address]], np.uint64).view(np.uint8)
         # Machine code may branch backwards where IR does not: by its layout, or to copy a block.
-        steps, per_step = int(expected.steps[rows].max()) + 1, 256 + len(self.survey.instructions)
+        steps, per_step = _most_steps(expected, rows) + 1, 256 + len(self.survey.instructions)
         if self.image.tested.stop < self.image.address + len(self.image.code):
             per_step += _STEPS_IN_ROUTINES
         elif self.program.file is not None:

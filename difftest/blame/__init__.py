@@ -55,6 +55,7 @@ class Inquiry:
         self._module, self._backend, self._example, self._engine = module, backend, example, engine
         harness = self._harness(backend.program)
         trial = run_in(harness, example.args, example.buffers, example.seed)
+        self._calls_out = bool(trial.expected.calls)
         self._timeline = Timeline(harness, trial, backend.code)
 
     def _harness(self, program: Program) -> Harness:
@@ -65,6 +66,9 @@ class Inquiry:
 
     def blame(self) -> tuple[Blame | None, Run]:
         """With the run whose values it shows."""
+        if self._calls_out:
+            why = "the input calls an outside function, which the DAGs cannot be run with"
+            return Blame(None, None, why), self.last_run()
         if found := self._timeline.blame():
             return found
         timeline, backend, example = self._timeline, self._backend, self._example

@@ -276,7 +276,7 @@ def test_right_code_gets_no_blame(file, feature):
             harness = Harness(module, function, backend.program)
         except dagsim.UnsupportedError:
             continue
-        maker = InputMaker(module, harness.interpreter, harness.survey, 0)
+        maker = InputMaker(module, harness, 0)
         if example := next(examples(harness, maker, 0), None):
             assert backend.blame(example)[0] is None, function.name
             tried += 1
