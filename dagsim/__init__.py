@@ -10,9 +10,9 @@ for checked in dagsim.check_module(module, options):
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from dagsim.compiling import InternalError, Options, Output, compile_module, list_rules
+from dagsim.compiling import InternalError, Output, compile_module, list_rules
 from dagsim.files import read_module
-from dagsim.targets import TargetFlags
+from dagsim.options import Options, TargetFlags
 from ir.errors import InputError, UnsupportedError
 from ir.parser import parse_module
 

@@ -12,10 +12,9 @@ from dataclasses import replace
 
 from dagsim.checking import DEFAULT_INPUTS, Checked, Checks, check_module, command_line
 from dagsim.commands import require_contents
-from dagsim.compiling import Options
 from dagsim.files import read_module, write_output
 from dagsim.messages import BAD_INPUT, FAULT, MISMATCH, SUCCESS, Reporter, printable
-from dagsim.targets import TargetFlags
+from dagsim.options import Options, TargetFlags
 from difftest.findings import Verdict
 from difftest.report import format_verdict
 from ir.errors import InputError

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from dagsim.compiling import InternalError, Options
+from dagsim.compiling import InternalError
+from dagsim.options import Options, TargetFlags
 from dagsim.sources import Source, only_source, sources_of
-from dagsim.targets import ALL_TARGETS, TargetFlags, exactly
+from dagsim.targets import ALL_TARGETS, exactly
 from ir.errors import InputError
 from ir.values import Function, Module
 

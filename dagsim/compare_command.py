@@ -11,9 +11,9 @@ from dagsim.check_command import progress, status_of
 from dagsim.checking import DEFAULT_INPUTS
 from dagsim.commands import only_module
 from dagsim.comparing import Comparison, compare_module, llc_source, ratios
-from dagsim.compiling import Options
 from dagsim.files import write_output
 from dagsim.messages import Reporter, printable
+from dagsim.options import Options
 from difftest.llc.listings import Listing
 from ir.errors import InputError
 from ir.printer import quote_name

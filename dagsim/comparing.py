@@ -13,7 +13,8 @@ from statistics import geometric_mean
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dagsim.checking import DEFAULT_INPUTS, check_module
-from dagsim.compiling import Compiler, InternalError, Options
+from dagsim.compiling import Compiler, InternalError
+from dagsim.options import Options
 from dagsim.targets import Choice
 from ir.errors import InputError
 from ir.values import Function, Module

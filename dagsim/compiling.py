@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import gc
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal, TypeVar
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeVar
 
 from dag.places import Places
 from dag.rules import Rewrite, Rewriter, Rule
-from dagsim.targets import ALL_TARGETS, Choice, TargetFlags, check_names, choose
+from dagsim.options import Options, TargetFlags
+from dagsim.targets import ALL_TARGETS, Choice, check_names, choose
 from ir.errors import InputError, UnsupportedError
 from ir.layout import require_layout
 from ir.values import Function, Module
@@ -27,39 +27,6 @@ if TYPE_CHECKING:
     from transforms.instcombine.rules import Rule as PassRule
 
 AnyRule = TypeVar("AnyRule", bound="Rule | PassRule")
-
-
-@dataclass(frozen=True)
-class Options:
-    """What to compile, and for which machine."""
-
-    target: TargetFlags = field(default_factory=TargetFlags)
-    functions: tuple[str, ...] = ()
-    """With none, every function that the file defines."""
-    disabled_rules: tuple[str, ...] = ()
-    unsound_rules: tuple[str, ...] = ()
-    llc: str | tuple[str, ...] | None = None
-    """A command, with any flags, whose code is run or checked in place of dagsim's; or several."""
-    object_file: str | tuple[str, ...] | None = None
-    """Likewise, the path of an ELF object that holds the code."""
-    engine: Literal["unicorn", "native"] = "unicorn"
-    passes: str | None = None
-    """IR passes to run first, as `opt` spells them."""
-    force_vector_width: int | None = None
-    tail_fold: bool = False
-
-    @property
-    def llcs(self) -> tuple[str, ...]:
-        return _several(self.llc)
-
-    @property
-    def object_files(self) -> tuple[str, ...]:
-        return _several(self.object_file)
-
-
-def _several(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
-    every = (given,) if isinstance(given, str | os.PathLike) else given or ()
-    return tuple(map(os.fspath, every))
 
 
 class InternalError(Exception):

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from dagsim.compiling import Compiler, Failure, InternalError, Options
-from dagsim.targets import TargetFlags, choose
+from dagsim.compiling import Compiler, Failure, InternalError
+from dagsim.options import Options, TargetFlags
+from dagsim.targets import choose
 from ir.errors import InputError
 from ir.layout import require_layout
 from ir.values import Function, Module

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from dagsim.compiling import Compiler, Failure, InternalError, Options, Output
+from dagsim.compiling import Compiler, Failure, InternalError, Output
+from dagsim.options import Options
 from ir.errors import InputError
 from ir.values import Module
 from isel.pipeline import MACHINE_PHASES, PHASES

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from dagsim.checking import DEFAULT_INPUTS
-from dagsim.compiling import Compiler, Failure, Options
+from dagsim.compiling import Compiler, Failure
+from dagsim.options import Options
 from ir.errors import InputError
 from ir.values import Module
 

@@ -9,10 +9,10 @@ from argparse import Namespace
 from collections import Counter
 
 from dagsim.check_command import progress, status_of
-from dagsim.compiling import Options
 from dagsim.files import write_output
 from dagsim.hunting import Fuzzed, fuzz
 from dagsim.messages import Reporter, printable, say
+from dagsim.options import Options
 from dagsim.sources import only_source
 from ir.errors import InputError
 from ir.values import Module

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagsim.checking import DEFAULT_INPUTS, check_module, command_line
-from dagsim.compiling import Options
 from dagsim.files import write_new
 from dagsim.messages import printable
+from dagsim.options import Options
 from dagsim.sources import only_source
 from ir.errors import InputError, UnsupportedError
 from ir.parser import parse_module

@@ -9,9 +9,9 @@ from collections import Counter
 from dagsim.check_command import status_of
 from dagsim.checking import DEFAULT_INPUTS
 from dagsim.commands import finish, only_module
-from dagsim.compiling import Options
 from dagsim.messages import BAD_INPUT, SUCCESS, Reporter, say
 from dagsim.optimizing import DEFAULT_VSCALE, Verified, optimize_module
+from dagsim.options import Options
 from ir.printer import quote_name
 
 

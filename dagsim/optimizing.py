@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagsim.checking import DEFAULT_INPUTS
-from dagsim.compiling import Compiler, Failure, InternalError, Options, Output, chosen_functions
+from dagsim.compiling import Compiler, Failure, InternalError, Output, chosen_functions
+from dagsim.options import Options
 from dagsim.pipelines import pipeline_for
 from dagsim.targets import check_names
 from ir.errors import InputError, UnsupportedError

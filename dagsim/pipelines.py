@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dagsim.compiling import Options, enabled_rules
+from dagsim.compiling import enabled_rules
+from dagsim.options import Options
 from ir.printer import quote_name
 from ir.values import Function, Module
 

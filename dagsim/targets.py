@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
 from aarch64 import features as aarch64_features
+from dagsim.options import TargetFlags
 from ir.errors import InputError, Location, UnsupportedError
 from ir.values import Function, Module
 from isel.features import FeatureSet
@@ -57,47 +58,6 @@ _ARCHITECTURES = (
     _Architecture("x86-64", ("x86_64", "x86_64h", "amd64"), x86_features.FEATURES, _x86),
     _Architecture("aarch64", ("aarch64", "arm64", "arm64e"), aarch64_features.FEATURES, _aarch64),
 )
-
-
-@dataclass(frozen=True)
-class TargetFlags:
-    """llc's `-mtriple`, `-mcpu`, `-mattr` and `-march`. With none, and none in the file, the target
-    is x86-64 with SSE2."""
-
-    triple: str | None = None
-    cpu: str | None = None
-    """For the functions that have no `"target-cpu"`."""
-    features: tuple[str, ...] | None = None
-    """`avx2`, `+avx2` or `-fma`. They are applied after a function's `"target-features"`."""
-    arch: str | None = None
-    """Replaces the first part of the triple."""
-
-    @staticmethod
-    def of(flags: Mapping[str, str | None]) -> TargetFlags:
-        """From the values of llc's flags, by name."""
-        listed = filter(None, map(str.strip, (flags.get("mattr") or "").split(",")))
-        triple, cpu, arch = (flags.get(name) or None for name in ("mtriple", "mcpu", "march"))
-        return TargetFlags(triple, cpu, tuple(listed) or None, arch)
-
-    @property
-    def changes(self) -> tuple[str, ...]:
-        given = filter(None, self.features or ())
-        return tuple(x.lower() if x[0] in "+-" else f"+{x.lower()}" for x in given)
-
-    def then(self, later: TargetFlags) -> TargetFlags:
-        """As on one command line."""
-        return TargetFlags(
-            later.triple or self.triple,
-            later.cpu or self.cpu,
-            (*(self.features or ()), *(later.features or ())) or None,
-            later.arch or self.arch,
-        )
-
-    def triple_for(self, module: Module) -> str | None:
-        triple = self.triple or module.triple
-        if self.arch:
-            triple = f"{self.arch}-{(triple or '').partition('-')[2] or 'unknown-linux-gnu'}"
-        return triple and re.sub("^x86-64", "x86_64", triple)
 
 
 class Choice(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dagsim.compiling import Options
+from dagsim.options import Options
 from dagsim.sources.base import Source
 from dagsim.sources.own import OwnSource
 from ir.errors import InputError

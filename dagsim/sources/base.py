@@ -5,7 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
-from dagsim.compiling import Compiler, Options
+from dagsim.compiling import Compiler
+from dagsim.options import Options
 from dagsim.targets import label_of
 from ir.errors import UnsupportedError
 from ir.printer import quote_name

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dagsim.compiling import Compiler, Options
+from dagsim.compiling import Compiler
+from dagsim.options import Options, TargetFlags
 from dagsim.sources.foreign import ForeignSource
-from dagsim.targets import Choice, TargetFlags
+from dagsim.targets import Choice
 from difftest.llc import Request, find_llc
 from difftest.llc.dialect import layout_of
 from difftest.program import Program

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dagsim.compiling import Compiler, Options
+from dagsim.compiling import Compiler
 from dagsim.files import read_bytes
+from dagsim.options import Options
 from dagsim.sources.foreign import ForeignSource
 from dagsim.targets import Choice
 from difftest.elf.reader import MAX_OBJECT_BYTES, read_object

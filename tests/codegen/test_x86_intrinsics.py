@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from dagsim.compiling import Compiler, Options
+from dagsim.compiling import Compiler
+from dagsim.options import Options
 from ir.errors import UnsupportedError
 from ir.interpreter import supported_intrinsics
 from ir.parser import parse_module
