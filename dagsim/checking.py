@@ -63,6 +63,7 @@ def run_function(
     """Each argument is a typed constant, such as `<2 x i32> <i32 1, i32 -7>` or `ptr @NAME`."""
     from difftest import run
     from difftest.emulator import EmulatorError
+    from difftest.emulator.encoders import encoder
 
     source = only_source(module, options or Options(), "run")
     functions = source.compiler.functions()
@@ -71,6 +72,7 @@ def run_function(
             len(functions) > 5
         )
         raise InputError(f"choose one function with --function: {names or 'the file defines none'}")
+    encoder().require()
     program, engine = source.program(functions[0]), source.options.engine
     try:
         return run.run_function(module, functions[0], program, args, buffers, seed, engine)
@@ -145,8 +147,11 @@ def check_module(
     blame: bool = True,
 ) -> Checks:
     """Verdicts come in the order of the file, and do not depend on `jobs`."""
+    from difftest.emulator.encoders import encoder
+
     if inputs < 1 or jobs < 1 or seed < 0:
         raise InputError("inputs and jobs must be at least 1, and the seed must not be negative")
+    encoder().require()
     given = options or Options()
 
     @cache

@@ -1,4 +1,4 @@
-"""Text to bytes. Keystone is often wrong in silence, so Capstone checks what it gives."""
+"""Text to bytes. An encoder can be wrong in silence, so Capstone checks what it gives."""
 
 from __future__ import annotations
 
@@ -6,34 +6,25 @@ import re
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
 
-import keystone
-
+from difftest.emulator.encoders import encoder
 from difftest.emulator.errors import AssemblyError
 from difftest.emulator.image import Architecture, Image, Instruction, decode, padded
 from difftest.emulator.layout import IMAGE
 
-_NAME = re.compile(r"\b[A-Za-z_]\w*")
 _LABEL = re.compile(r"([A-Za-z_]\w*):\s*")
 _NUMBER = re.compile(r"([+-]?)\s*\b(0x[0-9a-fA-F]+|[1-9]\d*)\b")
 _COMMENT = {"x86-64": "#", "aarch64": "//"}
 _DATA_DIRECTIVES = (".p2align", ".byte", ".short", ".long", ".quad", ".zero")
 _START, _CODE_END = "__image_start", "__code_end"
 
-# Keystone gives these an EVEX prefix. Each has a twin whose opcode is one less.
-_EVEX_TWINS = {"vcvtss2si": "vcvttss2si", "vcvtsd2si": "vcvttsd2si", "vextractps": "vpextrd"}
-_NEED_WIDTH_SUFFIX = ("vcvtpd2ps", "vcvtpd2dq", "vcvttpd2dq")
-
 
 @dataclass
 class _Source:
     code: list[str] = field(default_factory=list)
-    """Instructions and their labels, as Keystone needs them spelled."""
+    """Instructions and their labels."""
     data: list[str] = field(default_factory=list)
     instructions: list[str] = field(default_factory=list)
-    """As they were written."""
     labels: list[str] = field(default_factory=list)
 
 
@@ -57,9 +48,7 @@ def assemble(
         *(f".quad {label}" for label in asked),
         *(f".set {name}, {_START} + {at - start}" for name, at in outside.items()),
     ]
-    encoded = _keystone(architecture, lines, start)
-    if encoded is None:
-        raise _first_error(architecture, source, {*source.labels, *outside})
+    encoded = encoder().encode(architecture, lines, start)
     table = len(encoded) - 8 * len(asked)
     *addresses, code_end = struct.unpack_from(f"<{len(asked)}Q", encoded, table)
     symbols = {**dict(zip(source.labels, addresses)), **outside}
@@ -67,7 +56,7 @@ def assemble(
     decoded = _decode_each(architecture, encoded[:size], start, source.instructions)
     for written, instruction in zip(source.instructions, decoded):
         _check_target(written, instruction, symbols)
-    code = b"".join(map(_mend_opcode, source.instructions, decoded))
+    code = b"".join(_encodings(source.instructions, decoded))
     return Image(
         architecture, prelude + code, encoded[size:table], symbols, tested=range(start, code_end)
     )
@@ -75,26 +64,12 @@ def assemble(
 
 def encode_each(architecture: Architecture, instructions: Sequence[str]) -> list[bytes]:
     """The bytes of each instruction, the first being at address 0. There are no labels."""
-    encoded = _keystone(architecture, instructions, 0)
-    if encoded is None:
-        raise _first_error(architecture, _Source(instructions=list(instructions)), set())
-    return [each.encoding for each in _decode_each(architecture, encoded, 0, instructions)]
+    encoded = encoder().encode(architecture, instructions, 0)
+    return _encodings(instructions, _decode_each(architecture, encoded, 0, instructions))
 
 
-@cache
-def _assembler(architecture: Architecture) -> Any:
-    # Setting `syntax` or `sym_resolver` would make it read every number as hexadecimal.
-    if architecture == "x86-64":
-        return keystone.Ks(keystone.KS_ARCH_X86, keystone.KS_MODE_64)
-    return keystone.Ks(keystone.KS_ARCH_ARM64, keystone.KS_MODE_LITTLE_ENDIAN)
-
-
-def _keystone(architecture: Architecture, lines: Sequence[str], address: int) -> bytes | None:
-    try:
-        encoded, _ = _assembler(architecture).asm("\n".join(lines), address, as_bytes=True)
-    except keystone.KsError:
-        return None
-    return bytes(encoded or b"")
+def _encodings(written: Sequence[str], decoded: Sequence[Instruction]) -> list[bytes]:
+    return [encoder().mend(text, each.encoding) for text, each in zip(written, decoded)]
 
 
 def _read(architecture: Architecture, text: str) -> _Source:
@@ -123,34 +98,24 @@ def _read(architecture: Architecture, text: str) -> _Source:
             elif not earlier.startswith(".p2align"):
                 raise AssemblyError(f"`{earlier}`: data must come after all instructions")
         source.data.clear()
+        _check_address(architecture, statement)
         source.instructions.append(statement)
-        source.code.append(_respell(architecture, statement))
+        source.code.append(statement)
+    if len(set(source.labels)) < len(source.labels):
+        raise AssemblyError("a label is defined twice")
     return source
 
 
-def _respell(architecture: Architecture, statement: str) -> str:
-    """Avoids the spellings that Keystone gets wrong or dies on."""
+def _check_address(architecture: Architecture, statement: str) -> None:
+    """Keystone gets these wrong or dies on them. They are refused everywhere, for one dialect."""
     mnemonic, _, operands = statement.partition(" ")
     if architecture == "aarch64":
         if mnemonic == "adrp" or ":" in operands:
             raise AssemblyError(f"`{statement}`: use `adr` or a literal load for an address")
-        return statement
-    if mnemonic in _NEED_WIDTH_SUFFIX and "xmmword" in operands:
-        mnemonic += "x"
-    if address := re.search(r"\[(.*)\]", operands):
+    elif address := re.search(r"\[(.*)\]", operands):
         displacement = sum(int(sign + digits, 0) for sign, digits in _NUMBER.findall(address[1]))
         if not -(2**31) <= displacement < 2**31 and mnemonic != "movabs":
             raise AssemblyError(f"`{statement}`: the displacement does not fit in 32 bits")
-        operands = re.sub(r"\[\s*(\w+)\s*\+\s*rsp\b", r"[rsp + \1", operands)
-    return f"{_EVEX_TWINS.get(mnemonic, mnemonic)} {operands}"
-
-
-def _mend_opcode(written: str, instruction: Instruction) -> bytes:
-    if written.partition(" ")[0] not in _EVEX_TWINS:
-        return instruction.encoding
-    encoding = bytearray(instruction.encoding)
-    encoding[2 if encoding[0] == 0xC5 else 3] += 1
-    return bytes(encoding)
 
 
 def _decode_each(
@@ -171,15 +136,3 @@ def _check_target(written: str, instruction: Instruction, symbols: Mapping[str, 
     target = instruction.operands.rpartition(" ")[2].lstrip("#")
     if label in symbols and target.startswith("0x") and int(target, 16) != symbols[label]:
         raise AssemblyError(f"`{written}` cannot reach its label, which may be misaligned")
-
-
-def _first_error(architecture: Architecture, source: _Source, labels: set[str]) -> AssemblyError:
-    """Keystone does not say where it failed, so each statement is tried alone."""
-    for statement in [*source.instructions, *source.data]:
-        if statement.endswith(":"):
-            continue
-        used = sorted(labels.intersection(_NAME.findall(statement.partition(" ")[2])))
-        alone = [*(f"{label}:" for label in used), _respell(architecture, statement)]
-        if _keystone(architecture, alone, 0) is None:
-            return AssemblyError(f"cannot assemble `{statement}`")
-    return AssemblyError("cannot assemble: a label is defined twice, or is out of reach")

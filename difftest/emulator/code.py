@@ -21,6 +21,8 @@ class Jump(NamedTuple):
     size: int
     encode: Callable[[int], bytes]
     """Given the distance from the start of the jump to its label."""
+    model: str | None = None
+    """A line whose encoding `encode` needs. It is made with the others, in one run."""
 
 
 class Code(ABC):
@@ -79,7 +81,8 @@ class Code(ABC):
         known = self._encodings
         if len(known) > _MOST_KEPT_ENCODINGS:
             known.clear()
-        new = list({line: 0 for line in self.items if isinstance(line, str) and line not in known})
+        lines = (item.model if isinstance(item, Jump) else item for item in self.items)
+        new = list({line: 0 for line in lines if isinstance(line, str) and line not in known})
         if new:
             for line, encoding in zip(new, encode_each(self.architecture, new)):
                 known[line] = self.make_movable(line, encoding)

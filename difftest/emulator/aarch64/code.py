@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
-
-from difftest.emulator.assembler import encode_each
 from difftest.emulator.code import Code, Jump
 
 # Where the distance lies in an instruction, in words: its lowest bit, and its width.
@@ -29,11 +26,6 @@ def constant(register: str, value: int) -> str:
     return f"movz {register}, #{part}, lsl #{shift}" + "".join(keeps)
 
 
-@cache
-def _jump_to_itself(head: str) -> bytes:
-    return encode_each("aarch64", [f"{head} #0"])[0]
-
-
 class AArch64Code(Code):
     architecture = "aarch64"
 
@@ -41,4 +33,5 @@ class AArch64Code(Code):
         mnemonic = head.partition(" ")[0]
         if mnemonic not in _JUMPS:
             return None
-        return Jump(label, 4, lambda to: with_distance(mnemonic, _jump_to_itself(head), to))
+        model = f"{head} #0"
+        return Jump(label, 4, lambda to: with_distance(mnemonic, self._encodings[model], to), model)

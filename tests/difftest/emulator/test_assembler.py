@@ -1,10 +1,34 @@
-"""Keystone's faults are avoided or reported, never passed on."""
+"""Each encoder gives the same code. Keystone's faults are avoided or reported, never passed on."""
 
 import struct
 
 import pytest
 
-from difftest.emulator import GLOBALS, AssemblyError, UnsupportedInstruction, assemble, decode
+from difftest.emulator import (
+    GLOBALS,
+    AssemblyError,
+    UnsupportedInstruction,
+    assemble,
+    assembler,
+    decode,
+)
+from difftest.emulator.assembler import encode_each
+from difftest.emulator.encoders import llvm
+from ir.errors import UnsupportedError
+
+
+@pytest.fixture(autouse=True, params=["keystone", "llvm"])
+def each_encoder(request, monkeypatch):
+    if request.param == "keystone":
+        pytest.importorskip("keystone", reason="needs Keystone", exc_type=ImportError)
+        from difftest.emulator.encoders import keystone as chosen
+    else:
+        chosen = llvm
+        try:
+            chosen.require()
+        except UnsupportedError:
+            pytest.skip("needs llvm-mc or clang")
+    monkeypatch.setattr(assembler, "encoder", lambda: chosen)
 
 
 def listing(architecture, text):
@@ -65,6 +89,12 @@ def test_forms_that_keystone_gets_wrong(text):
     (instruction,) = assemble("x86-64", text).instructions
     assert str(instruction) == text
     assert instruction.encoding[0] in (0xC4, 0xC5)
+
+
+def test_lines_are_encoded_one_by_one():
+    lines = ["movaps xmm1, xmmword ptr [rip + 4096]", "ret"]
+    assert encode_each("x86-64", lines) == [bytes.fromhex("0f280d00100000"), b"\xc3"]
+    assert encode_each("aarch64", ["nop", "ret"]) == [b"\x1f\x20\x03\xd5", b"\xc0\x03\x5f\xd6"]
 
 
 def test_rsp_is_not_lost():
