@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
 from bisect import bisect_right
 
 from ir.errors import InputError, Location, UnsupportedError
 from ir.limits import MAX_FILE_BYTES, MAX_NESTING
+from ir.parser.pasted import blank, unwrapped
 
 _TOKEN = re.compile(
     r'[%@$!c]?"[^"]*":?|[%@!#^+]?[-\w$.\\]+(?:(?<=[eEpP])\+\d+)?:?|;.*|\S', re.ASCII
@@ -15,6 +16,7 @@ _TOKEN = re.compile(
 _BLOCK_COMMENT = re.compile(r'"[^"\n]*"|;[^\n]*|(/\*.*?(?:\*/|\Z))', re.DOTALL)
 _CODE = re.compile(r'^(?:[^";]+|"[^"]*"?)*')
 _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
 _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
@@ -26,20 +28,20 @@ def decode(source: str | bytes, file: str) -> str:
     data = source.encode("utf-8", "replace") if isinstance(source, str) else source
     if data.startswith(_BITCODE):
         raise InputError(f"{file} is LLVM bitcode; turn it into textual IR with llvm-dis")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    else:
-        text = _as_text(data.removeprefix(codecs.BOM_UTF8))
+    try:
+        # JSON tells the forms of Unicode apart as any text that starts in ASCII can. A byte that
+        # is not UTF-8 is carried along, since a string may hold it.
+        text = data.decode(json.detect_encoding(data), "surrogateescape")
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is a binary file, or damaged UTF-16") from None
     if "\0" in text or text.startswith("\x7fELF"):
         raise InputError(f"{file} is a binary file, not textual LLVM IR")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _as_text(data: bytes) -> str:
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("latin-1")
+def _escaped(text: str) -> str:
+    """With IR's spelling for each byte that is not UTF-8, so that it can be written again."""
+    return _RAW_BYTE.sub(lambda byte: f"\\{ord(byte[0]) & 0xFF:02X}", text)
 
 
 def string_bytes(token: str) -> bytes:
@@ -51,8 +53,12 @@ def string_bytes(token: str) -> bytes:
 def name_of(token: str) -> str:
     """The name in `%x`, `@"x y"`, `"x"` or the label `x:`."""
     if '"' in token:
-        return _as_text(string_bytes(token))
+        return _RAW_BYTE.sub(_as_letter, string_bytes(token).decode(errors="surrogateescape"))
     return token[:-1] if token[-1] == ":" else token[1:]
+
+
+def _as_letter(byte: re.Match[str]) -> str:
+    return chr(ord(byte[0]) & 0xFF)
 
 
 def is_name(token: str, sigil: str) -> bool:
@@ -64,7 +70,7 @@ def is_string(token: str) -> bool:
 
 
 def _blank_comment(match: re.Match[str]) -> str:
-    return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
+    return blank(match[0]) if match[1] else match[0]
 
 
 class Cursor:
@@ -77,7 +83,7 @@ class Cursor:
         self._depth = 0
         if "/*" in text:
             text = _BLOCK_COMMENT.sub(_blank_comment, text)
-        self._lines = text.rstrip().split("\n")
+        self._lines = unwrapped(text, file).rstrip().split("\n")
         self._first_tokens: list[int] = []
         self._columns: dict[int, list[int]] = {}
         for line in self._lines:
@@ -85,7 +91,7 @@ class Cursor:
             found = _TOKEN.findall(line)
             if found and found[-1][0] == ";":
                 found.pop()
-            self.tokens += found
+            self.tokens += found if line.isascii() else map(_escaped, found)
         self._end = len(self.tokens)
         self.tokens += [""] * 4
 
@@ -95,7 +101,7 @@ class Cursor:
             return Location(self.file, len(self._lines), len(self._lines[-1]) + 1, self._lines[-1])
         row = bisect_right(self._first_tokens, position) - 1
         line, index = self._lines[row], position - self._first_tokens[row]
-        if index == 0:
+        if index == 0 and line.isascii():
             return Location(self.file, row + 1, line.index(self.tokens[position]) + 1, line)
         if row not in self._columns:
             self._columns[row] = [match.start() + 1 for match in _TOKEN.finditer(line)]
@@ -107,9 +113,9 @@ class Cursor:
             return "".join(self.tokens[start:end])
         first, last = self.location(start), self.location(end - 1)
         lines = self._lines[first.line - 1 : last.line]
-        lines[-1] = lines[-1][: last.column - 1 + len(self.tokens[end - 1])]
+        lines[-1] = lines[-1][: last.column - 1] + self.tokens[end - 1]
         lines[0] = lines[0][first.column - 1 :]
-        return "\n".join(_CODE.findall(line)[0].rstrip() for line in lines)
+        return _escaped("\n".join(_CODE.findall(line)[0].rstrip() for line in lines))
 
     def error(self, message: str, position: int | None = None) -> InputError:
         return InputError(message, self.location(position))
