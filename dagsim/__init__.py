@@ -1,7 +1,7 @@
 """dagsim's public API. The other packages that it installs are its own business.
 
 module = dagsim.read_module("kernel.ll")
-options = dagsim.Options(dagsim.TargetFlags(features=("avx2",)))
+options = dagsim.Options(dagsim.TargetFlags(features="avx2"))
 print(dagsim.compile_module(module, options).text)
 for checked in dagsim.check_module(module, options):
     print(checked.verdict.to_json())

@@ -13,7 +13,7 @@ from dagsim import foreign_flags
 from dagsim.files import read_bytes
 from difftest import hexadecimal
 from ir.errors import InputError
-from isel.features import nearest
+from ir.suggestions import nearest
 
 _MAX_BUFFER_TEXT = 3 * hexadecimal.MAX_BYTES
 """Two digits and a space for each byte."""
@@ -96,7 +96,7 @@ def _command_parser(command: str) -> _Parser:
     add(
         "--mattr", action="append", metavar="FEATURE,…", help="such as avx2, or +avx2,-fma, or neon"
     )
-    add("--mcpu", metavar="NAME", help="such as haswell")
+    add("--mcpu", metavar="NAME", help="such as haswell, or native")
     add("-o", dest="output", default="-", metavar="OUT", help="write the results here")
     add("--debug", action="store_true", help="show the traceback of an error")
     if command == "compile":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -54,13 +54,16 @@ def command_line(command: str, file: str, options: Options) -> str:
 
 def run_function(
     module: Module,
-    args: Sequence[str] = (),
+    args: Iterable[object] = (),
     options: Options | None = None,
     *,
-    buffers: Mapping[str, bytes] | None = None,
+    buffers: Mapping[str, object] | None = None,
     seed: int = 0,
 ) -> RunResult:
-    """Each argument is a typed constant, such as `<2 x i32> <i32 1, i32 -7>` or `ptr @NAME`."""
+    """Each argument is a number, a list or an array, which is read by its parameter's type; or a
+    typed constant, such as `<2 x i32> <i32 1, i32 -7>` or `ptr @NAME`. Buffers are bytes or arrays.
+    """
+    from dagsim.values import spell
     from difftest import run
     from difftest.emulator import EmulatorError
     from difftest.emulator.encoders import encoder
@@ -74,8 +77,9 @@ def run_function(
         raise InputError(f"choose one function with --function: {names or 'the file defines none'}")
     encoder().require()
     program, engine = source.program(functions[0]), source.options.engine
+    texts, memory = spell(functions[0], args, buffers or {})
     try:
-        return run.run_function(module, functions[0], program, args, buffers, seed, engine)
+        return run.run_function(module, functions[0], program, texts, memory, seed, engine)
     except EmulatorError as error:
         raise InternalError.of(error) from error
 

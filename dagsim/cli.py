@@ -49,15 +49,12 @@ def _target(flags: Namespace) -> dagsim.TargetFlags:
 
 
 def _options(flags: Namespace) -> dagsim.Options:
-    disabled, unsound = (
-        tuple(",".join(x).split(",")) if x else () for x in (flags.disable_rule, flags.unsound)
-    )
     optional = ("engine", "passes", "force_vector_width", "tail_fold")
     given = {name: value for name, value in vars(flags).items() if name in optional}
     for name, flag in (("llc", "llc"), ("object_file", "object")):
-        given[name] = tuple(vars(flags).get(flag, ())) or None
-    functions = tuple(vars(flags).get("function", ()))
-    return dagsim.Options(_target(flags), functions, disabled, unsound, **given)
+        given[name] = vars(flags).get(flag)
+    functions = vars(flags).get("function")
+    return dagsim.Options(_target(flags), functions, flags.disable_rule, flags.unsound, **given)
 
 
 def _compile(flags: Namespace, reporter: Reporter) -> None:

@@ -14,9 +14,9 @@ from dagsim.options import Options, TargetFlags
 from dagsim.targets import ALL_TARGETS, Choice, check_names, choose
 from ir.errors import InputError, UnsupportedError
 from ir.layout import require_layout
+from ir.suggestions import nearest
 from ir.values import Function, Module
 from isel import assembly, machine
-from isel.features import nearest
 from isel.pipeline import Compiled, compile_function, rules_for
 from isel.translate import CodegenError
 from isel.variables import Variables

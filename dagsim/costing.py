@@ -12,8 +12,8 @@ from dagsim.options import Options, TargetFlags
 from dagsim.targets import choose
 from ir.errors import InputError
 from ir.layout import require_layout
+from ir.suggestions import nearest
 from ir.values import Function, Module
-from isel.features import nearest
 
 if TYPE_CHECKING:
     from isel.target import Target

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from dagsim.checking import DEFAULT_INPUTS
@@ -19,8 +19,8 @@ def explore_module(
     module: Module,
     options: Options | None = None,
     *,
-    args: Sequence[str] = (),
-    buffers: Mapping[str, bytes] | None = None,
+    args: Iterable[object] = (),
+    buffers: Mapping[str, object] | None = None,
     inputs: int = DEFAULT_INPUTS,
     seed: int = 0,
 ) -> Page:
@@ -34,7 +34,7 @@ def explore_module(
         raise InputError("only dagsim's own code can be explored")
     if not (functions := compiler.functions()):
         raise InputError(f"there is nothing to explore: {module.file} defines no function")
-    given = Given(args, buffers or {}, inputs, seed)
+    given = Given([args] if isinstance(args, str) else list(args), buffers or {}, inputs, seed)
     studies = [study(compiler, function, given) for function in functions]
     return Page(
         render(module.file, [describe_function(each) for each in studies]),

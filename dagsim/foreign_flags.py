@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 from ir.errors import InputError
-from isel.features import nearest
+from ir.suggestions import nearest
 
 _IGNORED_SWITCHES = """verify-machineinstrs disable-peephole asm-verbose disable-post-ra fast-isel
     global-isel enable-misched x86-experimental-vector-widening-legalization opaque-pointers
@@ -65,5 +65,7 @@ def dismiss(words: Sequence[str], own: Iterable[str], has_objects: bool) -> list
                 raise InputError(f"only --{name}={' or '.join(values)} is supported, not '{value}'")
         elif name not in (*_IGNORED_SWITCHES, *_IGNORED_SETTINGS, *_LIBERTIES):
             if not re.fullmatch(r"O[0-3]?", name):
-                raise InputError(f"unknown flag '{word}'{nearest(f'--{name}', own)}")
+                llcs = (*_IGNORED_SWITCHES, *_IGNORED_SETTINGS, *_LIBERTIES, *_HONOURED)
+                known = [*own, *(f"-{each}" for each in llcs)]
+                raise InputError(f"unknown flag '{word}'{nearest(name, known)}")
     return files

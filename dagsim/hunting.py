@@ -94,10 +94,12 @@ def reduce_function(
     """Shrinks the first function that goes wrong. The text is meant to be saved as `file`."""
     from difftest import reduce
 
-    checker, verdicts = _Checker(options or Options(), inputs, seed), []
-    if checker.options.object_files:
+    options = options or Options()
+    if options.object_files:
         raise InputError("an object cannot be reduced, since each step has to be compiled")
-    for function in only_source(module, checker.options, "reduce").compiler.functions():
+    source = only_source(module, options, "reduce")
+    checker, verdicts = _Checker(source.options, inputs, seed), []
+    for function in source.compiler.functions():
         verdicts.append(checker(module, function))
         if verdicts[-1].verdict in ("mismatch", "error"):
             reduced = reduce.reduce_function(module, function, verdicts[-1], checker)
@@ -124,8 +126,7 @@ def fuzz(
     options = options or Options()
     if options.functions or options.object_files:
         raise InputError("fuzz writes its own functions, so it takes no names and no object")
-    _require_working(options, seed, jobs)
-    checker = _Checker(options, _INPUTS_WHILE_FUZZING, seed)
+    checker = _Checker(_working(options, seed, jobs), _INPUTS_WHILE_FUZZING, seed)
     numbers = itertools.count() if count is None else range(count)
     start, saved = time.monotonic(), dict[str, Path]()
     task = partial(attempt, seed, check=checker)
@@ -154,16 +155,17 @@ def fuzz(
                 return
 
 
-def _require_working(options: Options, seed: int, jobs: int) -> None:
+def _working(options: Options, seed: int, jobs: int) -> Options:
     """Flags with which not even the simplest function can be checked would waste the campaign."""
     module = parse_module("define i32 @f(i32 %a) {\n  ret i32 %a\n}\n", "<generated>")
-    only_source(module, options, "fuzz")
+    options = only_source(module, options, "fuzz").options
     [checked] = check_module(module, options, inputs=1, seed=seed, jobs=jobs, blame=False)
     if checked.verdict.verdict == "unsupported":
         error = checked.error
         raise UnsupportedError(
             error.message if isinstance(error, InputError) else checked.verdict.reason or ""
         )
+    return options
 
 
 def _save(report: Callable[[str], str], wanted: Path) -> Path:

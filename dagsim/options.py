@@ -4,36 +4,54 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
+from ir.errors import InputError
 from ir.values import Module
 
+Names: TypeAlias = str | Iterable[str] | None
+Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, init=False)
 class TargetFlags:
     """llc's `-mtriple`, `-mcpu`, `-mattr` and `-march`. With none, and none in the file, the target
     is x86-64 with SSE2."""
 
-    triple: str | None = None
-    cpu: str | None = None
+    triple: str | None
+    cpu: str | None
     """For the functions that have no `"target-cpu"`."""
-    features: tuple[str, ...] | None = None
+    features: tuple[str, ...] | None
     """`avx2`, `+avx2` or `-fma`. They are applied after a function's `"target-features"`."""
-    arch: str | None = None
+    arch: str | None
     """Replaces the first part of the triple."""
+
+    def __init__(
+        self,
+        triple: str | None = None,
+        cpu: str | None = None,
+        features: Names = None,
+        arch: str | None = None,
+    ) -> None:
+        """The features may be a list, or one string with commas."""
+        for name, value in (("triple", triple), ("cpu", cpu), ("arch", arch)):
+            if not isinstance(value, str | None):
+                raise InputError(f"{name} must be a string, not {value!r}")
+        listed = _listed(features, "features") or None
+        vars(self).update(triple=triple, cpu=cpu, features=listed, arch=arch)
 
     @staticmethod
     def of(flags: Mapping[str, str | None]) -> TargetFlags:
         """From the values of llc's flags, by name."""
-        listed = filter(None, map(str.strip, (flags.get("mattr") or "").split(",")))
         triple, cpu, arch = (flags.get(name) or None for name in ("mtriple", "mcpu", "march"))
-        return TargetFlags(triple, cpu, tuple(listed) or None, arch)
+        return TargetFlags(triple, cpu, flags.get("mattr"), arch)
 
     @property
     def changes(self) -> tuple[str, ...]:
-        given = filter(None, self.features or ())
+        given = self.features or ()
         return tuple(x.lower() if x[0] in "+-" else f"+{x.lower()}" for x in given)
 
     def then(self, later: TargetFlags) -> TargetFlags:
@@ -41,7 +59,7 @@ class TargetFlags:
         return TargetFlags(
             later.triple or self.triple,
             later.cpu or self.cpu,
-            (*(self.features or ()), *(later.features or ())) or None,
+            (*(self.features or ()), *(later.features or ())),
             later.arch or self.arch,
         )
 
@@ -52,34 +70,77 @@ class TargetFlags:
         return triple and re.sub("^x86-64", "x86_64", triple)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Options:
     """What to compile, and for which machine."""
 
-    target: TargetFlags = field(default_factory=TargetFlags)
-    functions: tuple[str, ...] = ()
+    target: TargetFlags
+    functions: tuple[str, ...]
     """With none, every function that the file defines."""
-    disabled_rules: tuple[str, ...] = ()
-    unsound_rules: tuple[str, ...] = ()
-    llc: str | tuple[str, ...] | None = None
+    disabled_rules: tuple[str, ...]
+    unsound_rules: tuple[str, ...]
+    llc: str | tuple[str, ...] | None
     """A command, with any flags, whose code is run or checked in place of dagsim's; or several."""
-    object_file: str | tuple[str, ...] | None = None
+    object_file: str | tuple[str, ...] | None
     """Likewise, the path of an ELF object that holds the code."""
-    engine: Literal["unicorn", "native"] = "unicorn"
-    passes: str | None = None
+    engine: Literal["unicorn", "native"]
+    passes: str | None
     """IR passes to run first, as `opt` spells them."""
-    force_vector_width: int | None = None
-    tail_fold: bool = False
+    force_vector_width: int | None
+    tail_fold: bool
+
+    def __init__(
+        self,
+        target: TargetFlags | None = None,
+        functions: Names = (),
+        disabled_rules: Names = (),
+        unsound_rules: Names = (),
+        llc: Paths = None,
+        object_file: Paths = None,
+        engine: Literal["unicorn", "native"] = "unicorn",
+        passes: Names = None,
+        force_vector_width: int | None = None,
+        tail_fold: bool = False,
+    ) -> None:
+        """Where several are allowed, one will do, and so will a list."""
+        if not isinstance(target, TargetFlags | None):
+            raise InputError(f"target must be like TargetFlags(features='avx2'), not {target!r}")
+        vars(self).update(
+            target=target or TargetFlags(),
+            functions=_strings(functions, "functions"),
+            disabled_rules=_listed(disabled_rules, "disabled_rules"),
+            unsound_rules=_listed(unsound_rules, "unsound_rules"),
+            llc=llc if isinstance(llc, str) else _strings(llc, "llc", shlex.quote) or None,
+            object_file=(
+                object_file
+                if isinstance(object_file, str)
+                else _strings(object_file, "object_file") or None
+            ),
+            engine=engine,
+            passes=None if passes is None else ",".join(_strings(passes, "passes")),
+            force_vector_width=force_vector_width,
+            tail_fold=tail_fold,
+        )
 
     @property
     def llcs(self) -> tuple[str, ...]:
-        return _several(self.llc)
+        return _strings(self.llc, "llc")
 
     @property
     def object_files(self) -> tuple[str, ...]:
-        return _several(self.object_file)
+        return _strings(self.object_file, "object_file")
 
 
-def _several(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
-    every = (given,) if isinstance(given, str | os.PathLike) else given or ()
-    return tuple(map(os.fspath, every))
+def _strings(given: Paths, field: str, of_path: Callable[[str], str] = str) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    every = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    if not all(isinstance(each, str | os.PathLike) for each in every):
+        raise InputError(f"{field} must be a string or a list of strings, not {given!r}")
+    strings = [x if isinstance(x, str) else of_path(os.fspath(x)) for x in every]
+    return tuple(sorted(strings) if isinstance(given, set | frozenset) else strings)
+
+
+def _listed(given: Names, field: str) -> tuple[str, ...]:
+    """For names that never hold a comma, which may then separate them."""
+    return tuple(filter(None, map(str.strip, ",".join(_strings(given, field)).split(","))))

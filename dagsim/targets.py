@@ -10,6 +10,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from aarch64 import features as aarch64_features
+from dagsim.host import without_native
 from dagsim.options import TargetFlags
 from ir.errors import InputError, Location, UnsupportedError
 from ir.values import Function, Module
@@ -145,10 +146,7 @@ def _listed(attributes: dict[str, str]) -> list[str]:
 
 
 def _resolve(flags: TargetFlags, module: Module, function: Function | None) -> Choice:
-    if flags.cpu == "native":
-        raise InputError(
-            "--mcpu=native is not supported; name the processor, as llc --version does"
-        )
+    flags = without_native(flags)
     machine, triple = _architecture(flags, module)
     own = _own_attributes(machine, module, function) if function else {}
     try:

@@ -26,7 +26,7 @@ def parse_arguments(
             raise InputError(f"there is no buffer @{match[1]}; give one with --buffer NAME=HEX")
         return f"inttoptr (i64 {addresses[match[1]] + int(match[2] or 0)} to ptr)"
 
-    wanted = [_spelled_out(argument.type) for argument in function.arguments]
+    wanted = [spelled_out(argument.type) for argument in function.arguments]
     if len(texts) != len(wanted):
         listed = f" ({', '.join(map(str, wanted))})" if wanted else ""
         takes = f"{len(wanted)} argument{'s' * (len(wanted) != 1)}{listed}"
@@ -51,17 +51,17 @@ def format_arguments(function: Function, inputs: Inputs) -> tuple[str, ...]:
         return match[0]
 
     return tuple(
-        _NUMERIC_POINTER.sub(pointer, format_constant(_constant(_spelled_out(a.type), iter(parts))))
+        _NUMERIC_POINTER.sub(pointer, format_constant(_constant(spelled_out(a.type), iter(parts))))
         for a, parts in zip(function.arguments, inputs.arguments)
     )
 
 
-def _spelled_out(type_: Type) -> Type:
+def spelled_out(type_: Type) -> Type:
     """An argument is read with no module at hand, so it cannot use the names of structs."""
     if isinstance(type_, StructType):
-        return StructType(tuple(map(_spelled_out, type_.fields)), type_.packed)
+        return StructType(tuple(map(spelled_out, type_.fields)), type_.packed)
     if isinstance(type_, ArrayType):
-        return ArrayType(_spelled_out(type_.element), type_.count)
+        return ArrayType(spelled_out(type_.element), type_.count)
     return type_
 
 

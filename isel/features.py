@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ir.errors import InputError
+from ir.suggestions import nearest
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,3 @@ class FeatureSet:
 
 def _by_member(groups: Mapping[str, str]) -> dict[str, str]:
     return {name: key for key, names in groups.items() for name in names.split()}
-
-
-def nearest(name: str, known: Iterable[str]) -> str:
-    from difflib import get_close_matches  # Only an error needs it, and start-up time matters.
-
-    matches = get_close_matches(name, sorted(known), n=1, cutoff=0.4)
-    return f"; did you mean '{matches[0]}'?" if matches else ""

@@ -23,8 +23,8 @@ from isel.recording import Recording
 
 
 class Given(NamedTuple):
-    args: Sequence[str]
-    buffers: Mapping[str, bytes]
+    args: Sequence[object]
+    buffers: Mapping[str, object]
     inputs: int
     seed: int
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dagsim.compiling import Compiler
+from dagsim.host import without_native
 from dagsim.options import Options
 from dagsim.targets import label_of
 from ir.errors import UnsupportedError
@@ -20,8 +22,8 @@ if TYPE_CHECKING:
 class Source(ABC):
     def __init__(self, name: str, options: Options, compiler: Compiler) -> None:
         self.name = name
-        self.options = options
-        """They select this source, and no other."""
+        self.options = replace(options, target=without_native(options.target))
+        """They select this source and no other, on any machine."""
         self.compiler = compiler
         """It knows each function's target, and runs the IR passes."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from dagsim.compiling import Compiler
+from dagsim.host import without_native
 from dagsim.options import Options, TargetFlags
 from dagsim.sources.foreign import ForeignSource
 from dagsim.targets import Choice
@@ -21,6 +22,9 @@ class LlcSource(ForeignSource):
         self.llc = find_llc(command)
         self._warnings: dict[str, None] = {}
         target = TargetFlags.of(self.llc.command.target).then(options.target)
+        if target.cpu == "native":
+            target = without_native(target, command)
+            options = replace(options, target=target)
         compiler = Compiler(module, replace(options, target=target), linux_only=True)
         super().__init__(command, options, compiler)
 

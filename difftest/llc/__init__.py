@@ -41,6 +41,8 @@ class Request(NamedTuple):
 class Llc:
     command: Command
     version: int
+    triple: str
+    """The one that it uses when it is given none."""
 
     @property
     def name(self) -> str:
@@ -78,6 +80,15 @@ class Llc:
     def takes_value(self, flag: str) -> bool:
         """Whether llc would read the word after this flag as its value."""
         return b"requires a value" in run([*self.command.words, flag], b"").stderr
+
+    def host(self) -> tuple[str, list[str]]:
+        """The processor and features that `-mcpu=native` gives a function."""
+        words = [*self.command.words, "-mcpu=native", "-stop-after=verify", "-o", "-"]
+        text = output_of(run(words, b"define void @f() { ret void }")).decode(errors="replace")
+        found = dict(re.findall(r'"target-(cpu|features)"="(.*?)"', text))
+        if "cpu" not in found:
+            raise InputError(f"{self.name} does not say what -mcpu=native is; name the processor")
+        return found["cpu"], re.findall(r"[+-][^,]+", found.get("features", ""))
 
     def _adapted(self, module: Module, functions: Sequence[Function], request: Request) -> Module:
         needed = isolated(module, *functions)
@@ -118,4 +129,5 @@ def find_llc(text: str) -> Llc:
     version = re.search(rb"LLVM version (\d+)", banner)
     if version is None:
         raise InputError(f"'{text} --version' names no version of LLVM")
-    return Llc(command, int(version[1]))
+    triple = re.search(rb"Default target: *(\S*)", banner)
+    return Llc(command, int(version[1]), triple[1].decode(errors="replace") if triple else "")

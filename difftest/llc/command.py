@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+import shutil
 from typing import NamedTuple
 
 from ir.errors import InputError
@@ -37,6 +38,8 @@ _REFUSED = {
 }
 """For each flag, its harmless values, and what is wrong with the rest."""
 _WITH_VALUE = {*_TARGET, *_REFUSED, "fp-contract"}
+_BACKSLASHES = re.compile(r"""(?<![^\s"'=])\\\\(?=[\w.?])|(\\\\)|\\(?=[\w.+-])""")
+"""The pair that starts a network path; an escaped one; one before the name of a file."""
 
 
 class Command(NamedTuple):
@@ -48,9 +51,14 @@ class Command(NamedTuple):
 
 
 def split(command: str) -> list[str]:
-    """As a shell would split it, but no shell runs it."""
+    """As a shell would split it, but no shell runs it, and a Windows path is kept whole."""
+    program, *rest = re.split(r"(?=\s-)", command.strip(), maxsplit=1)
+    if " " in program and shutil.which(program):
+        command = shlex.quote(program) + "".join(rest)
+    # No argument can hold a NUL, so it can stand in for the backslashes that escape nothing.
+    hidden = _BACKSLASHES.sub(lambda found: found[1] or "\0" * len(found[0]), command)
     try:
-        words = shlex.split(command)
+        words = [word.replace("\0", "\\") for word in shlex.split(hidden)]
     except ValueError as error:
         raise InputError(f"cannot read the command '{command}': {str(error).lower()}") from None
     if not words:

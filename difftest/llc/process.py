@@ -11,7 +11,9 @@ from difftest.findings import CompilerCrash
 from ir.errors import InputError, UnsupportedError
 
 TIMEOUT_SECONDS = 30
-_FATAL_SIGNALS = {signal.Signals[f"SIG{x}"] for x in "ILL TRAP ABRT BUS FPE KILL SEGV".split()}
+_FATAL_SIGNALS = {
+    each for each in signal.Signals if each.name[3:] in "ILL TRAP ABRT BUS FPE KILL SEGV".split()
+}
 _TELLING = re.compile(r"error:|ERROR|Assertion|Running pass '.*@|Unknown command line|option:")
 _CRASHED = re.compile(r"(?m)^(PLEASE submit a bug report|Stack dump:)")
 _KILLED = re.compile(r"\b(Segmentation fault|Aborted|Illegal instruction|Bus error|Killed)\b")

@@ -105,7 +105,6 @@ def test_the_command_may_name_the_target(check, command, flags, label):
         ("-denormal-fp-math=preserve-sign", "does not model"),
         ("-target-abi=darwinpcs", "calling convention"),
         ("-globl-isel", "Unknown command line argument '-globl-isel'"),
-        ("-mcpu=native", "name the processor"),
         ("-mattr=+avx512f", "avx512f is not supported"),
         ("other.ll", "cannot be in an llc command"),
         ("-o out.s", "takes the code away"),
