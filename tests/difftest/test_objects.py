@@ -161,8 +161,9 @@ def test_the_address_of_a_string_is_no_mismatch(tmp_path):
         'const char *name(int x) { return x ? "one" : "none"; }\n'
         'char letter(unsigned x) { return "abcd"[x & 3]; }\n'
     )
-    subprocess.run(["clang-22", "-O1", "-S", "-emit-llvm", source, "-o", text], check=True)
-    subprocess.run(["clang-22", "-O1", "-c", source, "-o", code], check=True)
+    clang = ["clang-22", "--target=x86_64-linux", "-O1"]
+    subprocess.run([*clang, "-S", "-emit-llvm", source, "-o", text], check=True)
+    subprocess.run([*clang, "-c", source, "-o", code], check=True)
     checks = dagsim.check_module(dagsim.read_module(text), dagsim.Options(object_file=str(code)))
     name, letter = (checked.verdict for checked in checks)
     assert (name.verdict, letter.verdict) == ("unsupported", "pass")
