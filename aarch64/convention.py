@@ -29,7 +29,7 @@ def places(
             copies.append(copy)
             arguments.append(((),))
             passed.stack = types.align_up(copy.offset + copy.bytes, 8)
-        elif "sret" in attributes:
+        elif "sret" in attributes and "inreg" not in attributes:
             arguments.append(((Piece("x8", 64, 0, 1, 64),),))
         else:
             arguments.append(passed.assign(type_, attributes))
@@ -49,7 +49,7 @@ class _Assigner:
         pieces = [list(_pieces(leaf, attributes)) for leaf in leaves]
         is_uniform = isinstance(type_, types.ArrayType) and len(set(leaves)) == 1
         if is_uniform and (pieces[0][0].where == _VECTOR or pieces[0][0].bits == 64):
-            return self._as_block(leaves[0], pieces)
+            return self._as_block(leaves[0], pieces, attributes.get("alignstack"))
         return tuple(map(self._as_value, leaves, pieces))
 
     def _as_value(self, leaf: types.LaneType, pieces: list[Piece]) -> Place:
@@ -58,18 +58,22 @@ class _Assigner:
             self._next[_GENERAL] = types.align_up(self._next[_GENERAL], 2)
             if self._next[_GENERAL] >= _REGISTERS:
                 self.stack = types.align_up(self.stack, 16)
-        return tuple(self._place(leaf, piece, 8) for piece in pieces)
+        return tuple(self._place(leaf, piece) for piece in pieces)
 
-    def _as_block(self, leaf: types.LaneType, members: list[list[Piece]]) -> tuple[Place, ...]:
+    def _as_block(
+        self, leaf: types.LaneType, members: list[list[Piece]], stated: object
+    ) -> tuple[Place, ...]:
         """An array goes wholly in registers, or else packed on the stack."""
         kind = str(members[0][0].where)
         if self._next[kind] + sum(map(len, members)) > _REGISTERS:
             self._next[kind] = _REGISTERS
-            self.stack = types.align_up(self.stack, max(8, min(16, types.alignment(leaf))))
-        return tuple(tuple(self._place(leaf, piece, 1) for piece in each) for each in members)
+            align = stated if isinstance(stated, int) else types.alignment(leaf)
+            self.stack = types.align_up(self.stack, max(8, min(16, align)))
+        return tuple(
+            tuple(self._place(leaf, piece, packed=True) for piece in each) for each in members
+        )
 
-    def _place(self, leaf: types.LaneType, piece: Piece, least: int) -> Piece:
-        """On the stack, it takes at least so many bytes."""
+    def _place(self, leaf: types.LaneType, piece: Piece, packed: bool = False) -> Piece:
         kind = str(piece.where)
         if self._next[kind] < _REGISTERS:
             self._next[kind] += 1
@@ -79,8 +83,8 @@ class _Assigner:
             # A caller stores only the value's own bytes, whatever it is to be extended to.
             extension = piece.extension if bits == 1 else None
             piece = replace(piece, bits=max(8, bits), stride=max(8, bits), extension=extension)
-        size = max(least, piece.bits // 8)
-        self.stack = types.align_up(self.stack, size) + size
+        size = max(1 if packed else 8, piece.bits // 8)
+        self.stack = types.align_up(self.stack, 1 if packed else size) + size
         return replace(piece, where=self.stack - size)
 
 

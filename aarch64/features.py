@@ -144,5 +144,5 @@ FEATURES = FeatureSet(
     extras=(),
     unbuilt={},
     conventions="reserve-x[1-7]",
-    demands=r"(reserve|call-saved)-x(?!18)\d+|strict-align|harden-sls-.*|tagged-globals",
+    demands=r"call-saved-x(?!18)\d+|harden-sls-.*|tagged-globals",
 )

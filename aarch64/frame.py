@@ -1,16 +1,11 @@
-"""Registers, copies, and the stack frame."""
+"""Registers, and copies between them and the stack frame."""
 
 from __future__ import annotations
 
 from functools import cache
 
-from aarch64.addresses import SCRATCH, add_offset
-from aarch64.scalars import RETURN
 from aarch64.table import LETTERS
-from dag import ops
-from dag.attributes import Slot
 from dag.types import CHAIN
-from ir.types import align_up
 from isel import layout
 from isel.machine import Function, Instruction, Memory, Operand, RegisterFile, Virtual
 from isel.rows import Row
@@ -20,15 +15,13 @@ def _names(kind: str, *numbers: int) -> tuple[str, ...]:
     return tuple(f"{kind}{number}" for number in numbers)
 
 
-_SAVED_GENERAL, _SAVED_VECTORS = _names("x", *range(19, 29)), _names("v", *range(8, 16))
+SAVED_GENERAL, SAVED_VECTORS = _names("x", *range(19, 29)), _names("v", *range(8, 16))
 GENERAL = RegisterFile(
-    (*_names("x", *range(8, 16), *range(8), 17), *_SAVED_GENERAL), 8, _SAVED_GENERAL
+    (*_names("x", *range(8, 16), *range(8), 17), *SAVED_GENERAL), 8, SAVED_GENERAL
 )
-VECTORS = RegisterFile(
-    (*_names("v", *range(8), *range(16, 32)), *_SAVED_VECTORS), 16, _SAVED_VECTORS
-)
+VECTORS = RegisterFile((*_names("v", *range(8), *range(16, 32)), *SAVED_VECTORS), 16, SAVED_VECTORS)
 """Only the lower half of a saved one is preserved, so a call counts as overwriting them all."""
-CALLER_SAVED = (*(name for name in GENERAL.names if name not in _SAVED_GENERAL), *VECTORS.names)
+CALLER_SAVED = (*(name for name in GENERAL.names if name not in SAVED_GENERAL), *VECTORS.names)
 
 
 @cache
@@ -56,45 +49,3 @@ def unused_registers(function: Function) -> list[str]:
     written = {step.result for step in layout.instructions_of(function)}
     temporaries = (*_names("x", *range(9, 16)), *_names("v", *range(16, 32)))
     return [name for name in temporaries if name not in written]
-
-
-def _in_pairs(names: list[str]) -> list[list[str]]:
-    return [names[start : start + 2] for start in range(0, len(names), 2)]
-
-
-def add_frame(function: Function) -> None:
-    """From the top: the saved registers, then the locals. x29 marks the border if it may move."""
-    offsets, size = layout.lay_out_locals(function)
-    code, alignment = layout.instructions_of(function), layout.frame_alignment(function)
-    written, realigns = {step.result for step in code}, alignment > 16
-    groups = _in_pairs(["d" + name[1:] for name in _SAVED_VECTORS if name in written])
-    groups += _in_pairs([name for name in _SAVED_GENERAL if name in written])
-    if realigns or any(step.op is ops.CALL for step in code):
-        groups.append(["x29", "x30"])
-    size, pushed = align_up(size, alignment), 16 * len(groups)
-    prologue, epilogue = [], []
-    for group in groups:
-        kind, names = "p" if len(group) == 2 else "r", ", ".join(group)
-        prologue.append(f"st{kind} {names}, [sp, #-16]!")
-        epilogue.append(f"ld{kind} {names}, [sp], #16")
-    epilogue.reverse()
-    if realigns:
-        prologue += ["mov x29, sp", *add_offset(SCRATCH, "sp", -size)]
-        prologue.append(f"and sp, {SCRATCH}, #{-alignment % (1 << 64):#x}")
-        epilogue.insert(0, "mov sp, x29")
-    elif size:
-        prologue += add_offset("sp", "sp", -size)
-        epilogue[:0] = add_offset("sp", "sp", size)
-
-    def locate(slot: Slot) -> tuple[str, int]:
-        if slot.area != "incoming":
-            return "sp", offsets[slot]
-        return (
-            ("x29", pushed + slot.position) if realigns else ("sp", size + pushed + slot.position)
-        )
-
-    layout.place_slots(function, locate)
-    for block in function.blocks:
-        if block.instructions and block.instructions[-1].row is RETURN:
-            block.instructions[-1:-1] = map(instruction, epilogue)
-    function.blocks[0].instructions[:0] = map(instruction, prologue)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,9 +10,11 @@ from typing import NamedTuple
 from aarch64.frame import instruction
 from aarch64.moves import not_volatile
 from dag import ops
-from isel.machine import Instruction, Memory
+from isel.machine import Function, Instruction, Memory
 from isel.ranges import REACH, Ranges, may_store, memory_of, touches, writes
 from isel.rows import PLACEHOLDER
+
+_LONG_MULTIPLY_ADD = re.compile(r"[su]?m(add|sub)l? \{d:x\}")
 
 
 def drop_needless_extensions(ranges: Ranges) -> None:
@@ -24,6 +27,19 @@ def drop_needless_extensions(ranges: Ranges) -> None:
         cleared -= {step.result, *step.row.clobbers}
         cleared |= {step.result} if "{d:w}" in step.row.asm else set()
     code[:] = kept
+
+
+def part_multiplies_from_accesses(function: Function) -> None:
+    """An early Cortex-A53 may get a 64-bit multiply-add wrong just after a load or a store."""
+    before = ""
+    for block in function.blocks:
+        code = []
+        for step in block.instructions:
+            if _LONG_MULTIPLY_ADD.match(step.row.asm) and before[:2] in ("ld", "st"):
+                code.append(instruction("nop"))
+            code.append(step)
+            before = step.row.asm.rpartition("; ")[2]
+        block.instructions = code
 
 
 class _Access(NamedTuple):

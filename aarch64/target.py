@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from aarch64 import (
+    alignment,
     calls,
     convention,
     floats,
@@ -19,6 +20,7 @@ from aarch64 import (
 from aarch64.addresses import address_of
 from aarch64.intrinsics import intrinsics
 from aarch64.printing import Printer
+from aarch64.prologue import add_frame
 from aarch64.rules import RULES
 from aarch64.table import Table
 from dag import ops
@@ -57,12 +59,13 @@ _ROW_GROUPS = (
 class AArch64(Target):
     vector_sizes = (64, 128)
     returned_pointer = None
-    rules = RULES
+    rules = (*RULES, *alignment.rules)
     jump = scalars.JUMP
     printer = Printer()
 
     def __init__(self, features: frozenset[str]) -> None:
         self.features = features
+        self._reserved = {x.removeprefix("reserve-") for x in features if x.startswith("reserve-")}
         self._table = Table()
         for add_rows in _ROW_GROUPS:
             add_rows(self._table)
@@ -77,6 +80,10 @@ class AArch64(Target):
         if op in (ops.TRUNCATE_SSAT_S, ops.TRUNCATE_SSAT_U, ops.TRUNCATE_USAT_U):
             return type_.bits in (8, 16, 32) and type_.lanes > 1
         return op is ops.VECREDUCE or super().has(op, type_)
+
+    def is_legal(self, node: Node) -> bool:
+        is_strict = "strict-align" in self.features
+        return not (is_strict and alignment.is_misaligned(node)) and super().is_legal(node)
 
     def places(
         self, signature: FunctionType, parameters: Sequence[Attributes], result: Attributes
@@ -106,15 +113,20 @@ class AArch64(Target):
     def opposite(self, condition: str) -> str:
         return nodes.OPPOSITES[condition]
 
+    def reserved(self, function: machine.Function) -> set[str]:
+        return self._reserved
+
     def add_frame(self, function: machine.Function, places: Places) -> None:
-        frame.add_frame(function)
+        add_frame(function)
 
     def finish(self, function: machine.Function, places: Places) -> None:
         blocks = list(ranges_of(function, places, self, frame.GENERAL.names + frame.VECTORS.names))
         for ranges in blocks:
             drop_copies(ranges)
             peepholes.drop_needless_extensions(ranges)
-        spare = frame.unused_registers(function)
-        frame.add_frame(function)
+        spare = [x for x in frame.unused_registers(function) if x not in self._reserved]
+        add_frame(function)
         for ranges in blocks:
             peepholes.pair_accesses(ranges, spare)
+        if "fix-cortex-a53-835769" in self.features:
+            peepholes.part_multiplies_from_accesses(function)

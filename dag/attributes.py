@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 from dag.known import Known
 from dag.places import Piece
 
+BREAKPOINT = "breakpoint"
+"""Marks a trap after which a debugger may go on."""
+
 
 class Access(NamedTuple):
     """A load fills its result with zeros above `bytes`, and a store writes only that many."""
@@ -62,6 +65,9 @@ class Call(NamedTuple):
     """Those that hold arguments."""
     results: tuple[Piece, ...]
     stack: Slot
+    is_tail: bool = False
+    """It takes the place of the return that follows it."""
+    returns_twice: bool = False
 
     def __str__(self) -> str:
         return ", ".join(f"${name}" for name in self.registers)

@@ -48,7 +48,8 @@ class Copy(NamedTuple):
     @staticmethod
     def of(argument: int, attributes: Attributes, stack: int) -> Copy | None:
         """For a `byval` argument that follows so many bytes of others."""
-        type_, stated = attributes.get("byval"), attributes.get("align")
+        type_ = attributes.get("byval")
+        stated = attributes.get("alignstack", attributes.get("align"))
         if not isinstance(type_, Type):
             return None
         align = max(8, stated if isinstance(stated, int) else alignment(type_))

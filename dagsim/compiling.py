@@ -17,9 +17,11 @@ from ir.layout import require_layout
 from ir.suggestions import nearest
 from ir.values import Function, Module
 from isel import assembly, machine
+from isel.linking import Unit
 from isel.pipeline import Compiled, compile_function, rules_for
+from isel.policy import policy_of
 from isel.translate import CodegenError
-from isel.variables import Variables
+from isel.vetting import vet_function
 
 if TYPE_CHECKING:
     from difftest.program import Program
@@ -141,12 +143,14 @@ class Compiler:
         choice = self.choice(function)
         choice.refuse(choice.machine.features.demands, "is not obeyed", function.location)
         require_layout(function, self.module.data_layout)
+        vet_function(function, choice.target.conventions)
         # Nothing is freed until the end, and scanning it all again and again is not linear.
         was_collecting = gc.isenabled()
         gc.disable()
         try:
             source = self.optimized(function)
-            compiled = compile_function(source, choice.target, self._rewriter(choice), recording)
+            rewriter, policy = self._rewriter(choice), policy_of(source, self.module)
+            compiled = compile_function(source, choice.target, rewriter, recording, policy)
             compiled.function.symbol = function  # Calls name the function, and not its copy.
             return compiled
         except InputError:
@@ -171,7 +175,7 @@ class Compiler:
         found, pending = {}, [function]
         for each in pending:
             found[each] = compile_(each)
-            for callee in assembly.globals_of(found[each].function):
+            for callee in map(assembly.meant_by, assembly.globals_of(found[each].function)):
                 if isinstance(callee, Function) and callee.is_definition and callee not in pending:
                     pending.append(callee)
         return found
@@ -210,26 +214,37 @@ def compile_module(
 ) -> Output:
     """Assembly for GNU as and llvm-mc."""
     compiler = Compiler(module, options or Options(), linux_only=True)
+    architecture = None
     try:
-        intel_syntax &= compiler.choice(None).architecture == "x86-64"
+        architecture = compiler.choice(None).architecture
     except UnsupportedError:
         if not compiler.functions():  # Otherwise it is reported for each.
             raise
-    variables = Variables(module)
+    syntax: assembly.Syntax = "intel" if intel_syntax and architecture == "x86-64" else "default"
+    unit = Unit(module, architecture == "aarch64")
 
     def text(number: int, function: Function) -> str:
+        if function.linkage == "available_externally":
+            return ""
         compiled, printer = compiler.compile(function), compiler.choice(function).target.printer
-        for symbol in assembly.globals_of(compiled.function):
-            if symbol in variables.errors:
-                raise variables.errors[symbol]
-        encodings = _encodings(compiler.program(function, compiled)) if show_encoding else ()
-        syntax: assembly.Syntax = "intel" if intel_syntax else "default"
-        return assembly.function_text(compiled.function, number, printer, syntax, encodings)
+        encodings: Sequence[bytes] = ()
+        if show_encoding:
+            assembled = _encodings(compiler.program(function, compiled))
+            encodings = assembly.real_encodings(compiled.function, printer, assembled)
+        section = unit.admit(function, assembly.globals_of(compiled.function))
+        return assembly.function_text(
+            compiled.function, number, printer, syntax, encodings, section=section
+        )
 
-    ending = variables.text + '\t.section\t.note.GNU-stack,"",@progbits\n'
-    output = compiler.each(text, "\t.intel_syntax noprefix\n" * intel_syntax, ending)
-    left_out = dict.fromkeys(error.message for error in variables.errors.values())
-    return replace(output, warnings=(*output.warnings, *left_out))
+    output = compiler.each(
+        text, unit.opening() + "\t.intel_syntax noprefix\n" * (syntax == "intel")
+    )
+    output = replace(output, text=output.text + unit.ending())
+    if compiler.options.functions:  # What they do not need was not asked for.
+        left_out = dict.fromkeys(error.message for error in unit.errors.values())
+        return replace(output, warnings=(*output.warnings, *left_out))
+    lost = (Failure(symbol.name, error) for symbol, error in unit.errors.items())
+    return replace(output, failures=(*output.failures, *lost))
 
 
 def _encodings(program: Program) -> list[bytes]:

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from difftest import convention, emulator
+from difftest import convention, emulator, stack_use
 from difftest.callees import Callees
 from difftest.emulator import (
     GLOBALS,
@@ -79,7 +79,8 @@ class Harness:
         self._callees = Callees(program, self.interpreter.outside_calls)
         self.image = image = self._image(self._externals(module))
         self.survey = Survey(function, immediates_of(image))
-        self._machine = NativeMachine(image) if engine == "native" else Machine(image)
+        bare = stack_use.without_red_zone(module, program, image)
+        self._machine = NativeMachine(image) if engine == "native" else Machine(image, bare)
         self._tracer = self._machine if isinstance(self._machine, Machine) else _tracer(image)
         self.probes = self._tracer.probes if self._tracer and self._tracer.probes.count else None
         in_image = {
@@ -170,6 +171,8 @@ class Harness:
         """Runs some wrong inputs on the host. False if it cannot; an error if they are right."""
         if isinstance(self._machine, NativeMachine):
             return True
+        if stack_use.is_found_in(trial):
+            return False
         rows = trial.rows[trial.wrong][:_INPUTS_TO_CONFIRM]
         try:
             host = NativeMachine(self._machine.image)

@@ -72,6 +72,7 @@ class Trial:
         self.probes: Probes | None = None
         self.recorded: Recorded | None = None
         self.inputs, self.seed, self.expected, self.rows = inputs, seed, expected, rows
+        self.faults = actual.faults if actual else {}
         self._function, self._actual, self._result = function, actual, result
         self.wrong = np.zeros(len(rows), bool)
         self.total = np.zeros(len(rows), np.int64)

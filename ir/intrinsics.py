@@ -110,6 +110,15 @@ def full_name(name: str, signature: FunctionType) -> str:
     return name if found is None else base_name(name) + found.suffix
 
 
+def overload_name(name: str, signature: FunctionType) -> str:
+    """Tells apart the uses of a bare name whose forms are not listed. LLVM mends the suffix."""
+    if name != base_name(name) or is_generic(name) or name.startswith("llvm.x86."):
+        return name
+    types = (signature.result, *signature.parameters)
+    members = (x for t in types for x in (t.fields if isinstance(t, StructType) else [t]))
+    return ".".join([name, *dict.fromkeys(_mangle(x) for x in members if isinstance(x, LaneType))])
+
+
 def accepts(declared: FunctionType, used: FunctionType) -> bool:
     """Whether a function of the declared type can be called with these arguments and result."""
     given = used.parameters[: len(declared.parameters)] if declared.variadic else used.parameters

@@ -250,9 +250,11 @@ def _call(call: Instruction, names: _Names) -> str:
     return _join(
         *call.flags & keywords.TAIL_MARKERS,
         _opcode(call),
-        _convention(direct) if direct else "",
+        _convention(call) or (_convention(direct) if direct else ""),
         _attributes(of_result, call.type),
-        direct.signature if direct and direct.signature.variadic else call.type,
+        direct.signature
+        if direct and direct.signature.variadic
+        else call.variadic_type or call.type,
         f"{format_value(callee, names)}({arguments})",
         _attributes(of_call),
         bundles and f"[ {bundles} ]",
@@ -297,8 +299,8 @@ def _unique_names(function: Function) -> _Names:
     return names
 
 
-def _convention(function: Function) -> str:
-    return "" if function.convention == "ccc" else function.convention
+def _convention(value: Function | Instruction) -> str:
+    return "" if value.convention == "ccc" else value.convention
 
 
 def print_function(function: Function) -> str:

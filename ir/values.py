@@ -63,6 +63,13 @@ class Expression(Constant):
 
 
 @dataclass(eq=False)
+class Aliased(Expression):
+    """A use of an alias that the linker may part from its aliasee. It is a cast of the aliasee."""
+
+    alias: Alias
+
+
+@dataclass(eq=False)
 class Opaque(Constant):
     """An operand that is carried as text: a metadata string, inline assembly, a block address."""
 
@@ -124,6 +131,12 @@ class Instruction(Value):
     """Whether the text gave no alignment, and so left it to the data layout."""
     bundles: tuple[tuple[str, int], ...] = ()
     """Of `llvm.assume`: each tag, and how many operands it has. These follow the arguments."""
+    convention: str = "ccc"
+    """The one that a call names."""
+    variadic_type: FunctionType | None = None
+    """Of an indirect call that is variadic."""
+    alias: Alias | None = None
+    """What a call names in place of its callee, if the linker may part the two."""
 
     @property
     def call_arguments(self) -> list[Value]:
@@ -151,6 +164,11 @@ class Block:
         return self.instructions[-1].blocks
 
 
+class Comdat(NamedTuple):
+    name: str
+    selection: str
+
+
 @dataclass(eq=False)
 class Global(Constant):
     """Something with an address. Its `type` is a pointer."""
@@ -163,6 +181,14 @@ class Global(Constant):
     placement: dict[str, str] = field(default_factory=dict)
     """Its `section` and `code_model`, if it names them."""
     metadata: Attachments = ()
+    comdat: Comdat | None = None
+    properties: Attributes = field(default_factory=dict)
+    """Its `gc`, `personality`, `partition` and sanitizer words, and a variable's attributes."""
+
+    @property
+    def is_replaceable(self) -> bool:
+        """Whether the linker may take a different definition in place of this one."""
+        return self.linkage in ("weak", "linkonce")
 
     @property
     def is_preemptible(self) -> bool:
@@ -179,6 +205,14 @@ class Variable(Global):
     thread_local: bool = False
     align: int = 1
     has_default_align: bool = False
+
+
+@dataclass(eq=False, kw_only=True)
+class Alias(Global):
+    value_type: Type
+    aliasee: Constant | None = None
+    is_ifunc: bool = False
+    """Then the aliasee is the resolver, and code sees a declared function of the same name."""
 
 
 class Spelling(NamedTuple):
@@ -220,5 +254,10 @@ class Module:
     variables: dict[str, Variable] = field(default_factory=dict)
     flags: list[Metadata] = field(default_factory=list)
     """The operands of `!llvm.module.flags`."""
+    aliases: dict[str, Alias] = field(default_factory=dict)
+    assembly: list[str] = field(default_factory=list)
+    """The text of each `module asm`."""
+    locations: dict[Metadata | str, Location] = field(default_factory=dict)
+    """Of each flag, and of each named metadata node that has operands, such as `!llvm.ident`."""
     outline: list[str | Function] = field(default_factory=list)
     """The file in order: its functions, and the text of everything else."""

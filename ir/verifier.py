@@ -37,7 +37,9 @@ from ir.values import (
     Block,
     Function,
     Instruction,
+    Poison,
     Scalar,
+    Undef,
     Value,
     Zero,
 )
@@ -288,6 +290,8 @@ def verify_flow(function: Function) -> None:
                 if index and block.instructions[index - 1].opcode != "phi":
                     raise InputError("a phi must come first in its block", user.location)
                 _verify_phi(user, block, sources[block])
+            elif "musttail" in user.flags:
+                _verify_tail_call(function, user, block.instructions[index + 1 :])
             for number, operand in enumerate((*user.operands, user.callee)):
                 if not isinstance(operand, Instruction):
                     continue
@@ -313,6 +317,21 @@ def _verify_terminator(function: Function, block: Block) -> None:
         returned = last.operands[0].type if last.operands else VOID
         if returned != wanted:
             raise InputError(f"@{function.name} returns {wanted}, not {returned}", last.location)
+
+
+def _verify_tail_call(function: Function, call: Instruction, rest: list[Instruction]) -> None:
+    result: Value = call
+    if rest[0].opcode == "bitcast" and rest[0].operands[0] is call:
+        result, rest = rest[0], rest[1:]
+    if rest[0].opcode != "ret" or any(
+        x is not result and not isinstance(x, Undef | Poison) for x in rest[0].operands
+    ):
+        raise InputError("a musttail call must be followed by a ret of its result", call.location)
+    used = FunctionType(call.type, tuple(operand.type for operand in call.operands))
+    is_free = function.convention in ("tailcc", "swifttailcc")
+    if not is_free and used != function.signature:
+        message = f"a musttail call must have the type of its caller, {function.signature}"
+        raise InputError(message, call.location)
 
 
 def _verify_phi(phi: Instruction, block: Block, sources: list[Block]) -> None:

@@ -7,8 +7,10 @@ from dataclasses import replace
 
 from ir.values import (
     Aggregate,
+    Aliased,
     Expression,
     Function,
+    Global,
     Instruction,
     Metadata,
     Module,
@@ -42,6 +44,21 @@ def _parts(value: Value) -> list[Value | None]:
         case Expression():
             return [value.instruction]
     return []
+
+
+def symbols_in(constant: Value) -> Iterator[Global]:
+    """Those whose addresses it is made of."""
+    pending = [constant]
+    while pending:
+        match value := pending.pop():
+            case Global():
+                yield value
+            case Aliased():
+                yield value.alias
+            case Aggregate():
+                pending += value.elements
+            case Expression():
+                pending += value.instruction.operands
 
 
 def metadata_in(module: Module) -> list[Metadata]:

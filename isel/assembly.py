@@ -6,7 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from ir.values import Global
+from ir.errors import UnsupportedError
+from ir.values import Alias, Expression, Global, Value
+from ir.values import Function as IrFunction
+from isel.frames import GUARD
 from isel.layout import instructions_of
 from isel.machine import Block, Function, Instruction, Memory
 
@@ -21,6 +24,8 @@ class TableEntry(NamedTuple):
 
 Symbol = Global | Block | bytes | TableEntry
 Namer = Callable[[Symbol], str]
+_GUARD_VALUE = bytes.fromhex("005ac31e7b94e62d")
+"""Stands for the word that the C library would fill."""
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w.$]*", re.ASCII)
 
 
@@ -28,6 +33,8 @@ class Line(NamedTuple):
     mnemonic: str
     operands: str
     comment: str = ""
+    encoding: bytes = b""
+    """Of the real instruction, if Keystone is given another in its place."""
 
 
 class Printer(Protocol):
@@ -86,11 +93,21 @@ def _targets(function: Function) -> set[Block]:
 
 def linkage_lines(symbol: Global, kind: str) -> Iterator[str]:
     name = symbol_name(symbol)
-    if symbol.linkage not in ("private", "internal"):
+    if symbol.linkage not in ("private", "internal", "common"):
         yield f"\t{'.globl' if symbol.linkage == 'external' else '.weak'}\t{name}"
     if symbol.scope in ("hidden", "protected"):
         yield f"\t.{symbol.scope}\t{name}"
     yield f"\t.type\t{name},@{kind}"
+
+
+def _entry_lines(function: Function, section: str) -> Iterator[str]:
+    symbol = function.symbol
+    stated = symbol.attributes.get("align") if isinstance(symbol, IrFunction) else None
+    align = max(16, stated) if isinstance(stated, int) else 16
+    yield from (section, *linkage_lines(symbol, "function"))
+    yield f"\t.p2align\t{align.bit_length() - 1}"
+    yield from ["\t.cfi_startproc"] * function.policy.unwinds
+    yield f"{symbol_name(symbol)}:"
 
 
 def function_text(
@@ -100,6 +117,7 @@ def function_text(
     syntax: Syntax,
     encodings: Sequence[bytes] = (),
     origins: dict[int, Instruction] | None = None,
+    section: str = "\t.text",
 ) -> str:
     """`encodings` has the bytes of each instruction, if they are to be shown. `origins` is filled
     with the instruction on each line."""
@@ -115,30 +133,60 @@ def function_text(
         return symbol_name(symbol) if isinstance(symbol, Global) else labels[symbol]
 
     text = ["\t.section\t.rodata", *_pool_lines(constants, name)] if constants else []
-    text += ["\t.text", *linkage_lines(function.symbol, "function"), "\t.p2align\t4", f"{own}:"]
+    text += _entry_lines(function, section)
     codes = iter(encodings)
     for block in function.blocks:
         text += [f"{labels[block]}:"] * (block in targets)
-        lines = ((x, line) for x in block.instructions for line in printer.lines(x, syntax, name))
-        for step, line in lines:
-            if origins is not None:
-                origins[len(text)] = step
-            comments = [line.comment] * bool(line.comment)
-            if encodings:
-                comments.append(f"encoding: [{','.join(f'0x{byte:02x}' for byte in next(codes))}]")
-            statement = f"\t{line.mnemonic}\t{line.operands}".rstrip()
-            text.append(
-                " ".join([statement, *(f"{printer.comment} {comment}" for comment in comments)])
-            )
+        for step in block.instructions:
+            for line in printer.lines(step, syntax, name):
+                if origins is not None:
+                    origins[len(text)] = step
+                text.append(_statement(line, printer, next(codes, None)))
+            text += (f"\t.cfi_{rule}" for rule in step.unwinding if function.policy.unwinds)
     text += [f".Lfunc_end{number}:", f"\t.size\t{own}, .Lfunc_end{number}-{own}"]
+    text += ["\t.cfi_endproc"] * function.policy.unwinds
     return "\n".join(text) + "\n"
+
+
+def _statement(line: Line, printer: Printer, encoding: bytes | None) -> str:
+    comments = [line.comment] * bool(line.comment)
+    if encoding is not None:
+        comments.append(f"encoding: [{','.join(f'0x{byte:02x}' for byte in encoding)}]")
+    statement = f"\t{line.mnemonic}\t{line.operands}".rstrip()
+    return " ".join([statement, *(f"{printer.comment} {comment}" for comment in comments)])
+
+
+def real_encodings(function: Function, printer: Printer, assembled: Sequence[bytes]) -> list[bytes]:
+    """From those of `keystone_text`."""
+    steps = instructions_of(function)
+    lines = (line for step in steps for line in printer.lines(step, "keystone", lambda _: "label"))
+    return [line.encoding or code for line, code in zip(lines, assembled)]
+
+
+def meant_by(symbol: Global) -> Global:
+    """With no linker, nothing parts an alias from its aliasee."""
+    if not isinstance(symbol, Alias):
+        return symbol
+    aliasee: Value | None = symbol.aliasee
+    while isinstance(aliasee, Expression) and aliasee.instruction.opcode == "bitcast":
+        aliasee = aliasee.instruction.operands[0]
+    if not isinstance(aliasee, Global):
+        raise UnsupportedError(
+            "a weak alias into the middle of a global cannot be run", symbol.location
+        )
+    return aliasee
 
 
 def keystone_text(functions: Sequence[Function], printer: Printer) -> tuple[str, dict[str, str]]:
     """The same instructions in the little that Keystone reads, and the label of each global."""
     labels: dict[Symbol, str] = {}
+    by_name: dict[str, Global] = {}
 
     def name(symbol: Symbol) -> str:
+        if symbol is GUARD:
+            symbol = _GUARD_VALUE
+        elif isinstance(symbol, Global):
+            symbol = by_name.setdefault(meant_by(symbol).name, meant_by(symbol))
         return labels.setdefault(symbol, f"label_{len(labels)}")
 
     text = []
@@ -153,9 +201,9 @@ def keystone_text(functions: Sequence[Function], printer: Printer) -> tuple[str,
                 for line in printer.lines(step, "keystone", name)
             )
             text += [f"{line.mnemonic} {line.operands}" for line in lines]
-    text += _pool_lines([symbol for symbol in labels if isinstance(symbol, bytes)], name)
     for entry in [symbol for symbol in labels if isinstance(symbol, TableEntry)]:
         text += ["\t.p2align\t3", f"{name(entry)}:", f"\t.quad\t{name(entry.symbol)}"]
+    text += _pool_lines([symbol for symbol in labels if isinstance(symbol, bytes)], name)
     return "\n".join(text), {
         key.name: label for key, label in labels.items() if isinstance(key, Global)
     }

@@ -102,7 +102,7 @@ class Emitter:
         return defines[-1][0]
 
     def _instruction(self, node: Node, values: dict[Node, Virtual]) -> Instruction:
-        row, targets, mask = node.attr
+        row, targets, mask, _ = node.attr
         operands = [_operand(x, values) for x in node.operands if x.type is not CHAIN]
         instruction = Instruction(
             row,

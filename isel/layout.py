@@ -12,6 +12,8 @@ from isel.machine import Block, Function, Instruction, Memory, Text
 if TYPE_CHECKING:
     from isel.target import Target
 
+CANARY = Slot("local", 1 << 62, 8, 8)
+
 
 def _bypass_empty_blocks(function: Function, target: Target) -> None:
     onward: dict[Block, Block] = {}
@@ -63,7 +65,12 @@ def slots_of(function: Function) -> list[Slot]:
 
 
 def frame_alignment(function: Function) -> int:
-    return max([16, *(slot.align for slot in slots_of(function) if slot.area != "incoming")])
+    own = (slot.align for slot in slots_of(function) if slot.area != "incoming")
+    return max(16, function.policy.realignment, *own)
+
+
+def realigns(function: Function) -> bool:
+    return bool(function.policy.realignment) or frame_alignment(function) > 16
 
 
 def place_slots(function: Function, locate: Callable[[Slot], tuple[str, int]]) -> None:
@@ -81,9 +88,11 @@ def lay_out_locals(function: Function) -> tuple[dict[Slot, int], int]:
     slots = slots_of(function)
     offsets = {slot: slot.position for slot in slots if slot.area == "outgoing"}
     size = max((slot.position + slot.bytes for slot in offsets), default=0)
-    for slot in sorted(
-        (slot for slot in slots if slot.area == "local"), key=lambda slot: -slot.align
-    ):
+    local = sorted((slot for slot in slots if slot.area == "local"), key=lambda slot: -slot.align)
+    if function.policy.has_canary:
+        # An overflow must reach the canary before it reaches a spill or a smaller variable.
+        local.sort(key=lambda slot: (slot == CANARY, slot.position >= 0, slot.bytes))
+    for slot in local:
         offsets[slot] = align_up(size, slot.align)
         size = offsets[slot] + slot.bytes
     return offsets, size

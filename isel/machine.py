@@ -10,6 +10,7 @@ from dag.attributes import Slot
 from dag.node import Node, Op
 from dag.types import CHAIN
 from ir.values import Global
+from isel.policy import Policy
 from isel.rows import Row
 
 NOTHING = Row((), CHAIN, "")
@@ -73,6 +74,8 @@ class Instruction:
     """The elements that it picks from its first leaves, if it is a shuffle."""
     origin: Node | None = None
     """The selected node that it stands for."""
+    unwinding: tuple[str, ...] = ()
+    """The `.cfi_` directives that follow it, without that prefix. Registers have DWARF numbers."""
 
     @property
     def op(self) -> Op | None:
@@ -148,6 +151,7 @@ class Function:
     blocks: list[Block]
     outgoing: list[Slot] = field(default_factory=list)
     """The stack that its calls take arguments in."""
+    policy: Policy = field(default_factory=Policy)
 
     def copy(self) -> Function:
         """One that later phases leave as it is."""
@@ -159,7 +163,7 @@ class Function:
             ]
             for phi, incoming in block.phis.items():
                 twin.phis[phi] = {twins[source]: value for source, value in incoming.items()}
-        return Function(self.symbol, list(twins.values()), self.outgoing)
+        return Function(self.symbol, list(twins.values()), self.outgoing, self.policy)
 
     def predecessors(self) -> dict[Block, list[Block]]:
         found: dict[Block, list[Block]] = {block: [] for block in self.blocks}

@@ -26,6 +26,7 @@ from isel.legalize.halve import halve_wide_lanes
 from isel.legalize.operations import lower_operations
 from isel.legalize.promote import promote, promoted
 from isel.legalize.split import becomes_shuffle, split
+from isel.policy import Policy
 from isel.schedule import schedule, side_effects
 from isel.select import select
 from isel.shuffles import lowering
@@ -63,6 +64,7 @@ def compile_function(
     target: Target,
     rewriter: Rewriter,
     recording: Recording | None = None,
+    policy: Policy | None = None,
 ) -> Compiled:
     if recording is not None:
         recording.source = function
@@ -74,7 +76,7 @@ def compile_function(
         order = _select_block(_phases(dag, target, rewriter, live), dag, recording)
         emitter.emit(number, order, {})
     emitter.connect(builder.phis)
-    result = machine.Function(function, emitter.blocks, builder.outgoing)
+    result = machine.Function(function, emitter.blocks, builder.outgoing, policy or Policy())
     keep = recording.keep if recording else lambda phase, function: None
     keep(EMITTED, result)
     clean_up(result, target)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from dag import ops
 from dag.attributes import Slot
 from isel.machine import Function, Instruction, Memory, Operand, Virtual
 from isel.rows import RESULT
@@ -75,5 +76,6 @@ class _Allocator:
         yield from (self._move(value, name, home(value)) for value, name in loads)
         if row.asm:
             written = stores[0][1] if result or (stores and row.group) else None
-            yield Instruction(row, written, operands, targets=instruction.targets)
+            call = instruction.origin if instruction.op is ops.CALL else None
+            yield Instruction(row, written, operands, targets=instruction.targets, origin=call)
         yield from (self._move(value, home(value), name) for value, name in stores)

@@ -90,7 +90,8 @@ class _Selector:
             operand for operand in node.operands if operand.type is CHAIN and node.type is CHAIN
         ]
         mask = in_units(*node.attr[:2]) if isinstance(node.attr, Permutation) else None
-        attr = Selected(row, node.attr.targets if isinstance(node.attr, Branch) else (), mask)
+        targets = node.attr.targets if isinstance(node.attr, Branch) else ()
+        attr = Selected(row, targets, mask, node.attr if node.op is ops.CALL else None)
 
         def finish(selected: list[Node]) -> Node:
             rest = iter(selected[len(chains) :])

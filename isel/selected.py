@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from dag.attributes import Slot
+from dag.attributes import Call, Slot
 from dag.node import Op
 from ir.printer import quote_name
 from ir.values import Global
@@ -21,6 +21,7 @@ class Selected(NamedTuple):
     row: Row
     targets: tuple[int, ...]
     mask: tuple[int, ...] | None
+    call: Call | None = None
 
     def __str__(self) -> str:
         return ", ".join(f"%bb.{number}" for number in self.targets)

@@ -48,6 +48,8 @@ class Target(ABC):
     shuffles: ShuffleSearch
     jump: Row
     printer: Printer
+    conventions: tuple[str, ...] = ("ccc", "fastcc")
+    """The names under which IR may ask for `places`."""
 
     @abstractmethod
     def rows(self) -> Iterable[Row]:

@@ -8,57 +8,22 @@ from ir import types
 from ir import values as ir
 from ir.errors import UnsupportedError
 from isel.assembly import data_lines, linkage_lines, symbol_name
+from isel.sections import Sections, is_zero
 
 
-class Variables:
-    """A variable that cannot be written is left out, and so is any that points to it."""
-
-    def __init__(self, module: ir.Module) -> None:
-        self.errors: dict[ir.Global, UnsupportedError] = {}
-        texts: dict[ir.Global, str] = {}
-        users: dict[ir.Global, list[ir.Global]] = {}
-        for variable in module.variables.values():
-            if variable.initializer is None or variable.name.startswith("llvm."):
-                continue
-            try:
-                texts[variable] = _definition(variable, variable.initializer)
-            except UnsupportedError as error:
-                message = f"@{variable.name} cannot be emitted: {error.message}"
-                self.errors[variable] = UnsupportedError(message, variable.location)
-            for symbol in _symbols_in(variable.initializer):
-                users.setdefault(symbol, []).append(variable)
-        pending = list(self.errors)
-        for symbol in pending:
-            for user in (user for user in users.get(symbol, ()) if user not in self.errors):
-                self.errors[user] = self.errors[symbol]
-                pending.append(user)
-        self.text = "".join(text for symbol, text in texts.items() if symbol not in self.errors)
-
-
-def _symbols_in(initializer: ir.Value) -> Iterator[ir.Global]:
-    pending = [initializer]
-    while pending:
-        match value := pending.pop():
-            case ir.Global():
-                yield value
-            case ir.Aggregate():
-                pending += value.elements
-            case ir.Expression():
-                pending += value.instruction.operands
-
-
-def _definition(variable: ir.Variable, initializer: ir.Constant) -> str:
-    if variable.thread_local:
-        raise UnsupportedError("thread-local variables are not supported")
-    data = list(_lines(initializer))
-    if variable.constant:
-        section = '.data.rel.ro,"aw"' if any(_symbols_in(initializer)) else ".rodata"
-    else:
-        section = ".bss" if all(line.startswith("\t.zero") for line in data) else ".data"
+def variable_text(variable: ir.Variable, sections: Sections) -> str:
+    assert variable.initializer is not None
     name, size = symbol_name(variable), types.allocation_size(variable.value_type)
-    lines = [f"\t.section\t{section}", *linkage_lines(variable, "object")]
-    lines += [f"\t.p2align\t{variable.align.bit_length() - 1}", f"{name}:", *data]
-    return "".join(line + "\n" for line in [*lines, f"\t.size\t{name}, {size}"])
+    kind = "tls_object" if variable.thread_local else "object"
+    if variable.linkage == "common":
+        if variable.thread_local or variable.placement or not is_zero(variable.initializer):
+            raise UnsupportedError("a common variable must be zero, and have no place of its own")
+        lines = [*linkage_lines(variable, kind), f"\t.comm\t{name},{max(1, size)},{variable.align}"]
+    else:
+        lines = [sections.directive(variable), *linkage_lines(variable, kind)]
+        lines += [f"\t.p2align\t{variable.align.bit_length() - 1}", f"{name}:"]
+        lines += [*_lines(variable.initializer), f"\t.size\t{name}, {size}"]
+    return "".join(line + "\n" for line in lines)
 
 
 def _zeros(size: int) -> list[str]:
@@ -80,9 +45,9 @@ def _lines(value: ir.Constant) -> Iterator[str]:
             yield from _lines(element)
             yield from _zeros(end - start - types.allocation_size(element.type))
     elif isinstance(value, ir.Expression) and value.instruction.opcode == "trunc" and size == 4:
-        yield f"\t.4byte\t{_address(value.instruction.operands[0])}"
+        yield f"\t.4byte\t{address_text(value.instruction.operands[0])}"
     else:
-        yield f"\t.8byte\t{_address(value)}"
+        yield f"\t.8byte\t{address_text(value)}"
 
 
 def _plain_bytes(value: ir.Constant) -> bytes | None:
@@ -107,7 +72,9 @@ def _plain_bytes(value: ir.Constant) -> bytes | None:
     return packed.to_bytes(types.store_size(type_), "little")
 
 
-def _address(value: ir.Value) -> str:
+def address_text(value: ir.Value) -> str:
+    if isinstance(value, ir.Aliased):
+        return symbol_name(value.alias)
     if isinstance(value, ir.Global):
         return symbol_name(value)
     if isinstance(value, ir.Scalar):
@@ -115,12 +82,14 @@ def _address(value: ir.Value) -> str:
     if isinstance(value, ir.Expression) and types.store_size(value.type) == 8:
         step = value.instruction
         if step.opcode in ("bitcast", "ptrtoint", "inttoptr"):
-            return _address(step.operands[0])
+            return address_text(step.operands[0])
         if step.opcode in ("add", "sub"):
-            a, b = map(_address, step.operands)
+            a, b = map(address_text, step.operands)
             return f"{a}{'+-'[step.opcode == 'sub']}({b})"
         if step.opcode == "getelementptr" and step.element_type is not None:
-            return f"{_address(step.operands[0])}{_offset(step.element_type, step.operands[1:]):+}"
+            return (
+                f"{address_text(step.operands[0])}{_offset(step.element_type, step.operands[1:]):+}"
+            )
     raise UnsupportedError("its initializer is not supported")
 
 

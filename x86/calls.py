@@ -1,8 +1,9 @@
-"""The instructions that call, and the results that come back on the x87 stack."""
+"""The instructions that call or break, and the results that come back on the x87 stack."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import product
 
 from dag import ops
 from dag.attributes import Access, Slot
@@ -11,7 +12,8 @@ from dag.node import Bits, Node, Op
 from dag.rules import Rules, Stage
 from dag.state import State, store
 from dag.types import CHAIN
-from isel.rows import ADDRESS, ANY, accesses, symbol
+from isel.frames import direct_callee
+from isel.rows import ADDRESS, ANY, accesses
 from x86.frame import CALLER_SAVED
 from x86.table import Table
 
@@ -30,23 +32,28 @@ FSTP = Op("X86ISD::FSTP", effect=_pop)
 """Pops a result off the x87 stack, into memory."""
 
 
-def _passes_ymm(wanted: bool) -> Callable[[Node], bool]:
-    return lambda call: any(name.startswith("ymm") for name in call.attr.registers) == wanted
+def _is_call(passes_ymm: bool, is_tail: bool) -> Callable[[Node], bool]:
+    def holds(call: Node) -> bool:
+        is_wide = any(name.startswith("ymm") for name in call.attr.registers)
+        return (is_wide, call.attr.is_tail) == (passes_ymm, is_tail)
+
+    return holds
 
 
 def add_call_rows(t: Table) -> None:
-    """`frame` drops the vzeroupper from a function that uses no ymm register."""
-    for is_wide in (False, True) if "avx" in t.features else (False,):
-        name = "call" if is_wide or "avx" not in t.features else "vzeroupper; call"
-        for callee, view, fixed in ((symbol, "", {}), (ANY, ":q", {0: "r11"})):
+    """`prologue` drops the vzeroupper from a function that uses no ymm register."""
+    for is_wide, is_tail in product((False, True)[: 1 + ("avx" in t.features)], (False, True)):
+        name = "vzeroupper; " * ("avx" in t.features and not is_wide) + ("call", "jmp")[is_tail]
+        for callee, view, fixed in ((direct_callee, "", {}), (ANY, ":q", {0: "r11"})):
             t.plain(
                 (ops.CALL, callee),
                 CHAIN,
                 f"{name} {{0{view}}}",
-                when=_passes_ymm(is_wide),
+                when=_is_call(is_wide, is_tail),
                 fixed=fixed,
                 clobbers=CALLER_SAVED,
             )
+    t.plain((ops.TRAP, lambda trap: trap.attr), CHAIN, "int3")
     for size in (4, 8):
         t.plain((FSTP, ADDRESS), CHAIN, f"fstp {{0:/{size}}}", when=accesses(size))
 

@@ -20,6 +20,12 @@ _TAKES_SUFFIX = re.compile(
     r"mov|movabs|add|sub|and|x?or|not|neg|i?mul|i?div|lea|cmp|test|push|pop|sh[lr]d?|sar|rol"
     r"|bs[rf]|bswap|popcnt|[lt]zcnt|cmov\w+"
 )
+_STAND_INS = {
+    "endbr64": Line("nop", "", encoding=bytes.fromhex("f30f1efa")),
+    "mov r10, fs:40": Line("mov", "r10, 0x3b5ac300", encoding=bytes.fromhex("644c8b142528000000")),
+    "sub r10, fs:40": Line("sub", "r10, 0x3b5ac300", encoding=bytes.fromhex("644c2b142528000000")),
+}
+"""Keystone can spell neither the mark of a branch target nor the C library's stack guard."""
 _NARROWING = re.compile(r"vcvtt?pd2(ps|dq)")
 
 
@@ -60,14 +66,19 @@ class _Writer:
         return leaves[int(leaf)]
 
     def line(self, template: str) -> Line:
+        if template in _STAND_INS and not self._is_linked:
+            return _STAND_INS[template]
         mnemonic, _, rest = template.partition(" ")
         mnemonic = PLACEHOLDER.sub(lambda found: self._operand(found[0]).text, mnemonic)
         operands = [self._operand(text) for text in rest.split(", ") if text]
         if self._is_att:
             mnemonic = _att_mnemonic(mnemonic, operands)
             operands.reverse()
-            if mnemonic == "callq" and operands[0].bytes:
-                operands = [_Operand("*" + operands[0].text)]
+            if mnemonic in ("callq", "jmp") and operands[0].bytes:
+                mnemonic, operands = (
+                    mnemonic.removesuffix("q") + "q",
+                    [_Operand("*" + operands[0].text)],
+                )
         return Line(
             mnemonic, ", ".join(operand.text for operand in operands), self._comment(template)
         )
@@ -76,6 +87,9 @@ class _Writer:
         found = PLACEHOLDER.fullmatch(template)
         if found is None and template.lstrip("-").isdigit():
             return _Operand("$" * self._is_att + template)
+        if template.startswith("fs:"):
+            text = f"%{template}" if self._is_att else f"qword ptr fs:[{template[3:]}]"
+            return _Operand(text, 8, True)
         if found is None:
             return _Operand("%" * self._is_att + template, 4 if template[0] == "e" else 8)
         value, view, size = self._leaf(found[1]), found[2], int(found[3] or 0)

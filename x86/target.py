@@ -21,6 +21,7 @@ from x86.intrinsics import find_intrinsic
 from x86.intrinsics.rows import add_intrinsic_rows
 from x86.peepholes import drop_needless_clearing
 from x86.printing import Printer
+from x86.prologue import add_frame
 from x86.rules import RULES
 from x86.table import Table
 
@@ -47,6 +48,7 @@ class X86(Target):
     rules = (*RULES, *calls.rules)
     jump = scalars.JUMP
     printer = Printer()
+    conventions = (*Target.conventions, "x86_64_sysvcc")
 
     def __init__(self, features: frozenset[str]) -> None:
         self.features = features
@@ -100,12 +102,13 @@ class X86(Target):
         return nodes.OPPOSITES[condition]
 
     def reserved(self, function: machine.Function) -> set[str]:
-        return {"rbp"} if layout.frame_alignment(function) > 16 else set()
+        is_asked_for = function.policy.frame_pointer != "none"
+        return {"rbp"} if is_asked_for or layout.realigns(function) else set()
 
     def add_frame(self, function: machine.Function, places: Places) -> None:
-        frame.add_frame(function, places)
+        add_frame(function, places)
 
     def finish(self, function: machine.Function, places: Places) -> None:
         drop_needless_clearing(function)
         frame.merge_copies_into_lea(function)
-        frame.add_frame(function, places)
+        add_frame(function, places)

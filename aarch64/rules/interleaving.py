@@ -32,6 +32,8 @@ def load_interleaved(dag: Dag, node: Node) -> Node | None:
     each, width = _register_lanes(type_, type_.lanes), type_.bits // 8
     if len(node.operands) > 1 or not is_plain_load(load) or each is None:
         return None
+    if "strict-align" in dag.machine.features and load.attr.align < width:
+        return None
     for ways, by_way in nodes.LOAD_WAY.items():
         if (start := _start(node.attr, ways)) is None:
             continue
@@ -51,6 +53,8 @@ def store_interleaved(dag: Dag, node: Node) -> Node | None:
     chain, value, address = node.operands
     type_ = value.type
     if value.op is not ops.SHUFFLE or node.attr.volatile or node.attr.bytes != type_.bytes:
+        return None
+    if "strict-align" in dag.machine.features and node.attr.align < type_.bits // 8:
         return None
     for ways, op in nodes.STORE_WAYS.items() if dag.has_one_use(value) else ():
         each = None if type_.lanes % ways else _register_lanes(type_, type_.lanes // ways)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dag import ops
-from dag.attributes import Access, Call, Register, Slot
+from dag.attributes import BREAKPOINT, Access, Call, Register, Slot
 from dag.builder import intrinsics, masked, transfers, values
 from dag.builder.passing import assemble, take_apart
 from dag.node import Node
@@ -22,26 +22,25 @@ if TYPE_CHECKING:
 _MAX_COPIED_BYTES = 1 << 14
 
 
-def check_convention(function: ir.Function) -> None:
-    if function.convention not in ("ccc", "fastcc"):
-        raise UnsupportedError(f"the calling convention {function.convention} is not supported")
-
-
 def build_call(block: BlockBuilder, call: ir.Instruction) -> list[Node]:
     name = values.intrinsic_name(call)
     if not name:
-        return _call_function(block, call)
+        return call_function(block, call)
     return _EFFECTS.get(name, intrinsics.build_call)(block, call)
 
 
-def _call_function(block: BlockBuilder, call: ir.Instruction) -> list[Node]:
+def call_function(
+    block: BlockBuilder, call: ir.Instruction, memory: Node | None = None
+) -> list[Node]:
+    """A tail call gives no values, and is handed any `memory` for its caller's result."""
     dag, callee = block.dag, call.callee
     if callee is None or isinstance(callee, ir.Opaque):
         raise UnsupportedError("inline assembly is not supported")
     parameters, result = [dict(each) for each in call.argument_attributes], call.attributes
-    is_variadic = False
+    is_variadic, is_tail = call.variadic_type is not None, "musttail" in call.flags
+    returns_twice = "returns_twice" in call.attributes
     if isinstance(callee, ir.Function):
-        check_convention(callee)
+        returns_twice |= "returns_twice" in callee.attributes
         for stated, argument in zip(parameters, callee.arguments):
             stated.update(argument.attributes)
         result, is_variadic = callee.result_attributes | result, callee.signature.variadic
@@ -51,23 +50,27 @@ def _call_function(block: BlockBuilder, call: ir.Instruction) -> list[Node]:
     signature = ir_types.FunctionType(call.type, types, is_variadic)
     places = dag.machine.places(signature, parameters, result)
     registers, align = _pass_arguments(block, call, places)
-    # Nothing says whether the target of an indirect call is variadic.
-    if places.vector_count and (is_variadic or not isinstance(callee, ir.Function)):
+    if places.vector_count and is_variadic:
         name, count = places.vector_count
         registers.append((Register(name), dag.constant(i32, count)))
     if places.result_pointer is not None:
         boundary = ir_types.alignment(call.type)
-        memory = dag.stack_slot(ir_types.allocation_size(call.type), boundary)
+        memory = memory or dag.stack_slot(ir_types.allocation_size(call.type), boundary)
         registers.append((Register(places.result_pointer), memory))
     for register, value in registers:
         block.copy_to(register, value)
     attr = Call(
         tuple(str(register.name) for register, _ in registers),
-        tuple(piece for place in places.result for piece in place),
+        tuple(piece for place in places.result for piece in place if not is_tail),
         Slot("outgoing", 0, places.stack_bytes, align),
+        is_tail,
+        returns_twice,
     )
-    block.chain = dag.node(ops.CALL, CHAIN, block.chain, block.one(callee), attr=attr)
-    if places.result_pointer is not None:
+    target = block.one(call.alias or callee)
+    block.chain = dag.node(ops.CALL, CHAIN, block.chain, target, attr=attr)
+    if is_tail:
+        return []
+    if memory is not None:
         return block.load(call.type, memory, Access(0, boundary))
 
     def read(piece: Piece, type_: ValueType) -> Node:
@@ -106,8 +109,13 @@ def _pass_arguments(
 
 
 def trap(block: BlockBuilder, _: ir.Instruction) -> list[Node]:
-    if block.chain.op is not ops.TRAP:
+    if block.chain.op is not ops.TRAP or block.chain.attr == BREAKPOINT:
         block.chain = block.dag.node(ops.TRAP, CHAIN, block.chain)
+    return []
+
+
+def _debug_trap(block: BlockBuilder, _: ir.Instruction) -> list[Node]:
+    block.chain = block.dag.node(ops.TRAP, CHAIN, block.chain, attr=BREAKPOINT)
     return []
 
 
@@ -135,7 +143,8 @@ _IDENTITIES = """
 _EFFECTS: dict[str, Callable[[BlockBuilder, ir.Instruction], list[Node]]] = {
     **dict.fromkeys(_MARKERS.split(), _mark),
     **dict.fromkeys(_IDENTITIES.split(), lambda block, call: block.leaves(call.operands[0])),
-    **dict.fromkeys(("trap", "debugtrap", "ubsantrap"), trap),
+    **dict.fromkeys(("trap", "ubsantrap"), trap),
+    "debugtrap": _debug_trap,
     **dict.fromkeys(transfers.NAMES, transfers.build),
     **dict.fromkeys(masked.NAMES, masked.build),
     "load.relative": _load_relative,

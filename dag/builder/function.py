@@ -82,7 +82,6 @@ class FunctionBuilder:
 
     def _check_signature(self) -> None:
         function = self.function
-        calls.check_convention(function)
         for type_ in (function.signature.result, *function.signature.parameters):
             values.leaf_types(type_)
 
@@ -123,6 +122,8 @@ class FunctionBuilder:
                     raise UnsupportedError(error.message, instruction.location) from None
                 if dag.history is not None:
                     _note(dag.history, builder, instruction, chain)
+                if builder.chain.op is ops.RET:
+                    break
             if dag.history is not None:
                 dag.history.phis = self.phis[known_phis:]
             dag.root = effect = builder.chain
@@ -152,6 +153,8 @@ class FunctionBuilder:
             self._branch(builder, block, instruction)
         elif instruction.opcode == "unreachable":
             calls.trap(builder, instruction)
+        elif "musttail" in instruction.flags and not values.intrinsic_name(instruction):
+            self._tail_call(builder, instruction)
         elif instruction.opcode != "phi":
             self._define(builder, instruction, builder.build(instruction))
 
@@ -258,6 +261,13 @@ class FunctionBuilder:
             pointer = builder.one(self._result_pointer)
             builder.copy_to(Register(self._machine.returned_pointer), pointer)
         builder.chain = dag.node(ops.RET, CHAIN, builder.chain)
+
+    def _tail_call(self, builder: BlockBuilder, call: Instruction) -> None:
+        memory = builder.one(self._result_pointer) if self.places.result_pointer else None
+        calls.call_function(builder, call, memory)
+        if builder.chain.attr.stack.bytes > self.places.stack_bytes:
+            raise UnsupportedError("this musttail call needs more stack than its caller was given")
+        builder.chain = builder.dag.node(ops.RET, CHAIN, builder.chain)
 
     def _branch(self, builder: BlockBuilder, block: Block, instruction: Instruction) -> None:
         for successor in dict.fromkeys(instruction.blocks):

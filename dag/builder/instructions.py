@@ -63,6 +63,8 @@ class BlockBuilder:
                 return [self._constant_vector(value)]
             case ir.Aggregate():
                 return [leaf for element in value.elements for leaf in self.leaves(element)]
+            case ir.Aliased():
+                return self.leaves(value.alias)
             case ir.Expression():
                 return self.build(value.instruction)
             case ir.Variable(thread_local=True):

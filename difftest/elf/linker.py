@@ -17,6 +17,7 @@ from ir.types import align_up
 
 _CODE_ALIGNMENT = 64
 _NOWHERE = GLOBALS.stop - PAGE
+_STACK_GUARD = 0x2DE6_947B_1EC3_5A00
 _BRANCH = re.compile(r"j\w+|call|bl?|b\.\w\w|[ct]bn?z|adr")
 _RIP_RELATIVE = re.compile(r"\[rip ([+-]) (\w+)\]")
 
@@ -178,6 +179,10 @@ class _Linker:
             return address
         if symbol.section in self._bases:
             return self._bases[symbol.section] + symbol.offset
+        if symbol.name == "__stack_chk_guard":
+            return self._slot(_STACK_GUARD)
+        if symbol.name == "__stack_chk_fail":
+            return _NOWHERE  # To get there is a fault.
         if not from_code:
             return _NOWHERE  # A section of constants also holds those of other functions.
         if symbol.section is None:
@@ -187,6 +192,13 @@ class _Linker:
             "which is not clearly a variable of the IR; -fdata-sections may help"
         )
 
+    def _slot(self, word: int) -> int:
+        """The address of a constant that holds it."""
+        if word not in self._slots:
+            self._slots[word] = self._pad(8, b"\0")
+            self._contents += (word % 2**64).to_bytes(8, "little")
+        return self._slots[word]
+
     def _relocate(self, span: _Span, relocation: Relocation) -> None:
         offset, name, symbol, addend = relocation
         if name not in KINDS:
@@ -194,10 +206,7 @@ class _Linker:
         kind, place = KINDS[name], self._bases[span.section] + offset
         target = self._address(symbol, self._file.sections[span.section].is_code)
         if kind.is_indirect:
-            if target not in self._slots:
-                self._slots[target] = self._pad(8, b"\0")
-                self._contents += (target % 2**64).to_bytes(8, "little")
-            target = self._slots[target]
+            target = self._slot(target)
         field = slice(place - IMAGE.start, place - IMAGE.start + kind.bytes)
         word = kind.patched(int.from_bytes(self._contents[field], "little"), target + addend, place)
         if word is None or offset + kind.bytes > span.stop:

@@ -15,6 +15,7 @@ from difftest.emulator.code import Code
 from difftest.emulator.image import Image
 from difftest.emulator.layout import DRIVER, REGISTER_GARBAGE
 from difftest.emulator.probes import Probes
+from difftest.emulator.red_zone import RedZone
 
 HEADER_BYTES = 16
 
@@ -28,6 +29,7 @@ class Ending(IntEnum):
     ALIGNMENT = 5
     DIVIDE = 6
     TRAP = 7
+    STACK = 8
 
 
 class Copy(NamedTuple):
@@ -104,7 +106,7 @@ class Backend:
     stack_pointer: str
     callee_saved: tuple[str, ...]
     """Of these, the low 8 bytes must be preserved."""
-    translate: Callable[[Image, Probes], Translation]
+    translate: Callable[[Image, Probes, RedZone], Translation]
     drive: Callable[[Plan, Translation], Driver]
 
 

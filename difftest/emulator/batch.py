@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 Bytes: TypeAlias = NDArray[np.uint8]
 """Little-endian bytes, with a row for each input."""
 
-Cause: TypeAlias = Literal["read", "write", "fetch", "alignment", "protection", "divide", "trap"]
+Cause: TypeAlias = Literal[
+    "read", "write", "fetch", "alignment", "protection", "divide", "trap", "stack"
+]
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Fault:
             "alignment": "misaligned access at",
             "divide": "division error at",
             "trap": "trap at",
+            "stack": "use of stack that a signal may overwrite, below the red zone, at",
         }
         return f"{what[self.cause]} {self.address:#x}"
 

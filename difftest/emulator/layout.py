@@ -36,6 +36,8 @@ CURSOR = STATE
 """The address of the current input's record."""
 RECORDS_END = STATE + 8
 STEPS_LEFT = STATE + 16
+STACK_GUARD = STATE + 24
+"""What x86 code reads at `fs:[0x28]`."""
 REGISTER_GARBAGE = STATE + 0x400
 """32 bytes for each of up to 64 registers."""
 SCRATCH = range(STATE + 0x20, REGISTER_GARBAGE)

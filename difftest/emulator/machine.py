@@ -16,6 +16,7 @@ from difftest.emulator.errors import EmulatorError, UnsupportedInstruction
 from difftest.emulator.image import Image, Instruction
 from difftest.emulator.memory import Memory, garbage_for, stack_region
 from difftest.emulator.probes import Probes
+from difftest.emulator.red_zone import RedZone
 
 _BACKENDS = {"x86-64": x86.BACKEND, "aarch64": aarch64.BACKEND}
 _CAUSES: dict[int, Cause] = {
@@ -25,6 +26,7 @@ _CAUSES: dict[int, Cause] = {
     Ending.ALIGNMENT: "alignment",
     Ending.DIVIDE: "divide",
     Ending.TRAP: "trap",
+    Ending.STACK: "stack",
 }
 
 _CHUNK_BYTES = 256 << 10
@@ -36,11 +38,12 @@ _FIRST_CHUNK = 15
 class Machine:
     """An image, translated and ready to be called."""
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Image, without_red_zone: Sequence[range] = ()) -> None:
         self.image = image
         self.backend = _BACKENDS[image.architecture]
         self.probes = Probes(image)
-        self.translation = self.backend.translate(image, self.probes)
+        red_zone = RedZone(image, without_red_zone)
+        self.translation = self.backend.translate(image, self.probes, red_zone)
         self.stack_depth = 16
 
     def call(self, entry: str, batch: Batch, results: Sequence[str] = ()) -> Outcome:

@@ -1,7 +1,8 @@
 """Reads textual IR, as LLVM 13 to 22 and its front ends write it.
 
-Typed pointers become opaque ones, and an alias becomes what it points to. Debug records and calls
-of `llvm.dbg.*` are dropped. Metadata that promises something about a value becomes attributes.
+Typed pointers become opaque ones, and a use of an alias becomes what it points to. Debug records
+and calls of `llvm.dbg.*` are dropped. Metadata that promises something about a value becomes
+attributes.
 """
 
 from __future__ import annotations

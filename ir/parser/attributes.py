@@ -14,6 +14,7 @@ from ir.values import Attributes
 _DECIMAL = re.compile(r"-?[0-9]{1,4000}")
 _HEXADECIMAL = re.compile(r"([su])0x([0-9a-fA-F]{1,4000})")
 _CONVENTION = re.compile(r"\w*cc\d*|aarch64_\w+|(?:amdgpu|ptx|spir|riscv)_\w+|intel_ocl_bicc")
+_NUMBERED = {"cc0": "ccc", "cc8": "fastcc", "cc78": "x86_64_sysvcc"}
 
 
 class AttributeReader(TypeReader):
@@ -46,8 +47,10 @@ class AttributeReader(TypeReader):
 
     def convention(self) -> str:
         if self.accept("cc"):
-            return f"cc{self.number()}"
-        return self.take() if _CONVENTION.fullmatch(self.peek()) else "ccc"
+            name = f"cc{self.number()}"
+        else:
+            name = self.take() if _CONVENTION.fullmatch(self.peek()) else "ccc"
+        return _NUMBERED.get(name, name)
 
     def attributes(self) -> Attributes:
         found: Attributes = {}

@@ -22,6 +22,7 @@ from ir.types import (
     Type,
 )
 from ir.values import (
+    Aliased,
     Argument,
     Attributes,
     Block,
@@ -295,7 +296,7 @@ class BodyReader:
         marker = {reader.take()} if reader.peek() in keywords.TAIL_MARKERS else set()
         reader.expect("call")
         call = Instruction(VOID, "call", [], flags=reader.flags("call") | marker)
-        convention = reader.convention()
+        call.convention = reader.convention()
         call.attributes = reader.attributes()
         space = reader.address_space()
         written = reader.type()
@@ -306,8 +307,12 @@ class BodyReader:
             reader.position += 1
         else:
             call.callee = self._assembly() if token == "asm" else self._value(PointerType(space))
+        if isinstance(call.callee, Aliased):
+            call.alias, [call.callee] = call.callee.alias, call.callee.instruction.operands
         reader.expect("(")
         while reader.more(")", not call.operands):
+            if reader.peek() == "...":
+                raise reader.unsupported("forwarding variadic arguments is not supported")
             type_ = reader.type()
             call.argument_attributes.append(reader.attributes())
             call.operands.append(self._metadata() if type_ is METADATA else self._value(type_))
@@ -322,9 +327,9 @@ class BodyReader:
                 raise reader.error(f"the arguments do not match the type {written}", start)
             signature = written
         call.callee = call.callee or self._intrinsic(name, signature, start)
-        if not isinstance(call.callee, Function) and (convention != "ccc" or signature.variadic):
-            self.obstacle = "an indirect call that is variadic or has a convention of its own"
-        elif space:
+        if signature.variadic and not isinstance(call.callee, Function):
+            call.variadic_type = signature
+        if space:
             self.obstacle = "a call into another address space"
         elif not name.startswith((_DEBUG_CALLS, SCOPE_DECLARATION)) and any(
             map(_is_node, call.operands)
@@ -357,6 +362,9 @@ class BodyReader:
         if declared is not None:
             return declared
         name = intrinsics.full_name(name, signature)
+        earlier = self.module.functions.get(name)
+        if earlier is not None and earlier.signature != signature:
+            name = intrinsics.overload_name(name, signature)
         if name not in self.module.functions:
             self.module.functions[name] = Function(
                 PTR,

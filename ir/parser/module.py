@@ -12,12 +12,22 @@ from ir.keywords import LINKAGES, SYMBOL_PROPERTIES
 from ir.parser.body import BodyReader
 from ir.parser.lexer import is_name, name_of
 from ir.parser.metadata import MetadataReader
-from ir.printer import quote_name
+from ir.printer import format_value
 from ir.types import PTR, VOID, FunctionType, PointerType, Type, is_sized
-from ir.values import Argument, Function, Global, Module, Spelling, Variable
+from ir.values import (
+    Alias,
+    Argument,
+    Comdat,
+    Expression,
+    Function,
+    Global,
+    Module,
+    Spelling,
+    Value,
+    Variable,
+)
 
-_STRING_PROPERTIES = ("section", "partition", "gc", "code_model")
-_UNRECORDED = ("syncscope", "blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth")
+_SELECTIONS = ("any", "exactmatch", "largest", "nodeduplicate", "noduplicates", "samesize")
 _SANITIZER_PROPERTIES = (
     "no_sanitize_address",
     "no_sanitize_hwaddress",
@@ -41,8 +51,7 @@ class ModuleReader(MetadataReader):
         self._next_start: dict[int, int] = {}
         self._functions: dict[int, Function] = {}
         self._parameters: dict[Function, tuple[int, int]] = {}
-        self._unrecorded = set(_UNRECORDED)
-        """Words whose meaning the blocks of a function would lose."""
+        self._comdats: dict[str, Comdat] = {}
 
     def read(self) -> Module:
         self._read_heads()
@@ -58,6 +67,9 @@ class ModuleReader(MetadataReader):
             if not self.tokens[start].startswith("uselistorder"):
                 item = self._functions.get(start) or self.text(start, self.position)
                 self.module.outline.append(item)
+        for symbol in (*self.module.functions.values(), *self.module.variables.values()):
+            if symbol.comdat is not None:
+                symbol.comdat = self._comdats.get(symbol.comdat.name, symbol.comdat)
         return self.module
 
     def _read_heads(self) -> None:
@@ -116,18 +128,26 @@ class ModuleReader(MetadataReader):
                 self.expect(word)
             start = self.position
             while self.more("}", self.position == start):
+                position = self.metadata_positions.get(self.peek(), self.position)
                 self.module.flags.append(self.node())
-        elif token in ("source_filename", "module"):
-            self.position += 1
-            self.expect("asm" if token == "module" else "=")
+                self.module.locations[self.module.flags[-1]] = self.location(position)
+        elif self.accept("module"):
+            self.expect("asm")
+            self.module.assembly.append(self.string())
+        elif self.accept("source_filename"):
+            self.expect("=")
             self.string()
         elif token[0] in "!$^" and self.peek(1) == "=":
+            if token[0] == "!" and token[1:2].isalpha() and self.peek(3) + self.peek(4) != "{}":
+                self.module.locations[token] = self.location()
             self.position += 2
             if token[0] == "!":
                 self.skip_metadata()
             elif token[0] == "$":
                 self.expect("comdat")
-                self.take()
+                if self.peek() not in _SELECTIONS:
+                    raise self.expected("a selection kind, such as 'any'")
+                self._comdats[name_of(token)] = Comdat(name_of(token), self.take())
             else:
                 self.take()
                 self.bracketed() if self.peek() == "(" else self.number()
@@ -152,27 +172,36 @@ class ModuleReader(MetadataReader):
         if not is_name(self.peek(), "@"):
             raise self.expected("a name that starts with '@'")
         name = name_of(self.peek())
-        if name in self.globals or name in self.alias_positions:
+        if name in self.globals or name in self.aliases:
             raise self.error(f"{self.peek()} is defined twice")
         self.position += 1
         return name
 
     def _placement(self, symbol: Global) -> bool:
         """Reads an attachment or a word on where the linker puts a symbol, if there is one."""
-        if self.peek() in _STRING_PROPERTIES:
-            word, value = self.take(), self.string()
-            if word in ("section", "code_model"):
-                symbol.placement[word] = value
-        elif self.accept("comdat"):
-            if self.peek() == "(":
-                self.bracketed()
-        elif self.peek() in _SANITIZER_PROPERTIES:
+        word = self.peek()
+        if word in ("section", "code_model"):
             self.position += 1
+            symbol.placement[word] = self.string()
+        elif word in ("partition", "gc"):
+            self.position += 1
+            symbol.properties[word] = self.string()
+        elif self.accept("comdat"):
+            symbol.comdat = Comdat(self._comdat_name() if self.accept("(") else symbol.name, "any")
+        elif word in _SANITIZER_PROPERTIES:
+            symbol.properties[self.take()] = None
         elif self.at_attachment():
             symbol.metadata += (self.attachment(),)
         else:
             return False
         return True
+
+    def _comdat_name(self) -> str:
+        if not is_name(self.peek(), "$"):
+            raise self.expected("a name that starts with '$'")
+        name = name_of(self.take())
+        self.expect(")")
+        return name
 
     def _variable_head(self) -> Callable[[], object]:
         location = self.location()
@@ -191,15 +220,15 @@ class ModuleReader(MetadataReader):
         type_ = self.type()
         if kind in ("alias", "ifunc"):
             self.expect(",")
-            if kind == "ifunc" and isinstance(type_, FunctionType):
+            alias = Alias(pointer, name, linkage or "external", location, scope, value_type=type_)
+            alias.is_ifunc, self.module.aliases[name] = kind == "ifunc", alias
+            if alias.is_ifunc and isinstance(type_, FunctionType):
                 arguments = [Argument(t, str(i)) for i, t in enumerate(type_.parameters)]
                 function = Function(PTR, name, signature=type_, arguments=arguments)
                 self.globals[name] = self.module.functions[name] = function
             else:
-                self.alias_positions[name] = self.position
-                if linkage in ("weak", "linkonce"):
-                    self._unrecorded.add("@" + quote_name(name))
-            return self._alias_rest
+                self.aliases[name] = alias, self.position
+            return partial(self._alias_rest, alias)
         defined = linkage not in ("external", "extern_weak")
         if not is_sized(type_) and (defined or isinstance(type_, FunctionType) or type_ is VOID):
             raise self.error(f"a variable cannot have type {type_}", start)
@@ -208,10 +237,11 @@ class ModuleReader(MetadataReader):
         self.globals[name] = self.module.variables[name] = variable
         return partial(self._variable_rest, variable, defined)
 
-    def _alias_rest(self) -> None:
-        self.aliasee()
+    def _alias_rest(self, alias: Alias) -> None:
+        alias.aliasee = self.aliasee()
         while self.accept(","):
-            self._placement(Global(PTR, ""))
+            if not self._placement(alias):
+                raise self.expected("a property of an alias, such as 'partition'")
 
     def _variable_rest(self, variable: Variable, defined: bool) -> None:
         if defined:
@@ -223,7 +253,7 @@ class ModuleReader(MetadataReader):
                 variable.align, variable.has_default_align = self.alignment(), False
             elif not self._placement(variable):
                 raise self.expected("a property of a variable, such as 'align'")
-        self.attributes()
+        variable.properties |= self.attributes()
 
     def _function_head(self) -> Callable[[], object] | None:
         start = self.position
@@ -279,9 +309,13 @@ class ModuleReader(MetadataReader):
         while True:
             if self.peek() in ("prefix", "prologue"):
                 refusal = self.unsupported(f"{self.peek()} data is not supported")
-            if self.peek() in ("prefix", "prologue", "personality"):
                 self.position += 1
                 self.typed_constant()
+            elif self.accept("personality"):
+                routine: Value = self.typed_constant()
+                while isinstance(routine, Expression) and routine.instruction.opcode == "bitcast":
+                    routine = routine.instruction.operands[0]
+                function.properties["personality"] = format_value(routine).removeprefix("@")
             elif self.accept("align"):
                 function.attributes["align"] = self.alignment()
             elif not self._placement(function):
@@ -300,7 +334,7 @@ class ModuleReader(MetadataReader):
         except InputError as error:
             function.error, function.blocks = error.with_traceback(None), []
             self.position = self._after_body(end)
-        lost = sorted(self._unrecorded.intersection(self.tokens[brace : self.position]))
+        lost = sorted(self.unrecorded.intersection(self.tokens[brace : self.position]))
         obstacle = body.obstacle or ", ".join(lost)
         whole = self.text(start, self.position) if function.error or obstacle else None
         head = self.text(start, opening), self.text(closing, brace)

@@ -29,8 +29,11 @@ from ir.types import (
 )
 from ir.values import (
     Aggregate,
+    Alias,
+    Aliased,
     Constant,
     Expression,
+    Global,
     Instruction,
     Opaque,
     Poison,
@@ -50,6 +53,7 @@ _OPERAND_COUNTS = {
 OPERATIONS = frozenset(
     {*_BINARY, *keywords.CASTS, *keywords.PREDICATES, *_OPERAND_COUNTS, "getelementptr"}
 )
+_UNRECORDED = ("syncscope", "blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth")
 _BYTES: list[Constant] = [Scalar(I8, byte) for byte in range(256)]
 
 
@@ -58,7 +62,10 @@ class ValueReader(AttributeReader):
         """Floats that are `typed_by_hand` are rounded, and integers that overflow are refused."""
         super().__init__(text, file)
         self.globals: dict[str, Constant] = {}
-        self.alias_positions: dict[str, int] = {}
+        self.aliases: dict[str, tuple[Alias, int]] = {}
+        """Each with the position of its aliasee."""
+        self.unrecorded = set(_UNRECORDED)
+        """Words whose meaning the blocks of a function would lose."""
         self._typed_by_hand = typed_by_hand
 
     def typed_constant(self) -> Constant:
@@ -123,11 +130,15 @@ class ValueReader(AttributeReader):
         """An alias stands for what it points to."""
         name = name_of(self.take())
         if name not in self.globals:
-            if name not in self.alias_positions:
+            if name not in self.aliases:
                 raise self.error(f"{self.peek(-1)} is not declared", self.position - 1)
-            resume, self.position = self.position, self.alias_positions[name]
-            self.globals[name] = self.aliasee()
+            resume, (alias, self.position) = self.position, self.aliases[name]
+            target = self.globals[name] = self.aliasee()
             self.position = resume
+            if alias.is_replaceable or (isinstance(target, Global) and target.is_replaceable):
+                cast = Instruction(target.type, "bitcast", [target])
+                self.globals[name] = Aliased(target.type, cast, alias)
+                self.unrecorded.add(self.peek(-1))
         return self.globals[name]
 
     def aliasee(self) -> Constant:

@@ -48,3 +48,19 @@ def test_arguments_and_results_are_where_llc_has_them():
         if check_function(module, function, program, inputs=8).verdict != "pass":
             wrong.append(str(function.signature))
     assert wrong == []
+
+
+@pytest.mark.parametrize(
+    ("array", "stated", "offsets"),
+    [
+        ("[2 x double]", "", [8, 16]),
+        ("[2 x double]", "alignstack(16)", [16, 24]),
+        ("[2 x <4 x float>]", "", [16, 32]),
+        ("[2 x <4 x float>]", "alignstack(8)", [8, 24]),
+    ],
+)
+def test_alignstack_places_an_array_on_the_stack(array, stated, offsets):
+    text = f"declare void @f([8 x double], double, {array} {stated})"
+    function = parse_module(text).functions["f"]
+    found = places(function.signature, [x.attributes for x in function.arguments], {})
+    assert [place[0].where for place in found.arguments[2]] == offsets

@@ -65,6 +65,6 @@ def test_a_variable_that_cannot_be_emitted_stops_only_what_needs_it():
     define ptr @does_not() { ret ptr @x }
     """
     output = dagsim.compile_module(dagsim.parse_module(text, "variables"))
-    [failure] = output.failures
-    assert failure.function == "needs" and "@odd cannot be emitted" in str(failure.error)
+    assert [failure.function for failure in output.failures] == ["needs", "odd", "to_odd"]
+    assert all("@odd cannot be emitted" in str(failure.error) for failure in output.failures)
     assert "does_not:" in output.text and "odd" not in output.text

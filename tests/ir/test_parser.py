@@ -233,3 +233,19 @@ def test_reading_does_not_load_numpy():
     assert (
         subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).returncode == 0
     )
+
+
+def test_an_intrinsic_with_no_suffix_serves_several_types():
+    module = parse_module("""
+    define void @f(<4 x i16> %a, <8 x i8> %b) {
+      call <4 x i16> @llvm.aarch64.neon.uabd(<4 x i16> %a, <4 x i16> %a)
+      call <8 x i8> @llvm.aarch64.neon.uabd(<8 x i8> %b, <8 x i8> %b)
+      ret void
+    }""")
+    *calls, _ = module.functions["f"].blocks[0].instructions
+    assert [call.callee.signature.result for call in calls] == [call.type for call in calls]
+
+
+def test_an_indirect_call_keeps_its_convention_and_type():
+    call = "call win64cc void (i8, ...) %g(i8 1, i8 2)"
+    assert call in print_module(parse_module(f"define void @f(ptr %g) {{ {call} ret void }}"))

@@ -14,6 +14,7 @@ from difftest.emulator.backend import Ending, Translation, guest_label
 from difftest.emulator.errors import UnsupportedInstruction
 from difftest.emulator.image import Image, Instruction
 from difftest.emulator.probes import Probes
+from difftest.emulator.red_zone import RedZone
 
 _TARGET, _STEPS_LEFT = in_state(layout.SCRATCH.start + 8), in_state(layout.STEPS_LEFT)
 _SAVE_X16 = "msr tpidr_el0, x16"
@@ -28,7 +29,20 @@ _SKIP_ONE_IF_EQUAL = (0x5400_0040).to_bytes(4, "little")
 
 _COMPARED = re.compile(r"([wx]\d+), ([wx]\d+|#\w+)(?:, lsl #(\d+))?")
 _CONDITIONAL = re.compile(r"b\.\w\w|[ct]bn?z")
-_HINTS = ("nop", "bti", "yield", "dmb", "dsb", "isb", "prfm", "prfum", "paciasp", "autiasp")
+_HINTS = (
+    "nop",
+    "bti",
+    "yield",
+    "dmb",
+    "dsb",
+    "isb",
+    "prfm",
+    "prfum",
+    "paciasp",
+    "autiasp",
+    "pacibsp",
+    "autibsp",
+)
 REFUSED = re.compile(
     # Pointer authentication and memory tags depend on what the kernel has set up.
     r"(x?pac|aut|ldra|ldg|stz?2?g)\w*|irg|gmi|addg|subg|subps?|cmpp"
@@ -41,8 +55,8 @@ _CHANGES_SP = re.compile(r"^w?sp,|\[sp.*\](!|, )")
 _KEEPS_SP_ALIGNED = re.compile(r"(^sp, sp, |\[sp, |\[sp\], )#-?0x\w*0(\]!|, lsl #12)?$")
 
 
-def translate(image: Image, probes: Probes) -> Translation:
-    return _Translator(image, probes).translate()
+def translate(image: Image, probes: Probes, red_zone: RedZone) -> Translation:
+    return _Translator(image, probes, red_zone).translate()
 
 
 def _is_data_processing_or_memory(instruction: Instruction) -> bool:
@@ -56,8 +70,8 @@ def _target(instruction: Instruction) -> int:
 
 
 class _Translator:
-    def __init__(self, image: Image, probes: Probes) -> None:
-        self.image, self.probes = image, probes
+    def __init__(self, image: Image, probes: Probes, red_zone: RedZone) -> None:
+        self.image, self.probes, self.red_zone = image, probes, red_zone
         self.code = AArch64Code()
         self.starts = range(image.address, image.address + len(image.code), 4)
         self.may_misalign_sp = any(
@@ -70,6 +84,7 @@ class _Translator:
             self.code.emit(f"{guest_label(instruction.address)}:")
             self._mark(instruction, "before")
             self._record_operands(instruction)
+            self._require_own_stack(instruction)
             self._translate(instruction)
             self._mark_if_equal(instruction)
             self._mark(instruction, "after")
@@ -166,6 +181,23 @@ class _Translator:
             f"cbz x17, .aligned; b alignment; .aligned:; {_GIVE_BACK}",
         )
 
+    def _require_own_stack(self, instruction: Instruction) -> None:
+        """Finds out whether the address is up to 4 GiB below `sp`, and leaves the flags alone."""
+        if self.red_zone.to_check(instruction) is None:
+            return
+        base, _, addend = instruction.operands.rpartition("[")[2].partition("]")[0].partition(", ")
+        if addend[:1] in ("w", "x"):
+            address = f"add x17, {base}, {addend}"
+        else:
+            offset = int(addend.removeprefix("#") or "0", 0)
+            name, (pages, rest) = "sub" if offset < 0 else "add", divmod(abs(offset), 4096)
+            address = f"{name} x17, {base}, #{rest}; {name} x17, x17, #{pages}, lsl #12"
+        self.code.emit(
+            f"{_BORROW}; {RESTORE_X16}; {address}",
+            "sub x16, sp, #1; sub x16, x16, x17; lsr x16, x16, #32; cbnz x16, .fine",
+            f"{STATE_TO_X16}; str x17, {_TARGET}; b stack; .fine:; {STATE_TO_X16}; {_GIVE_BACK}",
+        )
+
     def _end(self, ending: str, address: int) -> None:
         self.code.emit(STATE_TO_X16, constant("x17", address), f"str x17, {_TARGET}; b {ending}")
 
@@ -179,7 +211,14 @@ class _Translator:
 
     def _emit_dispatch(self) -> None:
         """Jumps to the guest address in x17, by way of a 16-byte stub that restores both."""
-        for ending in (Ending.TIMEOUT, Ending.READ, Ending.FETCH, Ending.ALIGNMENT, Ending.TRAP):
+        for ending in (
+            Ending.TIMEOUT,
+            Ending.READ,
+            Ending.FETCH,
+            Ending.ALIGNMENT,
+            Ending.TRAP,
+            Ending.STACK,
+        ):
             self.code.emit(f"{ending.name.lower()}:; mov x0, #{ending.value}; b record_ending")
         self.code.emit(
             f"record_ending:; ldr x1, {_TARGET}; ldr x2, {in_state(layout.CURSOR)}",

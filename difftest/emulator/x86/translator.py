@@ -14,6 +14,7 @@ from difftest.emulator.backend import Ending, Translation, guest_label
 from difftest.emulator.errors import UnsupportedInstruction
 from difftest.emulator.image import Image, Instruction
 from difftest.emulator.probes import Probes
+from difftest.emulator.red_zone import RedZone
 from difftest.emulator.x86 import avx, floats, integer, sse, x87, xop
 from difftest.emulator.x86.code import CONDITIONS, JUMP_BYTES, X86Code, with_absolute_address
 from difftest.emulator.x86.emitter import LANE_BYTES, Emitter
@@ -32,6 +33,7 @@ BRANCHES = frozenset(["jmp", "call", "ret", *(f"j{condition}" for condition in C
 _PREFIX = re.compile(r"^(lock|rep|repz|notrack|bnd) ")
 _NAMED_PREDICATE = re.compile(r"(v?cmp)[a-z_]+([ps][sd])|(vpcom)(?:[lg][te]|n?eq|false|true)(u?.)")
 _ALIGNED_MOVES, _UNALIGNED_MOVES = sse.ALIGNED_MOVES.split(), sse.UNALIGNED_MOVES.split()
+_STACK_GUARD = "qword ptr fs:[0x28]"
 _STEPS_LEFT = absolute(layout.STEPS_LEFT)
 _SAVE_RCX, _RESTORE_RCX = f"mov {SAVED['rcx']}, rcx", f"mov rcx, {SAVED['rcx']}"
 _COUNT_STEP = f"mov rcx, {_STEPS_LEFT}; loop .more; jmp timeout; .more:; mov {_STEPS_LEFT}, rcx"
@@ -45,13 +47,13 @@ def base_mnemonic(instruction: Instruction) -> str:
     return mnemonic
 
 
-def translate(image: Image, probes: Probes) -> Translation:
-    return _Translator(image, probes).translate()
+def translate(image: Image, probes: Probes, red_zone: RedZone) -> Translation:
+    return _Translator(image, probes, red_zone).translate()
 
 
 class _Translator:
-    def __init__(self, image: Image, probes: Probes) -> None:
-        self.image, self.probes = image, probes
+    def __init__(self, image: Image, probes: Probes, red_zone: RedZone) -> None:
+        self.image, self.probes, self.red_zone = image, probes, red_zone
         self.code = X86Code()
         self.starts = [instruction.address for instruction in image.instructions]
         self.is_start = set(self.starts)
@@ -62,6 +64,7 @@ class _Translator:
             self.code.emit(f"{guest_label(instruction.address)}:")
             self._mark(instruction, "before")
             self._record_operands(instruction)
+            self._require_own_stack(instruction)
             self._translate(instruction)
             self._mark_if_equal(instruction)
             self._mark(instruction, "after")
@@ -79,6 +82,10 @@ class _Translator:
 
     def _translate(self, instruction: Instruction) -> None:
         mnemonic = base_mnemonic(instruction)
+        if _STACK_GUARD in instruction.operands and mnemonic in ("mov", "cmp", "sub", "xor"):
+            guard = str(absolute(layout.STACK_GUARD))
+            self.code.emit(str(instruction).replace(_STACK_GUARD, guard))
+            return
         operands = _operands(instruction, mnemonic)
         vectors = re.findall(r"[xy](mm\d+)", instruction.operands)
         self.vector_registers.update(f"y{name}" for name in vectors)
@@ -94,6 +101,19 @@ class _Translator:
             RULES[mnemonic](emitter)
         else:
             raise UnsupportedInstruction(str(instruction))
+
+    def _require_own_stack(self, instruction: Instruction) -> None:
+        """Finds out whether the address is up to 4 GiB too low, and leaves the flags alone."""
+        zone = self.red_zone.to_check(instruction)
+        if zone is None:
+            return
+        for operand in _operands(instruction, base_mnemonic(instruction)):
+            if operand.kind == "memory":
+                self.code.emit(
+                    f"{_SAVE_RCX}; lea rcx, {operand.address}; mov {TARGET}, rcx; not rcx",
+                    f"lea rcx, [rsp + rcx - {zone}]; bswap rcx; mov ecx, ecx; jrcxz .low",
+                    f"jmp .fine; .low:; jmp stack; .fine:; {_RESTORE_RCX}",
+                )
 
     def _mark(self, instruction: Instruction, way: str) -> None:
         if address := self.probes.mark(instruction, way):
@@ -158,7 +178,7 @@ class _Translator:
         )
 
     def _emit_endings(self) -> None:
-        for ending in (Ending.TIMEOUT, Ending.FETCH, Ending.ALIGNMENT, Ending.TRAP):
+        for ending in (Ending.TIMEOUT, Ending.FETCH, Ending.ALIGNMENT, Ending.TRAP, Ending.STACK):
             self.code.emit(f"{ending.name.lower()}:; mov ecx, {ending.value}; jmp record_ending")
         self.code.emit(
             f"record_ending:; mov rax, {absolute(layout.CURSOR)}; mov [rax], rcx",

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.linking.toolchain import ARCHITECTURES, Toolchain
+
+
+@pytest.fixture(params=ARCHITECTURES)
+def tools(request, tmp_path):
+    return Toolchain(request.param, tmp_path)
