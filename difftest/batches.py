@@ -24,20 +24,20 @@ _TEMPORARIES = 48
 _KINDS_OF_BATCH = 4
 _BATCH_WITH_CALLS = 512
 # For each input that is asked for: the work of generated inputs, the search, and long runs.
-_GENERATED_WORK, _SEARCH_WORK, _LONG_WORK = 40, 10, 24
-_LEAST_WORK = 100_000
-_SEARCH_INPUTS = 2
+_GENERATED_WORK, _SEARCH_WORK, _LONG_WORK = 16, 12, 30
+_LEAST_WORK, _LEAST_WORK_ALONE = 40_000, 200_000
+_SEARCH_INPUTS = 4
 
 
 def trials(module: Module, runner: Runner, tally: Tally, total: int, seed: int) -> Iterator[Trial]:
     """Generated inputs, and then guided ones if there is more to reach. All go to the tally."""
-    maker = InputMaker(module, runner, seed, min(max(100 * total, _LEAST_WORK), LONGEST.work))
+    maker = InputMaker(module, runner, seed, min(max(200 * total, _LEAST_WORK_ALONE), LONGEST.work))
     largest = max(1, min(_LARGEST_BATCH, _BATCH_BYTES // _bytes_per_input(runner, maker)))
     has_loops, coverage = runner.survey.has_loops, tally.coverage
     if maker.is_slow or (has_loops and runner.interpreter.outside_calls):
         largest = 1 if maker.is_slow else min(largest, _BATCH_WITH_CALLS)
     long_runs = LongRuns(runner, maker, coverage, seed)
-    work = max(_GENERATED_WORK * total, _LEAST_WORK)
+    work = max(_GENERATED_WORK * total, _LEAST_WORK) * (4 if maker.is_slow else 1)
     for number, (trial, is_as_made) in enumerate(_rounds(runner, maker, total, seed, largest), 1):
         yield tally.add(trial)
         if has_loops and is_as_made:

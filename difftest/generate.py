@@ -35,12 +35,13 @@ from ir.types import (
 )
 from ir.values import Argument, Instruction, Module, Value, Variable
 
-_LARGEST_BUFFER = 1 << 20
+_LARGEST_BUFFER, _LARGEST_FOR_COUNTS = 1 << 20, 6 << 10
+_BATCH_WORK = 8_000
 _WIDEST_ALIGNMENT = 64
 _ROOM_BEFORE, _ROOM_AFTER = 128, 1088
 """Around a pointer that is indexed at run time: enough for a table of 256 words."""
 _PROBES, _PROBE_INPUTS = 8, 32
-_MOST_IN_A_BATCH = 20_000
+_MOST_IN_A_BATCH = 30_000
 """Instructions for each input. A function that needs more gets its inputs one at a time."""
 _MOST_FILLS = 24
 
@@ -62,7 +63,10 @@ class InputMaker:
         """One input may take so much `work`, if the function does nothing in less."""
         interpreter, survey, self._world = runner.interpreter, runner.survey, runner.world(seed)
         self.sampler = Sampler(survey, seed)
-        self.limits, self._most_work = Limits(256 + 2 * survey.most_trips, work), work
+        self.limits, self._most_work = (
+            Limits(256 + 2 * survey.most_trips, _BATCH_WORK + 16 * len(survey.instructions)),
+            work,
+        )
         self.is_slow = False
         self.addresses = interpreter.addresses
         self._interpreter, self.survey = interpreter, survey
@@ -113,6 +117,9 @@ class InputMaker:
         types = [element_of(type_) for offset, type_ in loads if offset is None]
         types = types or [element_of(type_) for _, type_ in loads]
         return min(types, key=lambda type_: type_.bits, default=I8)
+
+    def holds_floats(self, index: int) -> bool:
+        return isinstance(self._element(self.roots[index]), FloatType)
 
     def fills(self, index: int) -> list[bytes]:
         """Elements to fill a buffer with: -1, the highest, the lowest, 1 and 0, and then others."""
@@ -229,26 +236,28 @@ class InputMaker:
         return rotated(data, shifts, plan.size) if plan.slack and loads else data
 
     def _probe(self) -> None:
-        """Runs tame inputs, and grows the buffers and the step limit until most of them fit."""
+        """Runs tame inputs, and grows the buffers and the limits until most of them fit."""
+        sampler, has_loops = self.sampler, self.survey.has_loops
         for number in range(_PROBES):
             inputs, outcome = self._run_tame()
-            if number == 0 and self.survey.has_loops and _ended(outcome) == 0:
+            if number == 0 and has_loops and _ended(outcome) == 0:
                 # The loop may count from zero down to its bound, or from there up to zero.
-                self.sampler.counts_are_negative = True
+                sampler.counts_are_negative = True
                 if _ended((turned := self._run_tame())[1]):
                     inputs, outcome = turned
                 else:
-                    self.sampler.counts_are_negative = False
-            grown = [
-                self._grow(self._footprints[root], self._pointers[root], buffer, outcome, index)
-                for index, (root, buffer) in enumerate(zip(self.roots, inputs.buffers))
-            ]
-            if (outcome.status == Status.STEP_LIMIT).mean() > 0.9:
-                if self.sampler.tame_counts == Style.TINY:
-                    return self._probe_alone()
-                self.sampler.tame_counts = Style.TINY
-            elif not any(grown):
+                    sampler.counts_are_negative = False
+            is_least = sampler.tame_counts == Style.TINY or not self.survey.bounds
+            if (outcome.status == Status.STEP_LIMIT).any() and not _ended(outcome) and is_least:
+                return self._probe_alone()
+            # Large counts are left to the long runs.
+            if self._grow_all(
+                inputs, outcome, _LARGEST_BUFFER if is_least else _LARGEST_FOR_COUNTS
+            ):
+                continue
+            if is_least or _ended(outcome) > 0.1:
                 return None
+            sampler.tame_counts = Style.TINY
         return None
 
     def _probe_alone(self) -> None:
@@ -257,25 +266,30 @@ class InputMaker:
         for _ in range(2 * _PROBES):
             inputs = self.make(1, tame=True)
             outcome = inputs.interpret(self._interpreter, limits, None, self._world)
-            for index, (root, buffer) in enumerate(zip(self.roots, inputs.buffers)):
-                self._grow(self._footprints[root], self._pointers[root], buffer, outcome, index)
-            if outcome.status[0] == Status.FINISHED and outcome.steps[0] > self.limits.steps:
+            self._grow_all(inputs, outcome, _LARGEST_BUFFER)
+            if outcome.status[0] == Status.FINISHED and outcome.steps[0]:
                 sizes = [len(block.instructions) for _, block in self._interpreter.destinations]
-                self.is_slow = bool(outcome.trace.edges[0] @ sizes > _MOST_IN_A_BATCH)
-                most = min(3 * outcome.work, limits.work) if self.is_slow else limits.work
-                self.limits = Limits(3 * int(outcome.steps[0]), most)
+                count = int(outcome.trace.edges[0] @ sizes)
+                self.is_slow = count > _MOST_IN_A_BATCH
+                most = min(3 * outcome.work, limits.work) if self.is_slow else 8 * count
+                steps = max(3 * int(outcome.steps[0]), self.limits.steps)
+                self.limits = Limits(steps, max(most, self.limits.work))
                 return
             if (work := work + outcome.work) > self._most_work:
                 return
+
+    def _grow_all(self, inputs: Inputs, outcome: Outcome, most: int) -> bool:
+        pairs = enumerate(zip(self.roots, inputs.buffers))
+        grown = [self._grow(root, buffer, outcome, index, most) for index, (root, buffer) in pairs]
+        return any(grown)
 
     def _run_tame(self) -> tuple[Inputs, Outcome]:
         count = max(1, min(_PROBE_INPUTS, (16 << 20) // max(self.buffer_bytes, 1)))
         inputs = self.make(count, tame=True)
         return inputs, inputs.interpret(self._interpreter, self.limits, None, self._world)
 
-    def _grow(
-        self, footprint: Footprint, pointers: Array, buffer: Buffer, outcome: Outcome, index: int
-    ) -> bool:
+    def _grow(self, root: Value, buffer: Buffer, outcome: Outcome, index: int, most: int) -> bool:
+        footprint, pointers = self._footprints[root], self._pointers[root]
         before = replace(footprint)
         footprint.align = max(footprint.align, outcome.memory[index].alignment)
         missed = (outcome.bad_size != 0) & buffer.is_near(outcome.bad_address)
@@ -285,9 +299,9 @@ class InputMaker:
             # A loop stops at the first byte that is missing, however many more it would need.
             factor = 4 if self.survey.has_loops else 1
             if low < footprint.low:
-                footprint.low = max(min(low, factor * footprint.low), -_LARGEST_BUFFER)
+                footprint.low = max(min(low, factor * footprint.low), min(-most, footprint.low))
             if high > footprint.high:
-                footprint.high = min(max(high, factor * footprint.high), _LARGEST_BUFFER)
+                footprint.high = min(max(high, factor * footprint.high), max(most, footprint.high))
             footprint.align = max(footprint.align, int(outcome.bad_alignment[missed].max()))
         return footprint != before
 

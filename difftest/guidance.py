@@ -16,12 +16,13 @@ from difftest.mutation import Layout, Mutator, Parent
 from difftest.trial import Runner, Trial
 from ir.interpreter import Status
 from ir.interpreter.bits import Array
-from ir.interpreter.trace import EQUAL
+from ir.interpreter.trace import EQUAL, FAR
 
 _ROUND = 512
 _MOST_PARENTS = 512
 _COUNT_CLASSES = np.array([0, 1, 2, 4, 8, 8, 8, 8, 16], np.uint8)
-_PATIENCE, _PATIENCE_IF_UNREACHED = 2, 5
+_DISTANCES = (1, 2, 4, 16, 256, 1 << 16)
+_PATIENCE, _PATIENCE_IF_UNREACHED = 4, 8
 _URGENT = 8.0
 
 
@@ -54,7 +55,7 @@ class Search:
                 self._layout.inputs(rows), self._seed, self._limits, watches=True
             )
             yield trial
-            inputs, work = inputs - count, work - trial.work
+            inputs, work = inputs - count, work - trial.work - 2 * count
             idle = 0 if self._keep(trial, rows) else idle + 1
             is_done = self._coverage.is_complete
             if idle >= (_PATIENCE if is_done else _PATIENCE_IF_UNREACHED):
@@ -102,6 +103,7 @@ def _observations(trial: Trial) -> tuple[Array, Array, Array, Array]:
     classes = _COUNT_CLASSES[np.minimum(trace.edges, len(_COUNT_CLASSES) - 1)]
     bits = [classes & 1 << bit != 0 for bit in range(5)]
     bits += [trace.outcomes & 1 << bit != 0 for bit in range(3)]
+    nearest = trace.nearest
     made, operands, equal = trace.outcomes != 0, trace.operands, trace.outcomes & EQUAL != 0
     if trial.probes is not None:
         marks = np.zeros((count, trial.probes.count), bool)
@@ -110,7 +112,10 @@ def _observations(trial: Trial) -> tuple[Array, Array, Array, Array]:
             marks[trial.rows], pairs[trial.rows] = trial.recorded
         bits.append(marks)
         made, operands = np.hstack([made, pairs.any(axis=2)]), np.hstack([operands, pairs])
+        gaps = np.minimum(pairs[:, :, 0] - pairs[:, :, 1], pairs[:, :, 1] - pairs[:, :, 0])
+        nearest = np.hstack([nearest, np.where(pairs.any(axis=2), gaps, FAR)])
         equal = np.hstack([equal, marks[:, trial.probes.equalities]])
+    bits += [nearest <= distance for distance in _DISTANCES]
     # Without branches between them, only this shows that more of a conjunction holds.
     now_equal = (made & (operands[:, :, 0] == operands[:, :, 1])).sum(axis=1)
     bits.append(now_equal[:, None] > np.arange(min(made.shape[1], 16)))

@@ -17,12 +17,15 @@ _NO_VALUE = re.compile(r"j\w+|call|b|bl|b\.\w\w|[ct]bn?z|adrp?|ld\w+|st\w+|nop")
 class Immediates(NamedTuple):
     numbers: tuple[int, ...] = ()
     data: bytes = b""
+    compared: tuple[int, ...] = ()
+    """Those of the numbers that comparisons hold themselves."""
 
 
 def immediates_of(image: Image) -> Immediates:
     code = [each for each in image.instructions if each.address in image.tested]
     numbers = tuple(dict.fromkeys(_numbers(code)))
-    return Immediates(numbers[:_MOST_NUMBERS], image.data[:_MOST_BYTES])
+    compared = tuple(_numbers([each for each in code if each.mnemonic in ("cmp", "cmn")]))
+    return Immediates(numbers[:_MOST_NUMBERS], image.data[:_MOST_BYTES], compared)
 
 
 def _numbers(code: list[Instruction]) -> Iterator[int]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import cycle, islice, zip_longest
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import cycle, islice, product, zip_longest
 
 import numpy as np
 
@@ -23,14 +23,22 @@ LONG = 66_601
 _LONGEST_LENGTH = 1 << 21
 _LADDER = (131, 263, 523, 1061, 2111, 4219, 8429)
 _MOST_BYTES = 8 << 20
-_SHORT = 67
-_MEASURING_WORK, _OVERHEAD = 5_000, 250
-_TEMPLATES, _MOST_AXES, _MOST_RECIPES, _LONG_RUNS = 6, 4, 12, 5
+_SHORT, _ALIKE_CONSTANTS = 67, 3
+_MEASURING_WORK, _OVERHEAD = 10_000, 400
+_TEMPLATES, _MOST_AXES, _MOST_RECIPES, _LONG_RUNS = 6, 4, 12, 6
+_LONG_SHARES = (3.0, 2.0, 0.6)
+"""Of the work, up to the first of the longest runs, the second, and the others."""
 
 
-class _Recipe(NamedTuple):
+@dataclass
+class _Recipe:
+    """What to fill the growing buffers with."""
+
     template: Template
     patterns: dict[int, bytes]
+    work: float | None = None
+    """For the length of its axis, once it has been run."""
+    lengths: set[int] = field(default_factory=set)
 
 
 @dataclass
@@ -45,16 +53,25 @@ class _Axis:
     extents: dict[int, tuple[Extent, int]]
     """Of the buffers that grow with it, and by what power."""
 
-    def scale(self, length: int, power: int) -> float:
-        return float(max(length / self.length, 1) ** power)
+    recipes: list[_Recipe] = field(default_factory=list)
 
-    def cost(self, length: int) -> int:
-        return int(self.work * self.scale(length, self.power))
+    def scale(self, length: int, power: int) -> float:
+        return float((length / self.length) ** power)
+
+    def cost(self, length: int, recipe: _Recipe) -> int:
+        return int(min((recipe.work or self.work) * self.scale(length or 1, self.power), 1 << 40))
+
+    def reach(self, work: int, recipe: _Recipe) -> int:
+        """The length that takes so much work."""
+        return int(self.length * (work / (recipe.work or self.work)) ** (1 / self.power))
 
     def room(self, length: int, slack: int = 1) -> dict[int, Extent]:
         return {
             index: Extent(
-                *(int(x * 1.02 * slack * self.scale(length, power)) + 256 * bool(x) for x in extent)
+                *(
+                    int(x * 1.02 * slack * max(self.scale(length, power), 1)) + 256 * bool(x)
+                    for x in extent
+                )
             )
             for index, (extent, power) in self.extents.items()
         }
@@ -65,7 +82,7 @@ class LongRuns:
         self._runner, self._maker, self._coverage, self._seed = runner, maker, coverage, seed
         self._rng = np.random.default_rng([seed, 4])
         self._templates: list[tuple[float, Template]] = []
-        self._work = 0
+        self._spent = 0
 
     def consider(self, trial: Trial) -> None:
         """Keeps the inputs that ran longest, with varied data and defined results."""
@@ -83,12 +100,28 @@ class LongRuns:
                 self._templates = sorted(self._templates, key=lambda each: -each[0])[:_TEMPLATES]
 
     def trials(self, work: int) -> Iterator[Trial]:
+        """Within this much work; but up to four times that, if the longest runs need it."""
         axes = list(self._axes())
-        for number, axis in enumerate(axes):
-            self._work = work // (len(axes) - number)
-            work -= self._work
-            yield from self._along(axis)
-            work += self._work
+        for axis in axes:
+            yield from self._choose_recipes(axis)
+        axes, lengths = [axis for axis in axes if axis.recipes], self._lengths()
+        for axis in axes:
+            limit = self._spent + work / 3 / len(axes)
+            for length, recipe in zip(lengths, cycle(axis.recipes)):
+                yield from self._run(axis, length, recipe, limit, follows_up=True)
+        start = self._spent
+        for rank in range(_LONG_RUNS):
+            limit = start + work * _LONG_SHARES[min(rank, len(_LONG_SHARES) - 1)]
+            for axis in axes:
+                for recipe in axis.recipes[rank : rank + 1]:
+                    length = self._past_16_bits(axis)
+                    if self._spent + axis.cost(length, recipe) > limit:
+                        length = min(length, axis.reach(work // 6 // len(axes), recipe))
+                    yield from self._run(axis, length, recipe, limit + work // 3)
+        limit = self._spent + work
+        for axis, length in product(axes, lengths):
+            if length > _LADDER[-1]:
+                yield from self._run(axis, length, axis.recipes[0], limit)
 
     def _axes(self) -> Iterator[_Axis]:
         if not self._templates:
@@ -149,32 +182,16 @@ class LongRuns:
             for whole in (True, False):
                 yield _Recipe(each, {x: each.own_pattern(x, whole) for x in fills})
 
-    def _along(self, axis: _Axis) -> Iterator[Trial]:
+    def _choose_recipes(self, axis: _Axis) -> Iterator[Trial]:
+        """Tries all the candidates at once, on a short length."""
         candidates, short = list(self._candidates(axis)), min(_SHORT, axis.length)
         room = axis.room(short, 2)
         inputs = joined(
-            [x.stretched(axis.lengths, short, room, patterns) for x, patterns in candidates]
+            [x.template.stretched(axis.lengths, short, room, x.patterns) for x in candidates]
         )
         limits = Limits(2 * axis.steps + 2 * short, _MEASURING_WORK * 4)
-        trial = self._runner.run(inputs, self._seed, limits, watches=True)
-        yield trial
-        self._work -= trial.work
-        recipes = [candidates[row] for row in _most_telling(trial, candidates)]
-        if not recipes:
-            return
-        kept, turns = self._work * 2 // 3, cycle(recipes)
-        self._work -= kept
-        for length in self._lengths():
-            yield from self._run(axis, length, next(turns), recipes)
-        self._work += kept
-        # What cannot go all the way with two kinds of data goes as far as it can.
-        reach = axis.length * (max(self._work, 0) / 2 / max(axis.work, 1)) ** (1 / axis.power)
-        longest = min(self._past_16_bits(axis), int(reach) - 1 | 1)
-        for recipe in recipes[:_LONG_RUNS] if longest > axis.length else ():
-            yield from self._run(axis, longest, recipe, [])
-        for length in self._lengths():
-            if length > longest:
-                yield from self._run(axis, length, recipes[0], [])
+        yield (trial := self._runner.run(inputs, self._seed, limits, watches=True))
+        axis.recipes = [candidates[row] for row in _most_telling(trial, candidates)]
 
     def _past_16_bits(self, axis: _Axis) -> int:
         """A length may count bytes or bits, and not elements."""
@@ -186,33 +203,43 @@ class LongRuns:
 
     def _lengths(self) -> list[int]:
         """At and just past each constant of either side, and some between."""
-        least = self._runner.survey.most_trips
-        constants = [x for x in self._maker.sampler.integers() if least < x <= _LONGEST_LENGTH]
-        near = (each for x in constants for each in (x, x + 1, x + 41))
-        return sorted({*_LADDER, *near})
+        survey, by_size = self._runner.survey, dict[int, list[int]]()
+        numbers = (*survey.immediates.compared, *survey.thresholds, *survey.immediates.numbers)
+        for number in dict.fromkeys(min(x % 2**32, -x % 2**32) for x in numbers):
+            if survey.most_trips < number <= _LONGEST_LENGTH:
+                by_size.setdefault(number.bit_length(), []).append(number)
+        chosen = (number for alike in by_size.values() for number in alike[:_ALIKE_CONSTANTS])
+        return sorted({*_LADDER, *(number + more for number in chosen for more in (0, 1, 41))})
 
     def _run(
-        self, axis: _Axis, length: int, recipe: _Recipe, others: list[_Recipe]
+        self, axis: _Axis, length: int, recipe: _Recipe, limit: float, follows_up: bool = False
     ) -> Iterator[Trial]:
-        """If it reaches new code, that is tried beside a guard, and with the other data."""
-        cost = axis.cost(length)
+        """Unless that would take the work past the limit."""
+        cost, reached = axis.cost(length, recipe), self._coverage.reached
+        if self._spent + cost > limit or not length or length in recipe.lengths:
+            return
+        recipe.lengths.add(length)
+        # A long input may enter a loop that a short one does not, and that is slower to interpret.
+        most = 2 * cost + _MEASURING_WORK if follows_up else max(2 * cost, int(limit) - self._spent)
+        limits = Limits(LONGEST.steps, min(most, LONGEST.work))
         for slack in (1, 4):
-            room = axis.room(length, slack)
-            if cost > self._work or sum(map(sum, room.values())) > _MOST_BYTES:
+            if sum(map(sum, (room := axis.room(length, slack)).values())) > _MOST_BYTES:
                 return
             inputs = recipe.template.stretched(axis.lengths, length, room, recipe.patterns)
-            limits = Limits(LONGEST.steps, min(2 * cost + _MEASURING_WORK, LONGEST.work))
-            reached, trial = self._coverage.reached, self._runner.run(inputs, self._seed, limits)
-            yield trial
-            self._work -= trial.work + _OVERHEAD
+            yield (trial := self._runner.run(inputs, self._seed, limits))
+            self._spent += trial.work + _OVERHEAD
             if not trial.expected.bad_size[0]:
                 break
-        if self._coverage.reached > reached and cost <= self._work:
+        # Data that give nothing to compare, or take far too long, will do no better if longer.
+        recipe.work = (
+            trial.work / axis.scale(length, axis.power) if trial.compared.any() else math.inf
+        )
+        if follows_up and self._coverage.reached > reached:
             moved = against_guards(inputs, trial.touched(trial.rows), at_end=True)
-            yield (trial := self._runner.run(moved, self._seed, limits))
-            self._work -= trial.work
-            for number, other in enumerate(others[:4]):
-                yield from self._run(axis, length + 13 * number, other, [])
+            yield self._runner.run(moved, self._seed, limits)
+            self._spent += trial.work + _OVERHEAD
+            for number, other in enumerate(axis.recipes[:4]):
+                yield from self._run(axis, length + 13 * number, other, limit)
 
 
 def _most_telling(trial: Trial, candidates: list[_Recipe]) -> list[int]:
@@ -225,7 +252,7 @@ def _most_telling(trial: Trial, candidates: list[_Recipe]) -> list[int]:
     size: Array = np.zeros(len(steps))
     for leaf in trial.expected.result:
         size += abs(signed(leaf.bits, leaf.width).astype(float)).sum(axis=1)
-    variety = [sum(len(set(x)) for x in patterns.values()) for _, patterns in candidates]
+    variety = [sum(len(set(x)) for x in each.patterns.values()) for each in candidates]
     by_behaviour = {
         (trace.edges[row] != 0).tobytes() + trace.outcomes[row].tobytes(): row
         for row in sorted(rows, key=lambda row: (size[row], -row))

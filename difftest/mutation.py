@@ -112,6 +112,9 @@ class Mutator:
             self._splice,
             self._splice,
             self._resize,
+            self._insert,
+            self._insert,
+            self._insert,
         ]
 
     def child(self, parent: Parent, other: Parent, urgency: Sequence[float]) -> bytearray:
@@ -141,6 +144,8 @@ class Mutator:
         """Tries to make an operand that was `have` become `want`, or its neighbour."""
         rng = self._rng
         want += rng.choice((0, 0, 0, 0, 1, -1))
+        if rng.random() < 0.5 and self._replace_digits(data, parent, have, want):
+            return
         if rng.random() < 0.7 and self._replace(data, parent, have, want):
             return
         # It was computed from the input, perhaps by a sum, a mask or a shift.
@@ -169,8 +174,25 @@ class Mutator:
                         return True
         return False
 
-    def _value(self, size: int) -> int:
+    def _replace_digits(self, data: bytearray, parent: Parent, have: int, want: int) -> bool:
+        """For a number that was read as text."""
+        old, new = (str(each).encode() for each in (have, want))
+        for stretch in parent.stretches[len(self._layout.arguments) :]:
+            if stretch.unit == 1 and (at := data.rfind(old, stretch.start, stretch.stop)) >= 0:
+                _paste(data, at, new + data[at + len(old) : stretch.limit], stretch.limit)
+                self._lengthen(data, len(new) - len(old))
+                return True
+        return False
+
+    def _lengthen(self, data: bytearray, more: int) -> None:
+        for each in self._layout.lengths:
+            place = slice(each.start, each.start + each.unit)
+            _put(data, place, _get(data, place) + more * (self._rng.random() < 0.8))
+
+    def _value(self, parent: Parent, other: Parent, size: int) -> int:
         rng, top = self._rng, 1 << 8 * size - 1
+        if (comparisons := rng.choice((parent, other)).comparisons) and rng.random() < 0.4:
+            return rng.choice(rng.choice(comparisons)[1:])
         known = rng.choice(self._constants) + rng.choice((0, 0, 0, 1, -1))
         return rng.choice(
             (known, known, known, -known, rng.getrandbits(8 * size), rng.choice((-1, top, top - 1)))
@@ -183,7 +205,7 @@ class Mutator:
 
     def _overwrite(self, data: bytearray, parent: Parent, other: Parent) -> None:
         element = self._element(parent)
-        _put(data, element, self._value(element.stop - element.start))
+        _put(data, element, self._value(parent, other, element.stop - element.start))
 
     def _fill(self, data: bytearray, parent: Parent, other: Parent) -> None:
         """Repeats an element, or a few."""
@@ -210,15 +232,23 @@ class Mutator:
             (stretch.start, rng.randrange(stretch.start, stretch.stop + 1, stretch.unit))
         )
         if stretch not in self._layout.arguments and rng.random() < 0.5:
-            for each in self._layout.lengths:
-                place = slice(each.start, each.start + each.unit)
-                _put(
-                    data,
-                    place,
-                    _get(data, place) + len(piece) // stretch.unit * (rng.random() < 0.8),
-                )
+            self._lengthen(data, len(piece) // stretch.unit)
             piece += data[start : stretch.stop]
         _paste(data, start, piece, stretch.limit)
+
+    def _insert(self, data: bytearray, parent: Parent, other: Parent) -> None:
+        """A few elements that something is compared with: most often at the end, for a parser."""
+        rng, stretches = self._rng, parent.stretches[len(self._layout.arguments) :]
+        if stretches:
+            start, stop, unit, limit = rng.choice(stretches)
+            start = rng.choice((start, stop, stop, rng.randrange(start, stop, unit)))
+            count, size = rng.choice((1, 1, 1, 2, 3)), 256**unit
+            piece = b"".join(
+                (self._value(parent, other, unit) % size).to_bytes(unit, "little")
+                for _ in range(count)
+            )
+            _paste(data, start, piece + data[start:stop], limit)
+            self._lengthen(data, count)
 
     def _resize(self, data: bytearray, parent: Parent, other: Parent) -> None:
         if self._layout.lengths:

@@ -69,6 +69,7 @@ def pools(
     rng = np.random.default_rng([seed, width, 1])
     with np.errstate(all="ignore"):
         counts = rng.integers(0, most_trips + 1, POOL)
+        counts[::3] %= 20
         if is_float:
             own = [_near_float_constants(rng, width, constants), _float_bits(counts, width)]
         else:

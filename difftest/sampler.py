@@ -92,7 +92,7 @@ class Sampler:
 
     def _machine_lanes(self, width: int) -> Array:
         """The machine code's own constants, and their neighbours."""
-        numbers, data = self._survey.immediates
+        numbers, data, _ = self._survey.immediates
         lanes = [number for number in numbers if not 0 <= number < 8]
         if width in (8, 16, 32, 64):
             lanes += set(np.frombuffer(data, dtype_of(width), len(data) * 8 // width).tolist())

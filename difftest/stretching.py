@@ -101,6 +101,9 @@ class Template:
         """What it read, short of the last element, which may have ended the loop. Or else a `whole`
         stretch of the buffer, of a size that no power of two is a multiple of."""
         start, unit = self.origins[index], self.units[index]
+        if self._maker.holds_floats(index):
+            # Sums of small whole numbers have one right answer, however long they are.
+            return (np.arange(251) ** 2 % 251 % 11 - 4).astype(f"f{unit}").tobytes()
         size = 251 * unit if whole else self.used[index].after - unit
         data = self._inputs.buffers[index].data[0, start : start + max(size, unit)]
         return data[: len(data) // unit * unit].tobytes() or bytes(unit)

@@ -44,6 +44,8 @@ _MOST_CONSTANTS = 256
 _MOST_ROOTS = 32
 _LONGEST_STRIDE = 512
 _KEEP_OFFSET = ("bitcast", "freeze", "phi", "select", "ptrtoint", "inttoptr", "ret")
+_WITH_THRESHOLDS = "icmp switch select phi and add udiv urem sdiv srem".split()
+_EXTREMES = ("llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax")
 _ROUNDING = ("sitofp", "uitofp", "fptrunc")
 _BLOCK_OPERATIONS = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 _NO_ACCESS = ("llvm.lifetime", "llvm.assume", "llvm.prefetch")
@@ -277,6 +279,19 @@ class Survey:
                         yield float_value(lane.bits, lane.type)
                     elif isinstance(lane, Scalar):
                         yield from (_signed(lane), lane.bits)
+
+    @property
+    def thresholds(self) -> Iterator[int]:
+        """The constants at which a length may begin to be treated otherwise."""
+        for each in self.instructions:
+            if each.opcode in _WITH_THRESHOLDS or _callee(each).startswith(_EXTREMES):
+                yield from (
+                    x.bits
+                    for x in each.operands
+                    if isinstance(x, Scalar) and isinstance(x.type, IntType)
+                )
+            elif each.opcode in ("lshr", "ashr") and isinstance(amount := each.operands[1], Scalar):
+                yield 1 << min(amount.bits, 31)
 
     def _strides(self) -> Iterator[int]:
         for instruction in self.instructions:

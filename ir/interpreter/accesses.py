@@ -8,7 +8,7 @@ import numpy as np
 
 from ir import alias
 from ir.interpreter import integers, vectors
-from ir.interpreter.bits import Array, sign_bit, spread
+from ir.interpreter.bits import Array, sign_bit, signed, spread
 from ir.interpreter.context import Context, Operation, immediate, rows_of
 from ir.interpreter.lanes import UNDEF, Datum, Lanes, leaves_of
 from ir.interpreter.memory import is_local
@@ -80,6 +80,8 @@ def alloca(at: Context, count: Lanes | None = None) -> Lanes:
 
 
 def element_address(at: Context, base: Lanes, *indices: Lanes) -> Lanes:
+    if (address := _address_in_one_object(at, base, indices)) is not None:
+        return address
     inbounds = "inbounds" in at.flags
     no_signed_wrap = inbounds or "nusw" in at.flags
     flags = at.flags & {"nuw"} | ({"nsw"} if no_signed_wrap else set())
@@ -106,20 +108,53 @@ def element_address(at: Context, base: Lanes, *indices: Lanes) -> Lanes:
     return address.blurred((start != end) & (end % 2 == 1))
 
 
-def _offsets(at: Context, indices: tuple[Lanes, ...], flags: frozenset[str]) -> Iterator[Lanes]:
+def _address_in_one_object(at: Context, base: Lanes, indices: tuple[Lanes, ...]) -> Lanes | None:
+    """No flag is broken while each sum on the way stays in the object, which is quick to see."""
+    contents = at.memory.object_around(int(base.bits[0, 0]))
+    if contents is None or any(
+        x.unknown is not None or x.marks is not None or x.width > 64 for x in (base, *indices)
+    ):
+        return None
+    offset = base.bits - contents.address
+    for index, (stride, is_field) in zip(indices, _strides(at, indices)):
+        numbers = signed(index.bits, index.width).astype(np.int64, copy=False)
+        least = 0 if "nuw" in at.flags else -contents.size
+        if (
+            offset.max() > contents.size
+            or numbers.min() < least
+            or numbers.max() > contents.size
+            or stride >> 32
+        ):
+            return None
+        offset = offset + (stride if is_field else numbers.view(np.uint64) * stride)
+    if offset.max() > contents.size or offset.shape[1] != at.count:
+        return None
+    return Lanes(64, offset + contents.address)
+
+
+def _strides(at: Context, indices: tuple[Lanes, ...]) -> Iterator[tuple[int, bool]]:
+    """For each index, what it is multiplied by; or for a field of a struct, its offset."""
     assert at.instruction.element_type is not None
     type_: Type = ArrayType(at.instruction.element_type, 0)
     for index in indices:
+        if isinstance(type_, StructType):
+            yield field_offsets(type_)[immediate(index)], True
+            type_ = type_.fields[immediate(index)]
+        else:
+            assert isinstance(type_, ArrayType | VectorType)
+            yield stride_in(type_, at.semantics), False
+            type_ = type_.element
+
+
+def _offsets(at: Context, indices: tuple[Lanes, ...], flags: frozenset[str]) -> Iterator[Lanes]:
+    for index, (stride, is_field) in zip(indices, _strides(at, indices)):
         if index.width > 64:
             index = integers.truncate(index, 64, flags)
         elif index.width < 64:
             index = integers.resize(index, 64, is_signed=True)
-        if isinstance(type_, StructType):
-            yield index.like(field_offsets(type_)[immediate(index)])
-            type_ = type_.fields[immediate(index)]
+        if is_field:
+            yield index.like(stride)
         else:
-            assert isinstance(type_, ArrayType | VectorType)
-            stride, type_ = stride_in(type_, at.semantics), type_.element
             yield (
                 index
                 if stride == 1

@@ -80,7 +80,10 @@ class Context:
     ) -> list[tuple[Contents, Array, Array]]:
         """Checks an access by the active rows. Gives each object, its rows, and their offsets."""
         addresses = pointer.bits[:, 0]
-        self.progress.work += 2
+        self.progress.work += 1
+        if pointer.unknown is pointer.marks is None and active is True and isinstance(size, int):
+            if found := self._reach_one_object(addresses, size, align):
+                return [found]
         active = active & self.progress.running(self.inputs)
         if pointer.unknown is not None:
             self.require_known(pointer, "the address", (active & pointer.doubtful[:, 0])[:, None])
@@ -106,14 +109,31 @@ class Context:
             reached.append((contents, rows, offsets[rows].astype(np.intp)))
         return reached
 
+    def _reach_one_object(
+        self, addresses: Array, size: int, align: int
+    ) -> tuple[Contents, Array, Array] | None:
+        """Most often each input makes a valid access to the same object, which is quick to see."""
+        contents = self.memory.object_around(int(addresses[0])) if len(addresses) else None
+        if contents is None or np.count_nonzero(self.progress.status[self.inputs]):
+            return None
+        offsets = addresses - contents.address
+        if int(offsets.max()) + size > contents.size or np.count_nonzero(addresses & align - 1):
+            return None
+        if is_local(contents.address) and not contents.alive[self.inputs].all():
+            return None
+        contents.alignment = max(contents.alignment, align)
+        return contents, np.arange(len(addresses)), offsets.view(np.intp)
+
     def read(self, pointer: Lanes, size: int, align: int, active: Array = True) -> Lanes:
         """Bytes, which mean nothing in the rows that are inactive or stopped."""
-        data = Lanes.blank(8, (len(self.inputs), size))
+        data = None
         for contents, rows, offsets in self.reach(pointer, size, align, active):
             self._keep_promises(contents, rows, offsets, size, is_write=False)
             part = contents.load(self.inputs[rows], offsets, size)
-            data = part if len(rows) == len(self.inputs) else with_rows(data, rows, part)
-        return data
+            if len(rows) == len(self.inputs):
+                return part
+            data = with_rows(data or Lanes.blank(8, (len(self.inputs), size)), rows, part)
+        return data or Lanes.blank(8, (len(self.inputs), size))
 
     def write(
         self,

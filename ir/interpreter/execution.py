@@ -46,6 +46,7 @@ class Execution:
     ) -> None:
         self._program, self._limits, self._rng = program, limits, rng
         self._outside, self._trace = outside, trace
+        self._repeated: dict[Value, tuple[int, Datum]] = {}
 
     def call(self, caller: Context, function: Function, arguments: Sequence[Datum]) -> Datum:
         """The result has the caller's rows. It means nothing for the inputs that have stopped."""
@@ -91,13 +92,15 @@ class Execution:
             position = min(waiting)
             stage, group = stages[position], _merge(waiting.pop(position))
             at.inputs, values = group
-            at.progress.work += 2 + len(stage.steps)
+            work = at.progress.work
             for step in stage.steps:
                 operands = [self._fetch(at, each, values) for each in step.instruction.operands]
                 values[step.value] = self._evaluate(at, step, operands)
                 for value in step.last_uses:
                     del values[value]
             at.instruction = stage.terminator
+            at.progress.work += 2
+            at.progress.shares[at.inputs] += (at.progress.work - work) / len(at.inputs)
             if stage.terminator.opcode == "ret":
                 operands = [self._fetch(at, each, values) for each in at.instruction.operands]
                 returns.append((at.inputs, self._returned(at, function, *operands)))
@@ -113,7 +116,10 @@ class Execution:
     def _fetch(self, at: Context, operand: Value, values: dict[Value, Datum]) -> Datum:
         value = values.get(operand)
         if value is None:
-            value = repeated(self._program.constants[operand], len(at.inputs))
+            count, value = self._repeated.get(operand, (0, ()))
+            if count != len(at.inputs):
+                value = repeated(self._program.constants[operand], len(at.inputs))
+                self._repeated[operand] = len(at.inputs), value
         return self._sampled(None, value)
 
     def _sampled(self, source: Instruction | None, value: Datum) -> Datum:
@@ -121,6 +127,7 @@ class Execution:
 
     def _evaluate(self, at: Context, step: Step, operands: list[Datum]) -> Datum:
         instruction = at.instruction = step.instruction
+        at.progress.work += step.work
         for position, attributes in enumerate(instruction.argument_attributes):
             if step.operation is not None and "align" in attributes:
                 # On an intrinsic it describes the access, which may not take place.
@@ -157,8 +164,14 @@ class Execution:
     def _count_step(self, at: Context, taken: Array = True) -> None:
         at.progress.steps[at.inputs] += taken * at.progress.running(at.inputs)
         exhausted = at.progress.steps[at.inputs] > self._limits.steps
-        if at.progress.work > self._limits.work:
-            exhausted |= taken != 0
+        # A batch lasts as long as its slowest input, so one that holds up the others has to go.
+        count = len(at.progress.steps)
+        spent = (
+            at.progress.work
+            if count == 1
+            else at.progress.shares[at.inputs] * count / min(count, 3)
+        )
+        exhausted |= (spent > self._limits.work) & (taken != 0)
         at.stop(exhausted, "the step limit is reached", Status.STEP_LIMIT)
 
     def _branch(

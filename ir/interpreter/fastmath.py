@@ -92,6 +92,8 @@ def divide(a: Lanes, b: Lanes, flags: Flags, by_constant: bool) -> Lanes:
 
 
 def multiply_add(a: Lanes, b: Lanes, c: Lanes, flags: Flags, must_fuse: bool) -> Lanes:
+    if "reassoc" not in flags and c.factors is None and _is_exact_product(a, b):
+        return floats.compute(lambda x, y, z: x * y + z, a, b, c)
     if must_fuse and "reassoc" not in flags:
         return floats.compute(ieee.fma, a, b, c)
     result = floats.compute(lambda x, y, z: [ieee.fma(x, y, z), x * y + z], a, b, c)
@@ -105,6 +107,15 @@ def multiply_add(a: Lanes, b: Lanes, c: Lanes, flags: Flags, must_fuse: bool) ->
     if "reassoc" not in flags:
         return result
     return _reassociated(result, _sum(_product(_terms(a), _terms(b)), _terms(c)), (a, b, c))
+
+
+def _is_exact_product(a: Lanes, b: Lanes) -> bool:
+    """In every lane, so that the slow work of fusing it can be spared."""
+    if a.width == 16 or a.unknown is not None or b.unknown is not None:
+        return False
+    x, y = _doubles(a), _doubles(b)
+    parts = (x * y,) if a.width == 32 else (x, y)
+    return not any(np.count_nonzero(each.astype(np.float32) != each) for each in parts)
 
 
 def square_root(a: Lanes, flags: Flags) -> Lanes:

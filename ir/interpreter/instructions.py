@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ir.interpreter import accesses, fastmath, floats, integers, vectors
-from ir.interpreter.bits import ones, sign_bit
+from ir.interpreter.bits import Array, ones, sign_bit
 from ir.interpreter.context import Context, Operation, flagged, nothing, pure
-from ir.interpreter.lanes import Datum, Lanes, each_leaf, leaves_of
+from ir.interpreter.lanes import Datum, Lanes, each_leaf, leaves_of, rearrange
 from ir.interpreter.memory import is_local
 from ir.types import ArrayType, LaneType, PointerType, StructType, leaves
-from ir.values import Constant, Instruction
+from ir.values import Constant, Instruction, Scalar
 
 
 def _divide(at: Context, a: Lanes, b: Lanes) -> Lanes:
@@ -49,6 +49,28 @@ def _pointer_to_integer(at: Context, a: Lanes) -> Lanes:
 
 def _select(at: Context, condition: Lanes, a: Datum, b: Datum) -> Datum:
     return each_leaf(lambda x, y: vectors.select(condition, x, y), a, b)
+
+
+def _fixed_lane(at: Context, vector: Lanes) -> int | None:
+    index = at.instruction.operands[-1]
+    return index.bits if isinstance(index, Scalar) and index.bits < vector.count else None
+
+
+def _extract_element(at: Context, vector: Lanes, index: Lanes) -> Lanes:
+    lane = _fixed_lane(at, vector)
+    return vectors.extract_element(vector, index) if lane is None else vector[[lane]]
+
+
+def _insert_element(at: Context, vector: Lanes, element: Lanes, index: Lanes) -> Lanes:
+    if (lane := _fixed_lane(at, vector)) is None:
+        return vectors.insert_element(vector, element, index)
+
+    def put(whole: Array, part: Array) -> Array:
+        whole = whole.copy()
+        whole[:, lane : lane + 1] = part
+        return whole
+
+    return rearrange(put, vector, element)
 
 
 def _member(instruction: Instruction) -> slice:
@@ -104,8 +126,8 @@ INSTRUCTIONS: dict[str, Operation] = {
     "bitcast": lambda at, a: vectors.bitcast(a, at.width),
     "select": _select,
     "freeze": pure(each_leaf, vectors.freeze),
-    "extractelement": pure(vectors.extract_element),
-    "insertelement": pure(vectors.insert_element),
+    "extractelement": _extract_element,
+    "insertelement": _insert_element,
     "shufflevector": lambda at, a, b, *_: vectors.shuffle(a, b, at.instruction.indices),
     "extractvalue": _extract_value,
     "insertvalue": _insert_value,

@@ -51,6 +51,11 @@ def overflows(name: str, a: Lanes, b: Lanes, is_signed: bool) -> Array:
 
 
 def _product_overflows(x: Array, y: Array, width: int, is_signed: bool) -> Array:
+    if width <= 32:
+        low, high = raw.limits(width, is_signed)
+        a, b = (signed(each, width) if is_signed else each for each in (x, y))
+        product = np.multiply(a, b, dtype=np.int64 if is_signed else np.uint64)
+        return (product < low) | (product > high)
     if is_signed:
         negative = (x ^ y) >= sign_bit(width)
         x, y = wrap(abs(signed(x, width)), width), wrap(abs(signed(y, width)), width)

@@ -26,7 +26,7 @@ from ir.values import Argument, Function, Instruction
 
 # Bits, unknown bits, marks, and the masks of what was read and written.
 _PLANES_PER_BYTE = 5
-MOST_WORK = 400_000
+MOST_WORK = 800_000
 
 
 class Outcome:

@@ -179,24 +179,24 @@ def each_leaf(function: Callable[..., Lanes], *data: Datum) -> Datum:
 def rearrange(move: Callable[..., Array], *values: Lanes) -> Lanes:
     """Applies a function that only picks lanes or rows to all that is known about them."""
 
-    def plane(parts: list[Array | None]) -> Array | None:
-        dtype = next((part.dtype for part in parts if part is not None), None)
-        if dtype is None:
-            return None
-        filled = [
-            np.zeros(value.bits.shape, dtype) if part is None else part
-            for value, part in zip(values, parts)
-        ]
-        return sparse(move(*filled))
+    def plane(name: str) -> Array | None:
+        parts = [getattr(value, name) for value in values]
+        for known in parts:
+            if known is not None:
+                filled = [
+                    np.zeros(value.bits.shape, known.dtype) if part is None else part
+                    for value, part in zip(values, parts)
+                ]
+                return sparse(move(*filled))
+        return None
 
-    return Lanes(
-        values[0].width,
-        move(*[value.bits for value in values]),
-        plane([value.unknown for value in values]),
-        plane([value.marks for value in values]),
-        plane([value.terms for value in values]),
-        plane([value.factors for value in values]),
-    )
+    moved = Lanes(values[0].width, move(*[value.bits for value in values]))
+    for value in values:
+        if not value.unknown is value.marks is value.terms is value.factors is None:
+            return Lanes(
+                moved.width, moved.bits, *map(plane, ("unknown", "marks", "terms", "factors"))
+            )
+    return moved
 
 
 def derive(width: int, bits: Array, operands: Sequence[Lanes], unknown: Array | None) -> Lanes:

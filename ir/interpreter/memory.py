@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -140,8 +142,9 @@ class Memory:
 
     def object_around(self, address: int) -> Contents | None:
         """The end of an object counts as in it."""
-        number, offset, size = self.find(np.uint64(address))
-        return self._objects[number - 1] if number and offset <= size else None
+        number = bisect_right(self._objects, address, key=attrgetter("address"))
+        found = self._objects[number - 1] if number else None
+        return found if found and address <= found.address + found.size else None
 
     def objects(self, numbers: Array, mask: Array) -> Iterator[tuple[Contents, Array]]:
         """Each object that the masked numbers name, with the positions that name it."""

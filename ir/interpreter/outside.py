@@ -40,7 +40,7 @@ from ir.values import Attributes, Function, Instruction, Scalar
 
 _LONGEST_CLOBBER = 1024
 _POINTERS_IN_REGISTERS = 6
-_WORK_OF_A_CALL = 16
+_WORK_OF_MATH, _WORK_OF_A_CALL = 8, 64
 _PRIVATE = {"noalias", "byval", "sret"}
 _BEYOND_MODELLING = {
     *(
@@ -152,8 +152,9 @@ class Outside:
         """None if the inputs have been stopped."""
         callee = at.instruction.callee
         assert isinstance(callee, Function)
-        at.progress.work += _WORK_OF_A_CALL
-        if math := library.math_function(callee):
+        math = library.math_function(callee)
+        at.progress.work += _WORK_OF_MATH if math else _WORK_OF_A_CALL
+        if math:
             return self._math(at, math, [each for x in arguments for each in leaves_of(x)])
         if self._world is None or callee.name not in self._world.callees:
             at.stop_all(callee.name, Status.CALLED)

@@ -17,11 +17,13 @@ from ir.interpreter.context import Operation
 from ir.interpreter.lanes import Datum, leaves_of
 from ir.interpreter.library import math_function
 from ir.interpreter.operations import CONTROL_FLOW, is_intrinsic, operation_for
+from ir.keywords import FAST_MATH, FLOAT_BINARY
 from ir.semantics import Semantics
 from ir.types import allocation_size, element_of, lane_count, leaves
 from ir.values import Block, Constant, Function, Instruction, Scalar, Value, Variable
 
 _MOST_COMPARISONS = 256
+_FLOAT_INTRINSICS = ("llvm.fm", "llvm.min", "llvm.max", "llvm.vector.reduce.f")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,8 @@ class Step:
     operation: Operation | None
     """None for a call to an ordinary function."""
     last_uses: list[Value]
+    work: int = 1
+    """About how long it takes, beside an integer operation."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,6 +192,13 @@ class Program:
         self.local_bytes += size
 
 
+def _work(instruction: Instruction) -> int:
+    name = instruction.callee.name if isinstance(instruction.callee, Function) else ""
+    if instruction.opcode not in FLOAT_BINARY and not name.startswith(_FLOAT_INTRINSICS):
+        return 1
+    return (8 if name else 3) + 6 * bool(instruction.flags & FAST_MATH)
+
+
 def _has_operation(call: Instruction) -> bool:
     """The other intrinsics stand for functions of libm."""
     callee = call.callee
@@ -207,5 +218,5 @@ def _steps(
         is_call = instruction.opcode == "call" and not _has_operation(instruction)
         copy = copies.get(instruction, instruction)
         operation = None if is_call else operation_for(copy)
-        steps.append(Step(instruction, copy, operation, list(last_uses)))
+        steps.append(Step(instruction, copy, operation, list(last_uses), _work(copy)))
     return steps[::-1]

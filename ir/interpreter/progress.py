@@ -36,7 +36,7 @@ class Limits(NamedTuple):
     steps: int
     """Backward branches and calls, for each input."""
     work: int
-    """For the batch, as `Progress.work` counts it."""
+    """For the batch, as `Progress.work` counts it. No input may have thrice its share of this."""
 
 
 class Progress:
@@ -45,6 +45,8 @@ class Progress:
     def __init__(self, count: int) -> None:
         self.work = 0
         """About how many operations on the whole batch it has taken."""
+        self.shares = np.zeros(count)
+        """Each input's share of that."""
         self.copied = np.zeros(count, np.uint64)
         """The bytes that block operations have moved or set."""
         self.status = np.zeros(count, np.uint8)

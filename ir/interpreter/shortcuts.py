@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ir.interpreter.bits import ones, sign_bit
 from ir.interpreter.memory import LOCALS
 from ir.intrinsics import base_name
-from ir.types import DOUBLE, FLOAT, PTR, IntType, Type
+from ir.types import DOUBLE, FLOAT, PTR, FloatType, IntType, PointerType, Type
 from ir.values import Function, Instruction
 
 _SIGNS = {"add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^"}
@@ -43,7 +43,9 @@ class Shortcut(NamedTuple):
 
 
 def is_plain(type_: Type) -> bool:
-    return isinstance(type_, IntType) or type_ in (PTR, FLOAT, DOUBLE)
+    return isinstance(type_, IntType | PointerType) or (
+        isinstance(type_, FloatType) and type_.bits > 16
+    )
 
 
 def signed(name: str, width: int) -> str:

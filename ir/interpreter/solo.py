@@ -27,7 +27,7 @@ from ir.interpreter.transcription import Plain, Script, Transcriber, as_lanes, p
 from ir.types import Type
 from ir.values import Function, Value
 
-_SHORTCUTS_IN_AN_OPERATION = 48
+_SHORTCUTS_IN_AN_OPERATION = 40
 _STEPS_BETWEEN_TICKS = 256
 
 
@@ -88,7 +88,6 @@ class Solo(Execution):
         def evaluate(number: int, *operands: Plain) -> Plain:
             step = script.steps[number]
             values = [self._one(x, y.type) for x, y in zip(operands, step.instruction.operands)]
-            progress.work += 1
             result = self._evaluate(at, step, values)
             require_running()
             return plain(result, step.value.type)

@@ -11,6 +11,7 @@ from ir.interpreter.lanes import Lanes
 from ir.values import Instruction
 
 HELD, FAILED, EQUAL = 1, 2, 4
+FAR = 2**64 - 1
 
 
 class Trace:
@@ -22,6 +23,8 @@ class Trace:
         self.watched = {each: number for number, each in enumerate(comparisons)}
         self.outcomes = np.zeros((count, len(comparisons)), np.uint8)
         """For each comparison, a mask of `HELD`, `FAILED` and `EQUAL`, over all lanes and times."""
+        self.nearest = np.full((count, len(comparisons)), FAR, np.uint64)
+        """The least distance between the operands."""
         self.operands = np.zeros((count, len(comparisons), 2), np.uint64)
         """Those of one lane, the last time."""
 
@@ -29,6 +32,8 @@ class Trace:
         number = self.watched[site]
         outcomes = (FAILED - held).astype(np.uint8) | (a.bits == b.bits) * np.uint8(EQUAL)
         self.outcomes[inputs, number] |= np.bitwise_or.reduce(outcomes, axis=1)
+        distances = np.minimum(a.bits - b.bits, b.bits - a.bits)
         lanes = np.arange(len(inputs)), inputs % a.count
+        self.nearest[inputs, number] = np.minimum(self.nearest[inputs, number], distances[lanes])
         self.operands[inputs, number, 0] = a.bits[lanes]
         self.operands[inputs, number, 1] = b.bits[lanes]
