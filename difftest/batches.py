@@ -26,7 +26,7 @@ _BATCH_WITH_CALLS = 512
 # For each input that is asked for: the work of generated inputs, the search, and long runs.
 _GENERATED_WORK, _SEARCH_WORK, _LONG_WORK = 16, 12, 30
 _LEAST_WORK, _LEAST_WORK_ALONE = 40_000, 200_000
-_SEARCH_INPUTS = 4
+_SEARCH_INPUTS = 6
 
 
 def trials(module: Module, runner: Runner, tally: Tally, total: int, seed: int) -> Iterator[Trial]:

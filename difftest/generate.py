@@ -268,8 +268,7 @@ class InputMaker:
             outcome = inputs.interpret(self._interpreter, limits, None, self._world)
             self._grow_all(inputs, outcome, _LARGEST_BUFFER)
             if outcome.status[0] == Status.FINISHED and outcome.steps[0]:
-                sizes = [len(block.instructions) for _, block in self._interpreter.destinations]
-                count = int(outcome.trace.edges[0] @ sizes)
+                count = self._interpreter.instructions_run(outcome)
                 self.is_slow = count > _MOST_IN_A_BATCH
                 most = min(3 * outcome.work, limits.work) if self.is_slow else 8 * count
                 steps = max(3 * int(outcome.steps[0]), self.limits.steps)

@@ -18,17 +18,22 @@ from ir.interpreter import Status
 from ir.interpreter.bits import Array
 from ir.interpreter.trace import EQUAL, FAR
 
-_ROUND = 512
+_ROUND = 384
 _MOST_PARENTS = 512
 _COUNT_CLASSES = np.array([0, 1, 2, 4, 8, 8, 8, 8, 16], np.uint8)
 _DISTANCES = (1, 2, 4, 16, 256, 1 << 16)
-_PATIENCE, _PATIENCE_IF_UNREACHED = 4, 8
+_ROUNDS_FOR_UNREACHED = 4
 _URGENT = 8.0
 
 
 class Search:
     def __init__(self, runner: Runner, maker: InputMaker, coverage: Coverage, seed: int) -> None:
-        self._runner, self._maker, self._coverage, self._seed = runner, maker, coverage, seed
+        self._runner, self._maker, self._coverage, self._seed = (
+            runner,
+            maker,
+            coverage,
+            2 * seed + 1,
+        )
         self._rng = np.random.default_rng([seed, 3])
         self._layout = Layout(maker, maker.make(1))
         self._mutator = Mutator(
@@ -40,11 +45,12 @@ class Search:
         """How many inputs have had each feature."""
         self._equal: Array = False
         self._urgency: list[float] = []
-        self._limits = maker.limits
+        self._limits, self._most_steps = maker.limits, 0
 
     def trials(self, inputs: int, work: int, largest: int) -> Iterator[Trial]:
         """Until there is nothing new for a while, or it has used so many inputs or so much work."""
-        idle, maker = 0, self._maker
+        rounds, last_find, maker = 0, 0, self._maker
+        spare = work * 2 // 3
         while inputs > 0 and work > 0:
             count = min(_ROUND, inputs, largest)
             rows = self._layout.rows(maker.make(-(-count // 8) if self._parents else count))
@@ -55,12 +61,13 @@ class Search:
                 self._layout.inputs(rows), self._seed, self._limits, watches=True
             )
             yield trial
-            inputs, work = inputs - count, work - trial.work - 2 * count
-            idle = 0 if self._keep(trial, rows) else idle + 1
-            is_done = self._coverage.is_complete
-            if idle >= (_PATIENCE if is_done else _PATIENCE_IF_UNREACHED):
-                return
-            if is_done and not self._runner.survey.has_loops:
+            inputs, work = inputs - count, work - trial.work - count
+            rounds += 1
+            last_find = rounds if self._keep(trial, rows) else last_find
+            is_complete, has_loops = self._coverage.is_complete, self._runner.survey.has_loops
+            # The longer it has kept finding things, the more likely it is to find another.
+            is_stale = rounds >= 2 * last_find + (0 if is_complete else _ROUNDS_FOR_UNREACHED)
+            if (is_stale and work < spare) if has_loops else (is_stale or is_complete):
                 return
 
     def _children(self, count: int) -> Array:
@@ -76,10 +83,6 @@ class Search:
         unseen, before = self._hits == 0, len(self._parents)
         self._hits = self._hits + features.sum(axis=0)
         unseen = unseen & (self._hits > 0)
-        if not before:
-            # A round lasts as long as its slowest input, which is often one that never ends.
-            steps = int(trial.expected.steps[trial.rows].max(initial=0)) + 32
-            self._limits = self._limits._replace(steps=min(self._limits.steps, steps))
         self._equal = self._equal | equal.any(axis=0)
         self._urgency = np.where(self._equal, 1.0, _URGENT).tolist()
         candidates = features[:, unseen].any(axis=1).nonzero()[0]
@@ -93,6 +96,12 @@ class Search:
                     Parent(rows[row].tobytes(), self._layout.stretches(read), comparisons)
                 )
                 self._features.append(features[row].nonzero()[0])
+                self._most_steps = max(
+                    self._most_steps, int(trial.expected.steps[row]) * (row in trial.rows)
+                )
+        # A round lasts as long as its slowest input, and a child need not go far past its parent.
+        steps = min(self._maker.limits.steps, self._most_steps * 3 // 2 + 16)
+        self._limits = self._limits._replace(steps=steps)
         return len(self._parents) > before
 
 

@@ -11,10 +11,9 @@ import numpy as np
 
 from difftest.coverage import Coverage
 from difftest.generate import InputMaker, against_guards
-from difftest.inputs import joined
+from difftest.inputs import Inputs, joined
 from difftest.stretching import Extent, Template
 from difftest.trial import LONGEST, Runner, Trial
-from ir.interpreter.bits import Array, signed
 from ir.interpreter.progress import Limits
 from ir.values import Value
 
@@ -79,10 +78,15 @@ class _Axis:
 
 class LongRuns:
     def __init__(self, runner: Runner, maker: InputMaker, coverage: Coverage, seed: int) -> None:
-        self._runner, self._maker, self._coverage, self._seed = runner, maker, coverage, seed
+        self._runner, self._maker, self._coverage, self._seed = (
+            runner,
+            maker,
+            coverage,
+            2 * seed + 1,
+        )
         self._rng = np.random.default_rng([seed, 4])
         self._templates: list[tuple[float, Template]] = []
-        self._spent = 0
+        self._spent = self._runs = 0
 
     def consider(self, trial: Trial) -> None:
         """Keeps the inputs that ran longest, with varied data and defined results."""
@@ -109,7 +113,7 @@ class LongRuns:
             limit = self._spent + work / 3 / len(axes)
             for length, recipe in zip(lengths, cycle(axis.recipes)):
                 yield from self._run(axis, length, recipe, limit, follows_up=True)
-        start = self._spent
+        start, self._runs = self._spent, 1
         for rank in range(_LONG_RUNS):
             limit = start + work * _LONG_SHARES[min(rank, len(_LONG_SHARES) - 1)]
             for axis in axes:
@@ -134,32 +138,35 @@ class LongRuns:
 
     def _measure(self, lengths: Sequence[Value]) -> _Axis | None:
         """Runs two short inputs, to see whether and how their needs grow."""
-        for _, template in self._templates:
+        interpreter, world = self._runner.interpreter, self._runner.world(self._seed)
+        limits, work = Limits(LONGEST.steps, _MEASURING_WORK), 0
+        for (_, template), length in product(self._templates, (384, 24)):
             patterns = {index: template.own_pattern(index, False) for index in template.growing}
-            room = dict.fromkeys(patterns, Extent(1 << 16, 1 << 17))
-            for length in (384, 24):
-                runs = [
-                    template.stretched(lengths, n, room, patterns) for n in (length // 2, length)
-                ]
-                limits = Limits(LONGEST.steps, _MEASURING_WORK)
-                short, long = (x.interpret(self._runner.interpreter, limits) for x in runs)
-                if long.status[0] or short.status[0]:
-                    continue
-                if long.steps[0] <= short.steps[0]:
+            room, sizes, counts = dict.fromkeys(patterns, Extent(1 << 16, 1 << 17)), [], []
+            for each in (length, length // 2):
+                inputs = template.stretched(lengths, each, room, patterns)
+                outcome = inputs.interpret(interpreter, limits, None, world)
+                work += outcome.work
+                if outcome.status[0]:
                     break
-                small, large = (
-                    template.extents(inputs, [x.read | x.written for x in outcome.memory])
-                    for inputs, outcome in zip(runs, (short, long))
+                sizes.append(template.extents(inputs, [x.read | x.written for x in outcome.memory]))
+                counts.append(
+                    (interpreter.instructions_run(outcome), outcome.work, int(outcome.steps[0]))
                 )
-                extents = {
-                    x: (large[x], 1 + (sum(large[x]) > 3 * sum(small[x])))
+            else:
+                large, small = ({x: sum(extents[x]) for x in room} for extents in sizes)
+                grown = {
+                    x: (sizes[0][x], 1 + (large[x] > 3 * small[x]))
                     for x in room
-                    if sum(large[x]) > 1.25 * sum(small[x])
+                    if large[x] > 1.25 * small[x]
                 }
-                power = (
-                    1 + (long.steps[0] > 3 * short.steps[0]) + (long.steps[0] > 6 * short.steps[0])
-                )
-                return _Axis(lengths, length, int(power), long.work, int(long.steps[0]), extents)
+                ratio = counts[0][0] / counts[1][0]
+                if grown or ratio > 1.25:
+                    return _Axis(
+                        lengths, length, 1 + (ratio > 3) + (ratio > 6), *counts[0][1:], grown
+                    )
+            if work > 4 * _MEASURING_WORK:
+                break
         return None
 
     def _candidates(self, axis: _Axis) -> Iterator[_Recipe]:
@@ -181,6 +188,8 @@ class LongRuns:
                     yield _Recipe(each, {x: fill[: each.units[x]] for x in fills})
             for whole in (True, False):
                 yield _Recipe(each, {x: each.own_pattern(x, whole) for x in fills})
+            if len(fills) > 1:
+                yield _Recipe(each, dict.fromkeys(fills, each.own_pattern(min(fills), True)))
 
     def _choose_recipes(self, axis: _Axis) -> Iterator[Trial]:
         """Tries all the candidates at once, on a short length."""
@@ -211,6 +220,17 @@ class LongRuns:
         chosen = (number for alike in by_size.values() for number in alike[:_ALIKE_CONSTANTS])
         return sorted({*_LADDER, *(number + more for number in chosen for more in (0, 1, 41))})
 
+    def _with_needle(self, inputs: Inputs, axis: _Axis, length: int, template: Template) -> Inputs:
+        """One element near the end differs, for a search or a comparison to find."""
+        for index in self._rng.permutation(list(axis.extents))[:1].tolist():
+            (extent, power), fills = axis.extents[index], self._maker.fills(index)
+            needle = fills[self._rng.integers(len(fills) // 2)]
+            elements = int(extent.after * axis.scale(length, power)) // len(needle)
+            inputs = template.with_element(
+                inputs, index, elements - int(self._rng.integers(2, 12)), needle
+            )
+        return inputs
+
     def _run(
         self, axis: _Axis, length: int, recipe: _Recipe, limit: float, follows_up: bool = False
     ) -> Iterator[Trial]:
@@ -219,6 +239,7 @@ class LongRuns:
         if self._spent + cost > limit or not length or length in recipe.lengths:
             return
         recipe.lengths.add(length)
+        self._runs += 1
         # A long input may enter a loop that a short one does not, and that is slower to interpret.
         most = 2 * cost + _MEASURING_WORK if follows_up else max(2 * cost, int(limit) - self._spent)
         limits = Limits(LONGEST.steps, min(most, LONGEST.work))
@@ -226,6 +247,8 @@ class LongRuns:
             if sum(map(sum, (room := axis.room(length, slack)).values())) > _MOST_BYTES:
                 return
             inputs = recipe.template.stretched(axis.lengths, length, room, recipe.patterns)
+            if self._runs % 2:
+                inputs = self._with_needle(inputs, axis, length, recipe.template)
             yield (trial := self._runner.run(inputs, self._seed, limits))
             self._spent += trial.work + _OVERHEAD
             if not trial.expected.bad_size[0]:
@@ -243,15 +266,13 @@ class LongRuns:
 
 
 def _most_telling(trial: Trial, candidates: list[_Recipe]) -> list[int]:
-    """Of those that go all the way, some of each behaviour. In turn: the largest result, since sums
+    """Of those that go all the way, some of each behaviour. In turn: the largest values, since sums
     overflow, and the most varied data, since indices do."""
     trace, steps = trial.expected.trace, trial.expected.steps
     touched = sum((each.sum(axis=1) for each in trial.touched(np.arange(len(steps)))), steps + 0)
     rows = trial.rows[(trial.compared > 0) & (2 * trial.compared >= trial.total)]
     rows = rows[3 * touched[rows] >= touched[rows].max(initial=0)].tolist()
-    size: Array = np.zeros(len(steps))
-    for leaf in trial.expected.result:
-        size += abs(signed(leaf.bits, leaf.width).astype(float)).sum(axis=1)
+    size = trace.sizes
     variety = [sum(len(set(x)) for x in each.patterns.values()) for each in candidates]
     by_behaviour = {
         (trace.edges[row] != 0).tobytes() + trace.outcomes[row].tobytes(): row

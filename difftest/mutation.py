@@ -131,10 +131,15 @@ class Mutator:
             rng.choice(self._edits)(data, parent, other)
         return data
 
+    def _stretch(self, parent: Parent) -> Stretch:
+        """Seldom a length, since most changes to one only lead out of bounds."""
+        weights = [1 if each in self._layout.lengths else 8 for each in parent.stretches]
+        return self._rng.choices(parent.stretches, weights)[0]
+
     def _element(self, parent: Parent) -> slice:
         """Most often near the end of what was read, since that is where a parser gave up."""
         rng = self._rng
-        stretch = parent.stretches[-1] if rng.random() < 0.2 else rng.choice(parent.stretches)
+        stretch = self._stretch(parent)
         count = (stretch.stop - stretch.start) // stretch.unit
         index = rng.choice((rng.randrange(count), count - 1, count - 1, count - rng.randrange(5)))
         start = min(stretch.start + max(index, 0) * stretch.unit, stretch.limit - stretch.unit)
@@ -209,7 +214,7 @@ class Mutator:
 
     def _fill(self, data: bytearray, parent: Parent, other: Parent) -> None:
         """Repeats an element, or a few."""
-        rng, stretch = self._rng, self._rng.choice(parent.stretches)
+        rng, stretch = self._rng, self._stretch(parent)
         start = rng.choice(
             (stretch.start, rng.randrange(stretch.start, stretch.stop, stretch.unit))
         )
@@ -218,7 +223,7 @@ class Mutator:
 
     def _splice(self, data: bytearray, parent: Parent, other: Parent) -> None:
         """Takes a part of the other input, or of this one, in place of a part or before it."""
-        rng, stretch = self._rng, self._rng.choice(parent.stretches)
+        rng, stretch = self._rng, self._stretch(parent)
         donor = rng.choice((parent, other, other))
         alike = [each for each in donor.stretches if each.unit == stretch.unit] or [stretch]
         source = rng.choice(

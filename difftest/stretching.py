@@ -108,6 +108,14 @@ class Template:
         data = self._inputs.buffers[index].data[0, start : start + max(size, unit)]
         return data[: len(data) // unit * unit].tobytes() or bytes(unit)
 
+    def with_element(self, inputs: Inputs, index: int, position: int, element: bytes) -> Inputs:
+        fields = Fields(self._maker, inputs)
+        buffer, pointer = fields.buffers[index], fields.get(self._maker.roots[index]) or 0
+        start = pointer - buffer.address + position * len(element)
+        if position >= 0 and 0 <= start <= buffer.size - len(element):
+            buffer.data[0, start : start + len(element)] = list(element)
+        return fields.inputs
+
     def stretched(
         self,
         lengths: Sequence[Value],

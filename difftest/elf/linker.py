@@ -41,6 +41,7 @@ class _Linker:
     def __init__(self, file: ObjectFile, externals: Mapping[str, int], prelude: bytes) -> None:
         self._file, self._externals = file, externals
         self._named = {each.name: self._extent(each) for each in file.symbols if each.is_function}
+        self._cold = {span for name, span in self._named.items() if ".cold" in name}
         self._contents = bytearray(prelude)
         self._bases: dict[int, int] = {}
         self._routines: dict[str, int] = {}
@@ -108,7 +109,9 @@ class _Linker:
                 # An x86 instruction counts from its own end.
                 past = 4 * (sections[span.section].is_code and "X86_64_P" in kind)
                 offset = symbol.offset if symbol.name else addend + past
-                yield from self._function_at(symbol.section, offset)
+                found = self._function_at(symbol.section, offset)
+                # A section of constants also holds the jump tables of other functions.
+                yield from (x for x in found if sections[span.section].is_code or x in self._cold)
             elif not sections[symbol.section].is_writable:
                 yield _Span(symbol.section, 0, len(sections[symbol.section].data))
         if sections[span.section].is_code:

@@ -213,6 +213,8 @@ class Execution:
             if target is not source and isinstance(target, Instruction):
                 value = self._sampled(target, phi_or_call_result(target, value))
             values[target] = value
+        for total in edge.totals if self._trace.watched else ():
+            self._trace.left_loop(inputs, leaves_of(values[total])[0])
         return _Group(inputs, values)
 
 

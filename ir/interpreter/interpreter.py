@@ -128,6 +128,11 @@ class Interpreter:
             result = execution.call(at, function, values)
         return Outcome(observable(result, entry.type), progress, memory, trace, outside.calls)
 
+    def instructions_run(self, outcome: Outcome) -> int:
+        """By its first input."""
+        sizes = [len(block.instructions) for _, block in self.destinations]
+        return int(outcome.trace.edges[0] @ sizes)
+
     def _with_variables(self, given: Sequence[Region]) -> list[Region]:
         regions = list(given)
         for variable, data in self._program.variables.items():

@@ -54,6 +54,12 @@ class Contents:
         return self.bytes.moved(lambda plane: windows(plane, size)[inputs, offsets])
 
     def store(self, inputs: Array, offsets: Array, data: Lanes) -> None:
+        windows(self.written, data.count)[inputs, offsets] = True
+        self.overwrite(inputs, offsets, data)
+
+    def overwrite(self, inputs: Array, offsets: Array, data: Lanes) -> None:
+        """Without its counting as written by the function."""
+
         def update(old: Array | None, new: Array | None) -> Array | None:
             if old is None and new is None:
                 return None
@@ -64,7 +70,6 @@ class Contents:
             windows(old, data.count)[inputs, offsets] = 0 if new is None else new
             return old
 
-        windows(self.written, data.count)[inputs, offsets] = True
         self.bytes = Lanes(
             8,
             update(self.bytes.bits, data.bits),

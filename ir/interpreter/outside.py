@@ -60,6 +60,7 @@ class World:
     """What lies outside a module."""
 
     seed: int
+    """With an odd one, callees write only their outputs, so that valid data stay valid."""
     callees: frozenset[str]
     """Those to model. An input that reaches another is skipped."""
     knows_math: bool = True
@@ -118,6 +119,7 @@ class Outside:
         self.calls: list[Call | MathCall] = []
         if world is None or not world.callees:
             return
+        self._meddles = world.seed % 2 == 0
         self._places = np.zeros(len(at.inputs), np.uint64)
         self._anchors = self._visible(at, arguments)
         # Moving a buffer by whole cache lines, to shorten a counterexample, changes nothing.
@@ -338,7 +340,7 @@ class Outside:
     def _clobber(self, at: Context, pointer: _Pointer, state: Array) -> Window:
         choices = _stream(state, 5)
         offsets = _scaled(choices[:, 0], 11) * (choices[:, 0] >> 63 != 0)
-        sizes = (_scaled(choices[:, 1], 10) + 1) * (choices[:, 1] >> 62 == 0)
+        sizes = (_scaled(choices[:, 1], 10) + 1) * (choices[:, 1] >> 62 == 0) * self._meddles
         is_output = bool(pointer.attributes.keys() & {"initializes", "sret"})
         # What a local is passed for is most often to be filled.
         fills = is_output | is_local(pointer.addresses) & (choices[:, 1] >> 63 != 0)
@@ -356,7 +358,7 @@ class Outside:
             if contents.writable and fitting.any():
                 which, steps = (np.arange(fitting.max()) < fitting[:, None]).nonzero()
                 written = Lanes(8, data[rows[which], steps % WINDOW][:, None])
-                contents.store(at.inputs[rows[which]], starts[which] + steps, written)
+                contents.overwrite(at.inputs[rows[which]], starts[which] + steps, written)
                 done[rows] = fitting
         return _window(pointer, offsets, done, Lanes(8, data))
 

@@ -19,7 +19,7 @@ from ir.interpreter.library import math_function
 from ir.interpreter.operations import CONTROL_FLOW, is_intrinsic, operation_for
 from ir.keywords import FAST_MATH, FLOAT_BINARY
 from ir.semantics import Semantics
-from ir.types import allocation_size, element_of, lane_count, leaves
+from ir.types import IntType, LaneType, Type, allocation_size, element_of, lane_count, leaves
 from ir.values import Block, Constant, Function, Instruction, Scalar, Value, Variable
 
 _MOST_COMPARISONS = 256
@@ -45,6 +45,8 @@ class Edge:
     """A position in the running order."""
     sources: dict[Value, Value]
     """Each value that the target needs, and which value it is on this side."""
+    totals: list[Value]
+    """If it leaves a loop, those among them that are integers from there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +127,9 @@ class Program:
         def edge(source: Block, target: Block) -> Edge:
             sources = {value: value for value in live_in[target]}
             sources.update(flow.phi_sources(source, target).items())
-            return Edge(self._edge_to(function, target), positions[target], sources)
+            made = set(source.instructions) if len(loops[target]) < len(loops[source]) else set()
+            totals = [x for x, y in sources.items() if y in made and _is_integer(y.type)]
+            return Edge(self._edge_to(function, target), positions[target], sources, totals)
 
         return [
             Stage(
@@ -190,6 +194,12 @@ class Program:
         if size > LARGEST_OBJECT:
             raise UnsupportedError(f"a local object is larger than {LARGEST_OBJECT} bytes")
         self.local_bytes += size
+
+
+def _is_integer(type_: Type) -> bool:
+    return (
+        isinstance(type_, LaneType) and isinstance(element_of(type_), IntType) and type_.bits < 1024
+    )
 
 
 def _work(instruction: Instruction) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ir.interpreter.bits import Array
+from ir.interpreter.bits import Array, signed
 from ir.interpreter.lanes import Lanes
 from ir.values import Instruction
 
@@ -21,12 +21,18 @@ class Trace:
         self.edges = np.zeros((count, edges), np.uint32)
         """How often each edge was taken."""
         self.watched = {each: number for number, each in enumerate(comparisons)}
+        self.sizes = np.zeros(count)
+        """Of the largest integer that a loop handed on, if comparisons are watched."""
         self.outcomes = np.zeros((count, len(comparisons)), np.uint8)
         """For each comparison, a mask of `HELD`, `FAILED` and `EQUAL`, over all lanes and times."""
         self.nearest = np.full((count, len(comparisons)), FAR, np.uint64)
         """The least distance between the operands."""
         self.operands = np.zeros((count, len(comparisons), 2), np.uint64)
         """Those of one lane, the last time."""
+
+    def left_loop(self, inputs: Array, value: Lanes) -> None:
+        size = abs(signed(value.bits, value.width).astype(float)).sum(axis=1)
+        self.sizes[inputs] = np.maximum(self.sizes[inputs], size)
 
     def compared(self, site: Instruction, inputs: Array, a: Lanes, b: Lanes, held: Array) -> None:
         number = self.watched[site]
