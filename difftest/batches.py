@@ -105,7 +105,7 @@ def _scores(trial: Trial, has_loops: bool) -> Array:
     share = trial.compared / np.maximum(trial.total, 1)
     worth = np.where(share > 0, 0.4 + 0.6 * share, 0.02)
     if has_loops:
-        worth *= (1 + np.minimum(trial.expected.steps[trial.rows], 4)) / 5
+        worth *= (1 + np.minimum((trial.expected.steps + trial.expected.copied)[trial.rows], 4)) / 5
     scores = np.zeros(trial.inputs.count)
     scores[trial.rows] = worth
     return scores

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from dag.places import Places
 from difftest.emulator import player
+from difftest.emulator.layout import IMAGE
 from difftest.emulator.runtime import routine
 from difftest.program import Program
-from ir.interpreter import library
+from ir.interpreter import Interpreter, library
 from ir.interpreter.effects import READ, WRITE, effects_of
 from ir.interpreter.outside import can_be_modelled
 from ir.types import DOUBLE, FLOAT, PTR, FunctionType, IntType, LaneType, VectorType, leaves
@@ -16,8 +17,8 @@ from ir.values import Attributes, Function, Instruction
 
 
 class Callees:
-    def __init__(self, program: Program, calls: Sequence[Instruction]) -> None:
-        self._program = program
+    def __init__(self, program: Program, interpreter: Interpreter) -> None:
+        self._program, calls = program, interpreter.outside_calls
         self.places: dict[Instruction, Places] = {}
         self.numbers: dict[str, int] = {}
         """By symbol, for the player."""
@@ -35,6 +36,13 @@ class Callees:
         )
         is_wide = any(str(piece.where).startswith("ymm") for piece in pieces)
         self.code, self.addresses = player.player(program.architecture, self.numbers, is_wide)
+        self.has_routines = bool(interpreter.library_calls)
+        # The linker supplies an object with these by itself.
+        for name in dict.fromkeys(
+            map(self.symbol, [] if program.file else interpreter.library_calls)
+        ):
+            self.addresses[name] = IMAGE.start + len(self.code)
+            self.code += routine(program.architecture, name) or b""
 
     def _choose(self, calls: Sequence[Instruction]) -> None:
         program, sites = self._program, dict[str, list[Instruction]]()
@@ -53,8 +61,7 @@ class Callees:
                 is_ordered = all(each.inaccessible == READ | WRITE for each in effects)
                 self._number(name, player.IS_ORDERED * is_ordered)
         for name in sorted(library.SYMBOLS & {*(each.name for each in symbols), *sites} - defined):
-            if program.file is None or routine(program.architecture, name) is None:
-                self._number(name, player.IS_MATH)
+            self._number(name, player.IS_MATH)
 
     def _number(self, name: str, kind: int) -> None:
         self.numbers[name] = 4 * (len(self.numbers) + 1) | kind

@@ -307,7 +307,7 @@ class InputMaker:
 
 def _ended(outcome: Outcome) -> float:
     """The share of inputs that returned after they had been round a loop."""
-    return float(((outcome.status == Status.FINISHED) & (outcome.steps > 0)).mean())
+    return float(((outcome.status == Status.FINISHED) & outcome.has_looped).mean())
 
 
 def against_guards(inputs: Inputs, touched: list[Array], at_end: bool) -> Inputs:

@@ -76,7 +76,7 @@ class Harness:
         self.function, self.program = function, program
         self.interpreter = Interpreter(function, semantics=program.semantics)
         self.variables = self.interpreter.initial_regions()
-        self._callees = Callees(program, self.interpreter.outside_calls)
+        self._callees = Callees(program, self.interpreter)
         self.image = image = self._image(self._externals(module))
         self.survey = Survey(function, immediates_of(image))
         bare = stack_use.without_red_zone(module, program, image)
@@ -255,7 +255,8 @@ class Harness:
             registers[places.result_pointer] = np.array([[address]], np.uint64).view(np.uint8)
         # Machine code may branch backwards where IR does not: by its layout, or to copy a block.
         steps, per_step = _most_steps(expected, rows) + 1, 256 + len(self.survey.instructions)
-        if self.image.tested.stop < self.image.address + len(self.image.code):
+        end = self.image.address + len(self.image.code)
+        if self._callees.has_routines or self.image.tested.stop < end:
             per_step += _STEPS_IN_ROUTINES
         elif self.program.file is not None:
             steps += _STEPS_IN_ROUTINES // 256

@@ -94,7 +94,7 @@ class LongRuns:
         share = trial.compared / np.maximum(trial.total, 1)
         reads = [each.read[rows] for each in trial.expected.memory[: len(trial.inputs.buffers)]]
         size = sum((each.sum(axis=1) for each in reads), trial.expected.steps[rows] + 0)
-        scores = share * np.minimum(size, 64) * (trial.expected.steps[rows] > 0)
+        scores = share * np.minimum(size, 64) * trial.expected.has_looped[rows]
         scores *= 1 + self._rng.random(len(rows)) / 64
         for index in np.argsort(-scores)[:_TEMPLATES].tolist():
             if scores[index] > min((x for x, _ in self._templates[_TEMPLATES - 1 :]), default=0):

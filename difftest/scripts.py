@@ -218,9 +218,7 @@ class Script:
                 entry.write(_slot(place[0]), 0, vectors.as_bytes(each).bits)
             for place in places.result:
                 entry.give(place, results[0])
-            return _Entries(
-                entry.finished(), inputs, order + later, identity, None, name in library.APPROXIMATE
-            )
+            return _Entries(entry.finished(), inputs, order + later, identity, None, True)
 
         def value(name: str, of: Lanes) -> Lanes:
             with np.errstate(all="ignore"):

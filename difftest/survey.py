@@ -8,13 +8,16 @@ from dataclasses import dataclass, field
 from difftest.immediates import Immediates
 from ir.cfg import loops_around, reverse_postorder
 from ir.floats import float_value
+from ir.interpreter import strings
 from ir.interpreter.provenance import has_pointers
 from ir.intrinsics import base_name
 from ir.types import (
+    I8,
     ArrayType,
     FloatType,
     IntType,
     LaneType,
+    PointerType,
     StructType,
     Type,
     VectorType,
@@ -86,6 +89,15 @@ class Survey:
         self._held: dict[Value, _Origins] = {}
         self._changed = True
         self._collect(entry)
+        for each in self.instructions:
+            # These loop over bytes, and so want the same inputs as a loop does.
+            name, last = (
+                _callee(each).removeprefix("llvm.").partition(".")[0],
+                each.operands[:3][-1:],
+            )
+            if name in strings.OPERATIONS and not all(isinstance(x, Scalar) for x in last):
+                self.has_loops = True
+                self._exits += each.operands[2:3]
         for argument in entry.arguments:
             if has_pointers(argument.type):
                 self._origins[argument] = {argument: 0}
@@ -240,6 +252,12 @@ class Survey:
             for position, attributes in enumerate(instruction.argument_attributes):
                 if has_pointers(operands[position].type):
                     self._note_intrinsic(instruction, position, attributes.get("align"))
+        elif name in strings.OPERATIONS:
+            size = operands[-1].bits if isinstance(operands[-1], Scalar) else None
+            for operand in (each for each in operands if isinstance(each.type, PointerType)):
+                self._touch(operand, size, 1)
+                for root in self._of(operand).keys() & self.footprints:
+                    self.footprints[root].loads.setdefault((None, I8), instruction)
         else:
             for operand, attributes in zip(operands, instruction.argument_attributes):
                 self._note_attributes(operand, attributes)

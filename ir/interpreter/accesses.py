@@ -262,7 +262,7 @@ def _require_aligned(at: Context, pointer: Lanes, align: int, active: Array) -> 
     at.reach(pointer, 1, align, active & (addresses % align != 0))
 
 
-def _lengths(at: Context, length: Lanes, *pointers: Lanes) -> Array:
+def lengths(at: Context, length: Lanes, *pointers: Lanes) -> Array:
     """Checks the bounds of a block operation. An empty one may have any pointers."""
     at.require_known(length, "the length")
     sizes = length.bits[:, 0].astype(np.uint64)
@@ -271,7 +271,7 @@ def _lengths(at: Context, length: Lanes, *pointers: Lanes) -> Array:
     return sizes
 
 
-def _rows_by_size(at: Context, sizes: Array) -> Iterator[tuple[Array, int]]:
+def rows_by_size(at: Context, sizes: Array) -> Iterator[tuple[Array, int]]:
     sizes = sizes * at.progress.running(at.inputs)
     at.progress.copied[at.inputs] += sizes
     for size in np.unique(sizes[sizes != 0]):
@@ -280,11 +280,11 @@ def _rows_by_size(at: Context, sizes: Array) -> Iterator[tuple[Array, int]]:
 
 def _copy(may_overlap: bool) -> Operation:
     def operation(at: Context, target: Lanes, source: Lanes, length: Lanes, _: Lanes) -> None:
-        sizes = _lengths(at, length, target, source)
+        sizes = lengths(at, length, target, source)
         if not may_overlap:
             distance = np.minimum(target.bits - source.bits, source.bits - target.bits)[:, 0]
             at.stop((distance != 0) & (distance < sizes), "the blocks of a memcpy overlap")
-        for rows, size in _rows_by_size(at, sizes):
+        for rows, size in rows_by_size(at, sizes):
             group = at.only(rows)
             group.write(rows_of(target, rows), group.read(rows_of(source, rows), size, 1), 1)
 
@@ -292,7 +292,7 @@ def _copy(may_overlap: bool) -> Operation:
 
 
 def _fill(at: Context, target: Lanes, byte: Lanes, length: Lanes, _: Lanes) -> None:
-    for rows, size in _rows_by_size(at, _lengths(at, length, target)):
+    for rows, size in rows_by_size(at, lengths(at, length, target)):
         at.only(rows).write(rows_of(target, rows), vectors.splat(rows_of(byte, rows), size), 1)
 
 

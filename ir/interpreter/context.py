@@ -14,6 +14,7 @@ from ir.interpreter.bits import Array
 from ir.interpreter.lanes import POISON, Datum, Lanes, rearrange
 from ir.interpreter.memory import Contents, Memory, is_local
 from ir.interpreter.progress import Progress, Status, Stop
+from ir.interpreter.trace import Trace
 from ir.semantics import REFERENCE, Semantics
 from ir.types import PTR, LaneType, element_of, lane_count, leaves
 from ir.values import Instruction, Poison, Scalar, Undef, Zero
@@ -32,6 +33,7 @@ class Context:
     """How many calls are under way."""
     semantics: Semantics = REFERENCE
     tracker: Tracker | None = None
+    trace: Trace | None = None
 
     @property
     def flags(self) -> frozenset[str]:

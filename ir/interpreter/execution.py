@@ -136,7 +136,7 @@ class Execution:
         result = step.operation(at, *operands) if step.operation else self._call(at, operands)
         if result is None:
             return ()
-        if step.value in self._trace.watched:
+        if instruction.predicate and step.value in self._trace.watched:
             a, b, held = (leaves_of(each)[0] for each in (*operands, result))
             self._trace.compared(step.value, at.inputs, a, b, held.bits)
         if instruction.attributes:

@@ -9,6 +9,7 @@ import numpy as np
 from ir.errors import InputError
 from ir.interpreter.accesses import observable
 from ir.interpreter.aliasing import Tracker
+from ir.interpreter.bits import Array
 from ir.interpreter.calls import Call, MathCall
 from ir.interpreter.context import Context
 from ir.interpreter.execution import Execution, repeated
@@ -55,6 +56,10 @@ class Outcome:
         self.bad_size = progress.bad_size
         self.bad_alignment = progress.bad_alignment
 
+    @property
+    def has_looped(self) -> Array:
+        return (self.steps > 0) | (self.copied > 0)
+
     def stops(self) -> list[Stop]:
         """Each one that some input met."""
         numbers = np.unique(self._progress.stop_numbers[self.status != 0])
@@ -84,6 +89,7 @@ class Interpreter:
         self.destinations = self._program.destinations
         self.comparisons = self._program.comparisons
         self.outside_calls = self._program.outside_calls
+        self.library_calls = self._program.library_calls
         self._scripts: dict[Function, Script] = {}
 
     def initial_regions(self) -> dict[str, Region]:
@@ -117,8 +123,10 @@ class Interpreter:
         entry = Instruction(function.signature.result, "call", [], location=function.location)
         program, limits = self._program, Limits(step_limit, work_limit)
         tracker = Tracker(program.promises, count) if program.promises.exist else None
-        at = Context(progress, memory, np.arange(count), entry, 0, program.semantics, tracker)
         trace = Trace(count, len(program.destinations), program.comparisons if watches else ())
+        at = Context(
+            progress, memory, np.arange(count), entry, 0, program.semantics, tracker, trace
+        )
         with np.errstate(all="ignore"):
             outside = Outside(program, world, at, values)
             if count == 1 and program.has_cycles and not watches:

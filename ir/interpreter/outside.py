@@ -163,35 +163,29 @@ class Outside:
             return None
         return self._unknown(at, callee, arguments)
 
-    def _math(self, at: Context, math: library.Math, operands: list[Lanes]) -> Datum:
-        if math.name != "sincos":
-            return self._evaluate(at, math, operands)
+    def _math(self, at: Context, name: str, operands: list[Lanes]) -> Datum:
+        if name != "sincos":
+            return self._evaluate(at, name, operands)
         x, *pointers = operands
-        results = tuple(
-            self._evaluate(at, library.Math(name, None), [x]) for name in ("sin", "cos")
-        )
+        results = tuple(self._evaluate(at, each, [x]) for each in ("sin", "cos"))
         for pointer, result in zip(pointers, results):
             at.write(pointer, vectors.as_bytes(result), 1)
         return () if pointers else results
 
-    def _evaluate(self, at: Context, math: library.Math, operands: list[Lanes]) -> Lanes:
-        width, numbers = operands[0].width, operands[: 1 if math.name == "powi" else None]
+    def _evaluate(self, at: Context, name: str, operands: list[Lanes]) -> Lanes:
+        width, numbers = operands[0].width, operands[: 1 if name == "powi" else None]
         numbers = [fastmath.restrict(each, at.flags) for each in numbers]
         if width == 16:
             numbers = [floats.convert(each, 32) for each in numbers]
         powers = [vectors.splat(each, numbers[0].count) for each in operands[len(numbers) :]]
-        if math.exact is not None:
-            result = math.exact(at, *numbers)
-            assert isinstance(result, Lanes)
-        else:
-            whole = [signed(each.bits, each.width) for each in powers]
-            result = floats.compute(lambda *x: library.approximate(math.name, *x, *whole), *numbers)
+        whole = [signed(each.bits, each.width) for each in powers]
+        result = floats.compute(lambda *x: library.approximate(name, *x, *whole), *numbers)
         for each in powers:
             result = result.tainted(each)
         if self._world is not None and not self._world.knows_math:
             result = fastmath.approximate(result)
         elif self._world is not None:
-            self.calls.append(MathCall(math.name, at.inputs, numbers + powers, result))
+            self.calls.append(MathCall(name, at.inputs, numbers + powers, result))
         return floats.convert(result, 16) if width == 16 else result
 
     def _unknown(self, at: Context, callee: Function, arguments: list[Datum]) -> Datum:

@@ -15,7 +15,7 @@ from ir.interpreter.attributes import copied_size
 from ir.interpreter.constants import LARGEST_OBJECT, Constants, evaluate_alone, require_supported
 from ir.interpreter.context import Operation
 from ir.interpreter.lanes import Datum, leaves_of
-from ir.interpreter.library import math_function
+from ir.interpreter.library import exact_operation, math_function
 from ir.interpreter.operations import CONTROL_FLOW, is_intrinsic, operation_for
 from ir.keywords import FAST_MATH, FLOAT_BINARY
 from ir.semantics import Semantics
@@ -65,6 +65,8 @@ class Program:
         """Where each edge leads. A function's entry has one too."""
         self.entrances: dict[Function, int] = {}
         self.outside_calls: list[Instruction] = []
+        self.library_calls: list[Instruction] = []
+        """To functions of the C library that have one right result."""
         self.has_cycles = False
         self.symbols = Constants(addresses, semantics)
         self.constants: dict[Value, Datum] = {}
@@ -91,6 +93,7 @@ class Program:
             for each in (step.value for step in stage.steps):
                 if each.opcode in ("icmp", "fcmp") and (parts := leaves(each.operands[0].type)):
                     yield from [each] * (element_of(parts[0][1]).bits <= 64)
+        yield from (x for x in self.library_calls if getattr(x.callee, "name", "").endswith("cmp"))
 
     def _edge_to(self, function: Function, block: Block) -> int:
         self.destinations.append((function, block))
@@ -114,7 +117,7 @@ class Program:
             for block in order:
                 for instruction in block.instructions:
                     location = instruction.location
-                    self._admit(instruction, in_loop=bool(loops[block]))
+                    self._admit(instruction, function, in_loop=bool(loops[block]))
         except UnsupportedError as error:
             raise UnsupportedError(error.message, error.location or location) from None
 
@@ -133,14 +136,14 @@ class Program:
 
         return [
             Stage(
-                _steps(block, live_out[block], copies),
+                _steps(function, block, live_out[block], copies),
                 block.instructions[-1],
                 [edge(block, successor) for successor in block.successors],
             )
             for block in order
         ]
 
-    def _admit(self, instruction: Instruction, in_loop: bool) -> None:
+    def _admit(self, instruction: Instruction, function: Function, in_loop: bool) -> None:
         require_supported(instruction.type)
         for operand in instruction.operands:
             if isinstance(operand, Constant) and operand not in self.constants:
@@ -148,6 +151,8 @@ class Program:
                 self.constants[operand] = self.symbols.value(operand)
         if _has_operation(instruction):
             self._try_intrinsic(instruction)
+        elif exact_operation(instruction, function):
+            self.library_calls.append(instruction)
         elif instruction.opcode == "call":
             self._admit_call(instruction)
         elif instruction.opcode == "alloca":
@@ -216,7 +221,7 @@ def _has_operation(call: Instruction) -> bool:
 
 
 def _steps(
-    block: Block, live_out: set[Value], copies: dict[Instruction, Instruction]
+    function: Function, block: Block, live_out: set[Value], copies: dict[Instruction, Instruction]
 ) -> list[Step]:
     live = live_out | flow.variables_in(block.instructions[-1].operands)
     steps = []
@@ -227,6 +232,6 @@ def _steps(
         live |= last_uses
         is_call = instruction.opcode == "call" and not _has_operation(instruction)
         copy = copies.get(instruction, instruction)
-        operation = None if is_call else operation_for(copy)
+        operation = exact_operation(copy, function) if is_call else operation_for(copy)
         steps.append(Step(instruction, copy, operation, list(last_uses), _work(copy)))
     return steps[::-1]

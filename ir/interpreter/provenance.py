@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ir.types import PTR, Type, element_of, leaves
 from ir.values import Argument, Function, Instruction, Value
 
+_NO_CAPTURE = ("memcpy", "memmove", "memset", "memcmp", "bcmp", "strlen", "memchr")
 _PROMISES = {"noalias", "readonly", "readnone"}
 
 
@@ -127,7 +128,7 @@ def _captured(call: Instruction) -> Iterator[Value]:
     """Of an intrinsic, only a masked store of pointers keeps any."""
     assert isinstance(call.callee, Function)
     name = call.callee.name
-    if not name.startswith("llvm."):
+    if not name.startswith("llvm.") and name not in _NO_CAPTURE:
         yield from call.operands
     elif "store" in name or "scatter" in name:
         yield from (each for each in call.operands[:1] if has_pointers(each.type))

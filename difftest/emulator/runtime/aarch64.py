@@ -75,6 +75,7 @@ _INSTRUCTIONS = {
     "trunc": "frintz",
     "round": "frinta",
     "sqrt": "fsqrt",
+    "fabs": "fabs",
 }
 _WIDEN, _NARROW = "fcvt d0, s0", "fcvt s0, d0"
 
@@ -175,9 +176,19 @@ def _conversions() -> Iterator[tuple[str, str]]:
         yield f"__fix{uns}hfti", f"fcvt d0, h0; {_DOUBLE_TO_I128}"
 
 
+_COMPARE = """
+    mov w3, #0; more: cbz x2, done; sub x2, x2, #1; ldrb w3, [x0], #1; ldrb w4, [x1], #1
+    subs w3, w3, w4; b.eq more; done: mov w0, w3
+"""
 ROUTINES = {
     "memcpy": _MOVE,
     "memmove": _MOVE,
+    **dict.fromkeys(("memcmp", "bcmp"), _COMPARE),
+    "strlen": "add x1, x0, #1; more: ldrb w2, [x0], #1; cbnz w2, more; sub x0, x0, x1",
+    "memchr": """more: cbz x2, none; ldrb w3, [x0]; cmp w3, w1, uxtb; b.eq done
+        add x0, x0, #1; sub x2, x2, #1; b more; none: mov x0, #0; done:""",
+    "copysignf": "movi v2.4s, #128, lsl #24; bit v0.16b, v1.16b, v2.16b",
+    "copysign": "movi v2.2d, #0; fneg v2.2d, v2.2d; bit v0.16b, v1.16b, v2.16b",
     "memset": "more: cbz x2, done; sub x2, x2, #1; strb w1, [x0, x2]; b more; done:",
     "__ashlti3": _shift("lsl"),
     "__lshrti3": _shift("lsr"),

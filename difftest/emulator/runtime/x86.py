@@ -160,6 +160,9 @@ def _floats(suffix: str, s: str, bits: int, fraction: int) -> Iterator[tuple[str
     for long in ("l", "ll"):
         yield f"{long}round{suffix}", f"{half_away}; cvtts{s}2si rax, xmm0"
         yield f"{long}rint{suffix}", f"cvts{s}2si rax, xmm0"
+    top = f"pcmpeqd xmm2, xmm2; psll{'d' if s == 's' else 'q'} xmm2, {31 if s == 's' else 63}"
+    yield f"fabs{suffix}", f"{top}; andnps xmm2, xmm0; movaps xmm0, xmm2"
+    yield f"copysign{suffix}", f"{top}; xorps xmm1, xmm0; andps xmm1, xmm2; xorps xmm0, xmm1"
     yield f"sqrt{suffix}", f"sqrts{s} xmm0, xmm0"
     yield f"fma{suffix}", f"vfmadd213s{s} xmm0, xmm1, xmm2"
     modf = f"""
@@ -190,9 +193,17 @@ def _conversions() -> Iterator[tuple[str, str]]:
         yield f"__fix{uns}hfti", f"{_FROM_HALF}; {_WIDEN}; {_DOUBLE_TO_I128}"
 
 
+_COMPARE = """
+    xor eax, eax; more: sub rdx, 1; jb done; movzx eax, byte ptr [rdi]; movzx ecx, byte ptr [rsi]
+    inc rdi; inc rsi; sub eax, ecx; je more; done:
+"""
 ROUTINES = {
     "memcpy": _COPY,
     "memmove": _MOVE,
+    **dict.fromkeys(("memcmp", "bcmp"), _COMPARE),
+    "strlen": "or rax, -1; more: inc rax; cmp byte ptr [rdi + rax], 0; jne more",
+    "memchr": """lea rax, [rdi - 1]; more: inc rax; sub rdx, 1; jb none; cmp [rax], sil; jne more
+        ret; none: xor eax, eax""",
     "memset": "mov r8, rdi; mov eax, esi; mov rcx, rdx; rep stosb; mov rax, r8",
     "__ashlti3": _SHIFT_OPERANDS + _SHIFT_LEFT,
     "__lshrti3": _SHIFT_OPERANDS + _SHIFT_RIGHT,
