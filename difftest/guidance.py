@@ -21,7 +21,7 @@ from ir.interpreter.trace import EQUAL, FAR
 _ROUND = 384
 _MOST_PARENTS = 512
 _COUNT_CLASSES = np.array([0, 1, 2, 4, 8, 8, 8, 8, 16], np.uint8)
-_DISTANCES = (1, 2, 4, 16, 256, 1 << 16)
+_DISTANCES = (1, 2, 4, 8, 16, 32, 64, 256, 1 << 16)
 _ROUNDS_FOR_UNREACHED = 4
 _URGENT = 8.0
 

@@ -138,10 +138,10 @@ class Harness:
         if trial.played is None or not self._callees.has_math:
             return trial
         # Where other calls to libm were made, only what does not depend on any is compared.
-        doubted = trial.wrong & trial.played.strayed
+        doubted = trial.played.strayed
         if (trial.wrong & ~doubted).any():
             trial.wrong &= ~doubted
-        elif doubted.any():
+        elif trial.wrong.any():
             blind = replace(world, knows_math=False)
             again = self._run(inputs.take(trial.rows[doubted]), blind, limits, False, run_all)
             if again.wrong.any() or inputs.count == 1 and not watches:

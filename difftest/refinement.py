@@ -41,7 +41,7 @@ def check_refinement(
 ) -> Verdict:
     """The reason of a mismatch says what differs, and on further lines for which input."""
     try:
-        pair = _Pair(with_vscale(before, vscale), with_vscale(after, vscale))
+        pair = Pair(with_vscale(before, vscale), with_vscale(after, vscale))
         tally = Tally(before.name, "", Coverage(pair.interpreter, None))
         for trial in trials(module, pair, tally, inputs, seed):
             if trial.wrong.any():
@@ -51,7 +51,7 @@ def check_refinement(
     return tally.verdict()
 
 
-class _Pair:
+class Pair:
     def __init__(self, before: Function, after: Function) -> None:
         self.function, self.interpreter, self.survey = before, Interpreter(before), Survey(before)
         # Arithmetic as it is written is one of the things that these flags allow.
@@ -66,7 +66,7 @@ class _Pair:
 
     def run(self, inputs: Inputs, seed: int, limits: Limits, *, watches: bool = False) -> Trial:
         rng = np.random.default_rng(seed)
-        inputs = self._spoiled(inputs, rng)
+        inputs = self.spoiled(inputs, rng)
         old = inputs.interpret(self.interpreter, limits, watches=watches)
         rows = (old.status == Status.FINISHED).nonzero()[0]
         trial = Trial(self.function, inputs, seed, old, rows, None, [])
@@ -84,7 +84,7 @@ class _Pair:
             trial.compared += (counts & compared).sum(axis=1)
         return trial
 
-    def _spoiled(self, inputs: Inputs, rng: np.random.Generator) -> Inputs:
+    def spoiled(self, inputs: Inputs, rng: np.random.Generator) -> Inputs:
         """In some inputs, some lanes of the arguments that allow it become poison or undef."""
         rows = rng.random((inputs.count, 1)) < _SPOILED_INPUTS
         share = 1 / max(2, len(inputs.arguments))

@@ -26,7 +26,9 @@ IS_MATH, IS_ORDERED = 1, 2
 """The low bits of a callee's number, which say what it means if no entry fits."""
 
 # The state, which leads the script.
-NULL, CALLEE, PLACE, CURSOR, ENTRIES, STRAYED, STACK_POINTER = 0, 8, 12, 16, 20, 24, 32
+NULL, CALLEE, PLACE, CURSOR, ENTRIES, STRAYED, _MISSES, STACK_POINTER = 0, 8, 12, 16, 20, 24, 28, 32
+_MOST_MISSES = 32
+"""Each costs a whole search, so after this many a call to libm gets garbage at once."""
 _GENERAL, _VECTORS, _SAVED_BYTES = 40, 128, 384
 MISSED = _SAVED_BYTES
 """A copy of all that comes before, from the first ordered call that no entry fitted."""
@@ -50,7 +52,8 @@ def _x86(is_wide: bool) -> str:
         {";".join(f"{op} [r11 + {SLOTS[name]}], {name}" for op, name in registers)}
         lea rax, [rsp + 8]; mov [r11 + {STACK_POINTER}], rax
         mov r8d, [r11 + {CURSOR}]; mov r9d, [r11 + {ENTRIES}]
-        mov eax, [r11 + {CALLEE}]; and eax, [r11 + {STRAYED}]; test al, {IS_MATH}; jne player_leave
+        cmp dword ptr [r11 + {_MISSES}], {_MOST_MISSES}; jb player_entry
+        test byte ptr [r11 + {CALLEE}], {IS_MATH}; jne player_leave
         player_entry: sub r9d, 1; jb player_miss
         lea r10, [r11 + r8]; mov r8d, [r10]; lea rsi, [r10 + {ENTRY_HEAD}]
         player_step: movzx eax, byte ptr [rsi]; test eax, eax; je player_hit
@@ -65,7 +68,8 @@ def _x86(is_wide: bool) -> str:
         player_next: movzx eax, byte ptr [rsi + 1]; add rsi, rax; jmp player_step
         player_hit: mov byte ptr [r10 + {PLAYED}], 1; mov eax, [r10 + 4]
         mov [r11 + {CURSOR}], eax; jmp player_leave
-        player_miss: mov eax, [r11 + {CALLEE}]; mov ecx, [r11 + {STRAYED}]
+        player_miss: mov eax, [r11 + {CALLEE}]; mov ecx, eax; and ecx, {IS_MATH}
+        add [r11 + {_MISSES}], ecx; mov ecx, [r11 + {STRAYED}]
         or [r11 + {STRAYED}], eax; not ecx; and eax, ecx; test al, {IS_ORDERED}; je player_leave
         mov rsi, r11; lea rdi, [r11 + {MISSED}]; mov ecx, {_SAVED_BYTES}; rep movsb
         player_leave:
@@ -82,7 +86,8 @@ def _aarch64() -> str:
         {";".join(f"str {name}, [x9, #{slot}]" for name, slot in registers)}
         mov x0, sp; str x0, [x9, #{STACK_POINTER}]
         ldr w1, [x9, #{CURSOR}]; ldr w2, [x9, #{ENTRIES}]; ldr w11, [x9, #{STRAYED}]
-        and w0, w10, w11; tst w0, #{IS_MATH}; b.ne player_leave
+        ldr w13, [x9, #{_MISSES}]; cmp w13, #{_MOST_MISSES}; b.lo player_entry
+        tst w10, #{IS_MATH}; b.ne player_leave
         player_entry: subs w2, w2, #1; b.lo player_miss
         add x3, x9, x1; ldr w1, [x3]; add x4, x3, #{ENTRY_HEAD}
         player_step: ldrb w0, [x4]; cbz w0, player_hit
@@ -97,7 +102,8 @@ def _aarch64() -> str:
         player_next: ldrb w0, [x4, #1]; add x4, x4, x0; b player_step
         player_hit: mov w0, #1; strb w0, [x3, #{PLAYED}]; ldr w0, [x3, #4]
         str w0, [x9, #{CURSOR}]; b player_leave
-        player_miss: orr w0, w11, w10; str w0, [x9, #{STRAYED}]
+        player_miss: and w0, w10, #{IS_MATH}; add w13, w13, w0; str w13, [x9, #{_MISSES}]
+        orr w0, w11, w10; str w0, [x9, #{STRAYED}]
         bic w0, w10, w11; tst w0, #{IS_ORDERED}; b.eq player_leave
         mov x7, #0; add x5, x9, #{MISSED}
         player_copy: ldr x0, [x9, x7]; str x0, [x5, x7]; add x7, x7, #8

@@ -23,6 +23,7 @@ def _block(intrinsic: str) -> Operation:
 def _compare(at: Context, a: Lanes, b: Lanes, length: Lanes) -> Lanes:
     """Gives -1, 0 or 1. All the bytes must be there, since a compiler may read them at once."""
     signs, words = np.zeros((len(at.inputs), 1), int), np.zeros((2, len(at.inputs), 1), np.uint32)
+    distances = np.zeros(signs.shape, np.uint64)
     for rows, size in accesses.rows_by_size(at, accesses.lengths(at, length, a, b)):
         group = at.only(rows)
         x, y = (group.read(rows_of(each, rows), size, 1) for each in (a, b))
@@ -30,11 +31,17 @@ def _compare(at: Context, a: Lanes, b: Lanes, length: Lanes) -> Lanes:
         first = np.minimum((x.bits != y.bits).argmax(axis=1)[:, None] + np.arange(4), size - 1)
         pair = [np.take_along_axis(each.bits, first, axis=1) for each in (x, y)]
         signs[rows, 0] = np.sign(pair[0][:, 0].astype(int) - pair[1][:, 0])
+        distances[rows] = 1 << np.minimum((size - first[:, :1]) // 4, 32)
         is_inside = np.diff(first, prepend=-1) != 0
         words[:, rows] = [np.ascontiguousarray(x * is_inside).view(np.uint32) for x in pair]
     if at.trace is not None and at.instruction in at.trace.watched:
         at.trace.compared(
-            at.instruction, at.inputs, Lanes(32, words[0]), Lanes(32, words[1]), signs == 0
+            at.instruction,
+            at.inputs,
+            Lanes(32, words[0]),
+            Lanes(32, words[1]),
+            signs == 0,
+            distances,
         )
     return Lanes.of(at.width, signs)
 

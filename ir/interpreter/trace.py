@@ -34,11 +34,20 @@ class Trace:
         size = abs(signed(value.bits, value.width).astype(float)).sum(axis=1)
         self.sizes[inputs] = np.maximum(self.sizes[inputs], size)
 
-    def compared(self, site: Instruction, inputs: Array, a: Lanes, b: Lanes, held: Array) -> None:
+    def compared(
+        self,
+        site: Instruction,
+        inputs: Array,
+        a: Lanes,
+        b: Lanes,
+        held: Array,
+        distances: Array = None,
+    ) -> None:
         number = self.watched[site]
         outcomes = (FAILED - held).astype(np.uint8) | (a.bits == b.bits) * np.uint8(EQUAL)
         self.outcomes[inputs, number] |= np.bitwise_or.reduce(outcomes, axis=1)
-        distances = np.minimum(a.bits - b.bits, b.bits - a.bits)
+        if distances is None:
+            distances = np.minimum(a.bits - b.bits, b.bits - a.bits)
         lanes = np.arange(len(inputs)), inputs % a.count
         self.nearest[inputs, number] = np.minimum(self.nearest[inputs, number], distances[lanes])
         self.operands[inputs, number, 0] = a.bits[lanes]

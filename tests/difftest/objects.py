@@ -28,7 +28,9 @@ def build(folder, source, target="avx2", ir_flags=(), object_flags=()):
     steps = {"f.ll": ["-S", "-emit-llvm", *ir_flags], "f.o": ["-c", *object_flags]}
     for name, flags in steps.items():
         command = ["clang-22", *TARGETS[target], "-O2", "-nostdlibinc", *flags, "-xc", "-"]
-        subprocess.run([*command, "-o", folder / name], input=(PRELUDE + source).encode(), check=True)
+        subprocess.run(
+            [*command, "-o", folder / name], input=(PRELUDE + source).encode(), check=True
+        )
     options = dagsim.Options(functions=("f",), object_file=str(folder / "f.o"))
     return dagsim.read_module(folder / "f.ll"), options
 
@@ -38,5 +40,7 @@ def verdict_of(module, options, inputs=4096):
     [checked] = dagsim.check_module(module, options, inputs=inputs)
     if example := checked.verdict.counterexample:
         given = {"buffers": example.buffers, "seed": example.seed}
-        assert dagsim.run_function(module, example.args, options, **given).mismatch == example.mismatch
+        assert (
+            dagsim.run_function(module, example.args, options, **given).mismatch == example.mismatch
+        )
     return checked.verdict

@@ -22,7 +22,7 @@ int shared;
 CASES = {
     "a result": ("int f(int x) { return g(x) * PICK(3, 5); }", "lane"),
     "an argument": ("void f(int x) { note(x + PICK(1, 2)); }", "call"),
-    "another callee": ("int f(int x) { return PICK(g, h)(x); }", "call"),
+    "another callee": ("int f(int x) { return PICK(g, h)(x) - PICK(h, g)(x); }", "call"),
     "a dropped call": ("void f(int x) { note(x); PICK(note(x), ); }", "call"),
     "an extra call": ("int f(int x) { if (PICK(x > 9, x > 8)) note(1); return x; }", "call"),
     "the order": ("void f(int x) { note(PICK(1, x)); note(PICK(x, 1)); }", "call"),
@@ -33,7 +33,10 @@ CASES = {
         "lane",
     ),
     "a local that is filled": ("int f(void) { int a[4]; fill(a); return a[PICK(2, 3)]; }", "lane"),
-    "a local that is read": ("void f(int x) { int a[9] = {[7] = x + PICK(0, 1)}; show(a); }", "call"),
+    "a local that is read": (
+        "void f(int x) { int a[9] = {[7] = x + PICK(0, 1)}; show(a); }",
+        "call",
+    ),
     "a local that holds a local's address": (
         "void f(int x) { struct { int *p; int y; } s = {&x, PICK(x, 1)}; show((int *)&s); }",
         "call",
@@ -75,7 +78,10 @@ CASES = {
         'int f(char *p) { return memcmp(p, "content-type", 12) ? 0 : p[PICK(12, 13)]; }',
         "lane",
     ),
-    "bytes in order": ("int f(char *p, char *q, size_t n) { return memcmp(p, q, n) PICK(<, <=) 0; }", "lane"),
+    "bytes in order": (
+        "int f(char *p, char *q, size_t n) { return memcmp(p, q, n) PICK(<, <=) 0; }",
+        "lane",
+    ),
     "a search": ("char *f(char *p) { return memchr(p + PICK(0, 1), 7, strlen(p)); }", "lane"),
 }
 
