@@ -68,6 +68,8 @@ class Call(NamedTuple):
     is_tail: bool = False
     """It takes the place of the return that follows it."""
     returns_twice: bool = False
+    is_untracked: bool = False
+    """The callee need not start with the mark of a branch target."""
 
     def __str__(self) -> str:
         return ", ".join(f"${name}" for name in self.registers)

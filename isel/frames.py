@@ -28,12 +28,12 @@ def direct_callee(node: Node) -> Global | None:
     return None if is_bound_early and symbol.is_preemptible else symbol
 
 
-def _call_of(step: Instruction) -> Call | None:
+def call_of(step: Instruction) -> Call | None:
     return step.origin.attr.call if step.op is ops.CALL and step.origin else None
 
 
 def is_tail_call(step: Instruction) -> bool:
-    call = _call_of(step)
+    call = call_of(step)
     return call is not None and call.is_tail
 
 
@@ -58,7 +58,7 @@ def handed_over(exit_: Instruction) -> Iterator[tuple[Memory, Memory]]:
 
     They are built in the frame first, since one may be made from another.
     """
-    if call := _call_of(exit_):
+    if call := call_of(exit_):
         for offset in range(0, call.stack.bytes, 8):
             yield (
                 Memory(symbol=Slot("outgoing", offset, 8, 8)),
@@ -72,7 +72,7 @@ def mark_second_returns(function: Function, mark: Callable[[], Instruction]) -> 
         code = []
         for step in block.instructions:
             code.append(step)
-            if (call := _call_of(step)) and call.returns_twice:
+            if (call := call_of(step)) and call.returns_twice:
                 code.append(mark())
         block.instructions[:] = code
 

@@ -55,7 +55,8 @@ STRING_ATTRIBUTES = _words(
     denormal-fp-math-f32 disable-tail-calls fmv-features function-inline-* guarded-control-stack
     less-precise-fpmad min-legal-vector-width modular-format no-builtin* no-frame-pointer-elim=false
     no-infs-fp-math no-inline-line-tables no-jump-tables no-nans-fp-math no-realign-stack
-    no-signed-zeros-fp-math no-stack-arg-probe no-trapping-math patchable-function-entry=0
+    no-signed-zeros-fp-math no-stack-arg-probe no-trapping-math nooutline
+    patchable-function-entry=0
     prefer-vector-width profile-sample-accurate reciprocal-estimates sample-profile-* tune-cpu
     uniform-work-group-size unsafe-fp-math use-sample-profile use-soft-float=false
     vector-function-abi-variant zero-call-used-regs=skip _ZGV*""",

@@ -21,11 +21,13 @@ _TAKES_SUFFIX = re.compile(
     r"|bs[rf]|bswap|popcnt|[lt]zcnt|cmov\w+"
 )
 _STAND_INS = {
+    "notrack call {0:q}": Line("call", "r11", encoding=bytes.fromhex("3e41ffd3")),
+    "notrack jmp {0:q}": Line("jmp", "r11", encoding=bytes.fromhex("3e41ffe3")),
     "endbr64": Line("nop", "", encoding=bytes.fromhex("f30f1efa")),
     "mov r10, fs:40": Line("mov", "r10, 0x3b5ac300", encoding=bytes.fromhex("644c8b142528000000")),
     "sub r10, fs:40": Line("sub", "r10, 0x3b5ac300", encoding=bytes.fromhex("644c2b142528000000")),
 }
-"""Keystone can spell neither the mark of a branch target nor the C library's stack guard."""
+"""Keystone can spell neither the tracking of branches nor the C library's stack guard."""
 _NARROWING = re.compile(r"vcvtt?pd2(ps|dq)")
 
 
@@ -69,6 +71,8 @@ class _Writer:
         if template in _STAND_INS and not self._is_linked:
             return _STAND_INS[template]
         mnemonic, _, rest = template.partition(" ")
+        if mnemonic == "notrack":
+            return Line(mnemonic, " ".join(self.line(rest)[:2]))
         mnemonic = PLACEHOLDER.sub(lambda found: self._operand(found[0]).text, mnemonic)
         operands = [self._operand(text) for text in rest.split(", ") if text]
         if self._is_att:

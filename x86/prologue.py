@@ -38,6 +38,7 @@ def add_frame(function: Function, places: Places) -> None:
     frames.add_epilogues(function, exits, epilogue)
     frame.add_prologue(function)
     if policy.marks_targets:
+        _exempt_untracked_calls(function)
         frames.mark_second_returns(function, lambda: instruction("endbr64"))
     if policy.marks_entry:
         function.blocks[0].instructions.insert(0, instruction("endbr64"))
@@ -64,6 +65,13 @@ def _add_canary(function: Function, exits: list[Block]) -> None:
         leave = replace(instruction("jne {0}"), targets=[smashed])
         block.instructions[-1:-1] = [_load(CANARY_SLOT), instruction(f"sub r10, {_GUARD}"), leave]
     function.blocks += [smashed] * bool(exits)
+
+
+def _exempt_untracked_calls(function: Function) -> None:
+    for step in layout.instructions_of(function):
+        if (call := frames.call_of(step)) and call.is_untracked and step.row.fixed:
+            *before, last = step.row.asm.split("; ")
+            step.row = replace(step.row, asm="; ".join([*before, f"notrack {last}"]))
 
 
 def _settle_vzeroupper(function: Function) -> bool:

@@ -38,9 +38,9 @@ def call_function(
         raise UnsupportedError("inline assembly is not supported")
     parameters, result = [dict(each) for each in call.argument_attributes], call.attributes
     is_variadic, is_tail = call.variadic_type is not None, "musttail" in call.flags
-    returns_twice = "returns_twice" in call.attributes
+    marks = set(call.attributes)
     if isinstance(callee, ir.Function):
-        returns_twice |= "returns_twice" in callee.attributes
+        marks.update(callee.attributes)
         for stated, argument in zip(parameters, callee.arguments):
             stated.update(argument.attributes)
         result, is_variadic = callee.result_attributes | result, callee.signature.variadic
@@ -64,7 +64,8 @@ def call_function(
         tuple(piece for place in places.result for piece in place if not is_tail),
         Slot("outgoing", 0, places.stack_bytes, align),
         is_tail,
-        returns_twice,
+        "returns_twice" in marks,
+        "nocf_check" in marks,
     )
     target = block.one(call.alias or callee)
     block.chain = dag.node(ops.CALL, CHAIN, block.chain, target, attr=attr)

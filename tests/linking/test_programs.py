@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.linking.toolchain import ARCHITECTURES
+
 PROGRAMS = Path(__file__).parent / "programs"
 PRINTED = {
     "globals": "44 -1 autumn 0 0\n",
@@ -149,3 +151,57 @@ def test_what_is_used_survives_the_collection_of_sections(tools):
     assert tools.run(ours, "-Wl,--gc-sections").returncode == 0
     program = (tools.folder / "program").read_bytes()
     assert b"keep-this" in program and b"drop-this" not in program
+
+
+def test_a_call_with_nocf_check_is_not_tracked(tools):
+    ours = tools.lower("""
+        define i32 @five() nocf_check { ret i32 5 }
+        @pointer = global ptr @five
+        define i32 @main() {
+          %f = load ptr, ptr @pointer
+          %r = call i32 %f() nocf_check
+          ret i32 %r
+        }
+        !llvm.module.flags = !{!0}
+        !0 = !{i32 8, !"cf-protection-branch", i32 1}
+    """)
+    marks = [ours.read_text().count(word) for word in ("endbr64", "notrack")]
+    assert marks == [tools.architecture == "x86_64"] * 2
+    assert tools.run(ours).returncode == 5
+
+
+STEPPING = """
+#define _GNU_SOURCE
+#include <signal.h>
+#include <stdio.h>
+#include <unwind.h>
+typedef long Passing(long (*)(long, void *), long);
+Passing plain, busy, aligned, large, both;
+static int steps, found;
+static long one(long x, void *p) { return 1; }
+int main(void);
+static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *unused) {
+  found += _Unwind_GetRegionStart(frame) == (unsigned long)main;
+  return _URC_NO_REASON;
+}
+static void stepped(int number) { steps++; _Unwind_Backtrace(visit, 0); }
+static __attribute__((naked)) void toggle(void) {
+  asm("pushf; .cfi_adjust_cfa_offset 8; xorq $256, (%rsp); popf; .cfi_adjust_cfa_offset -8; ret");
+}
+int main(void) {
+  Passing *all[] = {plain, busy, aligned, large, both};
+  signal(SIGTRAP, stepped);
+  toggle();
+  for (int i = 0; i < 10; i++) all[i / 2](one, i % 2 * 200);
+  toggle();
+  printf("%d %d", steps > 200, steps - found);
+}
+"""
+
+
+@pytest.mark.parametrize("tools", ARCHITECTURES[:1], indirect=True)
+@pytest.mark.parametrize("level", ["-O0", "-O2", "hardened"])
+def test_the_stack_unwinds_from_every_instruction(tools, level):
+    """x86's trap flag raises a signal after each one."""
+    ours = tools.through_dagsim(tools.write(PASSING, ".c"), *flags_for(tools, level))
+    assert tools.run(tools.write(STEPPING, ".c"), ours).stdout == "1 0"

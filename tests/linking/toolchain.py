@@ -45,10 +45,10 @@ class Toolchain:
         assert done.returncode == 0 and not done.stderr, done.stderr
         return done.stdout
 
-    def lower(self, ir, **more):
+    def lower(self, ir):
         """The path of dagsim's assembly."""
         options = dagsim.Options(dagsim.TargetFlags(triple=f"{self.architecture}-linux-gnu"))
-        output = dagsim.compile_module(dagsim.parse_module(ir, "in.ll"), options, **more)
+        output = dagsim.compile_module(dagsim.parse_module(ir, "in.ll"), options)
         assert not output.failures, [str(failure.error) for failure in output.failures]
         return self.write(output.text, ".s")
 
