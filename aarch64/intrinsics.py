@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
-from aarch64 import nodes
+from aarch64 import extensions, nodes
 from aarch64.floats import ROUNDINGS
 from aarch64.rules.reductions import across, add_pairs
 from aarch64.rules.widening import EXTENSIONS
@@ -120,6 +120,8 @@ def _accumulate_high_half(op: Op) -> Builder:
 def _dot_product(*signs: bool) -> Builder:
     def build(type_: ValueType, total: Node, *factors: Node) -> Node:
         dag = total.dag
+        if "dotprod" in dag.features and signs[0] == signs[1]:
+            return dag.apply(nodes.DOT[signs[0]], total, *factors)
         a, b = (dag.resize(x, 16, EXTENSIONS[sign]) for x, sign in zip(factors, signs))
         pairs = add_pairs(a * b, any(signs))
         halves = (dag.subvector(pairs, start, type_.lanes) for start in (0, type_.lanes))
@@ -260,4 +262,5 @@ def _floats() -> dict[str, Builder]:
 def intrinsics() -> dict[str, Intrinsic]:
     """By their names after `llvm.`."""
     groups = (_with_sign(False), _with_sign(True), _integers(), _floats(), structure_accesses())
-    return {f"aarch64.neon.{name}": build for group in groups for name, build in group.items()}
+    neon = {f"aarch64.neon.{name}": build for group in groups for name, build in group.items()}
+    return neon | extensions.INTRINSICS

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from dag import floats, known, ops
+from dag import carryless, floats, known, ops
 from dag.known import Known
 from dag.node import ZERO, Bits, Node, Op
 from dag.ops import on_floats, on_signed, on_unsigned, saturate, source_bits
@@ -153,8 +153,24 @@ def _saturating(name: str, function: Callable[..., int], signs: str, **more: Any
     return _op(name, lane, **more)
 
 
-def _carryless_product(a: int, b: int) -> int:
-    return reduce(operator.xor, (a * (b & 1 << bit) for bit in range(8)))
+def _checksum(name: str, polynomial: int) -> Op:
+    """The attribute says how many bits of the data it takes in."""
+    return _op(
+        name,
+        lambda n, start, data: carryless.checksum(polynomial, start, data, n.attr),
+        demands=lambda n, index, _: ones(n.attr if index else 32),
+    )
+
+
+def _dot_product(name: str, is_signed: bool) -> Op:
+    def lane(n: Node, total: int, *lanes: int) -> int:
+        factors = [signed(x, 8) if is_signed else x for x in lanes]
+        return total + sum(a * b for a, b in zip(factors[::2], factors[1::2]))
+
+    def reads(n: Node, lane: int) -> Reads:
+        return [(0, lane), *((i, 4 * lane + k) for k in range(4) for i in (1, 2))]
+
+    return _op(name, lane, reads=reads)
 
 
 HSUB = _by_sign("HSUB", lambda name, is_signed: _op(name, _on(is_signed, lambda a, b: a - b >> 1)))
@@ -166,7 +182,10 @@ SQDMULH = _saturating("SQDMULH", lambda bits, a, b: 2 * a * b >> bits, "ss", com
 SQRDMULH = _saturating(
     "SQRDMULH", lambda bits, a, b: 2 * a * b + (1 << bits - 1) >> bits, "ss", commutes=True
 )
-PMUL, PMULL = (_op(x, on_unsigned(_carryless_product), commutes=True) for x in ("PMUL", "PMULL"))
+PMUL, PMULL = (_op(x, on_unsigned(carryless.product), commutes=True) for x in ("PMUL", "PMULL"))
+PMULL64 = carryless.long_product("AArch64ISD::PMULL64", lambda n: (n.attr, n.attr))
+CRC32, CRC32C = _checksum("CRC32", carryless.ETHERNET), _checksum("CRC32C", carryless.CASTAGNOLI)
+DOT = _by_sign("DOT", _dot_product)
 CLS = _op("CLS", lambda n, a: known.constant(n.type.bits, a).sign_bits - 1)
 BSL = _op(
     "BSP",

@@ -18,6 +18,8 @@ from aarch64 import (
     shuffles,
 )
 from aarch64.addresses import address_of
+from aarch64.extensions import add_extension_rows
+from aarch64.generic import IMPROVEMENTS
 from aarch64.intrinsics import intrinsics
 from aarch64.printing import Printer
 from aarch64.prologue import add_frame
@@ -57,6 +59,8 @@ _ROW_GROUPS = (
 
 
 class AArch64(Target):
+    architecture = "aarch64"
+    improvements = IMPROVEMENTS
     vector_sizes = (64, 128)
     returned_pointer = None
     rules = (*RULES, *alignment.rules)
@@ -69,6 +73,7 @@ class AArch64(Target):
         self._table = Table()
         for add_rows in _ROW_GROUPS:
             add_rows(self._table)
+        add_extension_rows(self._table, features)
         self.shuffles = ShuffleSearch(
             [shuffles.catalog(self._table, size // 8) for size in self.vector_sizes]
         )

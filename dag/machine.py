@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from dag.node import Node, Op
@@ -19,9 +19,18 @@ Intrinsic = Callable[..., Node | list[Node]]
 
 One that takes a pointer or has no result gets the chain first. With no result, it gives the next.
 """
+Improvement = Callable[..., Node | None]
+"""From the arguments of a generic intrinsic to its result, or to None for the usual expansion."""
+
+
+class MissingFeature(Exception):
+    """An intrinsic needs the feature that is the argument."""
 
 
 class Machine(Protocol):
+    architecture: str
+    """As the names of its intrinsics have it."""
+    improvements: Mapping[str, Improvement]
     features: frozenset[str]
     vector_sizes: tuple[int, ...]
     """The sizes of its vector types in bits, smallest first."""

@@ -43,3 +43,10 @@ def reduce_booleans(vector: Node, op: Op) -> Node:
         return dag.resize(dag.apply(ops.CTPOP, packed), 1)
     other = dag.constant(packed.type, -(op is ops.AND))
     return dag.node(ops.SETCC, i1, packed, other, attr="eq" if op is ops.AND else "ne")
+
+
+def partial_sum(total: Node, terms: Node) -> Node:
+    """Adds up the parts of a longer vector, and only then the total, on which a loop waits."""
+    lanes = total.type.lanes
+    parts = (total.dag.subvector(terms, i, lanes) for i in range(0, terms.type.lanes, lanes))
+    return total + reduce(Node.__add__, parts)

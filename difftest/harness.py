@@ -255,6 +255,7 @@ class Harness:
             registers[places.result_pointer] = np.array([[address]], np.uint64).view(np.uint8)
         # Machine code may branch backwards where IR does not: by its layout, or to copy a block.
         steps, per_step = _most_steps(expected, rows) + 1, 256 + len(self.survey.instructions)
+        per_step += self.survey.hidden_steps
         end = self.image.address + len(self.image.code)
         if self._callees.has_routines or self.image.tested.stop < end:
             per_step += _STEPS_IN_ROUTINES

@@ -49,6 +49,7 @@ _LONGEST_STRIDE = 512
 _KEEP_OFFSET = ("bitcast", "freeze", "phi", "select", "ptrtoint", "inttoptr", "ret")
 _WITH_THRESHOLDS = "icmp switch select phi and add udiv urem sdiv srem".split()
 _EXTREMES = ("llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax")
+_LOOPING = ("udiv", "sdiv", "urem", "srem", "frem", "call")
 _ROUNDING = ("sitofp", "uitofp", "fptrunc")
 _BLOCK_OPERATIONS = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 _NO_ACCESS = ("llvm.lifetime", "llvm.assume", "llvm.prefetch")
@@ -118,6 +119,9 @@ class Survey:
             and not isinstance(each.operands[1], Constant)
             for each in self.instructions
         )
+        types = (each.type for each in self.instructions if each.opcode in _LOOPING)
+        self.hidden_steps = sum(2 * x.bits for x in types if isinstance(x, LaneType))
+        """How often code may loop for the instructions that it does by lanes, or by bits."""
         self.rounds = any(each.opcode in _ROUNDING for each in self.instructions)
         self.bounds = self._bounds(entry) if self._exits else []
         """The arguments, and the loads from fixed offsets, that decide when a loop ends."""

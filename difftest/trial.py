@@ -18,7 +18,7 @@ from difftest.survey import Survey
 from ir.interpreter import MOST_WORK, Interpreter, Lanes, Outcome, Status, Stop, World, ieee
 from ir.interpreter.bits import Array
 from ir.interpreter.context import rows_of
-from ir.interpreter.lanes import EITHER, NAN
+from ir.interpreter.lanes import EITHER, NAN, SUMMED
 from ir.interpreter.progress import Limits
 from ir.types import element_of, leaves
 from ir.values import Function
@@ -174,6 +174,8 @@ class Trial:
                 expected, got = int(leaf.bits[row, lane]), int(result.bits[index, lane])
                 problem = "is wrong" if expected != got else "lacks its zeroext or signext"
                 reason = f"lane {first + lane} {problem}"
+                if leaf.marked(SUMMED)[row, lane]:
+                    reason = "the sum of the lanes is wrong"
                 yield Mismatch("lane", reason, first + lane, expected=expected, got=got)
             first += leaf.count
         for number, buffer in enumerate(self.inputs.buffers):
@@ -212,6 +214,8 @@ def _freedom(lane: Lanes) -> str:
         return "poison"
     if lane.marked(NAN).all():
         return "any NaN" if not lane.marked(EITHER).all() else "a number or NaN"
+    if lane.marked(SUMMED).all():
+        return f"{int(lane.bits[0, 0]):#x}, or any with that sum"
     word = "undef" if lane.undef.any() else "any"
     if unknown.bit_count() == lane.width and not lane.marked(EITHER).all():
         return word

@@ -30,6 +30,7 @@ from ir.types import (
 # A star marks the types that make up the name's suffix.
 _FORMS = {
     "smin smax umin umax sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat": "*T:int T T",
+    "clmul": "*T:int T T",
     "ctpop bswap bitreverse": "*T:int T",
     "abs ctlz cttz": "*T:int T i1!",
     "fshl fshr": "*T:int T T T",
@@ -53,6 +54,9 @@ _FORMS = {
     "vector.reduce.fmin vector.reduce.fmax "
     "vector.reduce.fminimum vector.reduce.fmaximum": "E *T:FLOAT",
     "vector.reverse": "*T:ANY T",
+    "vector.splice.left vector.splice.right": "*T:ANY T T i32",
+    "experimental.vector.compress": "*T:ANY T M T",
+    "vector.partial.reduce.add experimental.vector.partial.reduce.add": "*T:INT T *V",
     "vector.extract": "*T:ANY *V i64!",
     "vector.insert": "*T:ANY T *V i64!",
     "masked.load": "*T:ANY *ptr M T | *T:ANY *ptr i32! M T",
@@ -100,6 +104,24 @@ def spellings(names: str) -> Iterator[str]:
         yield from map("".join, product(*choices))
 
 
+_PROMOTIONS = {
+    15: "vector.{extract,insert}",
+    19: "vector.{reverse,splice,interleave2,deinterleave2}",
+    20: "stepvector",
+    22: "vector.partial.reduce.add",
+}
+EXPERIMENTAL_BEFORE = {
+    f"llvm.{name}": version for version, names in _PROMOTIONS.items() for name in spellings(names)
+}
+"""The version of LLVM in which an intrinsic lost `experimental.` from its name."""
+
+
+def current_name(name: str) -> str:
+    """The base name that the latest LLVM has for it."""
+    promoted = base_name(name).replace("llvm.experimental.", "llvm.")
+    return promoted if promoted in EXPERIMENTAL_BEFORE else base_name(name)
+
+
 def is_generic(name: str) -> bool:
     return base_name(name) in _SIGNATURES
 
@@ -141,6 +163,21 @@ def match(name: str, signature: FunctionType) -> Match | None:
         if all(_fits(word.strip("*!"), type_, key) for word, type_ in pairs):
             suffix = "".join(f".{_mangle(type_)}" for word, type_ in pairs if word[0] == "*")
             return Match(suffix, [i for i, word in enumerate(words[1:]) if word[-1] == "!"])
+    return None
+
+
+def misuse(name: str, signature: FunctionType, last: int | None) -> str | None:
+    """What is wrong with a call whose types `match`. `last` is its last operand, if a constant."""
+    result, name = signature.result, current_name(name)
+    if name == "llvm.vector.partial.reduce.add":
+        terms = signature.parameters[1]
+        assert isinstance(terms, VectorType) and isinstance(result, VectorType)
+        if terms.count % result.count:
+            return f"the lanes of {terms} do not divide among those of {result}"
+    elif ".fix" in name and isinstance(result, LaneType):
+        most = element_of(result).bits - name.startswith("llvm.s")
+        if (last or 0) > most:
+            return f"the scale of {name} may be at most {most} for {result}"
     return None
 
 

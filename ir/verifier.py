@@ -261,6 +261,9 @@ def _verify_call(call: Instruction, callee: Function) -> None:
     for index in found.constants:
         if not isinstance(call.operands[index], Scalar):
             raise InputError(f"operand {index + 1} of {name} must be a constant", call.location)
+    scale = constant_index(call.operands[-1]) if found.constants else None
+    if problem := intrinsics.misuse(name, used, scale):
+        raise InputError(problem, call.location)
     if name in ("llvm.vector.extract", "llvm.vector.insert"):
         whole, part = used.parameters[0], call.type if "extract" in name else used.parameters[1]
         assert isinstance(whole, VectorType) and isinstance(part, VectorType)

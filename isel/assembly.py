@@ -134,6 +134,8 @@ def function_text(
 
     text = ["\t.section\t.rodata", *_pool_lines(constants, name)] if constants else []
     text += _entry_lines(function, section)
+    extensions = dict.fromkeys(step.row.extension for step in instructions_of(function))
+    text[:0] = (f"\t.arch_extension\t{name}" for name in extensions if name)
     codes = iter(encodings)
     for block in function.blocks:
         text += [f"{labels[block]}:"] * (block in targets)

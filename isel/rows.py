@@ -66,6 +66,8 @@ class Row:
     """It leaves the condition flags as they are."""
     writes_early: bool = False
     """The result is written before the last leaf is read."""
+    extension: str = ""
+    """What an assembler has to be told to allow, before it takes the instruction."""
 
     @cached_property
     def op(self) -> Op:

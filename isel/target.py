@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from dag import ops
-from dag.machine import Intrinsic
+from dag.machine import Improvement, Intrinsic
 from dag.node import Node, Op
 from dag.places import Places
 from dag.rules import Rule
@@ -40,6 +40,8 @@ class Address(NamedTuple):
 class Target(ABC):
     """Also serves the DAG as its `Machine`."""
 
+    architecture: str
+    improvements: Mapping[str, Improvement]
     features: frozenset[str]
     vector_sizes: tuple[int, ...]
     returned_pointer: str | None

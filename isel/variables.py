@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ir import types
 from ir import values as ir
+from ir.addresses import constant_offset
 from ir.errors import UnsupportedError
 from isel.assembly import data_lines, linkage_lines, symbol_name
 from isel.sections import Sections, is_zero
@@ -94,14 +95,6 @@ def address_text(value: ir.Value) -> str:
 
 
 def _offset(element: types.Type, indices: list[ir.Value]) -> int:
-    type_: types.Type = types.ArrayType(element, 0)
-    total = 0
-    for index in indices:
-        if not isinstance(index, ir.Scalar) or not isinstance(index.type, types.IntType):
-            raise UnsupportedError("its initializer is not supported")
-        if isinstance(type_, types.StructType):
-            total, type_ = total + types.field_offsets(type_)[index.bits], type_.fields[index.bits]
-        elif isinstance(type_, types.ArrayType | types.VectorType):
-            sign = index.bits >> index.type.bits - 1 << index.type.bits
-            total, type_ = total + (index.bits - sign) * types.element_stride(type_), type_.element
-    return total
+    if (offset := constant_offset(element, indices)) is None:
+        raise UnsupportedError("its initializer is not supported")
+    return offset

@@ -22,11 +22,11 @@ _LANEWISE_INTRINSICS = frozenset(
         {s,u}mul.fix{,.sat} {s,u}{add,sub,mul}.with.overflow sqrt {,a}{sin,cos,tan} atan2
         {sin,cos,tan}h sincos{,pi} exp{,2,10} log{,2,10} pow{,i} ldexp frexp modf fabs copysign
         {min,max}{num,imum,imumnum} floor ceil trunc rint nearbyint round{,even} fma fmuladd
-        canonicalize is.fpclass fpto{s,u}i.sat {l,ll}{rint,round}"""
+        canonicalize clmul is.fpclass fpto{s,u}i.sat {l,ll}{rint,round}"""
     )
 )
 _PURE_FAMILIES = re.compile(
-    r"llvm\.(x86\.(sse|ssse3|avx|fma|xop|vcvtp)|aarch64\.neon\.|vector\.|ptrmask)"
+    r"llvm\.(x86\.(sse|ssse3|avx|fma|xop|vcvtp|bmi|pclmul)|aarch64\.(neon\.|crc)|vector\.|ptrmask)"
 )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from dag import ops
 from dag.attributes import Access
-from dag.machine import Intrinsic
+from dag.machine import Intrinsic, MissingFeature
 from dag.node import Node
 from dag.patterns import splat_value
 from dag.types import CHAIN, ValueType, f32, f64, i32, i64
@@ -78,5 +78,7 @@ _INTRINSICS: dict[str, Intrinsic] = {
 
 def find_masked_intrinsic(name: str, features: frozenset[str]) -> Intrinsic | None:
     architecture, feature, family, *_ = *name.split("."), "", ""
-    is_there = architecture == "x86" and feature in features
-    return _INTRINSICS.get(f"{feature}.{family}") if is_there else None
+    found = _INTRINSICS.get(f"{feature}.{family}") if architecture == "x86" else None
+    if found is not None and feature not in features:
+        raise MissingFeature(feature)
+    return found

@@ -18,7 +18,7 @@ _SUFFIXES = {1: "b", 2: "w", 4: "l", 8: "q"}
 _ATT_NAMES = {"cdq": "cltd", "cqo": "cqto", "ret": "retq", "call": "callq"}
 _TAKES_SUFFIX = re.compile(
     r"mov|movabs|add|sub|and|x?or|not|neg|i?mul|i?div|lea|cmp|test|push|pop|sh[lr]d?|sar|rol"
-    r"|bs[rf]|bswap|popcnt|[lt]zcnt|cmov\w+"
+    r"|bs[rf]|bswap|popcnt|[lt]zcnt|pdep|pext|bzhi|bextr|cmov\w+"
 )
 _STAND_INS = {
     "notrack call {0:q}": Line("call", "r11", encoding=bytes.fromhex("3e41ffd3")),

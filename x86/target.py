@@ -18,6 +18,7 @@ from isel.target import Address, Target
 from x86 import calls, convention, frame, instructions, masked, moves, nodes, scalars, shuffles
 from x86.addresses import address_of
 from x86.intrinsics import find_intrinsic
+from x86.intrinsics.generic import IMPROVEMENTS
 from x86.intrinsics.rows import add_intrinsic_rows
 from x86.peepholes import drop_needless_clearing
 from x86.printing import Printer
@@ -44,6 +45,8 @@ _ROW_GROUPS = (
 
 
 class X86(Target):
+    architecture = "x86"
+    improvements = IMPROVEMENTS
     returned_pointer = "rax"
     rules = (*RULES, *calls.rules)
     jump = scalars.JUMP

@@ -11,6 +11,7 @@ from dag import known, ops
 from dag.attributes import Access, Branch, LiveBits, Register, Slot
 from dag.builder import calls, values
 from dag.builder.instructions import BlockBuilder
+from dag.builder.long_arithmetic import SCRATCH
 from dag.builder.passing import assemble, take_apart
 from dag.builder.prepare import prepare
 from dag.graph import Dag
@@ -206,7 +207,7 @@ class FunctionBuilder:
 
     def _allocate(self, dag: Dag, block: Block, alloca: Instruction) -> None:
         copies = alloca.operands[0] if alloca.operands else Scalar(ir_types.I32, 1)
-        if not isinstance(copies, Scalar) or self._loops[block]:
+        if not isinstance(copies, Scalar) or (self._loops[block] and SCRATCH not in alloca.flags):
             raise UnsupportedError("an alloca needs a constant size, and a place outside any loop")
         assert alloca.element_type is not None
         size = max(1, ir_types.allocation_size(alloca.element_type) * copies.bits)

@@ -152,10 +152,7 @@ class BlockBuilder:
 def _integer(dag: Dag, instruction: ir.Instruction, a: Node, b: Node) -> Node:
     if "disjoint" in instruction.flags and a.type is i64 and b.op is ops.CONSTANT:
         return a + b  # An addressing mode can take this.
-    op = _INTEGER[instruction.opcode]
-    if op in ops.DIVISIONS and a.type.bits > 128 and b.op is not ops.CONSTANT:
-        raise UnsupportedError("division by a variable of more than 128 bits is not supported")
-    return dag.apply(op, a, b)
+    return dag.apply(_INTEGER[instruction.opcode], a, b)
 
 
 def _float(dag: Dag, instruction: ir.Instruction, a: Node, b: Node) -> Node:

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
-from dag import exponents, floats, ops
+from dag import carryless, exponents, floats, ops
+from dag.builder import lane_moves
 from dag.builder.values import leaf_types, to_format, to_real
 from dag.graph import Dag
+from dag.machine import MissingFeature
 from dag.node import Node, Op
 from dag.patterns import signed_splat, splat_value
-from dag.reductions import reduce_booleans, reduce_by_halves
+from dag.reductions import partial_sum, reduce_booleans, reduce_by_halves
 from dag.types import CHAIN, ValueType, integer, ones
 from ir import values as ir
 from ir.errors import UnsupportedError
+from ir.intrinsics import current_name
 from ir.types import PointerType
 
 if TYPE_CHECKING:
     from dag.builder.instructions import BlockBuilder
 
-_TYPE_SUFFIX = re.compile(r"(\.(nx)?(v\d+)?([if]\d+|bf16|p\d+\w*))+$")
+_TRIPLES = {"x86": "x86_64", "aarch64": "aarch64"}
 
 
 class Call(NamedTuple):
@@ -36,20 +38,39 @@ INTRINSICS: dict[str, Builder] = {}
 
 
 def build_call(block: BlockBuilder, instruction: ir.Instruction) -> list[Node]:
-    callee = instruction.callee
+    callee, machine = instruction.callee, block.dag.machine
     assert isinstance(callee, ir.Function)
-    name = _TYPE_SUFFIX.sub("", callee.name.removeprefix("llvm."))
+    name = current_name(callee.name).removeprefix("llvm.")
     call = Call(block.dag, leaf_types(instruction.type), instruction.flags)
-    if name in INTRINSICS:
-        result = INTRINSICS[name](call, *map(block.one, instruction.operands))
-    elif (own := block.dag.machine.intrinsic(name)) is not None:
-        takes_chain = not call.types or any(map(_is_pointer, instruction.operands))
-        operands = [block.chain] * takes_chain + list(map(block.one, instruction.operands))
-        result = own(call.types[0] if call.types else CHAIN, *operands)
-        if not call.types:
-            block.chain, result = _one(result), []
-    else:
-        raise UnsupportedError(f"the intrinsic @{callee.name} is not supported on this target")
+    if name not in INTRINSICS:
+        try:
+            return _build_target_call(block, instruction, name, call.types)
+        except MissingFeature as missing:
+            raise UnsupportedError(
+                f"the intrinsic @{callee.name} is not supported on this target, which lacks "
+                f"{missing}; add --mattr=+{missing}"
+            ) from None
+    operands, improve = list(map(block.one, instruction.operands)), machine.improvements.get(name)
+    result = (improve and improve(*operands)) or INTRINSICS[name](call, *operands)
+    return result if isinstance(result, list) else [result]
+
+
+def _build_target_call(
+    block: BlockBuilder, instruction: ir.Instruction, name: str, types: list[ValueType]
+) -> list[Node]:
+    machine, family = block.dag.machine, name.partition(".")[0]
+    if family in _TRIPLES and family != machine.architecture:
+        raise UnsupportedError(
+            f"the intrinsic @llvm.{name} is not supported on this target, which is "
+            f"{_TRIPLES[machine.architecture]}; it needs --mtriple={_TRIPLES[family]}"
+        )
+    if (build := machine.intrinsic(name)) is None:
+        raise UnsupportedError(f"dagsim does not support the intrinsic @llvm.{name} on any target")
+    takes_chain = not types or any(map(_is_pointer, instruction.operands))
+    operands = [block.chain] * takes_chain + list(map(block.one, instruction.operands))
+    result = build(types[0] if types else CHAIN, *operands)
+    if not types:
+        block.chain, result = _one(result), []
     return result if isinstance(result, list) else [result]
 
 
@@ -162,6 +183,25 @@ def _saturating_shift(is_signed: bool) -> Builder:
     return build
 
 
+def _fixed_product(is_signed: bool, saturates: bool) -> Builder:
+    """It rounds down."""
+
+    def build(call: Call, a: Node, b: Node, fraction: Node) -> Node:
+        dag, bits, scale = call.dag, a.type.bits, splat_value(fraction) or 0
+        high = dag.apply(ops.MULHS if is_signed else ops.MULHU, a, b)
+        if scale == bits:
+            return high
+        result = high << bits - scale | a * b >> scale if scale else a * b
+        if not saturates:
+            return result
+        if not is_signed:
+            return dag.select(_truth("eq", high >> scale, 0), result, -1)
+        fits = _truth("eq", high.sra(scale), result.sra(bits - 1))
+        return dag.select(fits, result, high.sra(bits - 1) ^ ones(bits - 1))
+
+    return build
+
+
 def _three_way(sign: str) -> Builder:
     def build(call: Call, a: Node, b: Node) -> Node:
         below, above = (_truth(sign + relation, a, b) for relation in ("lt", "gt"))
@@ -196,6 +236,15 @@ INTRINSICS |= {
     ),
     "sshl.sat": _saturating_shift(True),
     "ushl.sat": _saturating_shift(False),
+    "smul.fix": _fixed_product(True, saturates=False),
+    "umul.fix": _fixed_product(False, saturates=False),
+    "smul.fix.sat": _fixed_product(True, saturates=True),
+    "umul.fix.sat": _fixed_product(False, saturates=True),
+    "clmul": lambda call, a, b: carryless.by_multiplying(a, b),
+    "vector.partial.reduce.add": lambda call, total, terms: partial_sum(total, terms),
+    "vector.splice.left": lambda call, a, b, n: lane_moves.splice(a, b, n, is_left=True),
+    "vector.splice.right": lambda call, a, b, n: lane_moves.splice(a, b, n, is_left=False),
+    "experimental.vector.compress": lambda call, *operands: lane_moves.compress(*operands),
     "scmp": _three_way("s"),
     "ucmp": _three_way("u"),
 }
@@ -286,17 +335,17 @@ def _first_set_lane(call: Call, vector: Node, _: Node) -> Node:
     return call.dag.resize(call.dag.apply(ops.CTTZ, packed), call.types[0].bits)
 
 
-@_intrinsic("vector.reverse", "experimental.vector.reverse")
+@_intrinsic("vector.reverse")
 def _reverse(call: Call, vector: Node) -> Node:
     return call.dag.permute([vector], reversed(range(vector.type.lanes)))
 
 
-@_intrinsic("vector.extract", "experimental.vector.extract")
+@_intrinsic("vector.extract")
 def _extract(call: Call, vector: Node, index: Node) -> Node:
     return call.dag.subvector(vector, splat_value(index) or 0, call.types[0].lanes)
 
 
-@_intrinsic("vector.insert", "experimental.vector.insert")
+@_intrinsic("vector.insert")
 def _insert(call: Call, vector: Node, part: Node, index: Node) -> Node:
     start, lanes = splat_value(index) or 0, vector.type.lanes
     inside = range(start, start + part.type.lanes)
@@ -305,7 +354,7 @@ def _insert(call: Call, vector: Node, part: Node, index: Node) -> Node:
     )
 
 
-@_intrinsic("vector.splice", "experimental.vector.splice")
+@_intrinsic("vector.splice")
 def _splice(call: Call, a: Node, b: Node, offset: Node) -> Node:
     start, lanes = signed_splat(offset), a.type.lanes
     if start is None or not -lanes <= start < lanes:
@@ -313,17 +362,13 @@ def _splice(call: Call, a: Node, b: Node, offset: Node) -> Node:
     return call.dag.permute([a, b], (start % lanes + i for i in range(lanes)))
 
 
-@_intrinsic(
-    *(f"vector.interleave{ways}" for ways in range(2, 9)), "experimental.vector.interleave2"
-)
+@_intrinsic(*(f"vector.interleave{ways}" for ways in range(2, 9)))
 def _interleave(call: Call, *vectors: Node) -> Node:
     ways, lanes = len(vectors), vectors[0].type.lanes
     return call.dag.permute(vectors, (i // ways + i % ways * lanes for i in range(ways * lanes)))
 
 
-@_intrinsic(
-    *(f"vector.deinterleave{ways}" for ways in range(2, 9)), "experimental.vector.deinterleave2"
-)
+@_intrinsic(*(f"vector.deinterleave{ways}" for ways in range(2, 9)))
 def _deinterleave(call: Call, vector: Node) -> list[Node]:
     ways = len(call.types)
     return [call.dag.permute([vector], range(i, vector.type.lanes, ways)) for i in range(ways)]
@@ -337,6 +382,6 @@ def _canonicalize(call: Call, value: Node) -> Node:
     return call.dag.select(_truth("uno", x, x), quiet, raw).bitcast(value.type)
 
 
-@_intrinsic("stepvector", "experimental.stepvector")
+@_intrinsic("stepvector")
 def _steps(call: Call) -> Node:
     return call.dag.constant(call.types[0], range(call.types[0].lanes))

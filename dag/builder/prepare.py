@@ -9,7 +9,7 @@ from collections.abc import Callable
 from copy import copy
 from typing import NamedTuple
 
-from dag.builder import masked, transfers
+from dag.builder import long_arithmetic, masked, transfers
 from dag.builder.sinking import sink
 from dag.builder.values import intrinsic_name
 from dag.builder.writer import Writer
@@ -48,6 +48,8 @@ def _expansion(instruction: Instruction, machine: Machine) -> Expansion | None:
         raise UnsupportedError(error.message, instruction.location) from None
     if name in transfers.NAMES and transfers.needs_loop(instruction):
         return transfers.write_loops
+    if long_arithmetic.needs_loop(instruction, machine):
+        return long_arithmetic.write_loops
     if instruction.opcode == "switch":
         return _switch
     return _branch if instruction.opcode == "br" and instruction.operands else None

@@ -60,19 +60,31 @@ class Writer:
         sources, self.block = [self.block, before], after
         return [self.add("phi", a.type, a, b, blocks=sources) for a, b in zip(results, otherwise)]
 
+    def repeat(
+        self, start: Sequence[Value], step: Callable[..., tuple[Value, list[Value]]]
+    ) -> list[Value]:
+        """`step` runs at least once. From the state, it gives whether to go on, and the next."""
+        before, inside = self.block, self.new_block("loop")
+        self.jump(inside)
+        self.block = inside
+        phis = [self.add("phi", value.type, value) for value in start]
+        goes_on, state = step(*phis)
+        for phi, value in zip(phis, state):
+            phi.operands, phi.blocks = [*phi.operands, value], [before, self.block]
+        self.branch(goes_on, inside, after := self.new_block("done"))
+        self.block = after
+        return state
+
     def count(self, start: Value, end: Value, step: int, body: Callable[[Value], None]) -> None:
         """Runs the body on each of the steps between two offsets, giving it the lower end."""
 
-        def loop() -> list[Value]:
-            before, inside, after = self.block, self.new_block("loop"), self.new_block("done")
-            self.jump(inside)
-            self.block = inside
-            position = self.add("phi", start.type, start, blocks=[before, inside])
+        def advance(position: Value) -> tuple[Value, list[Value]]:
             following = self.binary("add", position, step)
-            position.operands.append(following)
             body(position if step > 0 else following)
-            self.branch(self.compare("ne", following, end), inside, after)
-            self.block = after
+            return self.compare("ne", following, end), [following]
+
+        def loop() -> list[Value]:
+            self.repeat([start], advance)
             return []
 
         if not (isinstance(start, Scalar) and isinstance(end, Scalar)):

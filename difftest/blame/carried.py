@@ -37,7 +37,8 @@ class Carried:
 
     def _offsets(self, register: Register, type_: ValueType) -> range:
         """A register's parts are first halves of its lanes, and then runs of them."""
-        width = stride = self.strides[register.name]
+        # One that only dead code reads is in no block's graph.
+        width = stride = self.strides.get(register.name, next_power_of_two(type_.bits))
         start, part = 0, list(register.part)
         while part and width > max(64, type_.bits):
             width //= 2

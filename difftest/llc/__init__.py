@@ -12,7 +12,7 @@ from dag.places import Places
 from difftest.elf import read_object
 from difftest.llc.caller import add_caller, has_settled_convention, places_of
 from difftest.llc.command import Command, read_command
-from difftest.llc.dialect import adapt, pointer_flags
+from difftest.llc.dialect import adapt, drop_unnamed_features, pointer_flags
 from difftest.llc.process import output_of, run
 from difftest.program import Convention, Program
 from ir.errors import InputError
@@ -97,8 +97,12 @@ class Llc:
         for name, each in copy.functions.items():
             each.attributes.pop("tune-cpu", None)
             if each.is_definition:
-                each.attributes.update(request.attributes(needed.functions[name]))
+                self._set_target(each, request.attributes(needed.functions[name]))
         return copy
+
+    def _set_target(self, function: Function, attributes: Attributes) -> None:
+        function.attributes.update(attributes)
+        drop_unnamed_features(function.attributes, self.version)
 
     def _prepare(
         self, module: Module, function: Function, request: Request
@@ -109,7 +113,7 @@ class Llc:
         if has_settled_convention(entry):
             return copy, entry, places_of(entry, request.convention)
         caller, places = add_caller(copy, entry, request.convention)
-        caller.attributes.update(request.attributes(function))
+        self._set_target(caller, request.attributes(function))
         return copy, caller, places
 
     def _run(self, module: Module, request: Request, *flags: str) -> bytes:

@@ -5,10 +5,22 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
+from ir.addresses import constant_offset
+from ir.errors import UnsupportedError
 from ir.intervals import exact_bounds
-from ir.intrinsics import base_name
+from ir.intrinsics import EXPERIMENTAL_BEFORE, base_name, current_name, full_name, spellings
 from ir.printer import format_value
-from ir.types import I32, I64, PTR, FunctionType, PointerType, Type, VectorType
+from ir.types import (
+    I8,
+    I32,
+    I64,
+    PTR,
+    ArrayType,
+    FunctionType,
+    PointerType,
+    Type,
+    VectorType,
+)
 from ir.values import (
     Aggregate,
     Argument,
@@ -49,6 +61,22 @@ _NEW_ATTRIBUTES = {
 _ATTRIBUTES_SINCE = {
     name: version for version, names in _NEW_ATTRIBUTES.items() for name in names.split()
 }
+_NEW_INTRINSICS = {
+    14: "aarch64.neon.sqrdml{a,s}h",
+    15: "is.fpclass memset.inline",
+    17: "ldexp frexp vector.{,de}interleave2 vector.reduce.f{min,max}imum",
+    18: "experimental.cttz.elts",
+    19: "{s,u}cmp experimental.vector.compress vector.partial.reduce.add",
+    20: "{min,max}imumnum",
+    21: "vector.{,de}interleave{3,4,5,6,7,8}",
+    22: "clmul",
+}
+_INTRINSICS_SINCE = {
+    f"llvm.{name}": version
+    for version, names in _NEW_INTRINSICS.items()
+    for name in spellings(names)
+}
+_FRAME_POINTERS_SINCE = {"reserved": 19, "non-leaf-no-reserve": 22}
 _MEMORY_SINCE = {"errnomem": 21, "target_mem0": 22, "target_mem1": 22}
 _MEMORY_WORDS = {"none": "readnone", "read": "readonly", "write": "writeonly"}
 _PLACE_WORDS = {
@@ -105,12 +133,70 @@ def adapt(module: Module, version: int) -> None:
             function.attributes.pop(name, None)
         if version < _CURRENT:
             _adapt_function(function, version)
+    _rename_intrinsics(module, version)
     if version < 14:
         _cast_typed_pointers(module)
     for flag in module.flags if version < 15 else ():
         match flag.operands:
             case (Scalar(bits=merge), *rest) if merge == _FLAG_MIN:
                 flag.operands = (Scalar(I32, _FLAG_MAX), *rest)
+
+
+def drop_unnamed_features(attributes: Attributes, version: int) -> None:
+    """LLVM 13 has these two, but as part of every AArch64 and of SSE4.2, and with no name."""
+    if version < 14 and isinstance(listed := attributes.get("target-features"), str):
+        features = listed.split(",")
+        unnamed = ["+v8a", *["+crc32"] * ("+sse4.2" in features)]
+        attributes["target-features"] = ",".join(x for x in features if x not in unnamed)
+
+
+def _rename_intrinsics(module: Module, version: int) -> None:
+    """An llc takes a name that it does not know for that of an ordinary function."""
+    calls = (
+        each
+        for function in list(module.functions.values())
+        for block in function.blocks
+        for each in block.instructions
+    )
+    replaced = set()
+    for call in calls:
+        if not isinstance(callee := call.callee, Function):
+            continue
+        name = current_name(callee.name)
+        suffix = full_name(callee.name, callee.signature).removeprefix(base_name(callee.name))
+        if version < _INTRINSICS_SINCE.get(name, 0):
+            raise UnsupportedError(
+                f"LLVM {version} lacks {name}, which came in version {_INTRINSICS_SINCE[name]}",
+                call.location,
+            )
+        if name.startswith("llvm.vector.splice."):
+            if not isinstance(call.operands[2], Scalar) and version <= 22:
+                raise UnsupportedError(f"LLVM {version} splices only by a constant", call.location)
+            if version < 22:
+                name = _to_signed_splice(call, name.endswith("left"))
+        if version < EXPERIMENTAL_BEFORE.get(name, 0):
+            name = name.replace("llvm.", "llvm.experimental.")
+        if name != base_name(callee.name):
+            renamed = replace(callee, name=name + suffix, spelling=None)
+            call.callee = module.functions.setdefault(renamed.name, renamed)
+            replaced.add(callee.name)
+    for name in replaced:
+        del module.functions[name]
+
+
+def _to_signed_splice(call: Instruction, is_left: bool) -> str:
+    """Before LLVM 22 a negative offset counted from the end, and none gave the second vector."""
+    first, second, offset = call.operands
+    assert isinstance(offset, Scalar) and isinstance(call.type, VectorType)
+    start = offset.bits if is_left else call.type.count - offset.bits
+    if not 0 <= start <= call.type.count:
+        raise UnsupportedError("an older LLVM takes no splice past a whole vector", call.location)
+    if start == call.type.count and not (is_left and call.type.scalable):
+        call.operands = [second, first, Scalar(I32, 0)]
+        call.argument_attributes[:2] = call.argument_attributes[1::-1]
+    elif not is_left:
+        call.operands[2] = Scalar(I32, 2**32 - offset.bits)
+    return "llvm.vector.splice"
 
 
 def _cast_typed_pointers(module: Module) -> None:
@@ -123,12 +209,18 @@ def _cast_typed_pointers(module: Module) -> None:
         if isinstance(value, Aggregate):
             value.elements = list(map(cast, value.elements))
         elif isinstance(value, Expression):
+            _flatten_address(value.instruction)
             cast_operands(value.instruction)
         return value
 
     def cast_operands(user: Instruction) -> None:
         user.operands = [cast(x) if isinstance(x, Constant) else x for x in user.operands]
 
+    # It has no way to write `ptr*`, so a lone pointer is put in an array.
+    boxed = ArrayType(PTR, 1)
+    for variable in (each for each in module.variables.values() if each.value_type == PTR):
+        variable.value_type = boxed
+        variable.initializer = variable.initializer and Aggregate(boxed, [variable.initializer])
     for variable in module.variables.values():
         variable.initializer = variable.initializer and cast(variable.initializer)
     for function in module.functions.values():
@@ -137,10 +229,21 @@ def _cast_typed_pointers(module: Module) -> None:
             for each in written:
                 cast_operands(each)
                 if each.opcode == "alloca" and each.type == PTR:
-                    typed = replace(each, type=_TypedPointer(pointee=each.element_type), name="")
+                    held = boxed if each.element_type == PTR else each.element_type
+                    typed = replace(
+                        each, type=_TypedPointer(pointee=held), element_type=held, name=""
+                    )
                     block.instructions.append(typed)
                     each.opcode, each.operands, each.align = "bitcast", [typed], 0
                 block.instructions.append(each)
+
+
+def _flatten_address(address: Instruction) -> None:
+    """LLVM 13 crashes on a constant `getelementptr` with several indices into a cast."""
+    base, *indices = address.operands
+    if address.opcode == "getelementptr" and address.element_type is not None:
+        if (offset := constant_offset(address.element_type, indices)) is not None:
+            address.element_type, address.operands = I8, [base, Scalar(I64, offset % 2**64)]
 
 
 def _adapt_function(function: Function, version: int) -> None:
@@ -202,6 +305,8 @@ def _respell_attributes(attributes: Attributes, version: int) -> None:
         attributes.update(_memory_attributes(effects, version))
     if attributes.get("captures") == "none" and version < _ATTRIBUTES_SINCE["captures"]:
         attributes["nocapture"] = None
+    if version < _FRAME_POINTERS_SINCE.get(str(attributes.get("frame-pointer")), 0):
+        attributes["frame-pointer"] = "non-leaf"
     if "uwtable" in attributes and version < 15:
         attributes["uwtable"] = None
     for name in list(attributes):

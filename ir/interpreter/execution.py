@@ -17,6 +17,7 @@ from ir.interpreter.constants import blank
 from ir.interpreter.context import Context, rows_of, spread_rows
 from ir.interpreter.lanes import POISON, Datum, Lanes, each_leaf, leaves_of
 from ir.interpreter.outside import Outside
+from ir.interpreter.partial_sums import opened
 from ir.interpreter.program import Edge, Program, Stage, Step
 from ir.interpreter.progress import Limits, Status
 from ir.interpreter.sampling import sample
@@ -110,6 +111,8 @@ class Execution:
         return returns
 
     def _returned(self, at: Context, function: Function, result: Datum = ()) -> Datum:
+        if at.instruction in self._program.lane_readers:
+            result = opened(result, keeps_sum=at.depth == 1)
         result = _relaxed(result, function.signature.result, self._program.assumed[function])
         return enforce(at, result, function.result_attributes, "the result")
 
@@ -128,6 +131,8 @@ class Execution:
     def _evaluate(self, at: Context, step: Step, operands: list[Datum]) -> Datum:
         instruction = at.instruction = step.instruction
         at.progress.work += step.work
+        for position in self._program.lane_readers.get(step.value, ()):
+            operands[position] = self._sampled(None, opened(operands[position]))
         for position, attributes in enumerate(instruction.argument_attributes):
             if step.operation is not None and "align" in attributes:
                 # On an intrinsic it describes the access, which may not take place.

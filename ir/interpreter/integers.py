@@ -10,7 +10,7 @@ import numpy as np
 
 from ir.interpreter import bits as raw
 from ir.interpreter.bits import Array, number, ones, sign_bit, signed, spread, upwards, wrap
-from ir.interpreter.lanes import Lanes, derive, doubt, opaque, union
+from ir.interpreter.lanes import EITHER, Lanes, derive, doubt, opaque, union
 
 Flags: TypeAlias = Set[str]
 NO_FLAGS: Flags = frozenset()
@@ -98,6 +98,23 @@ def saturating(name: str, is_signed: bool, a: Lanes, b: Lanes) -> Lanes:
 def _signed_edge(a: Lanes) -> Array:
     """The limit on the same side of zero."""
     return (a.bits >> (a.width - 1)) + ones(a.width - 1)
+
+
+def fixed_product(is_signed: bool, saturates: bool, a: Lanes, b: Lanes, scale: int) -> Lanes:
+    """IR lets it round either way."""
+    width = a.width
+    x, y = (number(v.bits, width, is_signed, 2 * width + 2) for v in (a, b))
+    down, up = x * y >> scale, -(-x * y >> scale)
+    low, high = (raw.saturate(each, width, is_signed) for each in (down, up))
+    least, greatest = raw.limits(width, is_signed)
+    result = opaque(
+        width, low, a, b, poison=None if saturates else (down < least) | (up > greatest)
+    )
+    has_twin = (low != high) & ~result.doubtful
+    if not has_twin.any():
+        return result
+    unknown, marks = union(result.unknown, low ^ high), union(result.marks, has_twin * EITHER)
+    return Lanes(width, low, unknown, marks)
 
 
 def divide(name: str, a: Lanes, b: Lanes, flags: Flags) -> Lanes:

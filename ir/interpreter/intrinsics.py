@@ -7,10 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from ir.interpreter import accesses, bits, fastmath, floats, ieee, integers, vectors
+from ir.interpreter import accesses, bit_fields, bits, fastmath, floats, ieee, integers, vectors
 from ir.interpreter.attributes import enforce_bundles
 from ir.interpreter.context import Context, Operation, flagged, immediate, nothing, pure
 from ir.interpreter.lanes import Datum, Lanes, opaque
+from ir.interpreter.partial_sums import partial_sum
 from ir.interpreter.progress import Status
 
 _INTEGER_EXTREMES = ("smin", "smax", "umin", "umax")
@@ -39,6 +40,12 @@ def _copy_sign(at: Context, a: Lanes, b: Lanes) -> Lanes:
 
 def _saturating_conversion(is_signed: bool) -> Operation:
     return lambda at, a: floats.to_integer(a, at.width, is_signed)
+
+
+def _fixed_product(is_signed: bool, saturates: bool) -> Operation:
+    return lambda at, a, b, scale: integers.fixed_product(
+        is_signed, saturates, a, b, immediate(scale)
+    )
 
 
 def _round_to_integer(rounding: str) -> Operation:
@@ -97,6 +104,8 @@ def _signed_and_unsigned(sign: str, is_signed: bool) -> dict[str, Operation]:
         f"{sign}add.with.overflow": pure(integers.with_overflow, "add", is_signed),
         f"{sign}sub.with.overflow": pure(integers.with_overflow, "sub", is_signed),
         f"{sign}mul.with.overflow": pure(integers.with_overflow, "mul", is_signed),
+        f"{sign}mul.fix": _fixed_product(is_signed, saturates=False),
+        f"{sign}mul.fix.sat": _fixed_product(is_signed, saturates=True),
         f"{sign}cmp": lambda at, a, b: integers.three_way(is_signed, at.width, a, b),
         f"fpto{sign}i.sat": _saturating_conversion(is_signed),
     }
@@ -120,6 +129,7 @@ INTRINSICS: dict[str, Operation] = {
     "cttz": pure(_count_zeros, bits.trailing_zeros),
     "bswap": pure(integers.reverse_units, 8),
     "bitreverse": pure(integers.reverse_units, 1),
+    "clmul": lambda at, a, b: bit_fields.carryless_product(a, b, at.width),
     "fshl": pure(integers.funnel_shift, True),
     "fshr": pure(integers.funnel_shift, False),
     **_minimum_and_maximum("min"),
@@ -144,6 +154,10 @@ INTRINSICS: dict[str, Operation] = {
     "vector.extract": lambda at, a, start: a[immediate(start) : immediate(start) + at.count],
     "vector.reverse": lambda at, a: a[::-1],
     "vector.splice": pure(_splice),
+    "vector.splice.left": pure(vectors.splice, True),
+    "vector.splice.right": pure(vectors.splice, False),
+    "vector.compress": pure(vectors.compress),
+    "vector.partial.reduce.add": pure(partial_sum),
     **{f"vector.interleave{ways}": pure(vectors.interleave) for ways in range(2, 9)},
     **{f"vector.deinterleave{n}": pure(vectors.deinterleave, ways=n) for n in range(2, 9)},
     "cttz.elts": _first_set_lane,

@@ -19,6 +19,8 @@ NAN = np.uint8(4)
 """Whatever its unknown bits are, it is a NaN. With `EITHER`: it is `bits` or a NaN."""
 EITHER = np.uint8(8)
 """It is one of two values: the unknown bits are all as in `bits`, or all flipped."""
+SUMMED = np.uint8(16)
+"""Only in a function's result: the lanes of its row may be any with the same sum as `bits`."""
 CONTAGIOUS = POISON | UNDEF
 
 
@@ -111,10 +113,13 @@ class Lanes:
             return Judgement(allowed, compared)
         nan, either = self.marked(NAN), self.marked(EITHER)
         if nan.any() or either.any():
-            same, is_nan = actual == self.bits, ieee.is_nan(actual, self.width)
+            same, is_nan = actual == self.bits, nan.any() and ieee.is_nan(actual, self.width)
             other = np.where(nan, is_nan, actual == self.bits ^ self.unknown_bits)
             allowed &= np.where(either, same | other, is_nan | ~nan)
             compared |= either
+        if (summed := self.marked(SUMMED)).any():
+            excess = wrap((actual - self.bits).sum(axis=1, keepdims=True), self.width)
+            allowed, compared = allowed & ~(summed & (excess != 0)), compared | summed
         poison = self.poison
         return Judgement(allowed | poison, compared & ~poison)
 

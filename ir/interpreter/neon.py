@@ -1,4 +1,4 @@
-"""The `llvm.aarch64.neon` intrinsics."""
+"""The `llvm.aarch64.neon` intrinsics, and the checksums of `llvm.aarch64`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ir.interpreter import bits, fastmath, floats, idioms, ieee, integers, vectors
+from ir.interpreter import bit_fields, bits, fastmath, floats, idioms, ieee, integers, vectors
 from ir.interpreter.bits import Array
 from ir.interpreter.context import Context, Operation, immediate, pure
 from ir.interpreter.idioms import formula, masked, pairwise
@@ -41,11 +41,8 @@ def _shift_and_insert(name: str, a: Lanes, b: Lanes, count: Lanes) -> Lanes:
     return integers.or_(masked(a, ~inserted), masked(moved, inserted))
 
 
-def _carryless_product(width: int, a: Array, b: Array) -> Array:
-    result = a & 0
-    for bit in range(8):
-        result ^= a * (b & 1 << bit)
-    return result
+def _checksum(polynomial: int, width: int, start: Lanes, data: Lanes) -> Lanes:
+    return bit_fields.checksum(polynomial, start, idioms.field(data, 0, width))
 
 
 def _leading_sign_bits(a: Lanes) -> Lanes:
@@ -219,7 +216,8 @@ TABLE: dict[str, Operation] = {
     "cls": pure(_leading_sign_bits),
     "raddhn": _sized(lambda width, a, b: _round_off(a + b, width), "u"),
     "rsubhn": _sized(lambda width, a, b: _round_off(a - b, width), "u"),
-    "pmul pmull": _sized(_carryless_product, "u"),
+    "pmul pmull": lambda at, a, b: bit_fields.carryless_product(a, b, at.width),
+    "pmull64": lambda at, a, b: vectors.bitcast(bit_fields.carryless_product(a, b, 128), 8),
     "usdot": pure(_dot_product, "us"),
     "sqdmull sqdmulls.scalar": formula(lambda a, b: 2 * a * b, "s", "s"),
     "sqdmulh": _DOUBLED_HIGH,
@@ -254,4 +252,9 @@ TABLE: dict[str, Operation] = {
     **_structures(2),
     **_structures(3),
     **_structures(4),
+}
+CHECKSUMS: dict[str, Operation] = {
+    f"crc32{kind}{size}": pure(_checksum, polynomial, width)
+    for kind, polynomial in (("", bit_fields.ETHERNET), ("c", bit_fields.CASTAGNOLI))
+    for size, width in zip("bhwx", (8, 16, 32, 64))
 }

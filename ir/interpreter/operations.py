@@ -18,6 +18,7 @@ _INTRINSICS = {
     **expand_names("x86.", x86_integer.TABLE | x86_float.TABLE),
     **expand_names("x86.xop.", xop.TABLE),
     **expand_names("aarch64.neon.", neon.TABLE),
+    **expand_names("aarch64.", neon.CHECKSUMS),
 }
 
 

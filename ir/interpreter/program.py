@@ -17,6 +17,7 @@ from ir.interpreter.context import Operation
 from ir.interpreter.lanes import Datum, leaves_of
 from ir.interpreter.library import exact_operation, math_function
 from ir.interpreter.operations import CONTROL_FLOW, is_intrinsic, operation_for
+from ir.interpreter.partial_sums import lane_readers
 from ir.keywords import FAST_MATH, FLOAT_BINARY
 from ir.semantics import Semantics
 from ir.types import IntType, LaneType, Type, allocation_size, element_of, lane_count, leaves
@@ -73,6 +74,7 @@ class Program:
         self.stages: dict[Function, list[Stage]] = {}
         self.assumed: dict[Function, frozenset[str]] = {}
         """The fast-math flags that hold throughout each function."""
+        self.lane_readers: dict[Instruction, list[int]] = {}
         self.local_bytes = 0
         self._pending = [entry]
         while self._pending:
@@ -123,6 +125,7 @@ class Program:
 
         self.entrances[function] = self._edge_to(function, order[0])
         self.has_cycles |= any(loops.values())
+        self.lane_readers |= lane_readers(function)
         copies = relaxed(function, self.assumed[function])
         live_in, live_out = flow.liveness(order)
         positions = {block: position for position, block in enumerate(order)}

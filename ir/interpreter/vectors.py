@@ -97,6 +97,26 @@ def insert_element(vector: Lanes, element: Lanes, index: Lanes) -> Lanes:
     )
 
 
+def splice(is_left: bool, a: Lanes, b: Lanes, offset: Lanes) -> Lanes:
+    """Slides both by up to a whole vector, and takes the half that lanes were moved into."""
+    offset = splat(_bounded(offset, a.count + 1), a.count)
+    starts = offset.bits if is_left else a.count - offset.bits
+    return look_up(join(a, b), replace(offset, bits=starts), np.arange(a.count))
+
+
+def compress(value: Lanes, mask: Lanes, rest: Lanes) -> Lanes:
+    lanes, is_kept = np.arange(value.count), mask.bits != 0
+    kept_first = np.argsort(~is_kept, axis=1, kind="stable")
+    picks = np.where(lanes < is_kept.sum(axis=1, keepdims=True), kept_first, lanes + value.count)
+    # A lane of the mask decides where all the later ones go, and code may do it in any order.
+    unsure, marks = (
+        None if plane is None else np.bitwise_or.reduce(plane, axis=1, keepdims=True)
+        for plane in (mask.unknown, mask.marks)
+    )
+    whole = Lanes(1, mask.bits[:, :1], unsure, marks)
+    return look_up(join(value, rest), Lanes.of(32, picks).tainted(whole))
+
+
 def replace_lanes(vector: Lanes, part: Lanes, start: int = 0) -> Lanes:
     return join(vector[:start], part, vector[start + part.count :])
 

@@ -8,13 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from ir.interpreter import accesses, idioms, integers, vectors
+from ir.interpreter import accesses, bit_fields, idioms, integers, vectors
 from ir.interpreter.bits import Array, ones
 from ir.interpreter.context import Context, Operation, immediate, nothing, pure
 from ir.interpreter.idioms import field, formula, masked, sign_of
 from ir.interpreter.lanes import UNDEF, Lanes, opaque
-
-_CASTAGNOLI = 0x82F63B78
 
 
 def by_halves(function: Callable[..., Lanes], *operands: Lanes) -> Lanes:
@@ -135,11 +133,9 @@ def _bit_field(a: Lanes, length: Lanes, start: Lanes, inserted: Lanes | None = N
     return vectors.join(result.blurred(shift > spare), Lanes.blank(64, low.bits.shape, UNDEF))
 
 
-def _checksum(start: Lanes, data: Lanes) -> Lanes:
-    state = (start.bits.astype(np.uint64) & ones(32)) ^ data.bits
-    for _ in range(data.width):
-        state = state >> 1 ^ (state & 1) * _CASTAGNOLI
-    return opaque(start.width, state, start, data)
+def _carryless_product(a: Lanes, b: Lanes, control: Lanes) -> Lanes:
+    x, y = a[immediate(control) & 1 :: 2], b[immediate(control) >> 4 & 1 :: 2]
+    return vectors.bitcast(bit_fields.carryless_product(x, y, 128), 64)
 
 
 def _masked_load(at: Context, pointer: Lanes, mask: Lanes) -> Lanes:
@@ -200,7 +196,12 @@ TABLE: dict[str, Operation] = {
     "sse4a.extrq": lambda at, a, control: _bit_field(a, control[:1], control[1:2]),
     "sse4a.insertqi": lambda at, a, b, length, start: _bit_field(a, length, start, b[:1]),
     "sse4a.insertq": lambda at, a, b: _bit_field(a, b[1:], field(b[1:], 8, 6), b[:1]),
-    "sse42.crc32.{32.8,32.16,32.32,64.64}": pure(_checksum),
+    "sse42.crc32.{32.8,32.16,32.32,64.64}": pure(bit_fields.checksum, bit_fields.CASTAGNOLI),
+    "pclmulqdq{,.256}": pure(_carryless_product),
+    "bmi.pdep.{32,64}": pure(bit_fields.move_by_mask, True),
+    "bmi.pext.{32,64}": pure(bit_fields.move_by_mask, False),
+    "bmi.bzhi.{32,64}": pure(bit_fields.low_bits),
+    "bmi.bextr.{32,64}": pure(bit_fields.bit_field),
     "sse3.ldu.dq avx.ldu.dq.256": lambda at, pointer: at.read(pointer, at.count, 1),
     "avx.maskload.{ps,pd}{,.256} avx2.maskload.{d,q}{,.256}": _masked_load,
     "avx.maskstore.{ps,pd}{,.256} avx2.maskstore.{d,q}{,.256}": _masked_store,

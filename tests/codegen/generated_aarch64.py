@@ -40,8 +40,10 @@ def neon(name, result, *operands):
     return f"call {result} @{PREFIX}{name}({', '.join(operands)})"
 
 
-def intrinsic_calls():
+def intrinsic_calls(pattern=""):
     for name in intrinsics():
+        if "crc32" in name or not re.search(pattern, name):
+            continue
         for case in cases_for(name.removeprefix("aarch64.neon.")):
             if "half" not in case.text:
                 text = case.text.replace("%scratch", f"%{len(case.operands)}")
@@ -222,7 +224,18 @@ def constants():
         yield define("constant", type_, [type_], f"fsub {type_} {value}, %0")
 
 
+def extensions():
+    yield from intrinsic_calls("dot|pmull64")
+    for name in filter(re.compile("crc32").search, intrinsics()):
+        data = "i64" if name[-1] == "x" else "i32"
+        lines = f"%s = call i32 @llvm.{name}(i32 %0, {data} %1)", "ret i32 %s"
+        yield "\n  ".join([f"define i32 @{name}(i32 %0, {data} %1) {{", *lines]) + "\n}\n"
+
+
 def functions(features):
+    if "dotprod" in features:
+        yield from extensions()
+        return
     parts = (
         intrinsic_calls,
         single_lanes,

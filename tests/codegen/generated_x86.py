@@ -24,6 +24,7 @@ def immediates(entry):
         (r"cmp|round\.s", (1, 2, 11, 12)),
         (r"round|ps2ph", range(5)),
         (r"vpermil2", (1, 2, 3)),
+        (r"pclmul", (0x00, 0x01, 0x10, 0xFF)),
     ):
         if re.search(pattern, entry.name):
             return [(value,) for value in values]

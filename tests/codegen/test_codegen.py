@@ -33,8 +33,14 @@ from tests.codegen import generated
 from transforms.instcombine import RULES as IR_RULES
 
 FILES = sorted(Path(__file__).parent.glob("*.ll"))
-TARGETS = dict.fromkeys(ALL_TARGETS, 1) | {"avx2,fma,f16c,popcnt,lzcnt,bmi": 1}
-TARGETS |= {"ssse3": 5, "sse4.1": 3, "avx2": 7, "avx2,xop": 4}
+TARGETS = dict.fromkeys(ALL_TARGETS, 1) | {"avx2,fma,f16c,popcnt,lzcnt,bmi,bmi2,vpclmulqdq": 1}
+TARGETS |= {
+    "ssse3": 5,
+    "sse4.1,pclmul": 3,
+    "avx2": 7,
+    "avx2,xop": 4,
+    "neon,crc,aes,dotprod": 50,
+}
 """A target that differs little from its neighbours gets only every nth plain generated function."""
 RUN_LINES = [
     pytest.param(file, line, id=f"{file.stem}-{number}")

@@ -21,7 +21,9 @@ def test_the_table_covers_the_interpreter():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ("avx.vpermilvar.ps(<4 x float> %x, <4 x i32> zeroinitializer)", "on this target"),
+        ("avx.vpermilvar.ps(<4 x float> %x, <4 x i32> zeroinitializer)", r"lacks avx; .*=\+avx"),
+        ("avx.maskload.ps(ptr null, <4 x i32> zeroinitializer)", "lacks avx;"),
+        ("sse.rcp.ps(<4 x float> %x)", "dagsim does not support the intrinsic @llvm.x86.sse.rcp"),
         ("sse.min.ps(<4 x float> %x)", "with these types"),
         ("sse.cmp.ps(<4 x float> %x, <4 x float> %x, i8 %n)", "operand 3 .* must be a constant"),
     ],

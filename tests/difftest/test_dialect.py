@@ -4,8 +4,9 @@ import subprocess
 
 import pytest
 
-from difftest.llc.dialect import adapt, layout_of, pointer_flags
+from difftest.llc.dialect import adapt, drop_unnamed_features, layout_of, pointer_flags
 from ir import keywords
+from ir.errors import UnsupportedError
 from ir.parser import parse_module
 from ir.printer import print_module
 
@@ -17,6 +18,7 @@ VERSIONS = [
 RECENT = """
 %pair = type { i32, i32 }
 @table = internal global [9 x i32] zeroinitializer, code_model "small"
+@cursor = global ptr getelementptr ([9 x i32], ptr @table, i64 0, i64 2)
 
 define i32 @f(ptr captures(none) initializes((0, 16)) %p, ptr %q, <4 x float> %v) #0 !prof !5 {
   call void @llvm.experimental.noalias.scope.decl(metadata !2)
@@ -24,6 +26,9 @@ define i32 @f(ptr captures(none) initializes((0, 16)) %p, ptr %q, <4 x float> %v
   store <4 x float> %v, ptr %p, align 16, !nontemporal !{i32 1}, !alias.scope !2
   %n = call range(i32 0, 9) i32 @pure(ptr @table) memory(argmem: read, errnomem: write)
   %slot = alloca %pair
+  %held = alloca ptr
+  %last = load ptr, ptr @cursor
+  store volatile ptr %last, ptr %held
   store volatile i32 %n, ptr %slot
   %size = zext i32 %n to i64
   call void @llvm.assume(i1 true) ["align"(ptr %p, i64 32), "dereferenceable"(ptr %q, i64 %size)]
@@ -111,3 +116,46 @@ def test_promises_take_their_older_forms():
     assert "ptr nocapture %p" in text and "!range !{i32 0, i32 9}" in text
     assert '[ "align"(ptr %p, i64 32), "ignore"(' in text
     assert '!{!"branch_weights", i32 2000, i32 1}' in text
+
+
+SPLICES = """
+define <4 x i32> @f(<4 x i32> %a, <4 x i32> %b) "frame-pointer"="non-leaf-no-reserve" {
+  %l = call <4 x i32> @llvm.vector.splice.left.v4i32(<4 x i32> %a, <4 x i32> %b, i32 1)
+  %m = call <4 x i32> @llvm.vector.splice.right.v4i32(<4 x i32> %l, <4 x i32> %a, i32 3)
+  %n = call <4 x i32> @llvm.vector.splice.right.v4i32(<4 x i32> %b, <4 x i32> %m, i32 0)
+  %r = call <4 x i32> @llvm.vector.reverse.v4i32(<4 x i32> %n)
+  ret <4 x i32> %r
+}
+"""
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_every_version_knows_the_names_that_it_is_given(version):
+    done = llc(version, adapted(SPLICES, version), f"-mtriple={TRIPLES[1]}")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "llvm." not in done.stdout
+
+
+def test_a_splice_from_the_right_gets_a_negative_offset():
+    text = adapted(SPLICES, 16)
+    assert "experimental.vector.splice.v4i32(<4 x i32> %l, <4 x i32> %a, i32 -3)" in text
+    assert "experimental.vector.splice.v4i32(<4 x i32> %m, <4 x i32> %b, i32 0)" in text
+
+
+def test_an_intrinsic_that_a_version_lacks_is_refused():
+    source = "define i8 @f(i8 %x) {\n%r = call i8 @llvm.clmul.i8(i8 %x, i8 3)\nret i8 %r\n}"
+    with pytest.raises(UnsupportedError, match="LLVM 19 lacks llvm.clmul"):
+        adapted(source, 19)
+
+
+def test_a_feature_is_dropped_only_where_it_is_implied():
+    for listed, kept in (("+neon,+v8a", "+neon"), ("+crc32,+sse4.2", "+sse4.2"), ("+crc32",) * 2):
+        attributes = {"target-features": listed}
+        drop_unnamed_features(attributes, 13)
+        assert attributes == {"target-features": kept}
+
+
+def test_a_constant_address_keeps_its_offset():
+    address = "getelementptr ({i8, [3 x i16]}, ptr @a, i32 -1, i32 1, i64 2)"
+    text = adapted(f"@a = global i64 0\n@b = global ptr {address}", 13)
+    assert "getelementptr (i8, ptr bitcast (i64* @a to ptr), i64 -2)" in text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from dag.machine import Intrinsic
+from dag.machine import Intrinsic, MissingFeature
 from x86.intrinsics import floats, integers, memory
 from x86.intrinsics.entries import Entry, entries
 
@@ -18,4 +18,6 @@ def intrinsics() -> dict[str, Entry]:
 
 def find_intrinsic(name: str, features: frozenset[str]) -> Intrinsic | None:
     entry = intrinsics().get(name)
-    return entry.call if entry is not None and features.intersection(entry.features) else None
+    if entry is not None and not features.intersection(entry.features):
+        raise MissingFeature(entry.features[0])
+    return entry and entry.call

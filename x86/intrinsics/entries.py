@@ -31,6 +31,8 @@ _FEATURES = {
     "sse42": ("sse4.2", "crc32"),
     "fma": ("fma", "fma4"),
     "vcvtps2ph": ("f16c",),
+    "pclmulqdq": ("pclmul",),
+    **dict.fromkeys(("bmi.bzhi", "bmi.pdep", "bmi.pext"), ("bmi2",)),
 }
 
 
@@ -42,8 +44,8 @@ class Entry(NamedTuple):
     @property
     def features(self) -> tuple[str, ...]:
         """Any one of them will do."""
-        family = self.name.split(".")[1]
-        return _FEATURES.get(family, (family,))
+        _, family, member, *_ = *self.name.split("."), ""
+        return _FEATURES.get(f"{family}.{member}") or _FEATURES.get(family, (family,))
 
     def type_of(self, word: str) -> ValueType:
         if len(word) > 1:

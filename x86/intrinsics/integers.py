@@ -101,6 +101,13 @@ def _checksum(type_: ValueType, start: Node, data: Node) -> Node:
     return dag.apply(own.CRC32, start, dag.resize(data, type_.bits), attr=data.type.bits)
 
 
+def _carryless_product(type_: ValueType, a: Node, b: Node, control: int) -> Node:
+    dag = a.dag
+    each = type_.lanes if "vpclmulqdq" in dag.features else 2
+    parts = ([dag.subvector(x, i, each) for x in (a, b)] for i in range(0, type_.lanes, each))
+    return dag.concat(*(dag.apply(own.PCLMULQDQ, x, y, attr=control & 0x11) for x, y in parts))
+
+
 TABLE: list[Line] = [
     ("{sse2,avx2}.pavg.{b,w}", "t t t", plain(ops.AVGCEILU)),
     ("{sse2,avx2}.pmulh.w", "w w w", plain(ops.MULHS)),
@@ -139,6 +146,12 @@ TABLE: list[Line] = [
     ("sse4a.insertq", "q q q", plain(own.INSERTQ)),
     *((f"sse42.crc32.32.{bits}", f"i32 i32 i{bits}", _checksum) for bits in (8, 16, 32)),
     ("sse42.crc32.64.64", "i64 i64 i64", _checksum),
+    ("pclmulqdq{,.256}", "q q q #i8", _carryless_product),
+    *(
+        (f"bmi.{name}.{bits}", f"i{bits} i{bits} i{bits}", plain(op))
+        for name, op in own.BIT_FIELDS.items()
+        for bits in (32, 64)
+    ),
 ]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from dag import conditions, floats, known, ops
+from dag import carryless, conditions, floats, known, ops
 from dag.known import Known
 from dag.node import Node, Op
 from dag.ops import saturate, source_bits
@@ -19,7 +19,6 @@ PREDICATES = (
     *("oeq", "olt", "ole", "uno", "une", "uge", "ugt", "ord"),
     *("ueq", "ult", "ule", "false", "one", "oge", "ogt", "true"),
 )
-_CASTAGNOLI = 0x82F63B78
 
 
 def rounding(control: int) -> Op:
@@ -108,10 +107,11 @@ def _windows(n: Node, lane: int) -> Reads:
 
 
 def _checksum(n: Node, start: int, data: int) -> int:
-    state = start & ones(32) ^ data & ones(n.attr)
-    for _ in range(n.attr):
-        state = state >> 1 ^ (state & 1) * _CASTAGNOLI
-    return state
+    return carryless.checksum(carryless.CASTAGNOLI, start, data, n.attr)
+
+
+def _places(mask: int) -> list[int]:
+    return [place for place in range(mask.bit_length()) if mask >> place & 1]
 
 
 def field_mask(length: int) -> int:
@@ -149,6 +149,29 @@ CRC32 = declare(
     lambda n, *lanes: known.between(n.type.bits, 0, ones(32)),
     lambda n, index, _: ones(n.attr if index else 32),
 )
+PDEP = declare(
+    "PDEP",
+    lambda n, a, mask: sum((a >> i & 1) << place for i, place in enumerate(_places(mask))),
+    lambda n, a, mask: Known(a.bits, mask.zero),
+)
+PEXT = declare(
+    "PEXT",
+    lambda n, a, mask: sum((a >> place & 1) << i for i, place in enumerate(_places(mask))),
+    lambda n, a, mask: known.between(a.bits, 0, ones(mask.umax.bit_count())),
+)
+BZHI = declare(
+    "BZHI",
+    lambda n, a, count: a & ones(count & 255),
+    lambda n, a, count: Known(a.bits, a.zero),
+    lambda n, index, demanded: 255 if index else demanded,
+)
+BEXTR = declare(
+    "BEXTR",
+    lambda n, a, control: a >> (control & 255) & ones(control >> 8 & 255),
+    demands=lambda n, index, _: 0xFFFF if index else -1,
+)
+BIT_FIELDS = {"pdep": PDEP, "pext": PEXT, "bzhi": BZHI, "bextr": BEXTR}
+PCLMULQDQ = carryless.long_product("X86ISD::PCLMULQDQ", lambda n: (n.attr & 1, n.attr >> 4 & 1))
 EXTRQ = declare(
     "EXTRQ",
     lambda n, a, length, start: a >> (start & 63) & field_mask(length),

@@ -61,6 +61,14 @@ def _add_integer_rows(t: Table) -> None:
             tied=0,
             when=lambda node, bits=bits: node.attr == bits,
         )
+    asm = f"pclmulqdq {BINARY}, {{2}}"
+    t.packed(own.PCLMULQDQ, i64, asm, "pclmul", wide="vpclmulqdq", immediate=_control(8))
+    for type_ in (i32, i64):
+        view, memory = suffix(type_), f"{suffix(type_)}/{type_.bytes}"
+        for name, op in own.BIT_FIELDS.items():
+            first, second = (view, memory) if op in (own.PDEP, own.PEXT) else (memory, view)
+            asm = f"{name} {{d:{view}}}, {{0:{first}}}, {{1:{second}}}"
+            t.plain((op, ANY, ANY), type_, asm, "bmi" if op is own.BEXTR else "bmi2")
     for op, lane, name in (
         (own.VPMACS_ODD, i32, "pmacswd"),
         (own.VPMACS_ODD, i64, "pmacsdqh"),

@@ -94,7 +94,7 @@ def _root(factor: Node) -> Node:
     return factor
 
 
-def _dot_product(product: Node, lanes: int) -> Node | None:
+def dot_product(product: Node, lanes: int) -> Node | None:
     """So many sums of neighbouring lanes, if these are products of words."""
     if product.op is not ops.MUL or product.type.bits != 32:
         return None
@@ -111,7 +111,7 @@ def form_pmaddwd(dag: Dag, node: Node) -> Node | None:
     if node.type.bits != 32 or node.type.lanes < 2:
         return None
     if pairs := _pairs(*node.operands):
-        sums = _dot_product(node.operands[0].operands[0], max(2, max(pairs) + 1))
+        sums = dot_product(node.operands[0].operands[0], max(2, max(pairs) + 1))
         return sums and dag.permute([sums], pairs)
     if not all(term.op is ops.MUL for term in node.operands):
         return None
@@ -142,7 +142,7 @@ def reduce_with_pmaddwd(dag: Dag, node: Node) -> Node | None:
     """The sum of a product of words → the sum of its pmaddwd."""
     half, odd = divmod(node.operands[0].type.lanes, 2)
     is_long_sum = node.attr is ops.ADD and half > 1 and not odd
-    sums = _dot_product(node.operands[0], half) if is_long_sum else None
+    sums = dot_product(node.operands[0], half) if is_long_sum else None
     return sums and dag.rebuild(node, [sums])
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import keystone
 
+from difftest.emulator.encoders.twins import twin_of
 from difftest.emulator.errors import AssemblyError
 from difftest.emulator.image import Architecture
 
@@ -31,6 +32,8 @@ def encode(architecture: Architecture, lines: Sequence[str], address: int) -> by
 
 
 def mend(statement: str, encoding: bytes) -> bytes:
+    if twin := twin_of(statement):
+        return twin.mend(encoding)
     if statement.partition(" ")[0] not in _EVEX_TWINS:
         return encoding
     mended = bytearray(encoding)
@@ -47,6 +50,7 @@ def _assembler(architecture: Architecture) -> Any:
 
 
 def _attempt(architecture: Architecture, lines: Sequence[str], address: int) -> bytes | None:
+    lines = [twin.statement if (twin := twin_of(line)) else line for line in lines]
     text = "\n".join(map(_respell, lines) if architecture == "x86-64" else lines)
     try:
         encoded, _ = _assembler(architecture).asm(text, address, as_bytes=True)

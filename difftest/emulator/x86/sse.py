@@ -29,7 +29,7 @@ def move(e: Emitter) -> None:
     spell("punpckl punpckh", "bw wd dq qdq"),
     spell("packss packus", "wb dw"),
     "pand pandn por pxor pmullw pmulld pmulhw pmulhuw pmulhrsw pmuldq pmuludq pmaddwd pmaddubsw",
-    "psadbw mpsadbw pshufb palignr pblendw movhlps movlhps cvtss2sd cvtsd2ss",
+    "psadbw mpsadbw pshufb palignr pblendw movhlps movlhps cvtss2sd cvtsd2ss pclmulqdq",
     spell("add sub mul div min max", "ps pd ss sd"),
     spell("and andn or xor unpckl unpckh shuf blend hadd hsub addsub", "ps pd"),
     spell("sqrt round", "ss sd"),

@@ -93,7 +93,7 @@ def test_a_local_does_not_outlive_its_call():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("%r = call i8 @llvm.smul.fix.i8(i8 1, i8 1, i32 1)", "@llvm.smul.fix.i8"),
+        ("%r = call i64 @llvm.readcyclecounter()", "@llvm.readcyclecounter"),
         ("%r = fpext float 1.0 to fp128", "fp128"),
         ("%r = add <vscale x 2 x i8> zeroinitializer, zeroinitializer", "vscale"),
         ("%r = alloca i8, i32 %n", "varying size"),

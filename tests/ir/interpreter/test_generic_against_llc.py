@@ -4,6 +4,7 @@ from itertools import product
 
 import pytest
 
+from ir.intrinsics import spellings
 from tests.ir.interpreter.oracle import Case, call, disagreements, require_host, shape
 
 INTEGERS = [
@@ -129,6 +130,12 @@ def vector_cases():
     yield call(t, "llvm.vector.insert", t, half, "i64 2")
     yield call(half, "llvm.vector.extract", t, "i64 2")
     yield from (call(t, "llvm.vector.splice", t, t, f"i32 {offset}") for offset in (1, -1))
+    yield from (call(t, f"llvm.vector.splice.{way}", t, t, "i32 1") for way in ("left", "right"))
+    yield call(t, "llvm.experimental.vector.compress", t, mask, t)
+    yield call("<4 x i32>", "llvm.vector.partial.reduce.add", "<4 x i32>", "<8 x i32>")
+    yield call(t, "llvm.clmul", t, t)
+    for name, scale in product(spellings("llvm.{s,u}mul.fix{,.sat}"), (0, 7, 15)):
+        yield call(t, name, t, t, f"i32 {scale}")
     yield call(t, "llvm.vector.interleave2", half, half)
     yield call(f"{{{half}, {half}}}", "llvm.vector.deinterleave2", t)
     yield call(t, "llvm.stepvector")

@@ -23,6 +23,7 @@ SIGNATURES = {
     r"sqdmulls\.scalar": "i32: l e e",
     r"pmul": "i8: t t t",
     r"pmull": "i8: w h h",
+    r"pmull64": "i64: <16xi8> e e",
     r"sqdmull": "i16 i32: w h h",
     r".mull": "i8 i16 i32: w h h",
     r"sqr?dmulh": "i16 i32: t t t",
@@ -91,5 +92,12 @@ def cases_for(name):
 def test_neon_under_qemu(tmp_path):
     names = [name.removeprefix(PREFIX) for name in supported_intrinsics() if PREFIX in name]
     cases = [case for name in names for case in cases_for(name)]
-    flags = ["-mtriple=aarch64", "-mattr=fullfp16,dotprod,i8mm,rdm"]
+    flags = ["-mtriple=aarch64", "-mattr=fullfp16,dotprod,i8mm,rdm,aes"]
     assert oracle.disagreements(cases, tmp_path, flags) == []
+
+
+def test_checksums_under_qemu(tmp_path):
+    names = [name for name in supported_intrinsics() if "aarch64.crc32" in name]
+    cases = [oracle.call("i32", name, "i32", "i64" if name[-1] == "x" else "i32") for name in names]
+    assert len(cases) == 8
+    assert oracle.disagreements(cases, tmp_path, ["-mtriple=aarch64", "-mattr=crc"]) == []

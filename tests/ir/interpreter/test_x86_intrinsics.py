@@ -38,6 +38,8 @@ SIGNATURES = {
     r"insertq": "q q q",
     r"crc32\.64": "i64 i64 i64",
     **{rf"crc32\.32\.{bits}": f"i32 i32 i{bits}" for bits in (8, 16, 32)},
+    **{rf"bmi.*{bits}": f"i{bits} i{bits} i{bits}" for bits in (32, 64)},
+    r"pclmul": "q q q #control",
     r"ldu": "b ptr",
     r"maskload": "t ptr m",
     r"maskstore": "void ptr m t",
@@ -112,10 +114,16 @@ def cases_of(chosen):
 
 
 def test_sse_to_avx2_on_the_host(tmp_path):
-    oracle.require_host("avx2", "fma", "f16c")
-    cases = cases_of(lambda name: not name.startswith(("xop", "sse4a")))
-    flags = ["-mtriple=x86_64-linux", "-mattr=avx2,fma,f16c,crc32"]
+    oracle.require_host("avx2", "fma", "f16c", "bmi1", "bmi2")
+    cases = cases_of(lambda name: not name.startswith(("xop", "sse4a", "pclmul")))
+    flags = ["-mtriple=x86_64-linux", "-mattr=avx2,fma,f16c,crc32,bmi,bmi2"]
     assert oracle.disagreements(cases, tmp_path, flags) == []
+
+
+def test_carryless_products_on_the_host(tmp_path):
+    oracle.require_host("avx2", "vpclmulqdq")
+    flags = ["-mtriple=x86_64-linux", "-mattr=avx2,vpclmulqdq"]
+    assert oracle.disagreements(cases_of(lambda name: "pclmul" in name), tmp_path, flags) == []
 
 
 def test_sse4a_under_qemu(tmp_path):
