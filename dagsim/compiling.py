@@ -193,16 +193,14 @@ class Compiler:
         every = self.with_callees(function, lambda x: own if x is function else self.compile(x))
         return self.link(function, [each.function for each in every.values()], own.places)
 
-    def each(
-        self, make: Callable[[int, Function], str], before: str = "", after: str = ""
-    ) -> Output:
+    def each(self, make: Callable[[int, Function], str]) -> Output:
         texts, failures = [], []
         for number, function in enumerate(self.functions()):
             try:
                 texts.append(make(number, function))
             except (InputError, InternalError) as error:
                 failures.append(Failure(function.name, error))
-        return Output(before + "".join(texts) + after, tuple(failures), self.warnings())
+        return Output("".join(texts), tuple(failures), self.warnings())
 
 
 def compile_module(
@@ -236,10 +234,8 @@ def compile_module(
             compiled.function, number, printer, syntax, encodings, section=section
         )
 
-    output = compiler.each(
-        text, unit.opening() + "\t.intel_syntax noprefix\n" * (syntax == "intel")
-    )
-    output = replace(output, text=output.text + unit.ending())
+    output, switch = compiler.each(text), "\t.intel_syntax noprefix\n" * (syntax == "intel")
+    output = replace(output, text=unit.opening() + switch + output.text + unit.ending())
     if compiler.options.functions:  # What they do not need was not asked for.
         left_out = dict.fromkeys(error.message for error in unit.errors.values())
         return replace(output, warnings=(*output.warnings, *left_out))

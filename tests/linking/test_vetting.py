@@ -111,6 +111,21 @@ def test_endbr64_is_shown_with_its_own_encoding_and_announced():
     assert "0xc0000002, 4, 1, 0" in shown and verdicts_of(text) == {"pass"}
 
 
+@pytest.mark.parametrize(
+    ("body", "levels"),
+    [
+        ("%p = alloca i64 store i64 1, ptr %p", {"sspreq"}),
+        ("%p = alloca i64 store ptr %p, ptr %out", {"sspreq", "sspstrong"}),
+        ("%p = alloca {i8, [7 x i8]}", {"sspreq", "sspstrong"}),
+        ("%p = alloca i8, i32 8", {"sspreq", "sspstrong", "ssp"}),
+    ],
+)
+def test_which_frames_get_a_canary(body, levels):
+    for level in ("sspreq", "sspstrong", "ssp", "nounwind"):
+        module = dagsim.parse_module(f"define void @f(ptr %out) {level} {{ {body} ret void }}")
+        assert ("__stack_chk_fail" in dagsim.compile_module(module).text) == (level in levels)
+
+
 def test_the_manual_lists_every_word():
     manual = (Path(__file__).parents[2] / "docs/linking.md").read_text()
     lists = [x for x in vars(vocabulary).values() if isinstance(x, vocabulary.Words)]
