@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -44,3 +45,12 @@ def test_an_assembler_needs_no_flags_and_agrees_on_the_bytes(file, capsys):
     done = subprocess.run(command, input=bare, text=True, capture_output=True, check=True)
     assert all(name in text for name in ("crc32cx", "pmull", "sdot"))
     assert re.findall("encoding: (.*)", text) == re.findall("encoding: (.*)", done.stdout)
+
+
+@pytest.mark.skipif(not shutil.which("llc-22"), reason="needs llc-22")
+@pytest.mark.parametrize(("function", "status"), [("unsigned_dot", 0), ("mask_sums", 1)])
+def test_a_dot_product_is_right_unless_its_total_is_wrong(function, status):
+    """llc 22 counts the true lanes of a mask as 1, even where they were extended to -1."""
+    source = Path(__file__).parents[1] / "codegen" / "kernel_intrinsics.ll"
+    flags = ["--mattr=neon,dotprod", "--llc=llc-22", f"--function={function}", "--inputs=64"]
+    assert main(["check", str(source), *flags]) == status

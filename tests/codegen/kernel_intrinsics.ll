@@ -192,3 +192,20 @@ define i130 @long_product(<16 x i8> %a) {
   %r = call i130 @llvm.vector.reduce.mul.v16i130(<16 x i130> %x)
   ret i130 %r
 }
+
+; The slots that these need are used again on each trip.
+define <2 x i80> @slots_in_a_loop(<2 x i80> %a, <2 x i80> %b, i2 %trips) {
+entry:
+  br label %loop
+loop:
+  %x = phi <2 x i80> [ %a, %entry ], [ %r, %loop ]
+  %left = phi i2 [ %trips, %entry ], [ %fewer, %loop ]
+  %q = udiv <2 x i80> %x, %b
+  %m = trunc <2 x i80> %q to <2 x i1>
+  %r = call <2 x i80> @llvm.experimental.vector.compress.v2i80(<2 x i80> %q, <2 x i1> %m, <2 x i80> %x)
+  %fewer = sub i2 %left, 1
+  %more = icmp ne i2 %left, 0
+  br i1 %more, label %loop, label %done
+done:
+  ret <2 x i80> %r
+}
