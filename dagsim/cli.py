@@ -86,8 +86,9 @@ def _run(flags: Namespace, reporter: Reporter) -> None:
     result = dagsim.run_function(module, flags.arg, options, buffers=buffers, seed=flags.seed)
     if result.mismatch is not None:
         reporter.note(MISMATCH)
-    elif result.skipped is not None and not result.skipped.startswith("undefined behaviour"):
-        reporter.error(dagsim.InputError(f"nothing was compared, because of {result.skipped}"))
+    elif result.is_undecided:
+        why = result.skipped or "results that have too many right values"
+        reporter.error(dagsim.InputError(f"nothing was compared, because of {why}"))
     text = json.dumps(result.to_json()) if flags.json else printable(format_run(result))
     write_output(text + "\n", flags.output)
 

@@ -40,6 +40,7 @@ def check_function(
         for trial in trials(module, harness, tally, inputs, seed):
             if trial.wrong.any():
                 _require_same_addresses(function, program)
+                _require_any_caller(function, program)
                 confirmed, example = harness.confirm(trial), counterexample(harness, trial)
                 return replace(
                     tally.verdict(),
@@ -60,6 +61,17 @@ def check_function(
         harness.image, {function.name: program.entry} | program.labels
     )
     return replace(verdict, unreached=(*verdict.unreached, *code))
+
+
+def _require_any_caller(function: Function, program: Program) -> None:
+    """A compiler may fit a static function to the arguments that its callers pass."""
+    symbols = program.file.symbols if program.file else []
+    is_local = any(each.name == program.entry and each.is_local for each in symbols)
+    if is_local and function.linkage in ("internal", "private"):
+        raise UnsupportedError(
+            "the results differ, but the code of a static function need only be right for its "
+            "callers in the object; check those, or use --llc"
+        )
 
 
 def _require_same_addresses(function: Function, program: Program) -> None:

@@ -72,6 +72,8 @@ class RunResult:
     mismatch: Mismatch | None = None
     skipped: str | None = None
     """Why the interpreter did not finish. Nothing is compared then."""
+    is_undecided: bool = False
+    """Whether nothing was compared, although IR does not allow just any result."""
 
     def flags(self) -> str:
         """The flags of `dagsim run` that repeat this input, quoted for a shell."""

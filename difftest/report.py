@@ -88,6 +88,8 @@ def format_run(result: RunResult) -> str:
         sections.append([f"Mismatch: {result.mismatch.reason}."])
     elif result.skipped is not None:
         sections.append([f"Nothing is compared, because of {result.skipped}."])
+    elif result.is_undecided:
+        sections.append(["Nothing is compared, because the results have too many right values."])
     else:
         sections.append(["The machine code agrees with the interpreter."])
     return "\n\n".join("\n".join(section) for section in sections if section)

@@ -8,10 +8,6 @@ from dataclasses import dataclass, field
 from difftest.coverage import Coverage
 from difftest.findings import Verdict
 from difftest.trial import Trial, describe_stop
-from ir.interpreter import Lanes
-from ir.interpreter.bits import Array, ones
-from ir.interpreter.context import rows_of
-from ir.interpreter.lanes import UNDEF
 
 
 @dataclass
@@ -51,7 +47,9 @@ class Tally:
         if not self.compared:
             stops = map(trial.expected.stop, range(min(trial.inputs.count, 64)))
             self.stops.update(describe_stop(stop) for stop in stops if stop)
-            self.is_all_free &= _is_free(trial)
+            self.is_all_free &= trial.is_free() and all(
+                x.is_certain for x in trial.expected.stops()
+            )
         return trial
 
     def verdict(self) -> Verdict:
@@ -85,20 +83,3 @@ class Tally:
             return "it returns nothing and stores nothing"
         which = "every input that could store something" if self.finished else "every input"
         return f"{which} is skipped, most for {self.stops.most_common(1)[0][0]}"
-
-
-def _is_free(trial: Trial) -> bool:
-    expected = trial.expected
-    if any(not stop.is_certain for stop in expected.stops()):
-        return False
-    parts: list[tuple[Lanes, Array]] = [(leaf, True) for leaf in expected.result]
-    parts += [
-        (each.bytes, each.written[trial.rows])
-        for each in expected.memory[: len(trial.inputs.buffers)]
-    ]
-    for value, counts in parts if len(trial.rows) else ():
-        value = rows_of(value, trial.rows)
-        is_free = value.poison | value.marked(UNDEF) & (value.unknown_bits == ones(value.width))
-        if (counts & ~is_free).any():
-            return False
-    return True

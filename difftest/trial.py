@@ -16,10 +16,11 @@ from difftest.notation import format_arguments
 from difftest.scripts import Played
 from difftest.survey import Survey
 from ir.interpreter import MOST_WORK, Interpreter, Lanes, Outcome, Status, Stop, World, ieee
-from ir.interpreter.bits import Array
+from ir.interpreter.bits import Array, ones
 from ir.interpreter.context import rows_of
-from ir.interpreter.lanes import EITHER, NAN, SUMMED
+from ir.interpreter.lanes import EITHER, NAN, SUMMED, UNDEF
 from ir.interpreter.progress import Limits
+from ir.keywords import FAST_MATH
 from ir.types import element_of, leaves
 from ir.values import Function
 
@@ -116,6 +117,21 @@ class Trial:
         used = self.expected.memory[: len(self.inputs.buffers)]
         return [each.read[rows] | each.written[rows] for each in used]
 
+    def is_free(self) -> bool:
+        """Whether IR itself allows any result, for each input that finished."""
+        expected, rows = self.expected, self.rows
+        is_frozen = _returns_frozen(self._function)
+        parts: list[tuple[Lanes, Array, bool]] = [(x, True, is_frozen) for x in expected.result]
+        parts += [
+            (x.bytes, x.written[rows], False) for x in expected.memory[: len(self.inputs.buffers)]
+        ]
+        for whole, counts, is_open in parts if len(rows) else ():
+            value = rows_of(whole, rows)
+            is_any = (value.unknown_bits == ones(value.width)) & (is_open | value.marked(UNDEF))
+            if (counts & ~value.poison & ~is_any).any():
+                return False
+        return True
+
     def describe(self, index: int) -> RunResult:
         """All about the input at `rows[index]`."""
         assert self._actual is not None
@@ -131,6 +147,9 @@ class Trial:
             tuple(self._buffers(self._actual, index, returned, stop is None)),
             next(self._mismatches(self._actual, index)) if self.wrong[index] else None,
             describe_stop(stop) if stop else None,
+            stop.status != Status.UNDEFINED
+            if stop
+            else not self.compared[index] and not self.is_free(),
         )
 
     def _lanes(self, index: int, returned: bool, finished: bool) -> Iterator[Lane]:
@@ -191,6 +210,15 @@ class Trial:
             if buffer.is_near(fault.address):
                 return f"{fault} (@{buffer.name}{fault.address - buffer.address:+})"
         return str(fault)
+
+
+def _returns_frozen(function: Function) -> bool:
+    """Whether what is unknown of its result can only be a frozen poison or undef."""
+    code = [each for block in function.blocks for each in block.instructions]
+    freezes = [each for each in code if each.opcode == "freeze"]
+    returned = [x for each in code if each.opcode == "ret" for x in each.operands]
+    is_plain = not any(each.callee or each.flags & FAST_MATH for each in code)
+    return is_plain and len(freezes) == 1 and returned == freezes
 
 
 def _right_if_signalling(leaf: Lanes, returned: Returned) -> Array:

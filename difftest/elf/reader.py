@@ -29,6 +29,7 @@ class Symbol(NamedTuple):
     offset: int
     size: int
     is_function: bool
+    is_local: bool
 
 
 class Relocation(NamedTuple):
@@ -116,10 +117,11 @@ def _kind(number: int, elf: Any) -> str:
 
 def _symbol(entry: Any, sections: dict[int, Section]) -> Symbol:
     section = entry["st_shndx"] if entry["st_shndx"] in sections else None
+    is_local = entry["st_info"]["bind"] == "STB_LOCAL"
     is_function = (
         section is not None
         and sections[section].is_code
         and entry.name[:1] not in ("", "$")
-        and (entry["st_info"]["type"] == "STT_FUNC" or entry["st_info"]["bind"] != "STB_LOCAL")
+        and (entry["st_info"]["type"] == "STT_FUNC" or not is_local)
     )
-    return Symbol(entry.name, section, entry["st_value"], entry["st_size"], is_function)
+    return Symbol(entry.name, section, entry["st_value"], entry["st_size"], is_function, is_local)

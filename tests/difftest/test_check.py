@@ -368,3 +368,27 @@ def test_floats_are_drawn_where_a_product_crosses_a_constant():
     source = define("i1 @f(float %x)", *body)
     assert check_function(*build(source, code.format("a"))).verdict == "pass"
     assert check_function(*build(source, code.format("ae"))).verdict == "mismatch"
+
+
+@pytest.mark.parametrize(
+    ("body", "allows_anything"),
+    [
+        ("%r = shl i32 %x, 32", True),
+        ("%r = freeze i32 poison", True),
+        ("%r = udiv i32 %x, 0", True),
+        ("%f = freeze i32 poison  %r = sub i32 %f, %f", False),
+        (
+            "%h = mul i32 %x, %x  %c = icmp eq i32 %h, 2  call void @llvm.assume(i1 %c) "
+            "%r = or i32 %x, 1",
+            False,
+        ),
+        (
+            "%f = uitofp i32 %x to float  %s = call afn float @llvm.sqrt(float %f) "
+            "%r = bitcast float %s to i32",
+            False,
+        ),
+    ],
+)
+def test_only_the_ir_itself_excuses_comparing_nothing(body, allows_anything):
+    verdict = check_function(*build(define("i32 @f(i32 %x)", body, "ret i32 %r"), "nop"))
+    assert (verdict.verdict, verdict.allows_anything) == ("inconclusive", allows_anything)

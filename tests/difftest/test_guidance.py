@@ -1,6 +1,5 @@
 """Faults that only a long or a rare input shows, and what a pass says that it did not reach."""
 
-
 import pytest
 
 import dagsim
@@ -15,7 +14,9 @@ FAULTS = {
           for (int i = 0; i < n; i++) o[i] = a[i] - PICK(0, (n == 3000));
         }""",
     "a late element": """
-        void f(char *a, size_t n) { for (size_t i = 0; i < n; i++) a[i] ^= i < 5000 ? 1 : PICK(2, 3); }""",
+        void f(char *a, size_t n) {
+          for (size_t i = 0; i < n; i++) a[i] ^= i < 5000 ? 1 : PICK(2, 3);
+        }""",
     "a narrow sum": """
         unsigned f(const uint16_t *a, const uint16_t *end) {
           PICK(uint64_t, uint32_t) sum = 0;
@@ -88,7 +89,8 @@ def test_types_and_restrict_keep_pointers_apart(target, tmp_path):
 
 HASHED = define(
     "i32 @f(i32 %x)",
-    "%square = mul i32 %x, %x  %odd = icmp eq i32 %square, 2  br i1 %odd, label %never, label %usual",
+    "%square = mul i32 %x, %x  %odd = icmp eq i32 %square, 2",
+    "br i1 %odd, label %never, label %usual",
     "never: ret i32 0",
     "usual: ret i32 %x",
 )
@@ -109,3 +111,12 @@ def test_a_function_with_no_branch_gets_no_more_inputs():
     [checked] = dagsim.check_module(module)
     found = checked.verdict.to_json()
     assert found["unreached"] == [] and found["inputs"] == 4096 and "guided" not in found
+
+
+@needs_clang
+def test_a_static_function_need_only_suit_its_callers(tmp_path):
+    source = """static __attribute__((noinline)) int f(int x) { return x / 4; }
+    int g(unsigned char x) { return f(x); }"""
+    unoptimised = ["-O1", "-Xclang", "-disable-llvm-passes"]
+    verdict = verdict_of(*build(tmp_path, source, "avx2", unoptimised))
+    assert verdict.verdict == "unsupported" and "static function" in verdict.reason

@@ -10,7 +10,9 @@ NODES = """
 !7 = distinct !{!7}  !8 = distinct !{!8, !7}  !9 = !{!8}
 """
 DECLARE = "call void @llvm.experimental.noalias.scope.decl(metadata !9)"
-HELPER = "define i8 @g(ptr noalias %a, ptr %b) { store i8 7, ptr %a  %r = load i8, ptr %b  ret i8 %r }"
+HELPER = (
+    "define i8 @g(ptr noalias %a, ptr %b) { store i8 7, ptr %a  %r = load i8, ptr %b  ret i8 %r }"
+)
 
 
 def outcomes(body, parameters="ptr %p, ptr %q", attributes=""):
@@ -73,7 +75,9 @@ def test_reads_alone_break_nothing():
 def test_noalias_follows_what_a_pointer_is_based_on(way):
     own = f"{way}  store i8 7, ptr %p  %r = load i8, ptr %s"
     assert outcomes(own, "ptr noalias %p, ptr %q") == [7, 7]
-    same, apart = outcomes(f"{way}  store i8 7, ptr %s  %r = load i8, ptr %q", "ptr noalias %p, ptr %q")
+    same, apart = outcomes(
+        f"{way}  store i8 7, ptr %s  %r = load i8, ptr %q", "ptr noalias %p, ptr %q"
+    )
     assert "noalias %p" in same and apart == 0
 
 

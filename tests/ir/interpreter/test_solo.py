@@ -69,14 +69,17 @@ def assert_alone_as_in_a_batch(text, count):
         pairs = [*zip(alone.result, batch.result)]
         for ours, theirs in zip(alone.memory, batch.memory):
             pairs.append((ours.bytes, theirs.bytes))
-            assert (ours.read == theirs.read[row]).all() and (ours.written == theirs.written[row]).all()
+            assert (ours.read == theirs.read[row]).all() and (
+                ours.written == theirs.written[row]
+            ).all()
         for ours, theirs in ((x, rows_of(y, row)) for x, y in pairs):
             same = (ours.least == theirs.least) & (ours.unknown_bits == theirs.unknown_bits)
             assert (ours.poison == theirs.poison).all() and (same | ours.poison).all(), (text, row)
 
 
 def single(result, operand, line):
-    return f"define {result} @f({operand} %a, {operand} %b, {operand} %c) {{\n%r = {line}\nret {result} %r\n}}"
+    head = f"define {result} @f({operand} %a, {operand} %b, {operand} %c)"
+    return f"{head} {{\n%r = {line}\nret {result} %r\n}}"
 
 
 @pytest.mark.parametrize("type_", ["i5", "i32", "i64", "i128", "float", "double"])
