@@ -107,7 +107,11 @@ class Rewriter:
 
     def table(self, stage: Stage) -> Table:
         if stage not in self._tables:
-            rules = [rule for part in stage for rule in self._rules if part in rule.stages]
+            # Testing a flag through the enum is slow, and a check makes these tables afresh.
+            masks = [(rule, rule.stages._value_) for rule in self._rules]
+            rules = [
+                rule for bit in (x._value_ for x in stage) for rule, mask in masks if mask & bit
+            ]
             self._tables[stage] = Table(rules)
         return self._tables[stage]
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import json
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -22,6 +24,10 @@ def main(words: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Little becomes garbage while modules load, and by default it is searched for often.
+    gc.set_threshold(50_000)
+    # NumPy would start a thread for each core, for linear algebra that dagsim never does.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     reporter = Reporter()
     try:
         flags = arguments.parse(sys.argv[1:] if words is None else words)

@@ -8,11 +8,11 @@ from dag.places import Places
 from difftest.emulator import player
 from difftest.emulator.layout import IMAGE
 from difftest.emulator.runtime import routine
-from difftest.program import Program
+from difftest.program import Program, is_settled
 from ir.interpreter import Interpreter, library
 from ir.interpreter.effects import READ, WRITE, effects_of
 from ir.interpreter.outside import can_be_modelled
-from ir.types import DOUBLE, FLOAT, PTR, FunctionType, IntType, LaneType, VectorType, leaves
+from ir.types import FunctionType, leaves
 from ir.values import Attributes, Function, Instruction
 
 
@@ -101,11 +101,4 @@ def _is_usual(call: Instruction, places: Places) -> bool:
     """Whether every compiler passes these types alike, and the result comes in registers."""
     parts = [leaf for each in (call, *call.operands) for _, leaf in leaves(each.type)]
     in_registers = all(piece.where in player.SLOTS for place in places.result for piece in place)
-    return all(map(_is_regular, parts)) and in_registers and places.result_pointer is None
-
-
-def _is_regular(type_: LaneType) -> bool:
-    if isinstance(type_, VectorType):
-        has_even_lanes = type_.count > 1 and type_.element.bits >= 8 and type_.bits.bit_count() == 1
-        return has_even_lanes and _is_regular(type_.element)
-    return type_ in (FLOAT, DOUBLE, PTR) or (isinstance(type_, IntType) and type_.bits <= 64)
+    return all(map(is_settled, parts)) and in_registers and places.result_pointer is None

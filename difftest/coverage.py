@@ -24,6 +24,8 @@ class Coverage:
         self._marks = np.zeros(len(probes.exits) if probes else 0, bool)
 
     def add(self, trial: Trial) -> None:
+        if self.is_complete:
+            return
         self._entered |= trial.expected.trace.edges.any(axis=0)
         counts = (trial.compared > 0) | (trial.total == 0)
         self._edges |= trial.expected.trace.edges[trial.rows[counts]].any(axis=0)

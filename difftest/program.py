@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Literal
 
 from dag.places import Places
 from ir.semantics import REFERENCE, Semantics
-from ir.types import FunctionType
-from ir.values import Attributes, Module
+from ir.types import DOUBLE, FLOAT, PTR, VOID, FunctionType, IntType, Type, VectorType
+from ir.values import Attributes, Function, Module
 
 if TYPE_CHECKING:
     from difftest.elf import ObjectFile
@@ -43,3 +43,16 @@ class Program:
         names = (x for x in (*module.functions, *module.variables) if not x.startswith("llvm."))
         labels = {name: name.removeprefix("\x01") for name in names}
         return Program(file.architecture, "", labels[entry], places, labels, file)
+
+
+def places_of(function: Function, convention: Convention) -> Places:
+    parameters = [argument.attributes for argument in function.arguments]
+    return convention(function.signature, parameters, function.result_attributes)
+
+
+def is_settled(type_: Type) -> bool:
+    """Whether every compiler passes it alike."""
+    if isinstance(type_, VectorType):
+        is_regular = type_.element.bits >= 8 and type_.count > 1 and type_.bits.bit_count() == 1
+        return is_regular and is_settled(type_.element)
+    return type_ in (VOID, FLOAT, DOUBLE, PTR) or (isinstance(type_, IntType) and type_.bits <= 64)

@@ -32,8 +32,9 @@ class Tally:
 
     def add(self, trial: Trial, is_guided: bool = False) -> Trial:
         self.coverage.add(trial)
-        steps = trial.expected.steps[trial.rows][trial.compared > 0]
-        self.most_steps = max(self.most_steps, int(steps.max(initial=0)))
+        if trial.expected.steps.any():
+            steps = trial.expected.steps[trial.rows][trial.compared > 0]
+            self.most_steps = max(self.most_steps, int(steps.max(initial=0)))
         self.rests_on_math |= trial.rests_on_math
         if is_guided:
             self.guided += trial.inputs.count
@@ -77,7 +78,7 @@ class Tally:
             return "the machine code makes other calls to libm, and every result rests on those"
         if self.total and self.is_all_free:
             return "all that it returns or stores is poison or undef"
-        if self.total and not self.stops:
+        if self.total:
             return "all that it returns or stores is poison, undef, or has too many right values"
         if not self.stops:
             return "it returns nothing and stores nothing"

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from ir.errors import InputError
+from ir.suggestions import nearest
 
 _PARAMETERS = {
     "dce": (),
@@ -60,8 +60,9 @@ def parse_pipeline(text: str) -> list[Pass]:
 def _unknown(name: str, is_group: bool) -> str:
     if is_group:
         return f"--passes: '{name}(…)' is not supported; passes can be grouped by function(…)"
-    hint = "".join(f" (did you mean '{x}'?)" for x in get_close_matches(name, _PARAMETERS, n=1))
-    return f"there is no pass '{name}'{hint}; there are {', '.join(_PARAMETERS)}"
+    return (
+        f"there is no pass '{name}'; there are {', '.join(_PARAMETERS)}{nearest(name, _PARAMETERS)}"
+    )
 
 
 def _parameters(name: str, text: str, known: tuple[str, ...]) -> dict[str, int]:

@@ -15,13 +15,13 @@ __all__ = ["OwnSource", "Source", "only_source", "sources_of"]
 
 def sources_of(module: Module, options: Options) -> list[Source]:
     """Each llc, and then each object; with neither, dagsim."""
-    from dagsim.sources.llc import LlcSource
-    from dagsim.sources.objects import ObjectSource
-
     if options.engine not in ("unicorn", "native"):
         raise InputError(f"there is no engine '{options.engine}'; there are unicorn and native")
     if not options.llcs and not options.object_files:
         return [OwnSource(module, options)]
+    from dagsim.sources.llc import LlcSource
+    from dagsim.sources.objects import ObjectSource
+
     if (options.disabled_rules or options.unsound_rules) and not options.passes:
         raise InputError("dagsim's rules cannot change the code of --llc or --object")
     plain = replace(options, llc=None, object_file=None)

@@ -44,7 +44,7 @@ class Source(ABC):
 
     def _require_one_convention(self, function: Function) -> None:
         """With other features, a callee may look for its arguments in other registers."""
-        from difftest.llc.caller import places_of
+        from difftest.program import places_of
 
         for caller in (each for each in reachable(function) if isinstance(each, Function)):
             for call in (each for block in caller.blocks for each in block.instructions):

@@ -11,8 +11,7 @@ from dagsim.sources.foreign import ForeignSource
 from dagsim.targets import Choice
 from difftest.elf.reader import MAX_OBJECT_BYTES, read_object
 from difftest.extensions import instructions_of
-from difftest.llc.caller import places_of
-from difftest.program import Program
+from difftest.program import Program, places_of
 from ir.errors import InputError, UnsupportedError
 from ir.layout import require_layout
 from ir.values import Function, Module

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import ClassVar, NamedTuple
 
 from difftest.emulator.assembler import encode_each
 from difftest.emulator.image import Architecture
 
 _MOST_KEPT_ENCODINGS = 50_000
+_LOCAL = re.compile(r"(?<![^\s;])\.\w+")
 
 
 class Label(NamedTuple):
@@ -28,25 +30,28 @@ class Jump(NamedTuple):
 class Code(ABC):
     architecture: ClassVar[Architecture]
     _encodings: ClassVar[dict[str, bytes]]
+    _statements: ClassVar[dict[str, list[str | Label | Jump]]]
 
     def __init_subclass__(cls) -> None:
-        cls._encodings = {}
+        cls._encodings, cls._statements = {}, {}
 
     def __init__(self) -> None:
         self.items: list[str | bytes | Label | Jump] = []
 
     def emit(self, *texts: str) -> None:
         """Adds statements, separated by `;`. A label that starts with `.` is local to the call."""
-        scope = str(len(self.items))
-        for statement in ";".join(texts).split(";"):
-            line = statement.strip()
-            if line.endswith(":"):
-                self.items.append(Label(line[:-1] + scope if line[0] == "." else line[:-1]))
-            elif line:
-                head, _, label = line.rpartition(" ")
-                self.items.append(
-                    self.jump(head, label + scope if label[0] == "." else label) or line
-                )
+        text = ";".join(texts)
+        if "." in text and (local := _LOCAL.sub(rf"\g<0>{len(self.items)}", text)) != text:
+            self.items += self._read(local)
+            return
+        if text not in self._statements:
+            self._statements[text] = list(self._read(text))
+        self.items += self._statements[text]
+
+    def _read(self, text: str) -> Iterator[str | Label | Jump]:
+        for line in filter(None, map(str.strip, text.split(";"))):
+            head, _, label = line.rpartition(" ")
+            yield Label(line[:-1]) if line.endswith(":") else self.jump(head, label) or line
 
     @abstractmethod
     def jump(self, head: str, label: str) -> Jump | None:
@@ -81,6 +86,8 @@ class Code(ABC):
         known = self._encodings
         if len(known) > _MOST_KEPT_ENCODINGS:
             known.clear()
+        if len(self._statements) > _MOST_KEPT_ENCODINGS:
+            self._statements.clear()
         lines = (item.model if isinstance(item, Jump) else item for item in self.items)
         new = list({line: 0 for line in lines if isinstance(line, str) and line not in known})
         if new:

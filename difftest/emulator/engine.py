@@ -54,6 +54,8 @@ class Engine:
         self._memory = np.zeros(_MEMORY_BYTES, np.uint8)
         self._windows: list[_Window] = []
         self._used = 0
+        self._code: list[tuple[_Window, bytes]] = []
+        self._translated: list[tuple[_Window, bytes]] = []
         self.touched_pages: set[int] = set()
         self._forbidden = Stop(None, 0)
         self._stop: Stop | None = None
@@ -77,11 +79,11 @@ class Engine:
         return uc
 
     def clear(self) -> None:
-        """Unmaps everything, and forgets the code that has run, which Unicorn would run again."""
+        """Unmaps everything."""
         self._windows.clear()
         self.touched_pages.clear()
         self._used = 0
-        self._unicorn.ctl_flush_tb()
+        self._code.clear()
         self._forget_pages()
 
     def map(self, address: int, size: int, permissions: int) -> Bytes:
@@ -103,11 +105,17 @@ class Engine:
         before = address % PAGE
         memory = self.map(address - before, before + len(contents), permissions)
         memory[:] = 0
+        if permissions == EXECUTE:
+            self._code.append((self._windows[-1], contents))
         memory[before : before + len(contents)] = np.frombuffer(contents, np.uint8)
 
     def run(self, start: int, stop: int) -> Stop | None:
         """Runs until control reaches `stop`, or else says why it did not."""
         self._stop = None
+        # Unicorn would go on running the code that used to be there.
+        if self._code != self._translated:
+            self._unicorn.ctl_flush_tb()
+            self._translated = list(self._code)
         try:
             self._unicorn.emu_start(start, stop)
         except unicorn.UcError:  # type: ignore[attr-defined]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from difftest.emulator import aarch64, layout, x86
-from difftest.emulator.backend import HEADER_BYTES, Copy, Ending, Plan, garbage_address
+from difftest.emulator.backend import HEADER_BYTES, Copy, Driver, Ending, Plan, garbage_address
 from difftest.emulator.batch import Batch, Bytes, Cause, Fault, Outcome, Region, Status
 from difftest.emulator.engine import EXECUTE, READ, READ_WRITE, Stop, engine_for
 from difftest.emulator.errors import EmulatorError, UnsupportedInstruction
@@ -45,6 +45,7 @@ class Machine:
         red_zone = RedZone(image, without_red_zone)
         self.translation = self.backend.translate(image, self.probes, red_zone)
         self.stack_depth = 16
+        self._driver: tuple[Plan, Driver] | None = None
 
     def call(self, entry: str, batch: Batch, results: Sequence[str] = ()) -> Outcome:
         """Calls the symbol `entry` on each input, and reads the registers named in `results`."""
@@ -52,6 +53,12 @@ class Machine:
         if address is None:
             raise EmulatorError(f"the image has no code labelled `{entry}`")
         return _Call(self, address, batch, results).run()
+
+    def driver(self, plan: Plan) -> Driver:
+        """One batch after another most often has the same plan."""
+        if self._driver is None or self._driver[0] != plan:
+            self._driver = plan, self.backend.drive(plan, self.translation)
+        return self._driver[1]
 
     def instruction_at(self, translated: int) -> Instruction:
         """The instruction of the image from which the code at this address was made."""
@@ -135,7 +142,7 @@ class _Call:
         self.watched_offsets = [self._plan_output(region) for region in self.watched]
         engine.map(layout.TRACE, machine.probes.blank.size, READ_WRITE)
         self.trace_offsets = self._plan_output(Region(layout.TRACE, machine.probes.blank))
-        self.driver = self.backend.drive(plan, machine.translation)
+        self.driver = machine.driver(plan)
         engine.load(layout.DRIVER, self.driver.code, EXECUTE)
         engine.load(layout.TRANSLATION, machine.translation.code, EXECUTE)
         engine.load(layout.JUMP_TABLE, machine.translation.jump_table, READ)

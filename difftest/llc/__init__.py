@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from dag.places import Places
 from difftest.elf import read_object
-from difftest.llc.caller import add_caller, has_settled_convention, places_of
+from difftest.llc.caller import add_caller, has_settled_convention
 from difftest.llc.command import Command, read_command
 from difftest.llc.dialect import adapt, drop_unnamed_features, pointer_flags
 from difftest.llc.process import output_of, run
-from difftest.program import Convention, Program
+from difftest.program import Convention, Program, places_of
 from ir.errors import InputError
 from ir.parser import parse_module
 from ir.printer import print_module

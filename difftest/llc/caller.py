@@ -10,10 +10,8 @@ from dataclasses import replace
 from typing import Any
 
 from dag.places import Piece, Places
-from difftest.program import Convention
+from difftest.program import Convention, is_settled, places_of
 from ir.types import (
-    DOUBLE,
-    FLOAT,
     I32,
     I64,
     PTR,
@@ -39,27 +37,15 @@ _LEAST_WORDS = 9
 _SPECIAL = {"byval", "inreg", "inalloca", "preallocated", "nest", "swiftself", "swifterror"}
 
 
-def places_of(function: Function, convention: Convention) -> Places:
-    parameters = [argument.attributes for argument in function.arguments]
-    return convention(function.signature, parameters, function.result_attributes)
-
-
 def has_settled_convention(function: Function) -> bool:
     """Whether every version of llc passes its arguments and result alike."""
     signature = function.signature
     return (
         function.convention == "ccc"
         and not signature.variadic
-        and all(map(_is_settled, (signature.result, *signature.parameters)))
+        and all(map(is_settled, (signature.result, *signature.parameters)))
         and not any(_SPECIAL & argument.attributes.keys() for argument in function.arguments)
     )
-
-
-def _is_settled(type_: Type) -> bool:
-    if isinstance(type_, VectorType):
-        is_regular = type_.element.bits >= 8 and type_.count > 1 and type_.bits.bit_count() == 1
-        return is_regular and _is_settled(type_.element)
-    return type_ in (VOID, FLOAT, DOUBLE, PTR) or (isinstance(type_, IntType) and type_.bits <= 64)
 
 
 def _words(leaf: LaneType) -> list[Piece]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from ir import intrinsics, keywords
 from ir.alias import SCOPE_DECLARATION
@@ -12,6 +11,7 @@ from ir.limits import MAX_ALIGNMENT
 from ir.parser.lexer import is_name, name_of
 from ir.parser.metadata import MetadataReader
 from ir.parser.values import OPERATIONS
+from ir.suggestions import nearest
 from ir.types import (
     I32,
     METADATA,
@@ -210,9 +210,9 @@ class BodyReader:
         if what := keywords.UNSUPPORTED_OPCODES.get(opcode):
             raise reader.unsupported(f"'{opcode}' ({what}) is not supported")
         if opcode not in _OPCODES:
-            near = get_close_matches(opcode[:40], _OPCODES, n=1)
-            hint = f"; did you mean '{near[0]}'?" if near else ""
-            raise reader.error(reader.expected("an instruction").message + hint)
+            raise reader.error(
+                reader.expected("an instruction").message + nearest(opcode, _OPCODES)
+            )
         reader.position += 1
         result = Instruction(VOID, opcode, [], flags=reader.flags(opcode))
         match opcode:
