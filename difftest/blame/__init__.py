@@ -55,7 +55,7 @@ class Inquiry:
         self._module, self._backend, self._example, self._engine = module, backend, example, engine
         harness = self._harness(backend.program)
         trial = run_in(harness, example.args, example.buffers, example.seed)
-        self._calls_out = bool(trial.expected.calls)
+        self._calls_out = bool(trial.expected.calls or harness.interpreter.library_calls)
         self._timeline = Timeline(harness, trial, backend.code)
 
     def _harness(self, program: Program) -> Harness:

@@ -22,7 +22,8 @@ Outcomes
     `result` has a `Lanes` for each leaf of the result type, all poison for an input that did not
     finish. `stop(input)` says why and where it did not, and names the undefined callee for
     `Status.CALLED`. `steps` counts each input's backward branches and calls, which `step_limit`
-    bounds.
+    bounds. `trace` has the edges that each took. Given a `World`, functions with no body are
+    modelled, and `calls` records them.
 
 Memory
     A `Region` is one object at a fixed address, of which each input has its own copy. Regions do
