@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from aarch64 import immediates
 from dag import ops
+from dag.analysis.pattern_match import base_and_offset, splat_value
 from dag.node import Node
-from dag.patterns import base_and_offset, splat_value
 from dag.types import ones
 from isel.target import Address
 

@@ -10,8 +10,8 @@ from aarch64.table import Table
 from dag import ops
 from dag.node import Node
 from dag.types import CHAIN
-from isel.frames import direct_callee
-from isel.rows import ANY, Row
+from isel.mir.frames import direct_callee
+from isel.select.patterns import ANY, Row
 
 
 def _is_call(is_tail: bool) -> Callable[[Node], bool]:

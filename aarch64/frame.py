@@ -6,9 +6,9 @@ from functools import cache
 
 from aarch64.table import LETTERS
 from dag.types import CHAIN
-from isel import layout
-from isel.machine import Function, Instruction, Memory, Operand, RegisterFile, Virtual
-from isel.rows import Row
+from isel.mir import layout
+from isel.mir.machine import Function, Instruction, Memory, Operand, RegisterFile, Virtual
+from isel.select.patterns import Row
 
 
 def _names(kind: str, *numbers: int) -> tuple[str, ...]:

@@ -7,10 +7,10 @@ from aarch64.extensions import long_carryless_product
 from aarch64.rules.reductions import add_pairs
 from aarch64.rules.widening import EXTENSIONS
 from dag import carryless, ops
+from dag.analysis.pattern_match import splat_value
 from dag.combines.idioms import narrowed
 from dag.machine import Improvement
 from dag.node import Node
-from dag.patterns import splat_value
 from dag.reductions import partial_sum
 
 

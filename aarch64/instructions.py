@@ -23,11 +23,11 @@ from aarch64.table import (
     vector_types,
 )
 from dag import conditions, ops
-from dag.facts import facts
+from dag.analysis.pattern_match import signed_splat, splat_value
+from dag.analysis.value_tracking import facts
 from dag.node import Node, Op
-from dag.patterns import signed_splat, splat_value
 from dag.types import ValueType, i8, i16, i32
-from isel.rows import ANY, Group, Pattern
+from isel.select.patterns import ANY, Group, Pattern
 
 SIGNS = tuple(enumerate("us"))
 _MULTIPLIED = (i16, i32)

@@ -11,9 +11,9 @@ from aarch64.rules.reductions import across, add_pairs
 from aarch64.rules.widening import EXTENSIONS
 from aarch64.structures import structure_accesses
 from dag import ops
+from dag.analysis.pattern_match import signed_splat, splat_value
 from dag.machine import Intrinsic
 from dag.node import Node, Op
-from dag.patterns import signed_splat, splat_value
 from dag.types import ValueType
 from ir.errors import UnsupportedError
 

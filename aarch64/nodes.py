@@ -9,12 +9,14 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from dag import carryless, floats, known, ops
-from dag.known import Known
+from dag import carryless, ops
+from dag.analysis import known_bits
+from dag.analysis.known_bits import Known
+from dag.analysis.pattern_match import constant_lanes
+from dag.eval import floats
+from dag.eval.state import State, branch_if
 from dag.node import ZERO, Bits, Node, Op
 from dag.ops import on_floats, on_signed, on_unsigned, saturate, source_bits
-from dag.patterns import constant_lanes
-from dag.state import State, branch_if
 from dag.types import ones, signed
 
 Reads = list[tuple[int, int]]
@@ -38,7 +40,9 @@ def _on(is_signed: bool, function: Callable[..., int]) -> Callable[..., int | No
 
 
 def _extended(lanes: Sequence[Known], bits: int, is_signed: bool) -> list[Known]:
-    return [(known.sign_extend if is_signed else known.zero_extend)(k, bits) for k in lanes]
+    return [
+        (known_bits.sign_extend if is_signed else known_bits.zero_extend)(k, bits) for k in lanes
+    ]
 
 
 # Lanes of twice or half the width.
@@ -54,7 +58,7 @@ MULL = _by_sign(
     lambda name, is_signed: _op(
         name,
         _on(is_signed, operator.mul),
-        lambda n, *lanes: known.mul(*_extended(lanes, n.type.bits, is_signed)),
+        lambda n, *lanes: known_bits.mul(*_extended(lanes, n.type.bits, is_signed)),
         commutes=True,
     ),
 )
@@ -63,7 +67,7 @@ ABDL = _by_sign(
     lambda name, is_signed: _op(
         name,
         _on(is_signed, lambda a, b: abs(a - b)),
-        lambda n, a, b: known.between(n.type.bits, 0, ones(a.bits)),
+        lambda n, a, b: known_bits.between(n.type.bits, 0, ones(a.bits)),
         commutes=True,
     ),
 )
@@ -74,7 +78,7 @@ def _long_sum(reads: Callable[[Node, int], Reads]) -> Callable[[str, bool], Op]:
     return lambda name, is_signed: _op(
         name,
         _on(is_signed, lambda *lanes: sum(lanes)),
-        lambda n, *lanes: reduce(known.add, _extended(lanes, n.type.bits, is_signed)),
+        lambda n, *lanes: reduce(known_bits.add, _extended(lanes, n.type.bits, is_signed)),
         reads=reads,
     )
 
@@ -131,7 +135,7 @@ def _shift(name: str, is_signed: bool, to_signed: bool | None = None) -> Op:
         if not count.one & 128 or "R" in name:
             return Known(a.bits)
         low, high = (a.smin, a.smax) if is_signed else (0, a.umax)
-        return known.between(a.bits, min(0, low), max(0, high))
+        return known_bits.between(a.bits, min(0, low), max(0, high))
 
     return _op(name, lane, carry, lambda n, index, _: 255 if index else -1)
 
@@ -186,11 +190,13 @@ PMUL, PMULL = (_op(x, on_unsigned(carryless.product), commutes=True) for x in ("
 PMULL64 = carryless.long_product("AArch64ISD::PMULL64", lambda n: (n.attr, n.attr))
 CRC32, CRC32C = _checksum("CRC32", carryless.ETHERNET), _checksum("CRC32C", carryless.CASTAGNOLI)
 DOT = _by_sign("DOT", _dot_product)
-CLS = _op("CLS", lambda n, a: known.constant(n.type.bits, a).sign_bits - 1)
+CLS = _op("CLS", lambda n, a: known_bits.constant(n.type.bits, a).sign_bits - 1)
 BSL = _op(
     "BSP",
     lambda n, mask, a, b: mask & a | ~mask & b,
-    lambda n, mask, a, b: known.or_(known.and_(mask, a), known.and_(known.invert(mask), b)),
+    lambda n, mask, a, b: known_bits.or_(
+        known_bits.and_(mask, a), known_bits.and_(known_bits.invert(mask), b)
+    ),
     ops.same_bits,
     bitwise=True,
 )
@@ -319,7 +325,7 @@ TST = _op("TST", lambda n, a, b: N * ((a & b) >> source_bits(n) - 1) | Z * (not 
 CSEL = _op(
     "CSEL",
     lambda n, flags, a, b: a if holds(n.attr, flags) else b,
-    lambda n, flags, a, b: known.either(a, b),
+    lambda n, flags, a, b: known_bits.either(a, b),
     ops.SELECT.demands,
     selects=True,
 )

@@ -6,9 +6,9 @@ import re
 
 from aarch64.addresses import SCRATCH, add_offset, is_scaled_offset, is_unscaled_offset
 from ir.values import Global
-from isel.assembly import Line, Namer, Syntax, TableEntry
-from isel.machine import Block, Instruction, Memory, Operand, Text
-from isel.rows import PLACEHOLDER, RESULT
+from isel.asm.assembly import Line, Namer, Syntax, TableEntry
+from isel.mir.machine import Block, Instruction, Memory, Operand, Text
+from isel.select.patterns import PLACEHOLDER, RESULT
 
 
 def _register(name: str, view: str) -> str:

@@ -11,9 +11,9 @@ from aarch64.addresses import SCRATCH, add_offset
 from aarch64.frame import SAVED_GENERAL, SAVED_VECTORS, instruction
 from dag.attributes import Slot
 from ir.types import align_up
-from isel import frames, layout
-from isel.frames import CANARY_SLOT, unwinding
-from isel.machine import Block, Function, Instruction, Memory
+from isel.mir import frames, layout
+from isel.mir.frames import CANARY_SLOT, unwinding
+from isel.mir.machine import Block, Function, Instruction, Memory
 
 _SP = 31
 _UNPROBED_BYTES = 1024

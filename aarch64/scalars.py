@@ -8,10 +8,10 @@ from aarch64 import immediates, nodes
 from aarch64.moves import add_accesses
 from aarch64.table import COUNT, FLOATS, ONES, ZEROS, Table, splat_where
 from dag import ops
+from dag.analysis.pattern_match import is_zero, signed_splat, splat_value
 from dag.node import Node
-from dag.patterns import is_zero, signed_splat, splat_value
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64, is_power_of_two
-from isel.rows import ADDRESS, ANY, ITSELF, Immediate, Pattern, Row, accesses, lane_of
+from isel.select.patterns import ADDRESS, ANY, ITSELF, Immediate, Pattern, Row, accesses, lane_of
 
 JUMP = Row((ops.BR,), CHAIN, "b {0}")
 RETURN = Row((ops.RET,), CHAIN, "ret")

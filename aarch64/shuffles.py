@@ -19,7 +19,7 @@ from dag import ops
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Node
 from dag.types import i8, i64
-from isel.rows import ANY, Group
+from isel.select.patterns import ANY, Group
 from isel.shuffles.catalog import ELSEWHERE, Catalog, Permutation, Permute, Step
 from isel.shuffles.lowering import origin
 from isel.shuffles.masks import Mask, merged, of_units, stays_within

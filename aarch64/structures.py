@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from dag.analysis.pattern_match import splat_value
 from dag.attributes import Access
 from dag.machine import Intrinsic
 from dag.node import Node
-from dag.patterns import splat_value
 from dag.types import ValueType
 from ir.errors import UnsupportedError
 

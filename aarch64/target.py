@@ -26,15 +26,15 @@ from aarch64.prologue import add_frame
 from aarch64.rules import RULES
 from aarch64.table import Table
 from dag import ops
+from dag.abi import Places
 from dag.machine import Intrinsic
 from dag.node import Node, Op
-from dag.places import Places
 from dag.types import ValueType
 from ir.types import FunctionType
 from ir.values import Attributes
-from isel import machine
-from isel.ranges import drop_copies, ranges_of
-from isel.rows import Row
+from isel.mir import machine
+from isel.mir.live_ranges import drop_copies, ranges_of
+from isel.select.patterns import Row
 from isel.shuffles.search import ShuffleSearch
 from isel.target import Address, Target
 

@@ -23,8 +23,8 @@ import dagsim
 from dagsim.checking import DEFAULT_INPUTS
 from dagsim.comparing import Comparison, default_llc, ratios
 from dagsim.targets import ALL_TARGETS
-from difftest.llc import find_llc
-from difftest.llc.dialect import adapt
+from difftest.llvm.dialect import adapt
+from difftest.llvm.llc import find_llc
 from ir.printer import print_module
 from ir.values import Function, Module, Variable
 from ir.walk import reachable

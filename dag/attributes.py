@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from dag.known import Known
-from dag.places import Piece
+from dag.abi import Piece
+from dag.analysis.known_bits import Known
 
 BREAKPOINT = "breakpoint"
 """Marks a trap after which a debugger may go on."""

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dag import ops
-from dag.facts import facts
+from dag.analysis.pattern_match import constant_lanes, without_bitcast
+from dag.analysis.value_tracking import facts
 from dag.graph import Dag, Lane
 from dag.machine import INSTRUCTION
 from dag.node import COMPUTED, UNDEF, ZERO, Node
-from dag.patterns import constant_lanes, without_bitcast
 from dag.types import ValueType
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import reduce
 from itertools import count
 
-from dag.facts import known_bits
+from dag.analysis.value_tracking import known_bits
 from dag.node import ZERO, Node, Op
 from dag.types import ones
 

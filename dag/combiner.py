@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from dag.demanded import demanded_bits
+from dag.analysis.demanded_bits import demanded_bits
+from dag.analysis.pattern_match import without_bitcast
 from dag.graph import Dag
 from dag.node import Node, count_uses, postorder
-from dag.patterns import without_bitcast
 from dag.rules import Rewriter, Stage
 
 _ROUNDS = 6

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from dag import floats, ops
-from dag.facts import facts, known_lanes
+from dag import ops
+from dag.analysis.known_bits import Known
+from dag.analysis.value_tracking import facts, known_lanes
+from dag.eval import floats
 from dag.history import PARTS, Step
-from dag.known import Known
 from dag.node import POISON, UNDEF, ZERO, Bits, Node, count_uses, postorder
 from dag.types import CHAIN, FLAGS, ValueType, signed
 from ir.printer import quote_name

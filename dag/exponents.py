@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from dag import floats, ops
+from dag import ops
+from dag.eval import floats
 from dag.node import Node
 from dag.types import ValueType, ones
 

@@ -6,13 +6,14 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import count
 from typing import TYPE_CHECKING
 
-from dag import floats, ops
+from dag import ops
+from dag.analysis.pattern_match import is_undefined, splat_value
+from dag.analysis.value_tracking import facts
 from dag.attributes import Access, Slot
-from dag.evaluate import evaluate
-from dag.facts import facts
+from dag.eval import floats
+from dag.eval.evaluate import evaluate
 from dag.machine import Machine
 from dag.node import POISON, UNDEF, Bits, Node, Op
-from dag.patterns import is_undefined, splat_value
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64, next_power_of_two, ones
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
+from dag.abi import Places
 from dag.node import Node, Op
-from dag.places import Places
 from dag.types import ValueType
 from ir.types import FunctionType
 from ir.values import Attributes

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dag.known import Known
+from dag.analysis.known_bits import Known
 from dag.types import ValueType
 
 if TYPE_CHECKING:
-    from dag.facts import Facts
+    from dag.analysis.value_tracking import Facts
     from dag.graph import Dag
 
 UNDEF, POISON, ZERO = -1, -2, -3

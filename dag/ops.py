@@ -6,10 +6,12 @@ import math
 import operator
 from collections.abc import Callable
 
-from dag import conditions, floats, known
-from dag.known import Known
+from dag import conditions
+from dag.analysis import known_bits
+from dag.analysis.known_bits import Known
+from dag.eval import floats
+from dag.eval.state import branch_if, store, store_masked
 from dag.node import UNDEF, ZERO, Node, Op, Picks
-from dag.state import branch_if, store, store_masked
 from dag.types import ones, signed
 
 
@@ -94,7 +96,7 @@ def _all_lanes_and_index(node: Node, lane: int) -> list[tuple[int, int]]:
 
 
 def _resized(node: Node, a: Known) -> Known:
-    return known.resize(a, node.type.bits)
+    return known_bits.resize(a, node.type.bits)
 
 
 def _copy(name: str, reads: Callable[[Node, int], list[tuple[int, int]]] | None = None) -> Op:
@@ -146,28 +148,28 @@ def _divides(node: Node, a: Known, b: Known) -> bool:
     return b.one != 0
 
 
-ADD = _wrapping("add", operator.add, known.add, 0)
-SUB = _wrapping("sub", operator.sub, known.sub, 0)
-MUL = _wrapping("mul", operator.mul, known.mul, 1)
-AND = _bitwise("and", operator.and_, known.and_, -1)
-OR = _bitwise("or", operator.or_, known.or_, 0)
-XOR = _bitwise("xor", operator.xor, known.xor, 0)
-MULHU = Op("mulhu", lambda n, a, b: a * b >> n.type.bits, plain(known.mulhu), commutes=True)
+ADD = _wrapping("add", operator.add, known_bits.add, 0)
+SUB = _wrapping("sub", operator.sub, known_bits.sub, 0)
+MUL = _wrapping("mul", operator.mul, known_bits.mul, 1)
+AND = _bitwise("and", operator.and_, known_bits.and_, -1)
+OR = _bitwise("or", operator.or_, known_bits.or_, 0)
+XOR = _bitwise("xor", operator.xor, known_bits.xor, 0)
+MULHU = Op("mulhu", lambda n, a, b: a * b >> n.type.bits, plain(known_bits.mulhu), commutes=True)
 MULHS = Op(
     "mulhs",
     lambda n, a, b: signed(a, n.type.bits) * signed(b, n.type.bits) >> n.type.bits,
-    plain(known.mulhs),
+    plain(known_bits.mulhs),
     commutes=True,
 )
-UDIV = Op("udiv", on_unsigned(_quotient), plain(known.udiv), identity=1, is_safe=_divides)
+UDIV = Op("udiv", on_unsigned(_quotient), plain(known_bits.udiv), identity=1, is_safe=_divides)
 SDIV = Op("sdiv", on_signed(_quotient), identity=1, is_safe=_divides)
-UREM = Op("urem", on_unsigned(_remainder), plain(known.urem), is_safe=_divides)
-SREM = Op("srem", on_signed(_remainder), plain(known.srem), is_safe=_divides)
-UMIN = Op("umin", on_unsigned(min), plain(known.umin), commutes=True, identity=-1)
-UMAX = Op("umax", on_unsigned(max), plain(known.umax), commutes=True, identity=0)
-SMIN = Op("smin", on_signed(min), plain(known.smin), commutes=True)
-SMAX = Op("smax", on_signed(max), plain(known.smax), commutes=True)
-ABS = Op("abs", on_signed(abs), plain(known.abs_))
+UREM = Op("urem", on_unsigned(_remainder), plain(known_bits.urem), is_safe=_divides)
+SREM = Op("srem", on_signed(_remainder), plain(known_bits.srem), is_safe=_divides)
+UMIN = Op("umin", on_unsigned(min), plain(known_bits.umin), commutes=True, identity=-1)
+UMAX = Op("umax", on_unsigned(max), plain(known_bits.umax), commutes=True, identity=0)
+SMIN = Op("smin", on_signed(min), plain(known_bits.smin), commutes=True)
+SMAX = Op("smax", on_signed(max), plain(known_bits.smax), commutes=True)
+ABS = Op("abs", on_signed(abs), plain(known_bits.abs_))
 
 
 def _monotonic(name: str, is_signed: bool, function: Callable[[int, int], int]) -> Op:
@@ -181,7 +183,7 @@ def _monotonic(name: str, is_signed: bool, function: Callable[[int, int], int]) 
     def carry(n: Node, a: Known, b: Known) -> Known:
         xs, ys = ((k.smin, k.smax) if is_signed else (k.umin, k.umax) for k in (a, b))
         corners = [function(x, y) for x in xs for y in ys]
-        return known.clamped(a.bits, min(corners), max(corners), is_signed)
+        return known_bits.clamped(a.bits, min(corners), max(corners), is_signed)
 
     commutes, identity = function(1, 3) == function(3, 1), 0 if function(4, 0) == 4 else None
     return Op(name, lane, carry, commutes=commutes, identity=identity)
@@ -198,13 +200,13 @@ AVGCEILS = _monotonic("avgceils", True, lambda a, b: (a + b + 1) >> 1)
 ABDU = Op(
     "abdu",
     on_unsigned(lambda a, b: abs(a - b)),
-    lambda n, a, b: known.between(a.bits, 0, max(a.umax - b.umin, b.umax - a.umin)),
+    lambda n, a, b: known_bits.between(a.bits, 0, max(a.umax - b.umin, b.umax - a.umin)),
     commutes=True,
 )
 ABDS = Op(
     "abds",
     on_signed(lambda a, b: abs(a - b)),
-    lambda n, a, b: known.between(a.bits, 0, max(a.smax - b.smin, b.smax - a.smin)),
+    lambda n, a, b: known_bits.between(a.bits, 0, max(a.smax - b.smin, b.smax - a.smin)),
     commutes=True,
 )
 
@@ -246,13 +248,15 @@ def _count(name: str, count: Callable[[int, int], int]) -> Op:
     return Op(
         name,
         lambda n, a: count(a, n.type.bits),
-        lambda n, a: known.between(a.bits, *sorted((count(a.umin, a.bits), count(a.umax, a.bits)))),
+        lambda n, a: known_bits.between(
+            a.bits, *sorted((count(a.umin, a.bits), count(a.umax, a.bits)))
+        ),
     )
 
 
-SHL = _shift("shl", lambda a, amount, bits: a << amount, known.shl)
-SRL = _shift("srl", lambda a, amount, bits: a >> amount, known.srl)
-SRA = _shift("sra", lambda a, amount, bits: signed(a, bits) >> amount, known.sra)
+SHL = _shift("shl", lambda a, amount, bits: a << amount, known_bits.shl)
+SRL = _shift("srl", lambda a, amount, bits: a >> amount, known_bits.srl)
+SRA = _shift("sra", lambda a, amount, bits: signed(a, bits) >> amount, known_bits.sra)
 FSHL = Op("fshl", _funnel_left)
 FSHR = Op("fshr", _funnel_right)
 ROTL = Op("rotl", lambda n, a, amount: _funnel_left(n, a, a, amount), identity=0)
@@ -274,7 +278,7 @@ def _saturating_truncation(name: str, from_signed: bool, to_signed: bool) -> Op:
 
     def carry(n: Node, a: Known) -> Known:
         low, high = (a.smin, a.smax) if from_signed else (a.umin, a.umax)
-        return known.clamped(n.type.bits, low, high, to_signed)
+        return known_bits.clamped(n.type.bits, low, high, to_signed)
 
     return Op(name, lane, carry)
 
@@ -282,18 +286,18 @@ def _saturating_truncation(name: str, from_signed: bool, to_signed: bool) -> Op:
 TRUNCATE = _copy("truncate")
 ZERO_EXTEND = _copy("zero_extend")
 ANY_EXTEND = Op(
-    "any_extend", lambda n, a: a, lambda n, a: known.any_extend(a, n.type.bits), same_bits
+    "any_extend", lambda n, a: a, lambda n, a: known_bits.any_extend(a, n.type.bits), same_bits
 )
 SIGN_EXTEND = Op(
     "sign_extend",
     on_signed(lambda a: a),
-    lambda n, a: known.sign_extend(a, n.type.bits),
+    lambda n, a: known_bits.sign_extend(a, n.type.bits),
     lambda n, index, demanded: _low_bits_and_sign(source_bits(n), demanded),
 )
 SIGN_EXTEND_INREG = Op(
     "sign_extend_inreg",
     lambda n, a: signed(a & ones(n.attr), n.attr),
-    lambda n, a: known.sign_extend(known.truncate(a, n.attr), a.bits),
+    lambda n, a: known_bits.sign_extend(known_bits.truncate(a, n.attr), a.bits),
     lambda n, index, demanded: _low_bits_and_sign(n.attr, demanded),
 )
 TRUNCATE_SSAT_S = _saturating_truncation("truncate_ssat_s", True, True)
@@ -302,7 +306,7 @@ TRUNCATE_USAT_U = _saturating_truncation("truncate_usat_u", False, False)
 ASSERT_ZEXT = Op(
     "AssertZext",
     lambda n, a: None if a >> n.attr else a,
-    lambda n, a: known.zero_extend(known.truncate(a, n.attr), a.bits),
+    lambda n, a: known_bits.zero_extend(known_bits.truncate(a, n.attr), a.bits),
     is_safe=lambda n, a: a.fits_unsigned(n.attr),
 )
 ASSERT_SEXT = Op(
@@ -325,14 +329,14 @@ def _compare(n: Node, a: int, b: int) -> int:
 
 def _known_compare(n: Node, a: Known, b: Known) -> Known:
     true = -1 if n.type.is_vector else 1
-    outcome = None if n.operands[0].type.is_float else known.decide(n.attr, a, b)
+    outcome = None if n.operands[0].type.is_float else known_bits.decide(n.attr, a, b)
     if outcome is None:
-        return known.between(n.type.bits, min(0, true), max(0, true))
-    return known.constant(n.type.bits, true * outcome)
+        return known_bits.between(n.type.bits, min(0, true), max(0, true))
+    return known_bits.constant(n.type.bits, true * outcome)
 
 
 def _known_choice(n: Node, condition: Known, a: Known, b: Known) -> Known:
-    return a if condition.one else known.either(a, b) if condition.umax else b
+    return a if condition.one else known_bits.either(a, b) if condition.umax else b
 
 
 def _chosen_bits(node: Node, index: int, demanded: int) -> int:
@@ -357,7 +361,7 @@ VSELECT = Op("vselect", SELECT.lane, _known_choice, _chosen_bits, selects=True)
 SIGN_MASK = Op(
     "sign_mask",
     lambda n, *lanes: sum(lane >> (source_bits(n) - 1) << i for i, lane in enumerate(lanes)),
-    lambda n, *lanes: known.between(n.type.bits, 0, ones(len(lanes))),
+    lambda n, *lanes: known_bits.between(n.type.bits, 0, ones(len(lanes))),
     lambda n, index, demanded: n.operands[0].type.sign_bit,
     every_lane,
 )

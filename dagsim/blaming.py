@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from dag.lone_instruction import Probe
 from dag.node import Node
-from dag.probe import Probe
 from dagsim.compiling import Compiler, InternalError
 from dagsim.optimizing import blame_passes
 from dagsim.sources import OwnSource, Source
@@ -14,11 +14,11 @@ from difftest.blame import Inquiry, Recorded, Run, TooLong, Variant
 from difftest.findings import Blame, RunResult, Verdict
 from difftest.program import Program
 from ir.values import Function
-from isel import machine
+from isel.mir import machine
 from isel.pipeline import AFTER_ALLOCATION, BEFORE_ALLOCATION, EMITTED, Compiled
-from isel.plain import allocate_plainly
-from isel.probes import probes
 from isel.recording import Recording
+from isel.regalloc.spill_all import allocate_plainly
+from isel.select.lone_instructions import probes
 from isel.target import Target
 
 _VARIANTS = {

@@ -15,8 +15,8 @@ from dagsim.commands import require_contents
 from dagsim.files import read_module, write_output
 from dagsim.messages import BAD_INPUT, FAULT, MISMATCH, SUCCESS, Reporter, printable
 from dagsim.options import Options, TargetFlags
+from difftest.check.report import format_verdict
 from difftest.findings import Verdict
-from difftest.report import format_verdict
 from ir.errors import InputError
 
 _STATUSES = {

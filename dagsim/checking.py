@@ -64,7 +64,7 @@ def run_function(
     typed constant, such as `<2 x i32> <i32 1, i32 -7>` or `ptr @NAME`. Buffers are bytes or arrays.
     """
     from dagsim.values import spell
-    from difftest import run
+    from difftest.check import one_input
     from difftest.emulator import EmulatorError
     from difftest.emulator.encoders import encoder
 
@@ -79,7 +79,7 @@ def run_function(
     program, engine = source.program(functions[0]), source.options.engine
     texts, memory = spell(functions[0], args, buffers or {})
     try:
-        return run.run_function(module, functions[0], program, texts, memory, seed, engine)
+        return one_input.run_function(module, functions[0], program, texts, memory, seed, engine)
     except EmulatorError as error:
         raise InternalError.of(error) from error
 
@@ -116,7 +116,7 @@ class Checks:
         return Checked(replace(verdict, source=source.name), options, error, source.warnings())
 
     def _verdict(self, source: Source, function: Function) -> tuple[Verdict, Exception | None]:
-        from difftest.check import check_function
+        from difftest.check.function import check_function
         from difftest.findings import CompilerCrash, Verdict
 
         name, target = function.name, source.label(function)

@@ -84,7 +84,7 @@ def _rules(flags: Namespace, reporter: Reporter) -> None:
 
 
 def _run(flags: Namespace, reporter: Reporter) -> None:
-    from difftest.report import format_run
+    from difftest.check.report import format_run
 
     module, options = only_module(flags), _options(flags)
     reporter.warn(only_source(module, options, flags.command).compiler.warnings())

@@ -14,7 +14,7 @@ from dagsim.comparing import Comparison, compare_module, llc_source, ratios
 from dagsim.files import write_output
 from dagsim.messages import Reporter, printable
 from dagsim.options import Options
-from difftest.llc.listings import Listing
+from difftest.llvm.listings import Listing
 from ir.errors import InputError
 from ir.printer import quote_name
 

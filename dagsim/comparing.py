@@ -18,12 +18,12 @@ from dagsim.options import Options
 from dagsim.targets import Choice
 from ir.errors import InputError
 from ir.values import Function, Module
-from isel import assembly
+from isel.asm import assembly
 
 if TYPE_CHECKING:
     from dagsim.sources.llc import LlcSource
     from difftest.findings import Verdict
-    from difftest.llc.listings import Listing
+    from difftest.llvm.listings import Listing
 
 _Item = TypeVar("_Item")
 _BATCH = 200
@@ -83,7 +83,7 @@ def ratios(found: Sequence[Comparison]) -> tuple[float | None, float | None]:
 
 def default_llc() -> str:
     """The newest of `llc` and the `llc-N` on PATH."""
-    from difftest.llc import find_llc
+    from difftest.llvm.llc import find_llc
 
     paths = (path for folder in os.get_exec_path() for path in Path(folder).glob("llc*"))
     names = sorted({path.name for path in paths if re.fullmatch(r"llc(-\d+)?", path.name)})
@@ -134,7 +134,7 @@ def _choice(compiler: Compiler, function: Function) -> Choice | InputError:
 def _compare(
     compiler: Compiler, functions: list[Function], choice: Choice | InputError, source: LlcSource
 ) -> Iterator[Comparison]:
-    from difftest.llc.listings import Listing, find_mca, with_cycles
+    from difftest.llvm.listings import Listing, find_mca, with_cycles
 
     llc = source.llc
     if isinstance(choice, InputError):

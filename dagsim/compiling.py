@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
-from dag.places import Places
+from dag.abi import Places
 from dag.rules import Rewrite, Rewriter, Rule
 from dagsim.options import Options, TargetFlags
 from dagsim.targets import ALL_TARGETS, Choice, check_names, choose
@@ -16,10 +16,11 @@ from ir.errors import InputError, UnsupportedError
 from ir.layout import require_layout
 from ir.suggestions import nearest
 from ir.values import Function, Module
-from isel import assembly, machine
-from isel.linking import Unit
+from isel.asm import assembly
+from isel.asm.linking import Unit
+from isel.mir import machine
+from isel.mir.frame_policy import policy_of
 from isel.pipeline import Compiled, compile_function, rules_for
-from isel.policy import policy_of
 from isel.translate import CodegenError
 from isel.vetting import vet_function
 

@@ -36,7 +36,7 @@ def is_flag(word: str) -> bool:
 
 def forward(words: Sequence[str], llcs: Sequence[str]) -> tuple[list[str], list[str]]:
     """The files among the words, and each llc command with the rest added to it."""
-    from difftest.llc import find_llc
+    from difftest.llvm.llc import find_llc
 
     files, flags = list[str](), list[str]()
     for before, word in zip(["", *words], words):

@@ -53,7 +53,7 @@ def _detected() -> tuple[str, TargetFlags]:
 
 @cache
 def _seen_by(command: str) -> tuple[str, TargetFlags]:
-    from difftest.llc import find_llc
+    from difftest.llvm.llc import find_llc
 
     llc = find_llc(command)
     cpu, changes = llc.host()

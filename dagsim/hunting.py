@@ -53,7 +53,7 @@ class _Checker:
     def report(self, reduced: Reduced, file: str, origin: str) -> str:
         """IR, with all else that a bug report needs in comments."""
         from dagsim.blaming import with_blame
-        from difftest.report import blame_lines, confirmation, format_run
+        from difftest.check.report import blame_lines, confirmation, format_run
 
         verdict, example = reduced.verdict, reduced.verdict.counterexample
         options = replace(self.options, functions=(verdict.function,))

@@ -155,7 +155,7 @@ class Verifier:
         return Verified(min(verdicts, key=lambda each: (each.compared, each.allows_anything)))
 
     def _compare(self, before: Function, after: Function) -> Verdict:
-        from difftest.refinement import check_refinement
+        from difftest.check.refinement import check_refinement
 
         module, inputs = self.pipeline.module, self.inputs
         return check_refinement(

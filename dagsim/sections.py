@@ -12,11 +12,11 @@ from dag.node import Node, postorder
 from dag.rules import Rule
 from dagsim.messages import printable
 from ir.values import Instruction
-from isel import machine
-from isel.listing import Line, listing
+from isel.mir import machine
+from isel.mir.listing import Line, listing
 from isel.pipeline import MACHINE_PHASES, PHASES
 from isel.recording import Recording
-from isel.selected import MEMORY
+from isel.select.nodes import MEMORY
 
 
 def one_line(text: str) -> str:

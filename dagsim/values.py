@@ -8,7 +8,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from difftest.notation import spelled_out
+from difftest.inputs.notation import spelled_out
 from ir.errors import InputError
 from ir.parser import parse_constant
 from ir.printer import format_constant

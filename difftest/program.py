@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from dag.places import Places
+from dag.abi import Places
+from difftest.architecture import Architecture
 from ir.semantics import REFERENCE, Semantics
 from ir.types import DOUBLE, FLOAT, PTR, VOID, FunctionType, IntType, Type, VectorType
 from ir.values import Attributes, Function, Module
@@ -21,7 +22,7 @@ Convention = Callable[[FunctionType, Sequence[Attributes], Attributes], Places]
 
 @dataclass(frozen=True)
 class Program:
-    architecture: Literal["x86-64", "aarch64"]
+    architecture: Architecture
     text: str
     """Source for Keystone: code, labels and constant data."""
     entry: str

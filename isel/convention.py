@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal
 
-from dag.places import Piece
+from dag.abi import Piece
 from ir import types
 from ir.errors import UnsupportedError
 from ir.values import Attributes

@@ -13,7 +13,7 @@ from dag.rules import Rewriter
 from ir.printer import print_function
 from ir.types import VectorType
 from ir.values import Function
-from isel import machine
+from isel.mir import machine
 from isel.pipeline import compile_function, rules_for
 from isel.target import Target
 

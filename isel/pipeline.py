@@ -6,29 +6,29 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from dag import ops
+from dag.abi import Places
+from dag.analysis.value_tracking import known_bits
 from dag.attributes import LiveBits
 from dag.builder import FunctionBuilder
 from dag.combiner import combine
 from dag.combines import COMBINES
-from dag.facts import known_bits
 from dag.graph import Dag
 from dag.node import Node
-from dag.places import Places
 from dag.rules import SELECTED, Rewriter, Rule, Stage
 from ir import values as ir
-from isel import machine
-from isel.allocate import allocate
-from isel.cleanup import clean_up
-from isel.emit import Emitter
-from isel.layout import drop_needless_jumps
 from isel.legalize import LOWERINGS
 from isel.legalize.halve import halve_wide_lanes
 from isel.legalize.operations import lower_operations
 from isel.legalize.promote import promote, promoted
 from isel.legalize.split import becomes_shuffle, split
-from isel.policy import Policy
-from isel.schedule import schedule, side_effects
-from isel.select import select
+from isel.mir import machine
+from isel.mir.cleanup import clean_up
+from isel.mir.frame_policy import Policy
+from isel.mir.layout import drop_needless_jumps
+from isel.regalloc import allocate
+from isel.select.emit import Emitter
+from isel.select.matcher import select
+from isel.select.schedule import schedule, side_effects
 from isel.shuffles import lowering
 from isel.target import Target
 

@@ -10,7 +10,7 @@ from dag.history import PARTS, History, in_parts
 from dag.node import Node
 from dag.rules import Rule
 from ir import values as ir
-from isel import machine
+from isel.mir import machine
 from isel.translate import CodegenError, LoweringLoop, Plan, Work, only
 
 

@@ -8,16 +8,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from dag import ops
+from dag.abi import Places
 from dag.machine import Improvement, Intrinsic
 from dag.node import Node, Op
-from dag.places import Places
 from dag.rules import Rule
 from dag.types import CHAIN, FLAGS, ValueType
 from ir.types import FunctionType
 from ir.values import Attributes
-from isel import machine
-from isel.assembly import Printer
-from isel.rows import Match, Row, specificity
+from isel.asm.assembly import Printer
+from isel.mir import machine
+from isel.select.patterns import Match, Row, specificity
 from isel.shuffles.search import ShuffleSearch
 
 _STRUCTURAL = {

@@ -124,7 +124,7 @@ def _computed(instruction: Instruction, rows: list[list[Constant]]) -> Constant 
     parts = []
     for (_, type_), leaf in zip(leaves(instruction.type), result):
         element = element_of(type_)
-        columns = zip(leaf.bits[0].tolist(), leaf.doubtful[0].tolist(), leaf.poison[0].tolist())
+        columns = zip(leaf.bits[0].tolist(), leaf.has_unknown[0].tolist(), leaf.poison[0].tolist())
         lanes: list[Constant] = []
         for number, (bits, is_open, is_poison) in enumerate(columns):
             if is_poison:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from dag import ops
+from dag.analysis.pattern_match import base_and_offset, signed_splat, splat_value
 from dag.node import Node
-from dag.patterns import base_and_offset, signed_splat, splat_value
 from isel.target import Address
 
 _MAX_OFFSET = 1 << 30

@@ -7,13 +7,13 @@ from itertools import product
 
 from dag import ops
 from dag.attributes import Access, Slot
+from dag.eval.state import State, store
 from dag.graph import Dag
 from dag.node import Bits, Node, Op
 from dag.rules import Rules, Stage
-from dag.state import State, store
 from dag.types import CHAIN
-from isel.frames import direct_callee
-from isel.rows import ADDRESS, ANY, accesses
+from isel.mir.frames import direct_callee
+from isel.select.patterns import ADDRESS, ANY, accesses
 from x86.frame import CALLER_SAVED
 from x86.table import Table
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dag.places import Copy, Piece, Place, Places
+from dag.abi import Copy, Piece, Place, Places
 from dag.types import is_power_of_two, next_power_of_two
 from ir import types
 from ir.values import Attributes

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import cache
 
 from dag.types import CHAIN
-from isel.machine import Function, Instruction, Memory, Operand, RegisterFile, Virtual
-from isel.rows import Row
+from isel.mir.machine import Function, Instruction, Memory, Operand, RegisterFile, Virtual
+from isel.select.patterns import Row
 
 SAVED = ("rbx", "r14", "r15", "r12", "r13", "rbp")
 GENERAL = RegisterFile(

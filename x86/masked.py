@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dag import ops
+from dag.analysis.pattern_match import splat_value
 from dag.attributes import Access
 from dag.machine import Intrinsic, MissingFeature
 from dag.node import Node
-from dag.patterns import splat_value
 from dag.types import CHAIN, ValueType, f32, f64, i32, i64
 from ir.errors import UnsupportedError
-from isel.rows import ADDRESS, ANY
+from isel.select.patterns import ADDRESS, ANY
 from x86.table import Table, suffix
 
 _GATHER_MASK = "xmm15"

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dag import ops
+from dag.analysis.pattern_match import is_all_ones, is_zero
 from dag.node import Node
-from dag.patterns import is_all_ones, is_zero
 from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64
-from isel.rows import ADDRESS, ANY, accesses, lane_of
+from isel.select.patterns import ADDRESS, ANY, accesses, lane_of
 from x86 import nodes
 from x86.instructions import FLOATS, INTEGERS
 from x86.table import Table, suffix

@@ -6,13 +6,15 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 
-from dag import floats, known, ops
-from dag.facts import known_lanes
-from dag.known import Known
+from dag import ops
+from dag.analysis import known_bits
+from dag.analysis.known_bits import Known
+from dag.analysis.pattern_match import constant_lanes
+from dag.analysis.value_tracking import known_lanes
+from dag.eval import floats
+from dag.eval.state import State, branch_if
 from dag.node import COMPUTED, UNDEF, ZERO, Bits, Node, Op
 from dag.ops import on_signed, saturate, source_bits
-from dag.patterns import constant_lanes
-from dag.state import State, branch_if
 from dag.types import ones, signed
 
 Reads = list[tuple[int, int]]
@@ -51,25 +53,27 @@ def _low_half(node: Node, index: int, demanded: int) -> int:
 
 
 def _known_product(extend: Callable[[Known, int], Known]) -> Callable[..., Known]:
-    return lambda n, *lanes: known.mul(*(extend(known.truncate(k, 32), 64) for k in lanes))
+    return lambda n, *lanes: known_bits.mul(
+        *(extend(known_bits.truncate(k, 32), 64) for k in lanes)
+    )
 
 
 def _known_dot(n: Node, *lanes: Known) -> Known:
-    a0, a1, b0, b1 = (known.sign_extend(lane, 32) for lane in lanes)
-    return known.add(known.mul(a0, b0), known.mul(a1, b1))
+    a0, a1, b0, b1 = (known_bits.sign_extend(lane, 32) for lane in lanes)
+    return known_bits.add(known_bits.mul(a0, b0), known_bits.mul(a1, b1))
 
 
 PMULUDQ = declare(
     "PMULUDQ",
     lambda n, a, b: (a & ones(32)) * (b & ones(32)),
-    _known_product(known.zero_extend),
+    _known_product(known_bits.zero_extend),
     _low_half,
     commutes=True,
 )
 PMULDQ = declare(
     "PMULDQ",
     lambda n, a, b: signed(a & ones(32), 32) * signed(b & ones(32), 32),
-    _known_product(known.sign_extend),
+    _known_product(known_bits.sign_extend),
     _low_half,
     commutes=True,
 )
@@ -89,7 +93,7 @@ MULHRS = declare("MULHRS", on_signed(lambda a, b: a * b + 0x4000 >> 15), commute
 PSADBW = declare(
     "PSADBW",
     lambda n, *lanes: sum(abs(a - b) for a, b in zip(lanes[:8], lanes[8:])),
-    lambda n, *lanes: known.between(
+    lambda n, *lanes: known_bits.between(
         64, 0, sum(max(a.umax, b.umax) for a, b in zip(lanes[:8], lanes[8:]))
     ),
     reads=_groups,
@@ -127,7 +131,7 @@ VPHADD = declare("VPHADD", on_signed(lambda *lanes: sum(lanes)), reads=_groups)
 VPHADDU = declare(
     "VPHADDU",
     lambda n, *lanes: sum(lanes),
-    lambda n, *lanes: known.between(n.type.bits, 0, sum(lane.umax for lane in lanes)),
+    lambda n, *lanes: known_bits.between(n.type.bits, 0, sum(lane.umax for lane in lanes)),
     reads=_groups,
 )
 VPHSUB = declare("VPHSUB", on_signed(operator.sub), reads=_groups)
@@ -149,7 +153,11 @@ def _shifts(like: Op) -> tuple[Op, Op]:
     def carry(n: Node, a: Known, count: Known) -> Known:
         assert like.known is not None
         any_count = like.known(n, a, Known(a.bits))
-        return any_count if like is ops.SRA else known.either(any_count, known.constant(a.bits, 0))
+        return (
+            any_count
+            if like is ops.SRA
+            else known_bits.either(any_count, known_bits.constant(a.bits, 0))
+        )
 
     name = f"V{like.name.upper()}"
     return declare(name, lane, carry, reads=lambda n, i: [(0, i), (1, 0)]), declare(
@@ -239,14 +247,14 @@ STEERED = (PSHUFB, VPERMILPV, VPERMV, VPERMIL2, VPPERM)
 VPCMOV = declare(
     "VPCMOV",
     lambda n, mask, a, b: a & mask | b & ~mask,
-    lambda n, mask, a, b: known.either(a, b),
+    lambda n, mask, a, b: known_bits.either(a, b),
     ops.same_bits,
     bitwise=True,
 )
 BLENDV = declare(
     "BLENDV",
     lambda n, mask, a, b: a if mask & n.type.sign_bit else b,
-    lambda n, mask, a, b: known.either(a, b),
+    lambda n, mask, a, b: known_bits.either(a, b),
     lambda n, index, demanded: demanded if index else n.type.sign_bit,
     selects=True,
 )
@@ -360,7 +368,9 @@ def _test(name: str, bits_of: Callable[[Node], int]) -> Op:
 CMP = declare("CMP", _compare)
 PTEST, TESTP = _test("PTEST", lambda n: -1), _test("TESTP", lambda n: n.operands[0].type.sign_bit)
 SETCC = declare(
-    "SETCC", lambda n, flags: holds(n.attr, flags), lambda n, _: known.between(n.type.bits, 0, 1)
+    "SETCC",
+    lambda n, flags: holds(n.attr, flags),
+    lambda n, _: known_bits.between(n.type.bits, 0, 1),
 )
 SETCC_BYTE = declare("SETCC_BYTE", SETCC.lane, lambda n, _: Known(n.type.bits, 0xFE), garbage=~255)
 """Leaves garbage above the low byte."""
@@ -369,7 +379,7 @@ PARITY_OF = declare("PARITY", lambda n, a: PARITY * ((a & ones(n.attr)).bit_coun
 CMOV = declare(
     "CMOV",
     lambda n, flags, a, b: a if holds(n.attr, flags) else b,
-    lambda n, flags, a, b: known.either(a, b),
+    lambda n, flags, a, b: known_bits.either(a, b),
     lambda n, index, demanded: demanded if index else -1,
     selects=True,
 )

@@ -8,12 +8,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from dag import ops
+from dag.abi import Places
 from dag.attributes import Slot
-from dag.places import Places
 from ir.types import align_up
-from isel import frames, layout
-from isel.frames import CANARY_SLOT, unwinding
-from isel.machine import Block, Function, Instruction, Memory
+from isel.mir import frames, layout
+from isel.mir.frames import CANARY_SLOT, unwinding
+from isel.mir.machine import Block, Function, Instruction, Memory
 from x86.frame import SAVED, instruction
 
 _RED_ZONE = 128

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dag import ops
+from dag.analysis.pattern_match import is_zero, signed_splat, splat_value
 from dag.node import Node
-from dag.patterns import is_zero, signed_splat, splat_value
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64
-from isel.rows import ADDRESS, ANY, ITSELF, RESULT, Immediate, Row, accesses, symbol
+from isel.select.patterns import ADDRESS, ANY, ITSELF, RESULT, Immediate, Row, accesses, symbol
 from x86 import nodes
 from x86.addresses import is_far_symbol, is_worth_lea
 from x86.instructions import all_ones, wrapped_count

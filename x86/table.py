@@ -9,7 +9,7 @@ from typing import Any
 
 from dag.node import Op
 from dag.types import ValueType
-from isel.rows import ANY, Pattern, Row
+from isel.select.patterns import ANY, Pattern, Row
 
 BINARY = "{d:v}, {0:v!}, {1:v/v}"
 UNARY = "{d:v}, {0:v/v}"

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from dag import ops
+from dag.abi import Places
 from dag.machine import Intrinsic
 from dag.node import Node, Op
-from dag.places import Places
 from dag.types import ValueType
 from ir.types import FunctionType
 from ir.values import Attributes
-from isel import layout, machine
-from isel.rows import Row
+from isel.mir import layout, machine
+from isel.select.patterns import Row
 from isel.shuffles.search import ShuffleSearch
 from isel.target import Address, Target
 from x86 import calls, convention, frame, instructions, masked, moves, nodes, scalars, shuffles

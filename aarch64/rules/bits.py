@@ -5,10 +5,10 @@ from __future__ import annotations
 from aarch64 import nodes
 from aarch64.rules.reductions import across, add_pairs
 from dag import ops
+from dag.analysis.pattern_match import both_ways, inverted, is_zero, splat_value
 from dag.byte_shuffles import byte_picks
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import both_ways, inverted, is_zero, splat_value
 from dag.rules import Rules, Stage
 from dag.types import i8, i32
 from isel.legalize.unroll import to_vector

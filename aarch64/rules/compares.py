@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from aarch64 import nodes
 from dag import conditions, ops
-from dag.evaluate import evaluate
+from dag.analysis.pattern_match import is_zero
+from dag.eval.evaluate import evaluate
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import is_zero
 from dag.rules import Rules, Stage
 from dag.types import CHAIN, FLAGS
 

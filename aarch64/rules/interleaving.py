@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from aarch64 import nodes
 from dag import ops
+from dag.analysis.pattern_match import is_plain_load
 from dag.graph import Dag
 from dag.node import ZERO, Node
-from dag.patterns import is_plain_load
 from dag.rules import Rules, Stage
 from dag.types import CHAIN, ValueType
 

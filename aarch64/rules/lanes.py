@@ -6,11 +6,11 @@ from collections import Counter
 
 from aarch64 import nodes
 from dag import ops
+from dag.analysis.pattern_match import is_undefined
 from dag.combines.elements import build_vector_of_extracts
 from dag.combines.shuffles import steered_by_constant
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import is_undefined
 from dag.rules import Rules, Stage
 from isel.legalize.unroll import lane_by_lane
 from isel.shuffles.variable import selectors, table_and_indices

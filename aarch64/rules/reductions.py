@@ -5,12 +5,12 @@ from __future__ import annotations
 from aarch64 import nodes
 from aarch64.rules.widening import EXTENSIONS, extend_after_arithmetic
 from dag import ops
+from dag.analysis.pattern_match import is_sole_use, splat_value
+from dag.analysis.value_tracking import is_mask
 from dag.combines.across_lanes import mask_of_parity, mask_size
 from dag.combines.shuffles import lanes_of
-from dag.facts import is_mask
 from dag.graph import Dag
 from dag.node import POISON, UNDEF, Node, Op
-from dag.patterns import is_sole_use, splat_value
 from dag.reductions import fold_halves
 from dag.rules import Rules, Stage
 from dag.types import i32, is_power_of_two, next_power_of_two, ones

@@ -5,14 +5,14 @@ from __future__ import annotations
 from aarch64 import nodes
 from aarch64.table import HIGH, upper_half
 from dag import ops
+from dag.analysis.pattern_match import splat_value
+from dag.analysis.value_tracking import known_bits
 from dag.combines.idioms import narrowed
-from dag.facts import known_bits
 from dag.graph import Dag
 from dag.node import Node, Op
-from dag.patterns import splat_value
 from dag.rules import Rules, Stage
 from dag.types import i32
-from isel.rows import is_same_register
+from isel.select.patterns import is_same_register
 
 rules = Rules()
 EXTENSIONS = (ops.ZERO_EXTEND, ops.SIGN_EXTEND)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dag import ops
+from dag.abi import Piece, Places
 from dag.attributes import BREAKPOINT, Access, Call, Register, Slot
 from dag.builder import intrinsics, masked, transfers, values
 from dag.builder.passing import assemble, take_apart
 from dag.node import Node
-from dag.places import Piece, Places
 from dag.types import CHAIN, ValueType, i32
 from ir import types as ir_types
 from ir import values as ir

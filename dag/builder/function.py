@@ -7,7 +7,9 @@ from functools import reduce
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from dag import known, ops
+from dag import ops
+from dag.abi import Piece
+from dag.analysis import known_bits
 from dag.attributes import Access, Branch, LiveBits, Register, Slot
 from dag.builder import calls, values
 from dag.builder.instructions import BlockBuilder
@@ -17,7 +19,6 @@ from dag.builder.prepare import prepare
 from dag.graph import Dag
 from dag.machine import Machine
 from dag.node import Node
-from dag.places import Piece
 from dag.types import CHAIN, ValueType, i64
 from ir import cfg
 from ir import types as ir_types
@@ -141,7 +142,7 @@ class FunctionBuilder:
                 sources = [live.get(each, {}) for each in self._incoming.get(register, ())]
                 if len(sources) == len(phi.blocks) and all(sources):
                     live[register] = {
-                        part: reduce(known.either, (source[part] for source in sources))
+                        part: reduce(known_bits.either, (source[part] for source in sources))
                         for part in sources[0]
                     }
 

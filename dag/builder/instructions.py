@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dag import ops
+from dag.analysis.pattern_match import is_undefined, splat_value
 from dag.attributes import Access, Register
 from dag.builder import calls, values
 from dag.builder.values import lane_type, to_format, to_real
 from dag.graph import Dag
 from dag.node import POISON, Bits, Node
-from dag.patterns import is_undefined, splat_value
 from dag.types import CHAIN, i64, integer, next_power_of_two
 from ir import types as ir_types
 from ir import values as ir

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
-from dag import carryless, exponents, floats, ops
+from dag import carryless, exponents, ops
+from dag.analysis.pattern_match import signed_splat, splat_value
 from dag.builder import lane_moves
 from dag.builder.values import leaf_types, to_format, to_real
+from dag.eval import floats
 from dag.graph import Dag
 from dag.machine import MissingFeature
 from dag.node import Node, Op
-from dag.patterns import signed_splat, splat_value
 from dag.reductions import partial_sum, reduce_booleans, reduce_by_halves
 from dag.types import CHAIN, ValueType, integer, ones
 from ir import values as ir

@@ -6,9 +6,9 @@ They are shuffles if the amounts are constants, and go through a stack slot if n
 from __future__ import annotations
 
 from dag import ops
+from dag.analysis.pattern_match import constant_lanes, splat_value
 from dag.attributes import Access
 from dag.node import Node
-from dag.patterns import constant_lanes, splat_value
 from dag.types import i32, next_power_of_two
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from dag import ops
+from dag.abi import Piece, Place
 from dag.graph import Dag
 from dag.node import Node
-from dag.places import Piece, Place
 from dag.types import ValueType, integer, ones, value_type
 
 _EXTENSIONS = {"zero": ops.ZERO_EXTEND, "sign": ops.SIGN_EXTEND, None: ops.ANY_EXTEND}

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dag import ops
+from dag.analysis.pattern_match import is_all_ones, is_undefined, is_zero
 from dag.combines.shuffles import lanes_of
 from dag.graph import Dag
 from dag.node import Node, Op
-from dag.patterns import is_all_ones, is_undefined, is_zero
 from dag.reductions import fold_halves, reduce_booleans
 from dag.rules import Rules, Stage
 from dag.types import i8, integer

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from dag import floats, ops
-from dag.facts import is_mask, known_bits
+from dag import ops
+from dag.analysis.pattern_match import (
+    both_ways,
+    constant_lanes,
+    is_all_ones,
+    is_undefined,
+    is_zero,
+    splat_value,
+)
+from dag.analysis.value_tracking import is_mask, known_bits
+from dag.eval import floats
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import both_ways, constant_lanes, is_all_ones, is_undefined, is_zero, splat_value
 from dag.rules import Rules, Stage
 from dag.types import is_power_of_two
 

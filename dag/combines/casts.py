@@ -7,10 +7,10 @@ the operand is poison, and known bits can no longer stand in for them.
 from __future__ import annotations
 
 from dag import ops
-from dag.facts import known_bits
+from dag.analysis.pattern_match import splat_value
+from dag.analysis.value_tracking import known_bits
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import splat_value
 from dag.rules import Rules, Stage
 from dag.types import ones
 

@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 from dag import conditions, ops
-from dag.attributes import Branch
-from dag.facts import is_mask, known_bits
-from dag.graph import Dag
-from dag.node import Node
-from dag.patterns import (
+from dag.analysis.pattern_match import (
     constant_lanes,
     inverted,
     is_all_ones,
@@ -16,6 +12,10 @@ from dag.patterns import (
     signed_splat,
     splat_value,
 )
+from dag.analysis.value_tracking import is_mask, known_bits
+from dag.attributes import Branch
+from dag.graph import Dag
+from dag.node import Node
 from dag.rules import Rules, Stage
 
 rules = Rules()

@@ -6,11 +6,11 @@ Lanes that are dropped become undef and not poison, since a user with wider lane
 from __future__ import annotations
 
 from dag import ops
+from dag.analysis.pattern_match import constant_lanes, is_plain_load, splat_value
+from dag.analysis.value_tracking import facts, known_lanes
 from dag.combines.logic import bypass_logic
-from dag.facts import facts, known_lanes
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Bits, Node
-from dag.patterns import constant_lanes, is_plain_load, splat_value
 from dag.rules import Rules, Stage
 from dag.types import ones
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from dag import ops
-from dag.facts import known_bits
+from dag.analysis.pattern_match import constant_lanes, is_zero
+from dag.analysis.value_tracking import known_bits
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import constant_lanes, is_zero
 from dag.rules import Rules, Stage
 from dag.types import is_power_of_two, signed
 

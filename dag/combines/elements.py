@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 from dag import ops
+from dag.analysis.pattern_match import (
+    is_sole_use,
+    is_undefined,
+    is_zero,
+    splat_value,
+    without_bitcast,
+)
 from dag.byte_shuffles import byte_picks, picks_cost, shuffle_bytes
 from dag.graph import Dag, Lane
 from dag.node import POISON, UNDEF, ZERO, Node
-from dag.patterns import is_sole_use, is_undefined, is_zero, splat_value, without_bitcast
 from dag.rules import Rules, Stage
 from dag.types import ValueType
 

@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 from dag import conditions, ops
-from dag.facts import known_bits
+from dag.analysis.pattern_match import (
+    both_ways,
+    inverted,
+    is_all_ones,
+    is_zero,
+    signed_splat,
+    splat_value,
+)
+from dag.analysis.value_tracking import known_bits
 from dag.graph import Dag
 from dag.node import Node, Op
-from dag.patterns import both_ways, inverted, is_all_ones, is_zero, signed_splat, splat_value
 from dag.rules import Rules, Stage
 from dag.types import ones
 

@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 from dag import conditions, ops
-from dag.facts import facts, is_mask, known_bits, sign_bits
+from dag.analysis.pattern_match import (
+    both_ways,
+    constant_lanes,
+    inverted,
+    is_undefined,
+    splat_value,
+)
+from dag.analysis.value_tracking import facts, is_mask, known_bits, sign_bits
 from dag.graph import Dag
 from dag.node import Bits, Node
-from dag.patterns import both_ways, constant_lanes, inverted, is_undefined, splat_value
 from dag.rules import Rules, Stage
 
 rules = Rules()

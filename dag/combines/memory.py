@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 from dag import ops
-from dag.byte_shuffles import byte_picks, is_cheaper, picks_cost, shuffle_bytes, sources_of
-from dag.graph import Dag, Lane
-from dag.machine import INSTRUCTION
-from dag.node import UNDEF, ZERO, Node
-from dag.patterns import (
+from dag.analysis.pattern_match import (
     base_and_offset,
     is_plain_load,
     is_sole_use,
@@ -15,6 +11,10 @@ from dag.patterns import (
     is_zero,
     without_bitcast,
 )
+from dag.byte_shuffles import byte_picks, is_cheaper, picks_cost, shuffle_bytes, sources_of
+from dag.graph import Dag, Lane
+from dag.machine import INSTRUCTION
+from dag.node import UNDEF, ZERO, Node
 from dag.rules import Rules, Stage
 from dag.types import is_power_of_two, next_power_of_two
 

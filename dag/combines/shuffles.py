@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dag import ops
+from dag.analysis.pattern_match import constant_lanes, is_sole_use, splat_lane, without_bitcast
+from dag.analysis.value_tracking import is_never_poison
 from dag.byte_shuffles import (
     byte_picks,
     is_cheaper,
@@ -14,10 +16,8 @@ from dag.byte_shuffles import (
     sources_of,
     zero_bytes,
 )
-from dag.facts import is_never_poison
 from dag.graph import Dag, Lane
 from dag.node import UNDEF, ZERO, Node
-from dag.patterns import constant_lanes, is_sole_use, splat_lane, without_bitcast
 from dag.rules import Rules, Stage
 
 rules = Rules()

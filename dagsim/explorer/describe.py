@@ -14,12 +14,12 @@ from dagsim.explorer.nodes import Json, Nodes
 from dagsim.explorer.study import Study
 from dagsim.messages import printable
 from difftest.blame import Values
-from difftest.report import blame_lines, blame_title, format_run
+from difftest.check.report import blame_lines, blame_title, format_run
 from ir import values as ir
 from ir.printer import format_value, print_function, quote_name
-from isel.assembly import function_text
-from isel.listing import listing
-from isel.machine import Instruction
+from isel.asm.assembly import function_text
+from isel.mir.listing import listing
+from isel.mir.machine import Instruction
 from isel.pipeline import MACHINE_PHASES, PHASES
 
 __all__ = ["Json", "describe_function"]

@@ -11,14 +11,14 @@ from dagsim.checking import check_module, run_function
 from dagsim.compiling import Compiler, InternalError
 from dagsim.optimizing import blame_passes
 from difftest.blame import Run, TooLong
-from difftest.counterexample import examples
+from difftest.check.counterexample import examples
+from difftest.check.harness import Harness
 from difftest.findings import Blame, RunResult, Verdict
-from difftest.generate import InputMaker
-from difftest.harness import Harness
+from difftest.inputs.generator import InputMaker
 from ir.errors import InputError
 from ir.values import Function
-from isel import machine
-from isel.assembly import Printer
+from isel.asm.assembly import Printer
+from isel.mir import machine
 from isel.recording import Recording
 
 

@@ -6,7 +6,7 @@ from abc import abstractmethod
 
 from dagsim.sources.base import Source
 from dagsim.targets import Choice
-from difftest.extensions import require_extensions
+from difftest.check.extensions import require_extensions
 from difftest.program import Program
 from ir.values import Function
 from ir.walk import reachable

@@ -9,8 +9,8 @@ from dagsim.host import without_native
 from dagsim.options import Options, TargetFlags
 from dagsim.sources.foreign import ForeignSource
 from dagsim.targets import Choice
-from difftest.llc import Request, find_llc
-from difftest.llc.dialect import layout_of
+from difftest.llvm.dialect import layout_of
+from difftest.llvm.llc import Request, find_llc
 from difftest.program import Program
 from ir.layout import require_layout
 from ir.values import Function, Module

@@ -9,8 +9,8 @@ from dagsim.files import read_bytes
 from dagsim.options import Options
 from dagsim.sources.foreign import ForeignSource
 from dagsim.targets import Choice
+from difftest.check.extensions import instructions_of
 from difftest.elf.reader import MAX_OBJECT_BYTES, read_object
-from difftest.extensions import instructions_of
 from difftest.program import Program, places_of
 from ir.errors import InputError, UnsupportedError
 from ir.layout import require_layout

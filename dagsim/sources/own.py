@@ -8,7 +8,7 @@ from dagsim.compiling import Compiler
 from dagsim.options import Options
 from dagsim.sources.base import Source
 from ir.values import Function, Module
-from isel import assembly
+from isel.asm import assembly
 
 if TYPE_CHECKING:
     from difftest.program import Program

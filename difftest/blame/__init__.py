@@ -10,17 +10,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
+from dag.lone_instruction import Probe
 from dag.node import Node
-from dag.probe import Probe
 from difftest.blame.instructions import Selections
 from difftest.blame.machine import GARBAGE, Recorded, TooLong
 from difftest.blame.order import blame_order
 from difftest.blame.steps import Run, Timeline
 from difftest.blame.values import Values
+from difftest.check.harness import Harness
+from difftest.check.one_input import run_in
 from difftest.findings import Blame, RunResult
-from difftest.harness import Harness
 from difftest.program import Engine, Program
-from difftest.run import run_in
 from ir.values import Module
 
 __all__ = ["Backend", "Inquiry", "Recorded", "Run", "TooLong", "Values", "Variant"]
@@ -54,9 +54,9 @@ class Inquiry:
     ) -> None:
         self._module, self._backend, self._example, self._engine = module, backend, example, engine
         harness = self._harness(backend.program)
-        trial = run_in(harness, example.args, example.buffers, example.seed)
-        self._calls_out = bool(trial.expected.calls or harness.interpreter.library_calls)
-        self._timeline = Timeline(harness, trial, backend.code)
+        judged = run_in(harness, example.args, example.buffers, example.seed)
+        self._calls_out = bool(judged.expected.calls or harness.interpreter.library_calls)
+        self._timeline = Timeline(harness, judged, backend.code)
 
     def _harness(self, program: Program) -> Harness:
         return Harness(self._module, self._backend.code[0].function, program, self._engine)
@@ -83,7 +83,7 @@ class Inquiry:
         if misplaced := blame_order(backend.code, first):
             return misplaced, first
         for number, (program, phase, summary) in enumerate(backend.variants()):
-            trial = run_in(self._harness(program), example.args, example.buffers, example.seed)
-            if trial.wrong.any():
+            judged = run_in(self._harness(program), example.args, example.buffers, example.seed)
+            if judged.wrong.any():
                 return unproven if unproven and not number else (Blame(phase, None, summary), first)
         return None, first

@@ -11,11 +11,11 @@ import numpy as np
 from dag import ops
 from dag.attributes import Branch, Slot
 from dag.dump import format_lanes, format_node
+from dag.eval.state import State
 from dag.history import History, Step
+from dag.lone_instruction import CELL, Probe
 from dag.node import Bits, Node, postorder
-from dag.probe import CELL, Probe
 from dag.rules import SELECTED
-from dag.state import State
 from dag.types import CHAIN, FLAGS, ones
 from difftest import emulator
 from difftest.blame.machine import STACK, WIDEST_REGISTER, Forced, Setting, Visit, noise

@@ -14,9 +14,9 @@ from dag.rules import SELECTED
 from dag.types import CHAIN
 from difftest.blame.machine import GARBAGE, DagMachine, Forced, Recorded, Setting, Stopped, Visit
 from difftest.blame.values import Values, changed_lanes, describe_change
+from difftest.check.compare import JudgedBatch
+from difftest.check.harness import Harness
 from difftest.findings import Blame, NodeValue, RunResult, Site
-from difftest.harness import Harness
-from difftest.trial import Trial
 from ir.values import Instruction
 
 _MORE_GARBAGE = [f"noise {number}" for number in range(8)]
@@ -58,9 +58,9 @@ class Timeline:
     """Blocks are compiled one after another. At any moment, those before one are finished, and
     those after it are as they were built."""
 
-    def __init__(self, harness: Harness, trial: Trial, code: Sequence[Recorded]) -> None:
-        self._harness, self._trial = harness, trial
-        mismatch = trial.describe(0).mismatch
+    def __init__(self, harness: Harness, judged: JudgedBatch, code: Sequence[Recorded]) -> None:
+        self._harness, self._judged = harness, judged
+        mismatch = judged.describe(0).mismatch
         is_strict = mismatch is not None and mismatch.kind == "fault"
         self.setting = Setting(code, harness.interpreter.addresses, is_strict)
         self.moments = [at for at, step in moments(code) if step.rule and step.phase != SELECTED]
@@ -75,7 +75,7 @@ class Timeline:
             if now is not None and history is now.history and time:
                 roots[history], is_finished = history.root_after(now.step), False
         machine = DagMachine(self.setting, roots, garbage, forced)
-        return Run(machine, self._harness.repeat(self._trial, machine).describe(0))
+        return Run(machine, self._harness.repeat(self._judged, machine).describe(0))
 
     def wrong_run(self, time: int, kinds: Sequence[str] = GARBAGE) -> Run | None:
         for garbage in kinds:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from dag.analysis.value_tracking import facts
 from dag.dump import format_lanes, format_node
-from dag.facts import facts
 from dag.node import Bits, Node, postorder
 from dag.types import CHAIN, ValueType
 from difftest.blame.machine import GARBAGE, Stopped, Visit

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from difftest.architecture import Architecture
 from difftest.elf.reader import ObjectFile, read_object
-from difftest.emulator.image import Architecture
 from ir.errors import InputError, Location, UnsupportedError
 
 _TIMEOUT_SECONDS = 60

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from elftools.elf.descriptions import describe_reloc_type
 from elftools.elf.elffile import ELFFile
 
-from difftest.emulator.image import Architecture
+from difftest.architecture import Architecture
 from ir.errors import InputError, UnsupportedError
 
 MAX_OBJECT_BYTES = 64 << 20

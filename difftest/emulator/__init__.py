@@ -36,6 +36,7 @@ Memory
 Each input ends with a `Status` of its own, and has no effect on the others.
 """
 
+from difftest.architecture import Architecture
 from difftest.emulator.assembler import assemble
 from difftest.emulator.batch import Batch, Bytes, Fault, Outcome, Region, Status
 from difftest.emulator.errors import (
@@ -44,7 +45,7 @@ from difftest.emulator.errors import (
     HostCannotRun,
     UnsupportedInstruction,
 )
-from difftest.emulator.image import Architecture, Image, Instruction, decode
+from difftest.emulator.image import Image, Instruction, decode
 from difftest.emulator.layout import BUFFERS, GLOBALS, PAGE
 from difftest.emulator.machine import Machine
 from difftest.emulator.native import NativeMachine

@@ -7,9 +7,10 @@ import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from difftest.architecture import Architecture
 from difftest.emulator.encoders import encoder
 from difftest.emulator.errors import AssemblyError
-from difftest.emulator.image import Architecture, Image, Instruction, decode, padded
+from difftest.emulator.image import Image, Instruction, decode, padded
 from difftest.emulator.layout import IMAGE
 
 _LABEL = re.compile(r"([A-Za-z_]\w*):\s*")

@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from typing import ClassVar, NamedTuple
 
+from difftest.architecture import Architecture
 from difftest.emulator.assembler import encode_each
-from difftest.emulator.image import Architecture
 
 _MOST_KEPT_ENCODINGS = 50_000
 _LOCAL = re.compile(r"(?<![^\s;])\.\w+")

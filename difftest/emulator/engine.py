@@ -10,10 +10,10 @@ import unicorn
 from unicorn import arm64_const, x86_const
 from unicorn import unicorn_const as const
 
+from difftest.architecture import Architecture
 from difftest.emulator.backend import Ending
 from difftest.emulator.batch import Bytes
 from difftest.emulator.errors import EmulatorError
-from difftest.emulator.image import Architecture
 from difftest.emulator.layout import PAGE
 
 READ: int = const.UC_PROT_READ

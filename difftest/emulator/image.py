@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import capstone
 
+from difftest.architecture import Architecture
 from difftest.emulator.errors import UnsupportedInstruction
 from difftest.emulator.layout import IMAGE
 
-Architecture: TypeAlias = Literal["x86-64", "aarch64"]
 TRAPS = {"x86-64": b"\xcc", "aarch64": b"\x00\x00\x20\xd4"}
 
 

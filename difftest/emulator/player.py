@@ -15,9 +15,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import lru_cache
 
+from difftest.architecture import Architecture
 from difftest.emulator.aarch64.code import constant
 from difftest.emulator.assembler import assemble
-from difftest.emulator.image import Architecture, Image
+from difftest.emulator.image import Image
 from difftest.emulator.layout import SCRIPT
 
 CHECK, WRITE = 1, 2

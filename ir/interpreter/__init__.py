@@ -43,7 +43,7 @@ Memory
 
 from ir.interpreter.bits import dtype_of, from_bytes, to_bytes
 from ir.interpreter.constants import constant_value
-from ir.interpreter.interpreter import MOST_WORK, Interpreter, Outcome
+from ir.interpreter.interpreter import Interpreter, Outcome
 from ir.interpreter.lanes import Datum, Judgement, Lanes
 from ir.interpreter.memory import Contents, Region
 from ir.interpreter.operations import supported_instructions, supported_intrinsics
@@ -61,7 +61,6 @@ __all__ = [
     "Status",
     "Stop",
     "World",
-    "MOST_WORK",
     "constant_value",
     "dtype_of",
     "from_bytes",

@@ -33,7 +33,7 @@ from ir.types import (
 
 def hide_locals(pointer: Lanes) -> Lanes:
     """An address as the outside sees it: that of an alloca could be anything."""
-    return pointer.blurred(is_local(pointer.bits))
+    return pointer.with_unknown(is_local(pointer.bits))
 
 
 def observable(value: Datum, type_: Type) -> tuple[Lanes, ...]:
@@ -97,7 +97,7 @@ def element_address(at: Context, base: Lanes, *indices: Lanes) -> Lanes:
         moved = integers.arithmetic("add", address, offset, flags & {"nuw"})
         if no_signed_wrap:
             wraps = (moved.bits < address.bits) != (offset.bits >= sign_bit(64))
-            moved = moved.poisoned(wraps | moved.doubtful | total.poison)
+            moved = moved.poisoned(wraps | moved.has_unknown | total.poison)
         if inbounds:
             moved = moved.poisoned(bounded & (moved.bits - base.bits + start > size))
         address = moved
@@ -105,7 +105,7 @@ def element_address(at: Context, base: Lanes, *indices: Lanes) -> Lanes:
         return address
     # Machine code has the objects at other distances, and may take them to be out of reach.
     start, end = (at.memory.zones(each.bits) for each in (base, address))
-    return address.blurred((start != end) & (end % 2 == 1))
+    return address.with_unknown((start != end) & (end % 2 == 1))
 
 
 def _address_in_one_object(at: Context, base: Lanes, indices: tuple[Lanes, ...]) -> Lanes | None:

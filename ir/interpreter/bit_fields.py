@@ -39,7 +39,7 @@ def move_by_mask(deposits: bool, a: Lanes, mask: Lanes) -> Lanes:
             packed += is_named
         return result
 
-    return integers.move_bits(a.width, move, a).tainted(mask)
+    return integers.move_bits(a.width, move, a).depending_on(mask)
 
 
 def low_bits(a: Lanes, count: Lanes) -> Lanes:
@@ -55,4 +55,4 @@ def bit_field(a: Lanes, control: Lanes) -> Lanes:
     start = field(control, 0, 8)
     within = spread(start.bits < a.width, a.width)
     moved = integers.move_bits(a.width, lambda bits: bits >> start.bits % a.width & within, a)
-    return low_bits(moved.tainted(start), field(control, 8, 8))
+    return low_bits(moved.depending_on(start), field(control, 8, 8))

@@ -75,7 +75,7 @@ class CalleeMemory:
 
     def shown(self, value: Datum, type_: Type) -> list[Lanes]:
         return [
-            leaf.blurred(self._is_hidden(leaf.bits)) if leaf.width == 64 else leaf
+            leaf.with_unknown(self._is_hidden(leaf.bits)) if leaf.width == 64 else leaf
             for leaf in accesses.observable(value, type_)
         ]
 

@@ -75,7 +75,7 @@ class Context:
     def require_known(self, value: Lanes, what: str, active: Array = True) -> None:
         self.require_defined(value, what, active)
         if value.unknown is not None:
-            self.stop(value.doubtful & active, f"{what} has several values", Status.UNDECIDED)
+            self.stop(value.has_unknown & active, f"{what} has several values", Status.UNDECIDED)
 
     def reach(
         self, pointer: Lanes, size: Array, align: int, active: Array = True
@@ -88,7 +88,9 @@ class Context:
                 return [found]
         active = active & self.progress.running(self.inputs)
         if pointer.unknown is not None:
-            self.require_known(pointer, "the address", (active & pointer.doubtful[:, 0])[:, None])
+            self.require_known(
+                pointer, "the address", (active & pointer.has_unknown[:, 0])[:, None]
+            )
             active &= self.progress.running(self.inputs)
         numbers, offsets, sizes = self.memory.find(addresses)
         outside = (offsets > sizes) | (sizes - offsets < size)

@@ -26,7 +26,7 @@ def restrict(value: Lanes, flags: Flags) -> Lanes:
     """Applies `nnan`, `ninf` and `FLUSHES` to an operand or a result."""
     if FLUSHES in flags:
         is_tiny = (value.bits & ieee.FORMATS[value.width].infinity) == 0
-        value = value.blurred(is_tiny & ((value.bits & ones(value.width - 1)) != 0))
+        value = value.with_unknown(is_tiny & ((value.bits & ones(value.width - 1)) != 0))
     if "nnan" in flags and "ninf" in flags:
         infinity = ieee.FORMATS[value.width].infinity
         return value.poisoned((value.greatest & infinity) == infinity)
@@ -48,7 +48,7 @@ def add(a: Lanes, b: Lanes, flags: Flags = NO_FLAGS) -> Lanes:
         result = floats.compute(lambda x, y: [x + y, _fused(a, x, y), _fused(b, y, x)], a, b)
         for factors in (a.factors, b.factors):
             if factors is not None:
-                result = result.blurred(np.isnan(factors))
+                result = result.with_unknown(np.isnan(factors))
     else:
         result = floats.compute(np.add, a, b)
     if "reassoc" in flags:
@@ -99,11 +99,11 @@ def multiply_add(a: Lanes, b: Lanes, c: Lanes, flags: Flags, must_fuse: bool) ->
     result = floats.compute(lambda x, y, z: [ieee.fma(x, y, z), x * y + z], a, b, c)
     if "contract" in flags and c.factors is not None:
         # Split in two, its sum may be fused with the other product instead.
-        result = result.blurred((c.factors != 0) & ~_is_exact(_factor_terms(c), c.width))
+        result = result.with_unknown((c.factors != 0) & ~_is_exact(_factor_terms(c), c.width))
     if a.width == 16:
         # Without half arithmetic, the product is kept as a float and the sum is rounded twice.
         twice = floats.compute(lambda x, y, z: (x.astype("f") * y + z).astype("e"), a, b, c)
-        result = result.blurred((twice.bits ^ result.bits) & ~result.unknown_bits)
+        result = result.with_unknown((twice.bits ^ result.bits) & ~result.unknown_bits)
     if "reassoc" not in flags:
         return result
     return _reassociated(result, _sum(_product(_terms(a), _terms(b)), _terms(c)), (a, b, c))
@@ -129,7 +129,7 @@ def square_root(a: Lanes, flags: Flags) -> Lanes:
 
 
 def approximate(value: Lanes) -> Lanes:
-    return value.blurred(np.ones(value.bits.shape, bool))
+    return value.with_unknown(np.ones(value.bits.shape, bool))
 
 
 def accumulate(name: str, start: Lanes, vector: Lanes, flags: Flags) -> Lanes:
@@ -150,7 +150,7 @@ def reduce_extreme(name: str, vector: Lanes) -> Lanes:
     signals = floats.may_satisfy(
         lambda x: ieee.is_signalling(ieee.bits_of(x), vector.width), vector
     )
-    return result.blurred(signals.any(axis=1, keepdims=True))
+    return result.with_unknown(signals.any(axis=1, keepdims=True))
 
 
 def _may_fuse(value: Lanes, flags: Flags) -> bool:
@@ -179,7 +179,7 @@ def _is_nan(value: Lanes) -> Array:
 
 def _varies(value: Lanes) -> Array:
     """The lanes in which more is unknown than the sign of a zero."""
-    return value.doubtful & ((value.greatest & ones(value.width - 1)) != 0)
+    return value.has_unknown & ((value.greatest & ones(value.width - 1)) != 0)
 
 
 def _pair(real: Array, imaginary: Array) -> Array:
@@ -227,5 +227,5 @@ def _reassociated(result: Lanes, terms: Array, operands: Sequence[Lanes]) -> Lan
             chained = union(chained, operand.terms != 0)
     if chained is not None:
         result = floats.either_zero(result, chained)
-        result = result.blurred(chained & ~_is_exact(terms, result.width))
+        result = result.with_unknown(chained & ~_is_exact(terms, result.width))
     return replace(result, terms=terms)

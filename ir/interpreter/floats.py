@@ -25,7 +25,7 @@ def _candidates(value: Lanes) -> tuple[list[Array], Array | None]:
     _, infinity, quiet = FORMATS[value.width]
     nan, either = value.marked(NAN), value.marked(EITHER)
     surely_nan = nan & ~either | ((value.least & (infinity | quiet)) == infinity | quiet)
-    varies = value.doubtful & ~surely_nan
+    varies = value.has_unknown & ~surely_nan
     if not varies.any():
         return [floats(value.bits)], None
     pair = varies & (either | ((value.unknown & (value.unknown - 1)) == 0))
@@ -135,7 +135,7 @@ def in_classes(value: Lanes, classes: int) -> Lanes:
     if classes & 3 in (0, 3):
         return result
     unsure = (value.unknown_bits & FORMATS[value.width].quiet) != 0
-    return result.blurred(unsure)
+    return result.with_unknown(unsure)
 
 
 def negate(a: Lanes) -> Lanes:
@@ -155,14 +155,14 @@ def copy_sign(a: Lanes, b: Lanes) -> Lanes:
     marks = union(size.marks, sign.marks)
     if marks is not None and sign.unknown is not None:
         # An unknown sign doubles the possibilities, but a NaN stays one.
-        marks = np.where(sign.doubtful & size.marked(EITHER), marks & ~(EITHER | NAN), marks)
+        marks = np.where(sign.has_unknown & size.marked(EITHER), marks & ~(EITHER | NAN), marks)
     return Lanes(a.width, size.bits | sign.bits, union(size.unknown, sign.unknown), marks)
 
 
 def either_zero(a: Lanes, lanes: Array = True) -> Lanes:
     """Makes the sign of a zero unknown."""
     zero = lanes & ((a.least & ones(a.width - 1)) == 0)
-    return a.blurred(spread(zero, a.width) & sign_bit(a.width))
+    return a.with_unknown(spread(zero, a.width) & sign_bit(a.width))
 
 
 def extreme(name: str, a: Lanes, b: Lanes) -> Lanes:
@@ -208,11 +208,11 @@ def scale(a: Lanes, exponent: Lanes) -> Lanes:
     numbers = signed(exponent.bits, exponent.width).astype(dtype_of(max(exponent.width, 32), "i"))
     by = np.clip(numbers, -5000, 5000).astype(np.int32)
     result = compute(lambda x: np.ldexp(x.astype(np.float64), by).astype(x.dtype), a)
-    return result.tainted(exponent)
+    return result.depending_on(exponent)
 
 
 def split_exponent(a: Lanes, width: int) -> tuple[Lanes, Lanes]:
     """`frexp`. The exponent of an infinity or NaN is unspecified."""
     exponent = observe(width, lambda x: np.frexp(x)[1], a)
     unspecified = may_satisfy(lambda x: ~np.isfinite(x), a)
-    return compute(lambda x: np.frexp(x)[0], a), exponent.blurred(unspecified)
+    return compute(lambda x: np.frexp(x)[0], a), exponent.with_unknown(unspecified)

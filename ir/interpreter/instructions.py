@@ -34,7 +34,7 @@ def _compare(at: Context, a: Lanes, b: Lanes) -> Lanes:
         return result
     # Two allocas may lie in either order.
     apart = at.memory.find(a.bits)[0] != at.memory.find(b.bits)[0]
-    return result.blurred(apart & is_local(a.bits) & is_local(b.bits))
+    return result.with_unknown(apart & is_local(a.bits) & is_local(b.bits))
 
 
 def _float_to_integer(at: Context, a: Lanes) -> Lanes:

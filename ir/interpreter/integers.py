@@ -10,7 +10,7 @@ import numpy as np
 
 from ir.interpreter import bits as raw
 from ir.interpreter.bits import Array, number, ones, sign_bit, signed, spread, upwards, wrap
-from ir.interpreter.lanes import EITHER, Lanes, derive, doubt, opaque, union
+from ir.interpreter.lanes import EITHER, Lanes, any_unknown, derive, opaque, union
 
 Flags: TypeAlias = Set[str]
 NO_FLAGS: Flags = frozenset()
@@ -76,7 +76,9 @@ def arithmetic(name: str, a: Lanes, b: Lanes, flags: Flags = NO_FLAGS) -> Lanes:
     result = derive(a.width, bits, (a, b), unknown)
     for flag in ("nsw", "nuw"):
         if flag in flags:
-            result = result.poisoned(union(overflows(name, a, b, flag == "nsw"), doubt((a, b))))
+            result = result.poisoned(
+                union(overflows(name, a, b, flag == "nsw"), any_unknown((a, b)))
+            )
     return result
 
 
@@ -110,7 +112,7 @@ def fixed_product(is_signed: bool, saturates: bool, a: Lanes, b: Lanes, scale: i
     result = opaque(
         width, low, a, b, poison=None if saturates else (down < least) | (up > greatest)
     )
-    has_twin = (low != high) & ~result.doubtful
+    has_twin = (low != high) & ~result.has_unknown
     if not has_twin.any():
         return result
     unknown, marks = union(result.unknown, low ^ high), union(result.marks, has_twin * EITHER)
@@ -145,11 +147,11 @@ def shift(name: str, a: Lanes, b: Lanes, flags: Flags = NO_FLAGS) -> Lanes:
     bits = shifted(name, a.bits, amount, width)
     unknown = None if a.unknown is None else shifted(name, a.unknown, amount, width)
     if b.unknown is not None:
-        unknown = union(unknown, spread(b.doubtful, width))
+        unknown = union(unknown, spread(b.has_unknown, width))
     poison = b.greatest >= width
     for flag, inverse in (("nuw", "lshr"), ("nsw", "ashr"), ("exact", "shl")):
         if flag in flags:
-            poison |= union(shifted(inverse, bits, amount, width) != a.bits, doubt((a, b)))
+            poison |= union(shifted(inverse, bits, amount, width) != a.bits, any_unknown((a, b)))
     return derive(width, bits, (a, b), unknown).poisoned(poison)
 
 
@@ -170,8 +172,8 @@ def funnel_shift(left: bool, high: Lanes, low: Lanes, by: Lanes) -> Lanes:
         return wrap(x << amount | y >> 1 >> rest if left else x << 1 << rest | y >> amount, width)
 
     unknown = None
-    if doubt((high, low, by)) is not None:
-        unknown = funnel(high.unknown_bits, low.unknown_bits) | spread(by.doubtful, width)
+    if any_unknown((high, low, by)) is not None:
+        unknown = funnel(high.unknown_bits, low.unknown_bits) | spread(by.has_unknown, width)
     return derive(width, funnel(high.bits, low.bits), (high, low, by), unknown)
 
 

@@ -17,7 +17,7 @@ from ir.interpreter.lanes import Datum, Lanes, leaves_of
 from ir.interpreter.memory import Contents, Memory, Region
 from ir.interpreter.outside import Outside, World
 from ir.interpreter.program import Program
-from ir.interpreter.progress import Limits, Progress, Stop
+from ir.interpreter.progress import LONGEST, Limits, Progress, Stop
 from ir.interpreter.solo import Solo
 from ir.interpreter.trace import Trace
 from ir.interpreter.transcription import Script
@@ -27,7 +27,6 @@ from ir.values import Argument, Function, Instruction
 
 # Bits, unknown bits, marks, and the masks of what was read and written.
 _PLANES_PER_BYTE = 5
-MOST_WORK = 800_000
 
 
 class Outcome:
@@ -107,7 +106,7 @@ class Interpreter:
         step_limit: int = 1000,
         rng: np.random.Generator | None = None,
         *,
-        work_limit: int = MOST_WORK,
+        work_limit: int = LONGEST.work,
         world: World | None = None,
         watches: bool = False,
     ) -> Outcome:

@@ -51,7 +51,7 @@ def _fixed_product(is_signed: bool, saturates: bool) -> Operation:
 def _round_to_integer(rounding: str) -> Operation:
     def operation(at: Context, a: Lanes) -> Lanes:
         unspecified = floats.does_not_fit(a, at.width, True, rounding).greatest != 0
-        return floats.to_integer(a, at.width, True, rounding).blurred(unspecified)
+        return floats.to_integer(a, at.width, True, rounding).with_unknown(unspecified)
 
     return operation
 

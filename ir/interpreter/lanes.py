@@ -77,10 +77,10 @@ class Lanes:
 
     @property
     def exact(self) -> Array:
-        return ~(self.poison | self.doubtful)
+        return ~(self.poison | self.has_unknown)
 
     @property
-    def doubtful(self) -> Array:
+    def has_unknown(self) -> Array:
         """The lanes with an unknown bit."""
         return np.zeros(self.bits.shape, bool) if self.unknown is None else self.unknown != 0
 
@@ -135,7 +135,7 @@ class Lanes:
             self.width, self.bits, self.unknown, marks | mask * POISON, self.terms, self.factors
         )
 
-    def blurred(self, unknown: Array) -> Lanes:
+    def with_unknown(self, unknown: Array) -> Lanes:
         """With more unknown bits, or with the lanes of a boolean mask wholly unknown."""
         if not unknown.any():
             return self
@@ -147,9 +147,9 @@ class Lanes:
             marks = marks & ~((unknown != 0) * (NAN | EITHER))
         return replace(self, unknown=union(self.unknown, unknown), marks=marks)
 
-    def tainted(self, source: Lanes) -> Lanes:
+    def depending_on(self, source: Lanes) -> Lanes:
         """Unknown or poison wherever the source is, which has as many lanes, or one."""
-        value = self if source.unknown is None else self.blurred(source.doubtful)
+        value = self if source.unknown is None else self.with_unknown(source.has_unknown)
         if source.marks is None:
             return value
         marks = np.broadcast_to(source.marks & CONTAGIOUS, self.bits.shape)
@@ -218,18 +218,18 @@ def derive(width: int, bits: Array, operands: Sequence[Lanes], unknown: Array | 
 
 def opaque(width: int, bits: Array, *operands: Lanes, poison: Array | None = None) -> Lanes:
     """Like `derive`, where any unknown bit could change the whole lane, or make it poison."""
-    unsure = doubt(operands)
+    unsure = any_unknown(operands)
     result = derive(
         width, wrap(bits, width), operands, None if unsure is None else spread(unsure, width)
     )
     return result if poison is None else result.poisoned(union(poison, unsure))
 
 
-def doubt(operands: Sequence[Lanes]) -> Array | None:
+def any_unknown(operands: Sequence[Lanes]) -> Array | None:
     mask = None
     for operand in operands:
         if operand.unknown is not None:
-            mask = union(mask, operand.doubtful)
+            mask = union(mask, operand.has_unknown)
     return mask
 
 

@@ -66,7 +66,7 @@ def _across(combine: Callable[[Lanes, Lanes], Lanes], widen: str = "") -> Operat
         total = vectors.fold(combine, integers.resize(a, width, widen == "s"))
         # LLVM returns a narrow result as an i32, and does not extend it in any one way.
         result = integers.resize(total, at.width)
-        return result.blurred(result.like(-1 << width).bits)
+        return result.with_unknown(result.like(-1 << width).bits)
 
     return operation
 

@@ -123,7 +123,7 @@ class Outside:
         whole = [signed(each.bits, each.width) for each in powers]
         result = floats.compute(lambda *x: library.approximate(name, *x, *whole), *numbers)
         for each in powers:
-            result = result.tainted(each)
+            result = result.depending_on(each)
         if self._world is not None and not self._world.knows_math:
             result = fastmath.approximate(result)
         elif self._world is not None:
@@ -189,7 +189,7 @@ class Outside:
             clobbered,
         )
         self.calls.append(_only(call, (~is_open).nonzero()[0]) if is_open.any() else call)
-        result = [leaf.blurred(is_open[:, None]) for leaf in result]
+        result = [leaf.with_unknown(is_open[:, None]) for leaf in result]
         value = result[0] if isinstance(instruction.type, LaneType) else tuple(result)
         return enforce(at, value, callee.result_attributes, "the result")
 

@@ -35,7 +35,7 @@ def partial_sum(total: Lanes, terms: Lanes) -> Lanes:
 def opened(value: Datum, keeps_sum: bool = False) -> Lanes:
     """All that a user of the single lanes may meet."""
     assert isinstance(value, Lanes)
-    anything = value.blurred(np.ones(value.bits.shape, bool))
+    anything = value.with_unknown(np.ones(value.bits.shape, bool))
     anything = anything.poisoned(value.poison.any(axis=1, keepdims=True))
     if not keeps_sum:
         return anything

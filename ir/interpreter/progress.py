@@ -39,6 +39,10 @@ class Limits(NamedTuple):
     """For the batch, as `Progress.work` counts it. No input may have thrice its share of this."""
 
 
+LONGEST = Limits(steps=1 << 24, work=800_000)
+"""For any one input, and so for `dagsim run`."""
+
+
 class Progress:
     """An input counts as finished until something stops it. Only its first stop is kept."""
 

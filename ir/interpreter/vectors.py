@@ -49,18 +49,18 @@ def shuffle(a: Lanes, b: Lanes, mask: Sequence[int]) -> Lanes:
 def select(condition: Lanes, a: Lanes, b: Lanes) -> Lanes:
     result = where(condition.bits != 0, a, b)
     if condition.unknown is not None:
-        unsure = condition.doubtful
+        unsure = condition.has_unknown
         differences = union(a.bits ^ b.bits, union(a.unknown, b.unknown))
-        result = result.blurred(differences & spread(unsure, a.width))
+        result = result.with_unknown(differences & spread(unsure, a.width))
         marks = union(condition.marks, union(a.marks, b.marks))
         if marks is not None:
             marks = np.broadcast_to((marks & CONTAGIOUS) * unsure, a.bits.shape)
-            result = result.tainted(Lanes(a.width, a.bits, None, marks))
+            result = result.depending_on(Lanes(a.width, a.bits, None, marks))
     return result if condition.marks is None else result.poisoned(condition.poison)
 
 
 def freeze(value: Lanes) -> Lanes:
-    value = value.blurred(value.poison)
+    value = value.with_unknown(value.poison)
     if value.marks is None:
         return value
     return replace(value, marks=sparse(value.marks & ~CONTAGIOUS))
@@ -70,10 +70,10 @@ def look_up(table: Lanes, index: Lanes, start: Array = 0) -> Lanes:
     """Picks lane `start + index` of the table for each lane of the index, which is in range."""
     rows = np.arange(len(table.bits))[:, None] * table.count
     positions = rows + start + index.bits.astype(np.intp)
-    result = table.moved(lambda plane: plane.take(positions)).tainted(index)
+    result = table.moved(lambda plane: plane.take(positions)).depending_on(index)
     if index.unknown is None or table.marks is None:
         return result
-    return result.poisoned(index.doubtful & table.poison.any(axis=1, keepdims=True))
+    return result.poisoned(index.has_unknown & table.poison.any(axis=1, keepdims=True))
 
 
 def _bounded(index: Lanes, count: int) -> Lanes:
@@ -89,11 +89,11 @@ def extract_element(vector: Lanes, index: Lanes) -> Lanes:
 
 def insert_element(vector: Lanes, element: Lanes, index: Lanes) -> Lanes:
     index = _bounded(index, vector.count)
-    result = where(index.bits == np.arange(vector.count), element, vector).tainted(index)
+    result = where(index.bits == np.arange(vector.count), element, vector).depending_on(index)
     return (
         result
         if index.unknown is None
-        else result.poisoned(index.doubtful & (element.poison | vector.poison))
+        else result.poisoned(index.has_unknown & (element.poison | vector.poison))
     )
 
 
@@ -114,7 +114,7 @@ def compress(value: Lanes, mask: Lanes, rest: Lanes) -> Lanes:
         for plane in (mask.unknown, mask.marks)
     )
     whole = Lanes(1, mask.bits[:, :1], unsure, marks)
-    return look_up(join(value, rest), Lanes.of(32, picks).tainted(whole))
+    return look_up(join(value, rest), Lanes.of(32, picks).depending_on(whole))
 
 
 def replace_lanes(vector: Lanes, part: Lanes, start: int = 0) -> Lanes:
@@ -154,7 +154,7 @@ def as_bytes(value: Lanes) -> Lanes:
         return data
     padding = np.zeros(size, np.uint8)
     padding[-1] = ones(spare) << (8 - spare)
-    return data.blurred(padding)
+    return data.with_unknown(padding)
 
 
 def from_stored(data: Lanes, width: int, count: int) -> Lanes:

@@ -130,7 +130,7 @@ def _bit_field(a: Lanes, length: Lanes, start: Lanes, inserted: Lanes | None = N
     else:
         bits = low.bits & ~(mask << shift) | (inserted.bits & mask) << shift
         result = opaque(64, bits, low, length, start, inserted)
-    return vectors.join(result.blurred(shift > spare), Lanes.blank(64, low.bits.shape, UNDEF))
+    return vectors.join(result.with_unknown(shift > spare), Lanes.blank(64, low.bits.shape, UNDEF))
 
 
 def _carryless_product(a: Lanes, b: Lanes, control: Lanes) -> Lanes:

@@ -33,7 +33,7 @@ def _shift(sign: str, a: Lanes, count: Lanes) -> Lanes:
     result = integers.formula(
         lambda x, n: idioms.shifted_either_way(x, n, a.width), a, count, signs=sign
     )
-    return result.blurred(wrap(abs(signed(count.bits, a.width)), a.width) >= a.width)
+    return result.with_unknown(wrap(abs(signed(count.bits, a.width)), a.width) >= a.width)
 
 
 def _horizontal_subtract(at: Context, a: Lanes) -> Lanes:
@@ -53,7 +53,7 @@ def _accumulate(clamp: str, *parts: slice) -> Operation:
 
 def _fraction(a: Lanes) -> Lanes:
     result = floats.either_zero(floats.compute(lambda x: x - np.trunc(x), a))
-    return result.blurred(floats.may_satisfy(np.isinf, a))
+    return result.with_unknown(floats.may_satisfy(np.isinf, a))
 
 
 _ALL, _EVEN, _ODD = slice(None), slice(0, None, 2), slice(1, None, 2)

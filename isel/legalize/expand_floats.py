@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 
-from dag import floats, ops
+from dag import ops
+from dag.eval import floats
 from dag.graph import Dag
 from dag.node import Node
 from dag.rules import Rules, Stage

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dag import ops
+from dag.analysis.pattern_match import is_plain_load, is_undefined, is_zero
 from dag.graph import Dag, Lane
 from dag.node import UNDEF, ZERO, Node
-from dag.patterns import is_plain_load, is_undefined, is_zero
 from dag.rules import Rules, Stage
 from dag.types import f32, i32, i64, is_power_of_two
 from isel.legalize.split import in_chunks, register_for, whole

@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dag import ops
+from dag.analysis.pattern_match import splat_value
 from dag.graph import Dag
 from dag.node import Bits, Node, Op, postorder
-from dag.patterns import splat_value
 from dag.rules import Rewriter, Stage
 from dag.types import CHAIN, ValueType
 from isel.translate import Plan, Work, instead, translate

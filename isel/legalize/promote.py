@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dag import ops
-from dag.facts import is_mask, known_bits
+from dag.analysis.value_tracking import is_mask, known_bits
 from dag.graph import Dag
 from dag.node import Bits, Node, Op
 from dag.rules import Rewriter, Rule, Stage

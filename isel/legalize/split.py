@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from dag import ops
+from dag.analysis.pattern_match import splat_value
 from dag.attributes import LiveBits, Register
 from dag.graph import Dag, Lane
 from dag.node import UNDEF, ZERO, Node, Op
-from dag.patterns import splat_value
 from dag.rules import Rewriter, Stage
 from dag.types import ValueType, i32, ones
 from isel.legalize.halve import chain_each

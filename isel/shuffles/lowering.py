@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dag import ops
+from dag.analysis.pattern_match import is_plain_load, is_sole_use, is_zero, without_bitcast
 from dag.byte_shuffles import byte_picks, flatten
 from dag.graph import Dag
 from dag.node import Node, count_uses, postorder
-from dag.patterns import is_plain_load, is_sole_use, is_zero, without_bitcast
 from dag.rules import Rewriter, Rules, Stage
-from isel.rows import is_same_register
-from isel.schedule import side_effects
+from isel.select.patterns import is_same_register
+from isel.select.schedule import side_effects
 from isel.shuffles.copies import ANOTHER, Registers
 from isel.shuffles.search import ShuffleSearch, build, fitted
 from isel.target import Target

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from aarch64.convention import places
-from difftest.check import check_function
+from difftest.check.function import check_function
 from difftest.program import Program
 from ir.parser import parse_module
 

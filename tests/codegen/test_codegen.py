@@ -20,15 +20,15 @@ from pathlib import Path
 import pytest
 
 import dagsim
-from dag import floats
 from dag.dump import format_dag
-from dag.run import Runner
+from dag.eval import floats
+from dag.eval.runner import Runner
 from dagsim.cli import main
 from dagsim.compiling import Compiler
 from dagsim.targets import ALL_TARGETS, choose
-from difftest.check import check_function
+from difftest.check.function import check_function
 from ir.values import Module
-from isel.layout import instructions_of
+from isel.mir.layout import instructions_of
 from tests.codegen import generated
 from transforms.instcombine import RULES as IR_RULES
 

@@ -10,7 +10,7 @@ import pytest
 import dagsim
 from dagsim.compiling import Compiler
 from dagsim.targets import ALL_TARGETS
-from difftest.check import check_function
+from difftest.check.function import check_function
 
 TYPES = [
     *("i1", "i8", "i32", "i64", "i64", "i128", "float", "double"),

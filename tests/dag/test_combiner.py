@@ -2,9 +2,9 @@ import dagsim
 from dag import ops
 from dag.attributes import Register
 from dag.combiner import combine
+from dag.eval.runner import Runner
 from dag.graph import Dag
 from dag.rules import Rewriter, Rules, Stage
-from dag.run import Runner
 from dag.types import CHAIN, i32
 from dagsim.compiling import Compiler
 from dagsim.targets import choose

@@ -6,12 +6,13 @@ from itertools import product
 import pytest
 
 import dagsim
-from dag import known, ops
+from dag import ops
+from dag.analysis import known_bits as known
+from dag.analysis.known_bits import Known
+from dag.analysis.value_tracking import facts, is_never_poison, known_bits, sign_bits
 from dag.attributes import Register
-from dag.evaluate import evaluate
-from dag.facts import facts, is_never_poison, known_bits, sign_bits
+from dag.eval.evaluate import evaluate
 from dag.graph import Dag
-from dag.known import Known
 from dag.node import UNDEF, ZERO, Bits, Node, Op
 from dag.types import i8, i16, i32, i64, integer, signed
 from dagsim.targets import choose

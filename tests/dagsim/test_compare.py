@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from dagsim.cli import main
-from difftest.llc.listings import Listing
+from difftest.llvm.listings import Listing
 
 ROOT = Path(__file__).parents[2]
 needs_llc = pytest.mark.skipif(not shutil.which("llc-22"), reason="llc-22 is not installed")

@@ -11,8 +11,8 @@ import pytest
 import dagsim
 from dagsim.cli import main
 from dagsim.compiling import Compiler
-from difftest.check import check_function
-from difftest.llc import process
+from difftest.check.function import check_function
+from difftest.llvm import process
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 VERSIONS = [13, 14, 15, 16, 19, 22]

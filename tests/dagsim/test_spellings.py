@@ -2,7 +2,7 @@
 
 import pytest
 
-from difftest.llc.command import split
+from difftest.llvm.command import split
 from ir.suggestions import nearest
 
 

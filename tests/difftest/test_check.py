@@ -6,12 +6,12 @@ import shlex
 
 import pytest
 
-from dag.places import Piece, Places
-from difftest import batches
-from difftest.check import check_function
+from dag.abi import Piece, Places
+from difftest.check import batches
+from difftest.check.function import check_function
+from difftest.check.one_input import run_function
+from difftest.check.report import format_run, format_verdict
 from difftest.program import Program
-from difftest.report import format_run, format_verdict
-from difftest.run import run_function
 from ir.errors import InputError
 from ir.parser import parse_module
 from ir.types import IntType, PointerType, element_of, lane_count, leaves

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from difftest.llc.dialect import adapt, drop_unnamed_features, layout_of, pointer_flags
+from difftest.llvm.dialect import adapt, drop_unnamed_features, layout_of, pointer_flags
 from ir import keywords
 from ir.errors import UnsupportedError
 from ir.parser import parse_module

@@ -3,7 +3,7 @@
 import pytest
 
 import dagsim
-from difftest.report import format_verdict
+from difftest.check.report import format_verdict
 from tests.difftest.objects import TARGETS, build, needs_clang, verdict_of
 from tests.difftest.test_check import build as by_hand
 from tests.difftest.test_check import check_function, define

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import dagsim
-from dag.places import Piece, Places
-from difftest.check import check_function
-from difftest.elf import link, read_object
+from dag.abi import Piece, Places
+from difftest.check.function import check_function
+from difftest.check.linker import link
+from difftest.elf import read_object
 from difftest.emulator import (
     BUFFERS,
     GLOBALS,

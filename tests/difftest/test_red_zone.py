@@ -4,7 +4,7 @@ import pytest
 
 import dagsim
 from dagsim.compiling import Compiler
-from difftest.check import check_function
+from difftest.check.function import check_function
 from difftest.program import Program
 from tests.dagsim.needs import needs
 

@@ -1,7 +1,7 @@
 import pytest
 
 import dagsim
-from difftest.refinement import check_refinement
+from difftest.check.refinement import check_refinement
 
 INTEGERS = "i8 @f(i8 %x, i8 %y, i1 %c)"
 FLOATS = "float @f(float %x, float %y)"

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import dagsim
-from dag import known, ops
+from dag import ops
+from dag.analysis import known_bits
 from dag.builder import instructions
 from dag.rules import Rule, Stage
 from dag.types import i64
@@ -15,14 +16,15 @@ from dagsim import blaming, compiling
 from dagsim.cli import main
 from dagsim.targets import choose
 from difftest.blame import machine
-from difftest.counterexample import examples
-from difftest.generate import InputMaker
-from difftest.harness import Harness
-from isel import cleanup, schedule
-from isel.allocate.moves import Mover
+from difftest.check.counterexample import examples
+from difftest.check.harness import Harness
+from difftest.inputs.generator import InputMaker
 from isel.legalize import halve, promote, split
+from isel.mir import cleanup
 from isel.recording import Recording
-from isel.rows import ANY, Row
+from isel.regalloc.moves import Mover
+from isel.select import schedule
+from isel.select.patterns import ANY, Row
 
 TESTS = Path(__file__).parents[1]
 MODULE = dagsim.read_module(TESTS / "inspecting/faults.ll")
@@ -159,7 +161,7 @@ def test_a_lowering(plant):
 
 
 def test_known_bits_that_forget_a_carry(monkeypatch):
-    monkeypatch.setattr(ops.ADD, "known", lambda node, a, b: known.or_(a, b))
+    monkeypatch.setattr(ops.ADD, "known", lambda node, a, b: known_bits.or_(a, b))
     assert "the known bits of t" in blamed("masked")["summary"]
 
 

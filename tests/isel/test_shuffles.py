@@ -7,9 +7,9 @@ import pytest
 import dagsim
 from dag import ops
 from dag.attributes import Register
+from dag.eval.runner import Runner
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO
-from dag.run import Runner
 from dag.types import i8
 from dagsim.targets import ALL_TARGETS, choose
 from ir.values import Module

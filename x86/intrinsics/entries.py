@@ -15,9 +15,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dag.analysis.pattern_match import splat_value
 from dag.machine import Intrinsic
 from dag.node import Node, Op
-from dag.patterns import splat_value
 from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64, integer
 from ir.errors import UnsupportedError
 from ir.intrinsics import spellings

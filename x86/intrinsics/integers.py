@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import partial
 
 from dag import ops
+from dag.analysis.pattern_match import splat_value
+from dag.analysis.value_tracking import known_bits
 from dag.byte_shuffles import byte_picks, shuffle_bytes
-from dag.facts import known_bits
 from dag.node import UNDEF, ZERO, Node, Op
-from dag.patterns import splat_value
 from dag.types import FLAGS, ValueType
 from x86 import nodes
 from x86.intrinsics import nodes as own

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from dag import carryless, conditions, floats, known, ops
-from dag.known import Known
+from dag import carryless, conditions, ops
+from dag.analysis import known_bits
+from dag.analysis.known_bits import Known
+from dag.eval import floats
+from dag.eval.state import store_masked
 from dag.node import Node, Op
 from dag.ops import saturate, source_bits
-from dag.state import store_masked
 from dag.types import ones, signed
 from x86 import nodes
 from x86.nodes import Reads, declare, in_low_lane
@@ -140,13 +142,13 @@ def _accumulation(name: str, places: tuple[int, ...], saturates: bool) -> Op:
 MPSADBW = declare(
     "MPSADBW",
     lambda n, *lanes: sum(abs(a - b) for a, b in zip(lanes[:4], lanes[4:])),
-    lambda n, *lanes: known.between(16, 0, 4 * 255),
+    lambda n, *lanes: known_bits.between(16, 0, 4 * 255),
     reads=_windows,
 )
 CRC32 = declare(
     "CRC32",
     _checksum,
-    lambda n, *lanes: known.between(n.type.bits, 0, ones(32)),
+    lambda n, *lanes: known_bits.between(n.type.bits, 0, ones(32)),
     lambda n, index, _: ones(n.attr if index else 32),
 )
 PDEP = declare(
@@ -157,7 +159,7 @@ PDEP = declare(
 PEXT = declare(
     "PEXT",
     lambda n, a, mask: sum((a >> place & 1) << i for i, place in enumerate(_places(mask))),
-    lambda n, a, mask: known.between(a.bits, 0, ones(mask.umax.bit_count())),
+    lambda n, a, mask: known_bits.between(a.bits, 0, ones(mask.umax.bit_count())),
 )
 BZHI = declare(
     "BZHI",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dag.node import Node
 from dag.types import CHAIN, f32, f64, i16, i32, i64
-from isel.rows import ADDRESS, ANY, Immediate
+from isel.select.patterns import ADDRESS, ANY, Immediate
 from x86.instructions import FLOATS
 from x86.intrinsics import nodes as own
 from x86.table import BINARY, UNARY, Table, suffix

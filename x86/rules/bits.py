@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dag import ops
-from dag.facts import known_bits
+from dag.analysis.value_tracking import known_bits
 from dag.graph import Dag
 from dag.node import Node
 from dag.rules import Rules, Stage

@@ -3,12 +3,7 @@
 from __future__ import annotations
 
 from dag import conditions, ops
-from dag.byte_shuffles import byte_picks, is_cheaper, picks_cost, shuffle_bytes, sources_of
-from dag.combines.shuffles import lanes_of, steered_by_constant
-from dag.graph import Dag, Lane
-from dag.machine import INSTRUCTION
-from dag.node import POISON, UNDEF, ZERO, Node
-from dag.patterns import (
+from dag.analysis.pattern_match import (
     both_ways,
     inverted,
     is_plain_load,
@@ -17,6 +12,11 @@ from dag.patterns import (
     signed_splat,
     without_bitcast,
 )
+from dag.byte_shuffles import byte_picks, is_cheaper, picks_cost, shuffle_bytes, sources_of
+from dag.combines.shuffles import lanes_of, steered_by_constant
+from dag.graph import Dag, Lane
+from dag.machine import INSTRUCTION
+from dag.node import POISON, UNDEF, ZERO, Node
 from dag.rules import Rules, Stage
 from dag.types import f32, f64, i32
 from isel.shuffles.masks import in_units

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dag import conditions, ops
+from dag.analysis.pattern_match import constant_lanes, is_all_ones, is_zero, splat_value
+from dag.analysis.value_tracking import known_bits
 from dag.attributes import Access
-from dag.facts import known_bits
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import constant_lanes, is_all_ones, is_zero, splat_value
 from dag.rules import Rules, Stage
 from dag.types import CHAIN, FLAGS, i32
 from isel.legalize.unroll import to_vector

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dag import floats, ops
+from dag import ops
+from dag.analysis.pattern_match import constant_lanes
+from dag.eval import floats
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Node
-from dag.patterns import constant_lanes
 from dag.rules import Rules, Stage
 from dag.types import ValueType, i32, i64
 from isel.legalize.expand_vectors import in_halves

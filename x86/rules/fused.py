@@ -6,11 +6,17 @@ from functools import cache
 from typing import NamedTuple
 
 from dag import ops
+from dag.analysis.pattern_match import (
+    both_ways,
+    constant_lanes,
+    inverted,
+    is_sole_use,
+    without_bitcast,
+)
 from dag.byte_shuffles import byte_picks
 from dag.combines.shuffles import lanes_of
 from dag.graph import Dag
 from dag.node import POISON, UNDEF, Node
-from dag.patterns import both_ways, constant_lanes, inverted, is_sole_use, without_bitcast
 from dag.rules import Rules, Stage
 from x86 import nodes
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dag import ops
+from dag.analysis.pattern_match import both_ways, splat_value
+from dag.analysis.value_tracking import known_bits
 from dag.combines.idioms import narrowed
-from dag.facts import known_bits
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Node
-from dag.patterns import both_ways, splat_value
 from dag.rules import Rules, Stage
 from dag.types import is_power_of_two, ones
 from x86 import nodes

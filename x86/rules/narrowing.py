@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dag import ops
-from dag.facts import is_mask, known_bits
+from dag.analysis.pattern_match import without_bitcast
+from dag.analysis.value_tracking import is_mask, known_bits
 from dag.graph import Dag
 from dag.node import UNDEF, Node, Op
-from dag.patterns import without_bitcast
 from dag.reductions import fold_halves, reduce_by_halves
 from dag.rules import Rules, Stage
 from dag.types import i32, i64, is_power_of_two, ones

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dag import ops
-from dag.facts import known_bits
+from dag.analysis.pattern_match import constant_lanes, splat_lane, splat_value
+from dag.analysis.value_tracking import known_bits
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Node, Op
-from dag.patterns import constant_lanes, splat_lane, splat_value
 from dag.rules import Rules, Stage
 from dag.types import ones
 from x86 import nodes

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dag import ops
-from dag.facts import is_mask
+from dag.analysis.pattern_match import is_all_ones, is_zero, splat_value
+from dag.analysis.value_tracking import is_mask
 from dag.graph import Dag
 from dag.node import Node
-from dag.patterns import is_all_ones, is_zero, splat_value
 from dag.rules import Rules, Stage
 from dag.types import FLAGS, i32, ones
 from x86 import nodes

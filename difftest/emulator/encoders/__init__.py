@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Protocol
 
-from difftest.emulator.image import Architecture
+from difftest.architecture import Architecture
 
 
 class Encoder(Protocol):

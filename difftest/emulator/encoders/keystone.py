@@ -9,9 +9,9 @@ from typing import Any
 
 import keystone
 
+from difftest.architecture import Architecture
 from difftest.emulator.encoders.twins import twin_of
 from difftest.emulator.errors import AssemblyError
-from difftest.emulator.image import Architecture
 
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
 _RSP_AS_INDEX = re.compile(r"\[\s*(\w+)\s*\+\s*rsp\b")

@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import get_args
 
+from difftest.architecture import Architecture
 from difftest.elf.assembling import assemble_object, assembler_for, no_assembler
 from difftest.elf.relocations import KINDS
 from difftest.emulator.errors import AssemblyError
-from difftest.emulator.image import Architecture
 from ir.errors import InputError
 
 _PROLOGUES = {"x86-64": ".intel_syntax noprefix", "aarch64": ""}

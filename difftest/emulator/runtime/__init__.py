@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from functools import cache
 
+from difftest.architecture import Architecture
 from difftest.emulator.assembler import assemble
-from difftest.emulator.image import Architecture
 from difftest.emulator.runtime import aarch64, x86
 
 ROUTINES: dict[Architecture, dict[str, str]] = {"x86-64": x86.ROUTINES, "aarch64": aarch64.ROUTINES}

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from difftest.check.refinement import Pair
 from difftest.fuzz.functions import random_function
-from difftest.generate import InputMaker
-from difftest.refinement import Pair
+from difftest.inputs.generator import InputMaker
 from ir.interpreter import Status
 from ir.interpreter.context import rows_of
 from ir.interpreter.progress import Limits

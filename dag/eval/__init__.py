@@ -1,0 +1,1 @@
+"""Running nodes and DAGs, on Python integers."""

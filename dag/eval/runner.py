@@ -1,0 +1,188 @@
+"""Runs a DAG on given registers and memory, to see whether a rewrite changed its meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+from dag import ops
+from dag.eval import floats
+from dag.eval.evaluate import evaluate
+from dag.eval.state import State
+from dag.node import Bits, Node, postorder
+from dag.rules import Rewrite
+from dag.types import CHAIN, ValueType, i8, signed
+
+Source = Callable[[Hashable, ValueType], int]
+"""The contents of a register, or of the byte at an address, or what undef happens to be."""
+Memo = dict[Hashable, tuple[Bits, int]]
+"""What operations gave, for runners to share if they do much the same work."""
+_ZEROS = Bits(0)
+_KEEP_NAN = (ops.FNEG, ops.FABS, ops.FCOPYSIGN, ops.SELECT, ops.VSELECT, ops.FREEZE, ops.EXTRACT)
+_FLOAT_EXTREMES = (ops.FMINNUM, ops.FMAXNUM, ops.FMINIMUM, ops.FMAXIMUM)
+
+
+class Runner:
+    """Bits that are undef or poison hold garbage, so that whatever relies on them goes wrong."""
+
+    def __init__(self, source: Source, memo: Memo | None = None) -> None:
+        self._source = source
+        self._memo = {} if memo is None else memo
+        self._values: dict[Node, Bits] = {}
+        self._states: dict[Node, State] = {}
+        self.reads: dict[Node, list[int]] = {}
+        """The addresses of the bytes that each load took."""
+
+    def give(self, settled: Mapping[Node, Bits | State]) -> None:
+        """These nodes will not be run."""
+        self._values |= {node: x for node, x in settled.items() if isinstance(x, Bits)}
+        self._states |= {node: x for node, x in settled.items() if isinstance(x, State)}
+
+    def value(self, node: Node) -> Bits:
+        self._run(node)
+        return self._values[node]
+
+    def state(self, chain: Node) -> State:
+        self._run(chain)
+        return self._states[chain]
+
+    def _run(self, root: Node) -> None:
+        for node in postorder(root, lambda n: n in self._values or n in self._states):
+            if node.type is CHAIN:
+                self._states[node] = self._effect(node)
+            else:
+                self._values[node] = self._compute(node)
+
+    def _effect(self, node: Node) -> State:
+        if node.op is ops.ENTRY:
+            return State(lambda address: self._source(address, i8))
+        state = self._states[node.operands[0]].next()
+        if node.op.effect is not None:
+            node.op.effect(node, state, *(self._values[x] for x in node.operands[1:]))
+        return state
+
+    def _compute(self, node: Node) -> Bits:
+        if node.op is ops.CONSTANT:
+            return self._with_garbage(node, node.attr, node.attr.undef)
+        if node.op is ops.LANE_ADDRESSES:
+            return self._values[node.operands[0]]
+        if node.op in (ops.LOAD, ops.MLOAD, ops.MGATHER) or node.op.offsets:
+            return self._load(node)
+        if not (node.op.lane or node.op.picks):
+            return self._input(node)
+        operands = tuple(self._values[operand] for operand in node.operands)
+        key = (node.op, node.type, node.attr, *(x.type for x in node.operands), operands)
+        if key not in self._memo:
+            self._memo[key] = _outcome(node, operands)
+        return self._with_garbage(node, *self._memo[key])
+
+    def _input(self, node: Node) -> Bits:
+        """A register, or an address."""
+        return Bits(self._source((node.op.name, node.attr), node.type))
+
+    def _with_garbage(self, node: Node, bits: Bits, made_undef: int) -> Bits:
+        if not (open_ := made_undef | bits.poison):
+            return bits
+        garbage = self._source(("undef", node.number), node.type)
+        return bits._replace(value=bits.value & ~open_ | garbage & open_)
+
+    def _load(self, node: Node) -> Bits:
+        type_, state = node.type, self._states[node.operands[0]]
+        address, *others = (self._values[operand] for operand in node.operands[1:])
+        if node.op.offsets or not others:
+            offsets = node.op.offsets(node) if node.op.offsets else range(node.attr.bytes)
+            self.reads[node] = [address.value + offset for offset in offsets]
+            value, undef, poison = state.load(self.reads[node])
+        else:
+            value, undef, poison = self._load_masked(node, state, address.value, *others)
+        if any(x.undef | x.poison for x in (address, *others[:1])):
+            undef = type_.mask
+        return Bits(value & type_.mask, (undef | poison) & type_.mask)
+
+    def _load_masked(
+        self, node: Node, state: State, base: int, mask: Bits, other: Bits = _ZEROS
+    ) -> Bits:
+        type_, width = node.type, node.type.bits // 8
+        offsets = list(range(0, type_.bytes, width))
+        if node.op is ops.MGATHER:
+            index, scale = node.operands[1].operands[1], node.operands[1].attr
+            indices = index.type.split(self._values[index].value)
+            offsets = [signed(each, index.type.bits) * scale for each in indices]
+        lanes, self.reads[node] = [], []
+        for offset, is_on, *kept in zip(offsets, *map(type_.split, (mask.value, *other))):
+            addresses = range(base + offset, base + offset + width)
+            self.reads[node] += addresses if is_on & type_.sign_bit else ()
+            lanes.append(state.load(addresses) if is_on & type_.sign_bit else Bits(*kept))
+        return Bits(*(type_.join(list(plane)) for plane in zip(*lanes)))
+
+    def difference(self, rewrite: Rewrite) -> str | None:
+        """How the new node fails to do what the old one did, if it does."""
+        _, before, after, demanded = rewrite
+        if before.op is ops.COPY_FROM_REG:
+            return None  # What a register holds is made up here, so only running the code can tell.
+        self._run(before)
+        self._run(after)
+        if before.type is not CHAIN:
+            old, new = self._values[before], self._values[after]
+            return _difference(old, new, demanded) or _lost_nan(before.type, old, new, demanded)
+        old_state, new_state = self._states[before], self._states[after]
+        if after.op not in (ops.STORE, ops.ENTRY, ops.COPY_TO_REG) or before.op is not ops.STORE:
+            return None
+        for address in old_state.differences(new_state):
+            if found := _difference(old_state.byte(address), new_state.byte(address), 255):
+                return f"at address {address:#x}, {found}"
+        return None
+
+
+def _outcome(node: Node, operands: Sequence[Bits]) -> tuple[Bits, int]:
+    """The result, and those of its undef bits that no value of the operands gave."""
+    if node.op is ops.EXTRACT_AT:
+        ((value, undef, poison), index), type_ = operands, node.operands[0].type
+        chosen = type_.lane_mask << min(index.value, type_.lanes) * type_.bits
+        operands = Bits(value, undef & chosen, poison & chosen), index
+    value, undef, poison = evaluate(node, operands)
+    made_undef = undef
+    if undef | poison and any(x.undef for x in operands):
+        # With undef as it happens to be, a select takes one arm, and an assertion may fail.
+        settled = evaluate(node, [x._replace(undef=0) for x in operands])
+        undef, poison = undef | poison & ~settled.poison, poison & settled.poison
+        made_undef = (settled.undef | settled.poison) & undef
+    left = node.type.repeat(node.op.garbage)
+    return Bits(value, undef | left | _freedom(node, value, operands), poison), made_undef | left
+
+
+def _difference(old: Bits, new: Bits, demanded: int) -> str | None:
+    if poisoned := new.poison & ~old.poison & demanded:
+        return f"the bits {poisoned:#x} became poison"
+    if changed := (old.value ^ new.value) & ~old.undef & ~old.poison & demanded:
+        return f"{old.value:#x} became {new.value:#x}, which differs in {changed:#x}"
+    return None
+
+
+def _lost_nan(type_: ValueType, old: Bits, new: Bits, demanded: int) -> str | None:
+    if not type_.is_float:
+        return None
+    exponent = floats.infinity(type_.bits)
+    lanes = map(type_.split, (old.value, old.undef | old.poison, new.value, demanded))
+    for was, undefined, is_now, read in zip(*lanes):
+        must_be_nan = floats.is_nan(was, type_.bits) and not undefined & exponent
+        if must_be_nan and read == type_.lane_mask and not floats.is_nan(is_now, type_.bits):
+            return f"a NaN became {is_now:#x}"
+    return None
+
+
+def _freedom(node: Node, value: int, operands: Sequence[Bits]) -> int:
+    """The bits of a floating-point result that may be anything."""
+    type_, op = node.type, node.op
+    bits = 16 if op is ops.FP_TO_FP16 else type_.bits
+    if not (type_.is_float or op is ops.FP_TO_FP16) or not op.lane or op in _KEEP_NAN:
+        return 0
+    if op is ops.VECREDUCE:
+        return type_.mask
+    free = [~floats.infinity(bits) * floats.is_nan(lane, bits) for lane in type_.split(value)]
+    if op in _FLOAT_EXTREMES:
+        for lane, pair in enumerate(zip(*(type_.split(operand.value) for operand in operands))):
+            if node.attr and any(floats.is_nan(x, bits) for x in pair):
+                free[lane] = -1
+            elif op in _FLOAT_EXTREMES[:2] and not (pair[0] | pair[1]) & ~type_.sign_bit:
+                free[lane] = type_.sign_bit
+    return type_.join(free)

@@ -1,0 +1,1 @@
+"""LLVM's programs, and their code."""

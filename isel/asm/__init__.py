@@ -1,0 +1,1 @@
+"""Assembly text: functions, data, and what the linker needs."""

@@ -1,0 +1,1 @@
+"""Machine instructions, and the passes on them before and after register allocation."""

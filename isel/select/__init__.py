@@ -1,0 +1,1 @@
+"""From a legal DAG to machine instructions: patterns, matching, scheduling and emission."""
