@@ -16,7 +16,7 @@ from unicorn import UC_ARCH_X86, UC_MODE_64, x86_const
 from unicorn.unicorn_py3.unicorn import Uc
 
 import dagsim
-from dagsim.compiling import Compiler
+from dagsim.driver.compiler import Compiler
 from difftest.emulator import PAGE, assemble
 
 SOURCE = """

@@ -10,31 +10,31 @@ for checked in dagsim.check_module(module, options):
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from dagsim.compiling import InternalError, Output, compile_module, list_rules
+from dagsim.driver.compiler import InternalError, Output, compile_module, list_rules
 from dagsim.files import read_module
 from dagsim.options import Options, TargetFlags
 from ir.errors import InputError, UnsupportedError
 from ir.parser import parse_module
 
 if TYPE_CHECKING:
-    from dagsim.checking import check_module, run_function
-    from dagsim.comparing import compare_module
-    from dagsim.costing import cost_module
-    from dagsim.dumping import dump_module
-    from dagsim.exploring import explore_module
-    from dagsim.hunting import fuzz, reduce_function
-    from dagsim.optimizing import optimize_module
+    from dagsim.api.check import check_module, run_function
+    from dagsim.api.compare import compare_module
+    from dagsim.api.cost import cost_module
+    from dagsim.api.dump import dump_module
+    from dagsim.api.explore import explore_module
+    from dagsim.api.fuzz import fuzz, reduce_function
+    from dagsim.api.optimize import optimize_module
 
 _LOADED_ON_USE = {
-    "check_module": "checking",
-    "run_function": "checking",
-    "compare_module": "comparing",
-    "cost_module": "costing",
-    "dump_module": "dumping",
-    "explore_module": "exploring",
-    "fuzz": "hunting",
-    "reduce_function": "hunting",
-    "optimize_module": "optimizing",
+    "check_module": "api.check",
+    "run_function": "api.check",
+    "compare_module": "api.compare",
+    "cost_module": "api.cost",
+    "dump_module": "api.dump",
+    "explore_module": "api.explore",
+    "fuzz": "api.fuzz",
+    "reduce_function": "api.fuzz",
+    "optimize_module": "api.optimize",
 }
 """So that `dagsim compile` starts sooner."""
 

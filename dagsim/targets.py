@@ -10,7 +10,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from aarch64 import features as aarch64_features
-from dagsim.host import without_native
+from dagsim.host_cpu import without_native
 from dagsim.options import TargetFlags
 from ir.errors import InputError, Location, UnsupportedError
 from ir.values import Function, Module

@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from dagsim.compiling import Compiler
-from dagsim.host import without_native
+from dagsim.driver.compiler import Compiler
+from dagsim.host_cpu import without_native
 from dagsim.options import Options
 from dagsim.targets import label_of
 from ir.errors import UnsupportedError

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dagsim.compiling import Compiler
-from dagsim.host import without_native
+from dagsim.driver.compiler import Compiler
+from dagsim.host_cpu import without_native
 from dagsim.options import Options, TargetFlags
 from dagsim.sources.foreign import ForeignSource
 from dagsim.targets import Choice

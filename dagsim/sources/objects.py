@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dagsim.compiling import Compiler
+from dagsim.driver.compiler import Compiler
 from dagsim.files import read_bytes
 from dagsim.options import Options
 from dagsim.sources.foreign import ForeignSource

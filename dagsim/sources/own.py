@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dagsim.compiling import Compiler
+from dagsim.driver.compiler import Compiler
 from dagsim.options import Options
 from dagsim.sources.base import Source
 from ir.values import Function, Module

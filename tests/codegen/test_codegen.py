@@ -24,7 +24,7 @@ from dag.dump import format_dag
 from dag.eval import floats
 from dag.eval.runner import Runner
 from dagsim.cli import main
-from dagsim.compiling import Compiler
+from dagsim.driver.compiler import Compiler
 from dagsim.targets import ALL_TARGETS, choose
 from difftest.check.function import check_function
 from ir.values import Module

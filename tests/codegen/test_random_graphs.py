@@ -8,7 +8,7 @@ import random
 import pytest
 
 import dagsim
-from dagsim.compiling import Compiler
+from dagsim.driver.compiler import Compiler
 from dagsim.targets import ALL_TARGETS
 from difftest.check.function import check_function
 

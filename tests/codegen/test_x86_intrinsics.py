@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from dagsim.compiling import Compiler
+from dagsim.driver.compiler import Compiler
 from dagsim.options import Options
 from ir.errors import UnsupportedError
 from ir.interpreter import supported_intrinsics

@@ -6,7 +6,7 @@ from dag.eval.runner import Runner
 from dag.graph import Dag
 from dag.rules import Rewriter, Rules, Stage
 from dag.types import CHAIN, i32
-from dagsim.compiling import Compiler
+from dagsim.driver.compiler import Compiler
 from dagsim.targets import choose
 from ir.values import Module
 from tests.codegen.test_codegen import source

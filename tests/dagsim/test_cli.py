@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import dagsim
-from dagsim.compiling import Compiler
+from dagsim.driver.compiler import Compiler
 from difftest.emulator import assemble, decode
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -10,7 +10,7 @@ import pytest
 
 import dagsim
 from dagsim.cli import main
-from dagsim.compiling import Compiler
+from dagsim.driver.compiler import Compiler
 from difftest.check.function import check_function
 from difftest.llvm import process
 

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import archspec.cpu
 import pytest
 
-from dagsim import TargetFlags, host
+from dagsim import TargetFlags, host_cpu
 from tests.dagsim.needs import needs
 
 KNOWN_ZERO = Path(__file__).parents[2] / "examples/known-zero.ll"
@@ -27,10 +27,10 @@ def pretend(monkeypatch):
         monkeypatch.setattr(archspec.cpu, "host", lambda: archspec.cpu.TARGETS[name])
         found = SimpleNamespace(features=set(features))
         monkeypatch.setattr(archspec.cpu.detect, "detected_info", lambda: found)
-        host._detected.cache_clear()
+        host_cpu._detected.cache_clear()
 
     yield to_be
-    host._detected.cache_clear()
+    host_cpu._detected.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def pretend(monkeypatch):
 )
 def test_it_is_the_processor_of_the_host(pretend, check, model, cpu):
     pretend(model)
-    assert host.without_native(TargetFlags(cpu="native")).cpu == cpu
+    assert host_cpu.without_native(TargetFlags(cpu="native")).cpu == cpu
     status, verdict = check(ADD, "--mcpu=native")
     assert status == 0 and verdict["target"] == check(ADD, f"--mcpu={cpu}")[1]["target"]
 

@@ -3,7 +3,7 @@
 import pytest
 
 import dagsim
-from dagsim.compiling import Compiler
+from dagsim.driver.compiler import Compiler
 from difftest.check.function import check_function
 from difftest.program import Program
 from tests.dagsim.needs import needs

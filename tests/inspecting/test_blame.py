@@ -12,8 +12,9 @@ from dag.analysis import known_bits
 from dag.builder import instructions
 from dag.rules import Rule, Stage
 from dag.types import i64
-from dagsim import blaming, compiling
+from dagsim.blame.backend import Backend
 from dagsim.cli import main
+from dagsim.driver.compiler import Compiler
 from dagsim.targets import choose
 from difftest.blame import machine
 from difftest.check.counterexample import examples
@@ -21,6 +22,7 @@ from difftest.check.harness import Harness
 from difftest.inputs.generator import InputMaker
 from isel.legalize import halve, promote, split
 from isel.mir import cleanup
+from isel.pipeline import rules_for
 from isel.recording import Recording
 from isel.regalloc.moves import Mover
 from isel.select import schedule
@@ -63,8 +65,10 @@ def plant(monkeypatch):
     """Puts a rule before all the others."""
 
     def plant_rule(op, stage, function):
-        rule, real = Rule("planted", function, (op,), stage, True), compiling.rules_for
-        monkeypatch.setattr(compiling, "rules_for", lambda each: [rule, *real(each)])
+        rule = Rule("planted", function, (op,), stage, True)
+        monkeypatch.setattr(
+            "dagsim.driver.compiler.rules_for", lambda each: [rule, *rules_for(each)]
+        )
 
     return plant_rule
 
@@ -122,8 +126,9 @@ def test_a_real_rule_that_forgets_the_sign(monkeypatch):
             rule, function=lambda *args: rule.function(*args) and args[1].operands[0] >> 1
         )
 
-    real = compiling.rules_for
-    monkeypatch.setattr(compiling, "rules_for", lambda each: list(map(spoiled, real(each))))
+    monkeypatch.setattr(
+        "dagsim.driver.compiler.rules_for", lambda each: list(map(spoiled, rules_for(each)))
+    )
     assert blamed("halved")["rule"] == "signed-divide-by-constant"
 
 
@@ -270,9 +275,9 @@ def test_a_failure_of_blame_leaves_the_mismatch(failure, monkeypatch, misspell):
 )
 def test_right_code_gets_no_blame(file, feature):
     module, tried = dagsim.read_module(TESTS / f"codegen/{file}.ll"), 0
-    compiler = compiling.Compiler(module, dagsim.Options(flags_for(feature)))
+    compiler = Compiler(module, dagsim.Options(flags_for(feature)))
     for function in compiler.functions()[::2]:
-        backend = blaming.Backend(compiler, function, Recording())
+        backend = Backend(compiler, function, Recording())
         assert backend.program == compiler.program(function)
         try:
             harness = Harness(module, function, backend.program)

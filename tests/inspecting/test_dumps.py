@@ -12,8 +12,8 @@ import pytest
 import dagsim
 from dag import ops
 from dag.rules import Rule, Stage
-from dagsim import compiling
 from dagsim.cli import main
+from isel.pipeline import rules_for
 
 ROOT = Path(__file__).parents[2]
 KNOWN_ZERO = [str(ROOT / "examples/known-zero.ll"), "--function=from_floats", "--mattr=avx"]
@@ -142,7 +142,8 @@ def test_rules_that_undo_each_other_are_named(command, stage, status, monkeypatc
         return dag.rebuild(node, node.operands[::-1])
 
     rules = [Rule(each.__name__, each, (ops.SMIN,), stage, True) for each in (there, back)]
-    real = compiling.rules_for
-    monkeypatch.setattr(compiling, "rules_for", lambda target: [*rules, *real(target)])
+    monkeypatch.setattr(
+        "dagsim.driver.compiler.rules_for", lambda target: [*rules, *rules_for(target)]
+    )
     assert main([command, FAULTS, "--function=least"]) == status
     assert re.search("undo each other: (back, there|there, back)\n", capsys.readouterr().err)

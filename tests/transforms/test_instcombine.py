@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import dagsim
-from dagsim.pipelines import pipeline_for
+from dagsim.driver.passes import pipeline_for
 from ir.printer import print_function
 from tests.transforms.optimizing import EXAMPLES, lines_of, llvm_opt, needs_opt, optimize
 from transforms.instcombine import RULES

@@ -1,0 +1,111 @@
+"""Hands blame what it needs from the compiler."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from dag.lone_instruction import Probe
+from dag.node import Node
+from dagsim.api.optimize import blame_passes
+from dagsim.driver.compiler import Compiler, InternalError
+from dagsim.sources import OwnSource, Source
+from difftest.blame import Inquiry, Recorded, Run, TooLong, Variant
+from difftest.findings import Blame, RunResult, Verdict
+from difftest.program import Program
+from ir.values import Function
+from isel.mir import machine
+from isel.pipeline import AFTER_ALLOCATION, BEFORE_ALLOCATION, EMITTED, Compiled
+from isel.recording import Recording
+from isel.regalloc.spill_all import allocate_plainly
+from isel.select.lone_instructions import probes
+from isel.target import Target
+
+_VARIANTS = {
+    EMITTED: (
+        "Emission",
+        "each instruction is right alone, but together they are wrong even with every value kept "
+        "in memory, which leaves flags, calls, phis and the stack frame",
+    ),
+    BEFORE_ALLOCATION: (
+        "Machine cleanup",
+        "the instructions are right as they are emitted, and wrong once dead code is dropped and "
+        "invariants are lifted out of loops",
+    ),
+    AFTER_ALLOCATION: (
+        "Register allocation",
+        "the instructions are right with every value kept in memory, and wrong with the registers "
+        "and the moves that the allocator chose",
+    ),
+}
+_FINISHING = (
+    "Finishing",
+    "the code is right after register allocation, and wrong once needless jumps are dropped and "
+    "the peepholes have run",
+)
+
+
+class Backend:
+    """A function and its callees, compiled with all steps recorded."""
+
+    def __init__(self, compiler: Compiler, function: Function, recording: Recording) -> None:
+        self._compiler, self._function = compiler, function
+        self.recordings = {function: recording}
+        self.compiled = compiler.with_callees(function, self._record)
+        self.code: Sequence[Recorded] = [
+            Recorded(each, compiled.places, self.recordings[each].blocks)
+            for each, compiled in self.compiled.items()
+        ]
+        self.program = self._program([each.function for each in self.compiled.values()])
+
+    def _record(self, function: Function) -> Compiled:
+        return self._compiler.compile(function, self.recordings.setdefault(function, Recording()))
+
+    def _program(self, code: list[machine.Function]) -> Program:
+        return self._compiler.link(self._function, code, self.code[0].places)
+
+    def probes(self, node: Node) -> Iterable[Probe]:
+        assert isinstance(node.dag.machine, Target)
+        return probes(node, node.dag.machine)
+
+    def variants(self) -> Iterator[Variant]:
+        for phase, verdict in _VARIANTS.items():
+            code = []
+            for each in self.code:
+                code.append(self.recordings[each.function].code[phase].copy())
+                target = self._compiler.choice(each.function).target
+                if phase != AFTER_ALLOCATION:
+                    allocate_plainly(code[-1], target)
+                target.add_frame(code[-1], each.places)
+            yield Variant(self._program(code), *verdict)
+        yield Variant(self.program, *_FINISHING)
+
+    def inquiry(self, example: RunResult) -> Inquiry:
+        return Inquiry(self._compiler.module, self, example, self._compiler.options.engine)
+
+    def blame(self, example: RunResult) -> tuple[Blame | None, Run | None]:
+        """A mismatch stands whatever goes wrong here, so that only ends in an excuse."""
+        try:
+            return self.inquiry(example).blame()
+        except Exception as error:
+            return _excuse(error), None
+
+
+def _excuse(error: Exception) -> Blame:
+    if isinstance(error, TooLong):
+        return Blame(None, None, "the input runs too long for the DAGs to be run on it")
+    return Blame(None, None, f"looking for it failed with {InternalError.of(error)}")
+
+
+def with_blame(verdict: Verdict, source: Source, function: Function) -> Verdict:
+    """Another compiler's code has no steps to look at."""
+    if verdict.counterexample is None:
+        return verdict
+    compiler = source.compiler
+    try:
+        blame = blame_passes(compiler, function, verdict)
+        if blame is None and isinstance(source, OwnSource):
+            blame, _ = Backend(compiler, function, Recording()).blame(verdict.counterexample)
+    except Exception as error:
+        blame = _excuse(error)
+    return replace(verdict, blame=blame)

@@ -1,0 +1,1 @@
+"""Spreads numbered tasks over processes, or over a Dask cluster."""

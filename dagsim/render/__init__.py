@@ -1,0 +1,1 @@
+"""Shows DAGs and machine code: as text, as dot, and on the explorer page."""

@@ -1,0 +1,45 @@
+"""Dumps as text, JSON, dot and SVG."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Sequence
+
+from dagsim.render.dot import dot, svg
+from dagsim.render.sections import Section
+
+_COLOURS = {
+    r"^(?:\w[\w -]* selection DAG|\w+ register allocation): .*": "1",
+    r"^Rewrite by .*": "1;35",
+    r"^  - ": "31",
+    r"^  \+ ": "32",
+    r"  ; .*": "2",
+    r"\bt\d+\b|%\d+\b|\$\w+": "36",
+    r"(?<=\d: )\w+(?= = )": "33",
+    r"(?<= = )[A-Za-z][\w:.]*": "1;34",
+    r"\b(?:poison|undef)\b": "31",
+}
+
+
+def coloured(text: str) -> str:
+    """A dump's text, for a terminal."""
+    codes = list(_COLOURS.values())
+    pattern = re.compile("|".join(f"({part})" for part in _COLOURS), re.MULTILINE)
+    return pattern.sub(lambda x: f"\x1b[{codes[(x.lastindex or 1) - 1]}m{x[0]}\x1b[0m", text)
+
+
+def _text(sections: Sequence[Section]) -> str:
+    return "".join(section.text() + "\n\n" for section in sections)
+
+
+def _json(sections: Sequence[Section]) -> str:
+    return json.dumps({"sections": [section.to_json() for section in sections]}) + "\n"
+
+
+WRITERS: dict[str, Callable[[Sequence[Section]], str]] = {
+    "text": _text,
+    "json": _json,
+    "dot": dot,
+    "svg": svg,
+}
