@@ -17,7 +17,7 @@ from isel.pipeline import rules_for
 
 ROOT = Path(__file__).parents[2]
 KNOWN_ZERO = [str(ROOT / "examples/known-zero.ll"), "--function=from_floats", "--mattr=avx"]
-FAULTS = str(ROOT / "tests/inspecting/faults.ll")
+FAULTS = str(ROOT / "tests/difftest/blame/faults.ll")
 MARKUP = r"""
 define i32 @"</script><b>\22\5CN&amp;"(i32 %"<i>") {
 "<u>":

@@ -28,8 +28,8 @@ from isel.regalloc.moves import Mover
 from isel.select import schedule
 from isel.select.patterns import ANY, Row
 
-TESTS = Path(__file__).parents[1]
-MODULE = dagsim.read_module(TESTS / "inspecting/faults.ll")
+TESTS = Path(__file__).parents[2]
+MODULE = dagsim.read_module(TESTS / "difftest/blame/faults.ll")
 FPTOUI_SHUFFLE = """
 define <16 x i8> @fptoui_shuffle(<4 x float> %x) {
   %bytes = fptoui <4 x float> %x to <4 x i8>

@@ -4,9 +4,9 @@ import pytest
 
 import dagsim
 from difftest.check.report import format_verdict
+from tests.difftest.check.test_function import build as by_hand
+from tests.difftest.check.test_function import check_function, define
 from tests.difftest.objects import TARGETS, build, needs_clang, verdict_of
-from tests.difftest.test_check import build as by_hand
-from tests.difftest.test_check import check_function, define
 
 FAULTS = {
     "a length that only the object has": """

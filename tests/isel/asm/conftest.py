@@ -1,6 +1,6 @@
 import pytest
 
-from tests.linking.toolchain import ARCHITECTURES, Toolchain
+from tests.isel.asm.toolchain import ARCHITECTURES, Toolchain
 
 
 @pytest.fixture(params=ARCHITECTURES)

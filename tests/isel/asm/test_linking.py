@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.linking.toolchain import ARCHITECTURES
+from tests.isel.asm.toolchain import ARCHITECTURES
 
 PROGRAMS = Path(__file__).parent / "programs"
 PRINTED = {
