@@ -20,8 +20,8 @@ from typing import NamedTuple
 from check_speed import MANY_INPUTS, check_rate, options, plain_rate
 
 import dagsim
-from dagsim.api.check import DEFAULT_INPUTS
 from dagsim.api.compare import Comparison, default_llc, ratios
+from dagsim.options import DEFAULT_INPUTS
 from dagsim.targets import ALL_TARGETS
 from difftest.llvm.dialect import adapt
 from difftest.llvm.llc import find_llc

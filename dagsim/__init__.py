@@ -10,33 +10,46 @@ for checked in dagsim.check_module(module, options):
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from dagsim.driver.compiler import InternalError, Output, compile_module, list_rules
-from dagsim.files import read_module
-from dagsim.options import Options, TargetFlags
-from ir.errors import InputError, UnsupportedError
-from ir.parser import parse_module
-
 if TYPE_CHECKING:
-    from dagsim.api.check import check_module, run_function
+    from dagsim.api.check import check_module
     from dagsim.api.compare import compare_module
+    from dagsim.api.compile import compile_module
     from dagsim.api.cost import cost_module
     from dagsim.api.dump import dump_module
     from dagsim.api.explore import explore_module
-    from dagsim.api.fuzz import fuzz, reduce_function
+    from dagsim.api.fuzz import fuzz
     from dagsim.api.optimize import optimize_module
+    from dagsim.api.read import read_module
+    from dagsim.api.reduce import reduce_function
+    from dagsim.api.rules import list_rules
+    from dagsim.api.run import run_function
+    from dagsim.options import Options, TargetFlags
+    from dagsim.output import InternalError, Output
+    from ir.errors import InputError, UnsupportedError
+    from ir.parser import parse_module
 
-_LOADED_ON_USE = {
-    "check_module": "api.check",
-    "run_function": "api.check",
-    "compare_module": "api.compare",
-    "cost_module": "api.cost",
-    "dump_module": "api.dump",
-    "explore_module": "api.explore",
-    "fuzz": "api.fuzz",
-    "reduce_function": "api.fuzz",
-    "optimize_module": "api.optimize",
+_HOMES = {
+    "InputError": "ir.errors",
+    "InternalError": "dagsim.output",
+    "Options": "dagsim.options",
+    "Output": "dagsim.output",
+    "TargetFlags": "dagsim.options",
+    "UnsupportedError": "ir.errors",
+    "check_module": "dagsim.api.check",
+    "compare_module": "dagsim.api.compare",
+    "compile_module": "dagsim.api.compile",
+    "cost_module": "dagsim.api.cost",
+    "dump_module": "dagsim.api.dump",
+    "explore_module": "dagsim.api.explore",
+    "fuzz": "dagsim.api.fuzz",
+    "list_rules": "dagsim.api.rules",
+    "optimize_module": "dagsim.api.optimize",
+    "parse_module": "ir.parser",
+    "read_module": "dagsim.api.read",
+    "reduce_function": "dagsim.api.reduce",
+    "run_function": "dagsim.api.run",
 }
-"""So that `dagsim compile` starts sooner."""
+"""Each name is loaded when it is first used, so that a command pays only for what it does."""
 
 __version__ = "0.1.0"
 __all__ = [
@@ -69,6 +82,6 @@ def __dir__() -> list[str]:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _LOADED_ON_USE:
+        if name not in _HOMES:
             raise AttributeError(f"module 'dagsim' has no attribute '{name}'")
-        return getattr(import_module(f"dagsim.{_LOADED_ON_USE[name]}"), name)
+        return getattr(import_module(_HOMES[name]), name)

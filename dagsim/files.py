@@ -10,16 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
-from ir import limits
 from ir.errors import InputError
-from ir.parser import parse_module
-from ir.values import Module
-
-
-def read_module(path: str | os.PathLike[str]) -> Module:
-    """Parses and verifies a `.ll` file. `-` is standard input."""
-    name = os.fspath(path)
-    return parse_module(read_bytes(name, limits.MAX_FILE_BYTES), "<stdin>" if name == "-" else name)
 
 
 def read_bytes(path: str, limit: int) -> bytes:

@@ -12,6 +12,9 @@ from typing import Literal, TypeAlias
 from ir.errors import InputError
 from ir.values import Module
 
+DEFAULT_INPUTS = 4096
+DEFAULT_VSCALE = 2
+
 Names: TypeAlias = str | Iterable[str] | None
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 
@@ -144,3 +147,25 @@ def _strings(given: Paths, field: str, of_path: Callable[[str], str] = str) -> t
 def _listed(given: Names, field: str) -> tuple[str, ...]:
     """For names that never hold a comma, which may then separate them."""
     return tuple(filter(None, map(str.strip, ",".join(_strings(given, field)).split(","))))
+
+
+def command_line(command: str, file: str, options: Options) -> str:
+    """The command that stands for these options, quoted for a shell."""
+    triple, cpu, features = options.target.triple, options.target.cpu, options.target.features
+    settings = [
+        ("mtriple", triple),
+        ("march", options.target.arch),
+        ("mcpu", cpu),
+        ("mattr", None if features is None else ",".join(features)),
+        *(("llc", command) for command in options.llcs),
+        *(("object", path) for path in options.object_files),
+        ("engine", None if options.engine == "unicorn" else options.engine),
+        ("passes", options.passes),
+        ("force-vector-width", options.force_vector_width),
+    ]
+    settings += [("function", name) for name in options.functions]
+    settings += [("disable-rule", name) for name in options.disabled_rules]
+    settings += [("unsound", name) for name in options.unsound_rules]
+    words = [f"--{flag}={value}" for flag, value in settings if value is not None]
+    words += ["--tail-fold"] * options.tail_fold
+    return shlex.join(["dagsim", command, f"./{file}" if file[:1] == "-" != file else file, *words])

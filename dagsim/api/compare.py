@@ -1,4 +1,4 @@
-"""dagsim's code beside llc's."""
+"""`compare_module`: dagsim's code beside llc's."""
 
 from __future__ import annotations
 
@@ -10,20 +10,19 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from statistics import geometric_mean
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from dagsim.api.check import DEFAULT_INPUTS, check_module
-from dagsim.driver.compiler import Compiler, InternalError
-from dagsim.options import Options
+from dagsim.driver.compiler import Compiler
+from dagsim.options import DEFAULT_INPUTS, Options
+from dagsim.output import InternalError
+from dagsim.sources.llc import LlcSource
 from dagsim.targets import Choice
+from difftest.findings import CompilerCrash, Verdict
+from difftest.llvm.listings import Listing, find_mca, with_cycles
+from difftest.llvm.llc import find_llc
 from ir.errors import InputError
 from ir.values import Function, Module
 from isel.asm import assembly
-
-if TYPE_CHECKING:
-    from dagsim.sources.llc import LlcSource
-    from difftest.findings import Verdict
-    from difftest.llvm.listings import Listing
 
 _Item = TypeVar("_Item")
 _BATCH = 200
@@ -83,8 +82,6 @@ def ratios(found: Sequence[Comparison]) -> tuple[float | None, float | None]:
 
 def default_llc() -> str:
     """The newest of `llc` and the `llc-N` on PATH."""
-    from difftest.llvm.llc import find_llc
-
     paths = (path for folder in os.get_exec_path() for path in Path(folder).glob("llc*"))
     names = sorted({path.name for path in paths if re.fullmatch(r"llc(-\d+)?", path.name)})
     if not (names := [name for name in names if shutil.which(name)]):
@@ -93,8 +90,6 @@ def default_llc() -> str:
 
 
 def llc_source(module: Module, options: Options) -> LlcSource:
-    from dagsim.sources.llc import LlcSource
-
     if len(options.llcs) > 1 or options.object_files:
         raise InputError("compare takes one source of code besides dagsim, and that is an llc")
     return LlcSource(module, replace(options, llc=options.llcs or default_llc()))
@@ -118,6 +113,8 @@ def compare_module(
         for choice, group in groupby(batch, lambda function: _choice(compiler, function)):
             for found in _compare(compiler, list(group), choice, source):
                 if inputs is not None and found.outcome == "cheaper":
+                    from dagsim.api.check import check_module
+
                     alone = replace(options, functions=(found.function,))
                     [checked] = check_module(module, alone, inputs=inputs, seed=seed)
                     found = replace(found, verdict=checked.verdict)
@@ -134,8 +131,6 @@ def _choice(compiler: Compiler, function: Function) -> Choice | InputError:
 def _compare(
     compiler: Compiler, functions: list[Function], choice: Choice | InputError, source: LlcSource
 ) -> Iterator[Comparison]:
-    from difftest.llvm.listings import Listing, find_mca, with_cycles
-
     llc = source.llc
     if isinstance(choice, InputError):
         for each in functions:
@@ -181,8 +176,6 @@ def _all_that_work(
     run: Callable[[Sequence[_Item]], None], items: Sequence[_Item]
 ) -> dict[_Item, Exception]:
     """Runs the items together, and in halves if that fails. Gives those that fail alone."""
-    from difftest.findings import CompilerCrash
-
     try:
         if items:
             run(items)

@@ -1,23 +1,19 @@
-"""Hands the loop vectoriser a target's costs, and asks it to explain its choices."""
+"""`cost_module`: asks the loop vectoriser to explain its choices."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import TYPE_CHECKING
 
-from dagsim.driver.compiler import Compiler, Failure, InternalError
+from dagsim.driver.compiler import Compiler
+from dagsim.driver.costs import costs_for, selection_costs
 from dagsim.options import Options, TargetFlags
-from dagsim.targets import choose
+from dagsim.output import Failure, InternalError
 from ir.errors import InputError
 from ir.layout import require_layout
 from ir.suggestions import nearest
 from ir.values import Function, Module
-
-if TYPE_CHECKING:
-    from isel.target import Target
-    from transforms.vectorize import Costs, LoopReport
+from transforms.vectorize import LoopReport, check_width, explain
 
 _ARM = re.compile(r"(arm|thumb)v7(a|ve|s|k|l|hl|-a)?(-|$)")
 _ARM_FEATURES = re.compile(r"neon|vfp.*|fp.*|d32|dsp|aclass|armv7.*|thumb.*|hwdiv.*|strict-align")
@@ -31,25 +27,8 @@ class CostReport:
     warnings: tuple[str, ...]
 
 
-def costs_for(options: Options, module: Module, function: Function) -> Costs:
-    choice = choose(options.target, module, function)
-    return _costs(choice.target, choice.architecture, choice.features)
-
-
-@cache
-def _costs(target: Target, architecture: str, features: frozenset[str]) -> Costs:
-    import aarch64.costs
-    import x86.costs
-    from isel.costs import SelectionCosts
-
-    tuning = aarch64.costs.tuning if architecture == "aarch64" else x86.costs.tuning
-    return SelectionCosts(target, tuning(features))
-
-
 def cost_module(module: Module, options: Options | None = None) -> CostReport:
     """Why the vectoriser would do what it does to each loop. The target may also be `armv7`."""
-    from transforms.vectorize import check_width, explain
-
     options = options or Options()
     check_width(options.force_vector_width)
     is_arm = _is_arm(options.target, module)
@@ -63,7 +42,7 @@ def cost_module(module: Module, options: Options | None = None) -> CostReport:
             require_layout(function, module.data_layout)
             if is_arm:
                 features = _arm_features(options.target, function)
-                costs = _costs(compiler.choice(None).target, "aarch64", features)
+                costs = selection_costs(compiler.choice(None).target, "aarch64", features)
             else:
                 costs = costs_for(options, module, function)
             loops += explain(module, function, costs, options.force_vector_width, options.tail_fold)

@@ -1,18 +1,40 @@
-"""Exploring: one page that shows all that was done to each function."""
+"""`explore_module`: one page that shows all that was done to each function."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from dagsim.api.check import DEFAULT_INPUTS
-from dagsim.driver.compiler import Compiler, Failure
-from dagsim.options import Options
+from dagsim.api.check import check_module
+from dagsim.api.run import run_function
+from dagsim.blame.backend import Backend
+from dagsim.blame.passes import blame_passes
+from dagsim.driver.compiler import Compiler
+from dagsim.options import DEFAULT_INPUTS, Options
+from dagsim.output import Failure, InternalError, Output
+from dagsim.render.explorer.page import render_page
+from dagsim.render.explorer.study import Study
+from difftest.blame import TooLong
+from difftest.check.counterexample import examples
+from difftest.check.harness import Harness
+from difftest.findings import RunResult, Verdict
+from difftest.inputs.generator import InputMaker
 from ir.errors import InputError
-from ir.values import Module
+from ir.values import Function, Module
 
-if TYPE_CHECKING:
-    from dagsim.render.explorer import Page
+
+@dataclass(frozen=True)
+class Page(Output):
+    mismatches: tuple[str, ...]
+    """The names of the functions whose code is wrong."""
+
+
+class _Given(NamedTuple):
+    args: Sequence[object]
+    buffers: Mapping[str, object]
+    inputs: int
+    seed: int
 
 
 def explore_module(
@@ -27,18 +49,72 @@ def explore_module(
     """HTML that needs no other file. It shows the values for these arguments, as `run_function`
     takes them. With none, each function is checked, and shown with an input that fails if any does.
     """
-    from dagsim.render.explorer import Given, Page, describe_function, render, study
-
     compiler = Compiler(module, options or Options())
     if compiler.options.llcs or compiler.options.object_files:
         raise InputError("only dagsim's own code can be explored")
     if not (functions := compiler.functions()):
         raise InputError(f"there is nothing to explore: {module.file} defines no function")
-    given = Given([args] if isinstance(args, str) else list(args), buffers or {}, inputs, seed)
-    studies = [study(compiler, function, given) for function in functions]
+    given = _Given([args] if isinstance(args, str) else list(args), buffers or {}, inputs, seed)
+    studies = [_study(compiler, function, given) for function in functions]
     return Page(
-        render(module.file, [describe_function(each) for each in studies]),
+        render_page(module.file, studies),
         tuple(Failure(each.function.name, each.error) for each in studies if each.error),
         compiler.warnings(),
         tuple(each.function.name for each in studies if each.example and each.example.mismatch),
     )
+
+
+def _study(compiler: Compiler, function: Function, given: _Given) -> Study:
+    """Compiles with all steps recorded, finds an input, and runs the DAGs on that."""
+    found = Study(function)
+    try:
+        choice = compiler.choice(function)
+        found.target = choice.label
+        backend = Backend(compiler, function, found.recording)
+    except (InputError, InternalError) as error:
+        found.error = error
+        return found
+    found.code = backend.compiled[function].function, choice.target.printer
+    found.verdict, example = _try(compiler, function, given)
+    if example is None and found.verdict.verdict in ("pass", "inconclusive"):
+        harness = Harness(compiler.module, function, backend.program)
+        maker = InputMaker(compiler.module, harness, given.seed)
+        _choose(found, backend, examples(harness, maker, given.seed))
+    elif example is not None:
+        found.example = example
+        _choose(found, backend, [example] * (example.skipped is None))
+    if found.example is not None and found.example.mismatch is not None:
+        found.verdict = replace(found.verdict, verdict="mismatch")
+        found.blame, found.run = backend.blame(found.example)
+        found.blame = blame_passes(compiler, function, found.verdict) or found.blame
+    return found
+
+
+def _try(compiler: Compiler, function: Function, given: _Given) -> tuple[Verdict, RunResult | None]:
+    module, (args, buffers, inputs, seed) = compiler.module, given
+    if args or buffers:
+        run = run_function(module, args, compiler.options, buffers=buffers, seed=seed)
+        label = compiler.choice(function).label
+        verdict = Verdict(function.name, label, "inconclusive" if run.skipped else "pass", 1)
+        return replace(verdict, reason=run.skipped), run
+    options = replace(compiler.options, functions=(function.name,))
+    [checked] = check_module(module, options, inputs=inputs, seed=seed, blame=False)
+    return checked.verdict, checked.verdict.counterexample
+
+
+def _choose(found: Study, backend: Backend, candidates: Iterable[RunResult]) -> None:
+    """Takes the input that reaches the most nodes, or else one that is wrong."""
+    most, blocks = 0, found.recording.blocks
+    for candidate in candidates:
+        if candidate.mismatch is not None:
+            found.example = candidate
+            return
+        try:
+            run = backend.inquiry(candidate).last_run()
+        except TooLong:
+            return
+        reached = [len(block.origins) for block in blocks if run.visits(block)]
+        if sum(reached) > most:
+            most, found.example, found.run = sum(reached), candidate, run
+        if len(reached) == len(blocks):
+            return

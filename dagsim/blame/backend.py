@@ -1,17 +1,15 @@
-"""Hands blame what it needs from the compiler."""
+"""Hands blame what it needs from the back end."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from dag.lone_instruction import Probe
 from dag.node import Node
-from dagsim.api.optimize import blame_passes
-from dagsim.driver.compiler import Compiler, InternalError
-from dagsim.sources import OwnSource, Source
+from dagsim.driver.compiler import Compiler
+from dagsim.output import InternalError
 from difftest.blame import Inquiry, Recorded, Run, TooLong, Variant
-from difftest.findings import Blame, RunResult, Verdict
+from difftest.findings import Blame, RunResult
 from difftest.program import Program
 from ir.values import Function
 from isel.mir import machine
@@ -88,24 +86,10 @@ class Backend:
         try:
             return self.inquiry(example).blame()
         except Exception as error:
-            return _excuse(error), None
+            return excuse(error), None
 
 
-def _excuse(error: Exception) -> Blame:
+def excuse(error: Exception) -> Blame:
     if isinstance(error, TooLong):
         return Blame(None, None, "the input runs too long for the DAGs to be run on it")
     return Blame(None, None, f"looking for it failed with {InternalError.of(error)}")
-
-
-def with_blame(verdict: Verdict, source: Source, function: Function) -> Verdict:
-    """Another compiler's code has no steps to look at."""
-    if verdict.counterexample is None:
-        return verdict
-    compiler = source.compiler
-    try:
-        blame = blame_passes(compiler, function, verdict)
-        if blame is None and isinstance(source, OwnSource):
-            blame, _ = Backend(compiler, function, Recording()).blame(verdict.counterexample)
-    except Exception as error:
-        blame = _excuse(error)
-    return replace(verdict, blame=blame)

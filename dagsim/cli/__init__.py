@@ -1,23 +1,42 @@
-"""The `dagsim` command. Each subcommand is a thin layer over a function of the package."""
+"""The `dagsim` command. Each subcommand is a thin layer over a function of the package.
+
+It is the module of the same name, which has `add_flags` and `run` and is loaded when it is chosen.
+"""
 
 from __future__ import annotations
 
+import argparse
 import gc
 import io
-import json
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
+from importlib import import_module
 
 import dagsim
-from dagsim.cli.common import arguments
-from dagsim.cli.common.files import finish, guard_output, only_module
-from dagsim.cli.common.messages import MISMATCH, Reporter, printable
+from dagsim.cli.common.arguments import Parser, parse
+from dagsim.cli.common.files import guard_output
+from dagsim.cli.common.messages import Reporter
 from dagsim.files import write_output
-from dagsim.sources import only_source
+from dagsim.output import InternalError
+from ir.errors import InputError
+from ir.suggestions import nearest
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
+_SUMMARY = "A SelectionDAG code generator that can be watched and checked."
+_COMMANDS = {
+    "compile": "print assembly",
+    "run": "run one function on given arguments, in the interpreter and as machine code",
+    "check": "compare machine code with the interpreter, on many generated inputs",
+    "fuzz": "check generated functions, and save reduced findings",
+    "reduce": "shrink a function that goes wrong, and print it",
+    "compare": "show dagsim's code beside llc's, with costs",
+    "dump": "print the DAG after each phase",
+    "explore": "write a page that shows every phase and rewrite",
+    "rules": "list the rewrite rules",
+    "opt": "run IR passes, and print IR",
+    "cost": "explain the vectoriser's choice for each loop",
+}
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -30,141 +49,46 @@ def main(words: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     reporter = Reporter()
     try:
-        flags = arguments.parse(sys.argv[1:] if words is None else words)
-        if flags.command is None:
-            write_output(f"dagsim {dagsim.__version__}\n", "-")
+        first, *rest = (sys.argv[1:] if words is None else words) or [""]
+        if first in _COMMANDS:
+            _run(first, rest, reporter)
         else:
-            reporter.debug = flags.debug
-            guard_output(flags)
-            _COMMANDS[flags.command](flags, reporter)
+            _help_or_version(first)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
         return _BROKEN_PIPE
-    except dagsim.InputError as error:
+    except InputError as error:
         reporter.error(error)
     except Exception as error:
-        reporter.error(
-            error if isinstance(error, dagsim.InternalError) else dagsim.InternalError.of(error)
-        )
+        reporter.error(error if isinstance(error, InternalError) else InternalError.of(error))
     return reporter.status
 
 
-def _target(flags: Namespace) -> dagsim.TargetFlags:
-    return dagsim.TargetFlags.of(vars(flags) | {"mattr": ",".join(flags.mattr or ())})
+def _run(name: str, words: Sequence[str], reporter: Reporter) -> None:
+    command = import_module(f"dagsim.cli.{name}")
+    summary = _COMMANDS[name].capitalize() + "."
+    parser = Parser(f"dagsim {name}", description=summary, allow_abbrev=False)
+    command.add_flags(parser)
+    flags = parse(name, parser, words)
+    reporter.debug = flags.debug
+    guard_output(flags)
+    command.run(flags, reporter)
 
 
-def _options(flags: Namespace) -> dagsim.Options:
-    optional = ("engine", "passes", "force_vector_width", "tail_fold")
-    given = {name: value for name, value in vars(flags).items() if name in optional}
-    for name, flag in (("llc", "llc"), ("object_file", "object")):
-        given[name] = vars(flags).get(flag)
-    functions = vars(flags).get("function")
-    return dagsim.Options(_target(flags), functions, flags.disable_rule, flags.unsound, **given)
-
-
-def _compile(flags: Namespace, reporter: Reporter) -> None:
-    output = dagsim.compile_module(
-        only_module(flags),
-        _options(flags),
-        intel_syntax=flags.x86_asm_syntax == "intel",
-        show_encoding=flags.show_mc_encoding,
+def _help_or_version(word: str) -> None:
+    listing = "\n".join(f"  {name:9}{text}" for name, text in _COMMANDS.items())
+    parser = Parser(
+        "dagsim",
+        usage="dagsim COMMAND [FILE] [flags]",
+        description=f"{_SUMMARY}\n\ncommands:\n{listing}",
+        epilog="'dagsim COMMAND --help' lists a command's flags.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    finish(output, flags, reporter, flags.keep_going)
-
-
-def _rules(flags: Namespace, reporter: Reporter) -> None:
-    is_chosen = flags.mtriple or flags.march or flags.mattr or flags.mcpu
-    rules = dagsim.list_rules(_target(flags) if is_chosen else None)
-    width = max(len(rule.name) for rule in rules)
-    lines = (
-        f"{r.name:{width}}  {'' if r.is_sound else '(unsound) '}{r.description}\n" for r in rules
-    )
-    write_output("".join(lines), flags.output)
-
-
-def _run(flags: Namespace, reporter: Reporter) -> None:
-    from difftest.check.report import format_run
-
-    module, options = only_module(flags), _options(flags)
-    reporter.warn(only_source(module, options, flags.command).compiler.warnings())
-    buffers = {each.name: each.data for each in flags.buffer}
-    result = dagsim.run_function(module, flags.arg, options, buffers=buffers, seed=flags.seed)
-    if result.mismatch is not None:
-        reporter.note(MISMATCH)
-    elif result.is_undecided:
-        why = result.skipped or "results that have too many right values"
-        reporter.error(dagsim.InputError(f"nothing was compared, because of {why}"))
-    text = json.dumps(result.to_json()) if flags.json else printable(format_run(result))
-    write_output(text + "\n", flags.output)
-
-
-def _check(flags: Namespace, reporter: Reporter) -> None:
-    from dagsim.cli.check import check_files
-
-    check_files(flags, _options(flags), reporter)
-
-
-def _fuzz(flags: Namespace, reporter: Reporter) -> None:
-    from dagsim.cli.fuzz import fuzz_command
-
-    fuzz_command(flags, _options(flags), reporter)
-
-
-def _compare(flags: Namespace, reporter: Reporter) -> None:
-    from dagsim.cli.compare import compare_command
-
-    compare_command(flags, _options(flags), reporter)
-
-
-def _dump(flags: Namespace, reporter: Reporter) -> None:
-    from dagsim.cli.dump import dump_command
-
-    dump_command(flags, _options(flags), reporter)
-
-
-def _explore(flags: Namespace, reporter: Reporter) -> None:
-    from dagsim.cli.dump import explore_command
-
-    explore_command(flags, _options(flags), reporter)
-
-
-def _opt(flags: Namespace, reporter: Reporter) -> None:
-    from dagsim.cli.opt import opt_command
-
-    opt_command(flags, _options(flags), reporter)
-
-
-def _cost(flags: Namespace, reporter: Reporter) -> None:
-    from dagsim.cli.cost import cost_command
-
-    cost_command(flags, _options(flags), reporter)
-
-
-def _reduce(flags: Namespace, reporter: Reporter) -> None:
-    from dagsim.api.check import DEFAULT_INPUTS
-    from dagsim.cli.check import status_of
-
-    module, options = only_module(flags), _options(flags)
-    reporter.warn(only_source(module, options, flags.command).compiler.warnings())
-    file = "reduced.ll" if flags.output == "-" else flags.output
-    verdict, text = dagsim.reduce_function(
-        module, options, inputs=flags.inputs or DEFAULT_INPUTS, seed=flags.seed, file=file
-    )
-    reporter.note(status_of(verdict))
-    write_output(text, flags.output)
-
-
-_COMMANDS = {
-    "compile": _compile,
-    "compare": _compare,
-    "dump": _dump,
-    "explore": _explore,
-    "rules": _rules,
-    "opt": _opt,
-    "cost": _cost,
-    "run": _run,
-    "check": _check,
-    "fuzz": _fuzz,
-    "reduce": _reduce,
-}
+    parser.add_argument("--version", action="store_true", help="print the version")
+    if not word:
+        parser.error("no command given")
+    if word not in ("-h", "--help", "--version"):
+        parser.error(f"unknown command '{word}'{nearest(word, _COMMANDS)}")
+    parser.parse_args([word])
+    write_output(f"dagsim {dagsim.__version__}\n", "-")

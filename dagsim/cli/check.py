@@ -3,38 +3,45 @@
 from __future__ import annotations
 
 import json
-import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from dagsim.api.check import DEFAULT_INPUTS, Checked, Checks, check_module, command_line
+import dagsim
+from dagsim.cli.common import flags as shared
 from dagsim.cli.common.files import require_contents
-from dagsim.cli.common.messages import BAD_INPUT, FAULT, MISMATCH, SUCCESS, Reporter, printable
-from dagsim.files import read_module, write_output
-from dagsim.options import Options, TargetFlags
+from dagsim.cli.common.messages import Reporter
+from dagsim.cli.common.progress import progress
+from dagsim.cli.common.status import STATUSES, SUCCESS, status_of
+from dagsim.escaping import printable
+from dagsim.files import write_output
+from dagsim.options import Options, TargetFlags, command_line
 from difftest.check.report import format_verdict
-from difftest.findings import Verdict
 from ir.errors import InputError
 
-_STATUSES = {
-    "pass": SUCCESS,
-    "mismatch": MISMATCH,
-    "inconclusive": BAD_INPUT,
-    "unsupported": BAD_INPUT,
-    "error": FAULT,
-}
+if TYPE_CHECKING:
+    from dagsim.api.check import Checked, Checks
 
 
-def status_of(verdict: Verdict) -> int:
-    if verdict.verdict == "inconclusive" and verdict.allows_anything:
-        return SUCCESS
-    return BAD_INPUT if verdict.is_foreign else _STATUSES[verdict.verdict]
+def add_flags(parser: ArgumentParser) -> None:
+    shared.add_basics(parser)
+    shared.add_inputs(parser)
+    parser.add_argument(
+        "--all-targets", action="store_true", help="check on each of the targets in turn"
+    )
+    shared.add_jobs(parser)
+    shared.add_llc(parser)
+    shared.add_engine(parser)
+    shared.add_seed(parser)
+    shared.add_object(parser)
+    shared.add_json(parser)
+    shared.add_passes(parser)
 
 
-def check_files(flags: Namespace, options: Options, reporter: Reporter) -> None:
+def run(flags: Namespace, reporter: Reporter) -> None:
+    options = shared.options_of(flags)
     if flags.all_targets and options.target != TargetFlags():
         raise InputError("--all-targets cannot be combined with --mattr, --mcpu or --mtriple")
     files, lines = flags.files or ["-"], list[str]()
@@ -69,7 +76,7 @@ def _checks(
     missing = dict.fromkeys(options.functions if len(files) > 1 else ())
     for file in files:
         try:
-            module, chosen = read_module(file), options
+            module, chosen = dagsim.read_module(file), options
             require_contents(module)
             if len(files) > 1 and options.functions:
                 defined = {name for name, found in module.functions.items() if found.is_definition}
@@ -80,11 +87,10 @@ def _checks(
                 missing = {name: None for name in missing if name not in chosen.functions}
                 if not chosen.functions:
                     continue
-            inputs = flags.inputs or DEFAULT_INPUTS
-            checks = check_module(
+            checks = dagsim.check_module(
                 module,
                 chosen,
-                inputs=inputs,
+                inputs=flags.inputs,
                 seed=flags.seed,
                 all_targets=flags.all_targets,
                 jobs=flags.jobs,
@@ -109,51 +115,17 @@ def _line(file: str, checked: Checked, as_json: bool, names_file: bool) -> str:
 
 def _table(tally: dict[str, Counter[str]]) -> str:
     width = max(len("target"), *map(len, tally))
-    rows = [("target", list(_STATUSES))]
+    rows = [("target", list(STATUSES))]
     rows += [
-        (target, [str(counts[verdict]) for verdict in _STATUSES])
-        for target, counts in tally.items()
+        (target, [str(counts[verdict]) for verdict in STATUSES]) for target, counts in tally.items()
     ]
     lines = (
         "  ".join(
             [
                 f"{name:{width}}",
-                *(f"{cell:>{max(6, len(head))}}" for cell, head in zip(cells, _STATUSES)),
+                *(f"{cell:>{max(6, len(head))}}" for cell, head in zip(cells, STATUSES)),
             ]
         )
         for name, cells in rows
     )
     return "\n" + "\n".join(lines) + "\n"
-
-
-@contextmanager
-def progress() -> Iterator[Callable[[str, float], None]]:
-    """Only on a terminal. It is drawn on demand, since a thread would not survive a fork."""
-    if not sys.stderr.isatty():
-        yield lambda file, share: None
-        return
-    from rich.console import Console
-    from rich.progress import (
-        BarColumn,
-        Progress,
-        TaskProgressColumn,
-        TextColumn,
-        TimeRemainingColumn,
-    )
-
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
-    )
-    console = Console(stderr=True, soft_wrap=True)
-    with Progress(
-        *columns,
-        console=console,
-        transient=True,
-        auto_refresh=False,
-        redirect_stdout=sys.stdout.isatty(),
-    ) as bar:
-        task = bar.add_task("", total=1)
-        yield lambda file, share: bar.update(task, description=file, completed=share, refresh=True)

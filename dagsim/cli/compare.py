@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections import Counter
 from itertools import zip_longest
 
-from dagsim.api.check import DEFAULT_INPUTS
-from dagsim.api.compare import Comparison, compare_module, llc_source, ratios
-from dagsim.cli.check import progress, status_of
+import dagsim
+from dagsim.api.compare import Comparison, default_llc, llc_source, ratios
+from dagsim.cli.common import flags as shared
 from dagsim.cli.common.files import only_module
-from dagsim.cli.common.messages import Reporter, printable
+from dagsim.cli.common.messages import Reporter
+from dagsim.cli.common.progress import progress
+from dagsim.cli.common.status import status_of
+from dagsim.escaping import printable
 from dagsim.files import write_output
-from dagsim.options import Options
 from difftest.llvm.listings import Listing
 from ir.errors import InputError
 from ir.printer import quote_name
@@ -27,13 +29,23 @@ _OUTCOMES = {
 }
 
 
-def compare_command(flags: Namespace, options: Options, reporter: Reporter) -> None:
-    module, found = only_module(flags), []
+def add_flags(parser: ArgumentParser) -> None:
+    shared.add_basics(parser)
+    shared.add_inputs(parser)
+    shared.add_seed(parser)
+    shared.add_json(parser)
+    shared.add_llc(parser, help="by default, the newest on PATH")
+    parser.set_defaults(default_llc=default_llc)
+    shared.add_passes(parser)
+
+
+def run(flags: Namespace, reporter: Reporter) -> None:
+    module, options, found = only_module(flags), shared.options_of(flags), []
     compiler = llc_source(module, options).compiler
     reporter.warn(compiler.warnings())
-    total, inputs = len(compiler.functions()), flags.inputs or DEFAULT_INPUTS
+    total = len(compiler.functions())
     with progress() as advance:
-        for each in compare_module(module, options, inputs=inputs, seed=flags.seed):
+        for each in dagsim.compare_module(module, options, inputs=flags.inputs, seed=flags.seed):
             found.append(each)
             advance(printable(module.file), len(found) / total)
             if each.error is not None:

@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 import dagsim
+from dagsim.cli.common import flags as shared
 from dagsim.cli.common.files import finish, only_module
-from dagsim.cli.common.messages import Reporter, printable
+from dagsim.cli.common.messages import Reporter
+from dagsim.escaping import printable
 from ir.printer import quote_name
-from transforms.vectorize.report import LoopReport, PlanReport
+from transforms.vectorize import LoopReport
+from transforms.vectorize.report import PlanReport
 
 _NOTE_COLUMN = 64
 """Longer instructions do not push the notes of the others further right."""
 
 
-def cost_command(flags: Namespace, options: dagsim.Options, reporter: Reporter) -> None:
-    report = dagsim.cost_module(only_module(flags), options)
+def add_flags(parser: ArgumentParser) -> None:
+    shared.add_basics(parser)
+    shared.add_json(parser)
+    shared.add_vectorizer(parser)
+
+
+def run(flags: Namespace, reporter: Reporter) -> None:
+    report = dagsim.cost_module(only_module(flags), shared.options_of(flags))
     if flags.json:
         text = "".join(json.dumps(loop.to_json()) + "\n" for loop in report.loops)
     else:

@@ -1,29 +1,33 @@
-"""The `dump` and `explore` commands."""
+"""`dagsim dump`: the DAG after each phase, coloured on a terminal."""
 
 from __future__ import annotations
 
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 import dagsim
-from dagsim.api.check import DEFAULT_INPUTS
+from dagsim.cli.common import flags as shared
 from dagsim.cli.common.files import finish, only_module
-from dagsim.cli.common.messages import MISMATCH, Reporter
+from dagsim.cli.common.messages import Reporter
 from dagsim.render.text import coloured
-from ir.printer import quote_name
 
 
-def _has_colour() -> bool:
-    is_refused = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return sys.stdout.isatty() and not is_refused
+def add_flags(parser: ArgumentParser) -> None:
+    shared.add_basics(parser)
+    add = parser.add_argument
+    add("--phase", action="append", default=[], metavar="NAME", help="only this phase")
+    add("--format", choices=("text", "json", "dot", "svg"), default="text")
+    add("--known-bits", action="store_true", help="show what is known of each node's bits")
+    add("--trace", action="store_true", help="list each rewrite")
+    shared.add_passes(parser)
 
 
-def dump_command(flags: Namespace, options: dagsim.Options, reporter: Reporter) -> None:
+def run(flags: Namespace, reporter: Reporter) -> None:
     output = dagsim.dump_module(
         only_module(flags),
-        options,
+        shared.options_of(flags),
         phases=flags.phase,
         known_bits=flags.known_bits,
         trace=flags.trace,
@@ -34,20 +38,6 @@ def dump_command(flags: Namespace, options: dagsim.Options, reporter: Reporter) 
     finish(output, flags, reporter, keep_going=flags.output == "-")
 
 
-def explore_command(flags: Namespace, options: dagsim.Options, reporter: Reporter) -> None:
-    page = dagsim.explore_module(
-        only_module(flags),
-        options,
-        args=flags.arg,
-        buffers={each.name: each.data for each in flags.buffer},
-        inputs=flags.inputs or DEFAULT_INPUTS,
-        seed=flags.seed,
-    )
-    if page.mismatches:
-        reporter.note(MISMATCH)
-        reporter.warn(f"@{quote_name(name)} has a mismatch" for name in page.mismatches)
-    # The page shows how far a failed function got, but it replaces no file.
-    is_new = flags.output == "-" or not os.path.isfile(flags.output)
-    finish(page, flags, reporter, keep_going=is_new)
-    if page.failures and not is_new:
-        reporter.warn([f"{flags.output} is left as it was; remove it to see the failures there"])
+def _has_colour() -> bool:
+    is_refused = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return sys.stdout.isatty() and not is_refused

@@ -5,26 +5,49 @@ from __future__ import annotations
 import json
 import sys
 import time
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections import Counter
+from typing import TYPE_CHECKING
 
-from dagsim.api.fuzz import Fuzzed, fuzz
-from dagsim.cli.check import progress, status_of
-from dagsim.cli.common.messages import Reporter, printable, say
+import dagsim
+from dagsim.cli.common import flags as shared
+from dagsim.cli.common.messages import Reporter, say
+from dagsim.cli.common.progress import progress
+from dagsim.cli.common.status import status_of
+from dagsim.escaping import printable
 from dagsim.files import write_output
-from dagsim.options import Options
 from dagsim.sources import only_source
 from ir.errors import InputError
 from ir.values import Module
+
+if TYPE_CHECKING:
+    from dagsim.api.fuzz import Fuzzed
 
 _DEFAULT_COUNT = 1000
 _SECONDS_BETWEEN_LOGS = 30
 
 
-def fuzz_command(flags: Namespace, options: Options, reporter: Reporter) -> None:
+def add_flags(parser: ArgumentParser) -> None:
+    shared.add_rules(parser)
+    shared.add_target_and_output(parser)
+    add = parser.add_argument
+    add("--count", type=shared.at_least(1), metavar="N", help="functions to try (default 1000)")
+    add("--seconds", type=shared.at_least(1), metavar="N", help="stop after this long")
+    add("--scheduler", metavar="ADDRESS", help="spread the work over this Dask cluster")
+    add("--out", default="findings", metavar="DIR", help="for findings (default: findings)")
+    shared.add_jobs(parser)
+    shared.add_llc(parser)
+    shared.add_engine(parser)
+    shared.add_seed(parser)
+    shared.add_json(parser)
+    shared.add_passes(parser)
+
+
+def run(flags: Namespace, reporter: Reporter) -> None:
+    options = shared.options_of(flags)
     reporter.warn(only_source(Module(""), options, "fuzz").compiler.warnings())
     count = flags.count or (None if flags.seconds else _DEFAULT_COUNT)
-    campaign = fuzz(
+    campaign = dagsim.fuzz(
         options,
         count=count,
         seconds=flags.seconds,

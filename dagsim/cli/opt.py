@@ -3,24 +3,48 @@
 from __future__ import annotations
 
 import os
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections import Counter
+from typing import TYPE_CHECKING
 
-from dagsim.api.check import DEFAULT_INPUTS
-from dagsim.api.optimize import DEFAULT_VSCALE, Verified, optimize_module
-from dagsim.cli.check import status_of
+import dagsim
+from dagsim.cli.common import flags as shared
 from dagsim.cli.common.files import finish, only_module
-from dagsim.cli.common.messages import BAD_INPUT, SUCCESS, Reporter, say
-from dagsim.options import Options
+from dagsim.cli.common.messages import Reporter, say
+from dagsim.cli.common.status import BAD_INPUT, SUCCESS, status_of
+from dagsim.options import DEFAULT_VSCALE
 from ir.printer import quote_name
 
+if TYPE_CHECKING:
+    from dagsim.blame.passes import Verified
 
-def opt_command(flags: Namespace, options: Options, reporter: Reporter) -> None:
-    output = optimize_module(
+
+def add_flags(parser: ArgumentParser) -> None:
+    shared.add_basics(parser)
+    shared.add_inputs(parser)
+    shared.add_jobs(parser)
+    shared.add_seed(parser)
+    add = parser.add_argument
+    add("-S", action="store_true", help="accepted, as the output is always text")
+    add(
+        "--disable-output",
+        action="store_const",
+        const=os.devnull,
+        dest="output",
+        help="print no IR",
+    )
+    add("--verify", action="store_true", help="run each function before and after each pass")
+    add("--vscale", type=shared.at_least(1), metavar="N", help="for running scalable vectors")
+    shared.add_passes(parser)
+    parser.set_defaults(works_in_place=True)  # It prints its whole input again.
+
+
+def run(flags: Namespace, reporter: Reporter) -> None:
+    output = dagsim.optimize_module(
         only_module(flags),
-        options,
+        shared.options_of(flags),
         verify=flags.verify,
-        inputs=flags.inputs or DEFAULT_INPUTS,
+        inputs=flags.inputs,
         seed=flags.seed,
         vscale=flags.vscale or DEFAULT_VSCALE,
         jobs=flags.jobs,

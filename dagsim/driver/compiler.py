@@ -1,23 +1,23 @@
-"""Compiling: all that needs no emulator."""
+"""Compiles a module's functions, each for its own target."""
 
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from dag.abi import Places
-from dag.rules import Rewrite, Rewriter, Rule
-from dagsim.options import Options, TargetFlags
-from dagsim.targets import ALL_TARGETS, Choice, check_names, choose
+from dag.rules import Rewrite, Rewriter
+from dagsim.driver.rules import enabled_rules
+from dagsim.options import Options
+from dagsim.output import Failure, InternalError, Output
+from dagsim.targets import Choice, check_names, choose
 from ir.errors import InputError, UnsupportedError
 from ir.layout import require_layout
 from ir.suggestions import nearest
 from ir.values import Function, Module
 from isel.asm import assembly
-from isel.asm.linking import Unit
 from isel.mir import machine
 from isel.mir.frame_policy import policy_of
 from isel.pipeline import Compiled, compile_function, rules_for
@@ -27,34 +27,6 @@ from isel.vetting import vet_function
 if TYPE_CHECKING:
     from difftest.program import Program
     from isel.recording import Recording
-    from transforms.instcombine.rules import Rule as PassRule
-
-AnyRule = TypeVar("AnyRule", bound="Rule | PassRule")
-
-
-class InternalError(Exception):
-    """A fault in dagsim itself. Its cause is the exception that was raised."""
-
-    @staticmethod
-    def of(cause: Exception) -> InternalError:
-        error = InternalError(f"{type(cause).__name__}: {cause}")
-        error.__cause__ = cause
-        return error
-
-
-@dataclass(frozen=True)
-class Failure:
-    function: str
-    error: InputError | InternalError
-
-
-@dataclass(frozen=True)
-class Output:
-    """The text for the functions that could be handled."""
-
-    text: str
-    failures: tuple[Failure, ...]
-    warnings: tuple[str, ...]
 
 
 def chosen_functions(module: Module, options: Options) -> list[Function]:
@@ -63,26 +35,6 @@ def chosen_functions(module: Module, options: Options) -> list[Function]:
     for name in (name for name in names if name not in defined):
         raise InputError(f"{module.file} defines no function @{name}{nearest(name, defined)}")
     return [function for name, function in defined.items() if not names or name in names]
-
-
-def enabled_rules(options: Options, rules: Sequence[AnyRule]) -> list[AnyRule]:
-    """A rule of another target or pass is accepted, so that one command line serves for all."""
-    for kind, names in (("rule", options.disabled_rules), ("unsound rule", options.unsound_rules)):
-        for name in names:
-            if name not in _names(rules, kind) and name not in (
-                known := _names(list_rules(), kind)
-            ):
-                raise InputError(f"there is no {kind} '{name}'{nearest(name, known)}")
-    return [
-        rule
-        for rule in rules
-        if rule.name in options.unsound_rules
-        or (rule.is_sound and rule.name not in options.disabled_rules)
-    ]
-
-
-def _names(rules: Sequence[Rule | PassRule], kind: str) -> list[str]:
-    return [rule.name for rule in rules if kind == "rule" or not rule.is_sound]
 
 
 class Compiler:
@@ -202,66 +154,3 @@ class Compiler:
             except (InputError, InternalError) as error:
                 failures.append(Failure(function.name, error))
         return Output("".join(texts), tuple(failures), self.warnings())
-
-
-def compile_module(
-    module: Module,
-    options: Options | None = None,
-    *,
-    intel_syntax: bool = False,
-    show_encoding: bool = False,
-) -> Output:
-    """Assembly for GNU as and llvm-mc."""
-    compiler = Compiler(module, options or Options(), linux_only=True)
-    architecture = None
-    try:
-        architecture = compiler.choice(None).architecture
-    except UnsupportedError:
-        if not compiler.functions():  # Otherwise it is reported for each.
-            raise
-    syntax: assembly.Syntax = "intel" if intel_syntax and architecture == "x86-64" else "default"
-    unit = Unit(module, architecture == "aarch64")
-
-    def text(number: int, function: Function) -> str:
-        if function.linkage == "available_externally":
-            return ""
-        compiled, printer = compiler.compile(function), compiler.choice(function).target.printer
-        encodings: Sequence[bytes] = ()
-        if show_encoding:
-            assembled = _encodings(compiler.program(function, compiled))
-            encodings = assembly.real_encodings(compiled.function, printer, assembled)
-        section = unit.admit(function, assembly.globals_of(compiled.function))
-        return assembly.function_text(
-            compiled.function, number, printer, syntax, encodings, section=section
-        )
-
-    output, switch = compiler.each(text), "\t.intel_syntax noprefix\n" * (syntax == "intel")
-    output = replace(output, text=unit.opening() + switch + output.text + unit.ending())
-    if compiler.options.functions:  # What they do not need was not asked for.
-        left_out = dict.fromkeys(error.message for error in unit.errors.values())
-        return replace(output, warnings=(*output.warnings, *left_out))
-    lost = (Failure(symbol.name, error) for symbol, error in unit.errors.items())
-    return replace(output, failures=(*output.failures, *lost))
-
-
-def _encodings(program: Program) -> list[bytes]:
-    from difftest.emulator import GLOBALS, assemble
-
-    externals = {
-        label: GLOBALS.start for label in program.labels.values() if f"{label}:" not in program.text
-    }
-    return [
-        step.encoding
-        for step in assemble(program.architecture, program.text, externals).instructions
-    ]
-
-
-def list_rules(target: TargetFlags | None = None) -> list[Rule | PassRule]:
-    """Those of one target or of all, by name, and then those of the IR passes."""
-    from transforms.instcombine import RULES
-
-    every = [target] if target else [TargetFlags(features=(name,)) for name in ALL_TARGETS]
-    rules = {
-        rule.name: rule for flags in every for rule in rules_for(choose(flags, Module("")).target)
-    }
-    return [*(rules[name] for name in sorted(rules)), *sorted(RULES, key=lambda rule: rule.name)]

@@ -1,25 +1,21 @@
-"""The IR passes that some options ask for. Nothing of them is loaded until then."""
+"""The IR passes that some options ask for."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from dagsim.driver.compiler import enabled_rules
+from dagsim.driver.rules import enabled_rules
 from dagsim.options import Options
 from ir.printer import quote_name
 from ir.values import Function, Module
-
-if TYPE_CHECKING:
-    from transforms.passes import Pipeline
+from transforms.instcombine import RULES
+from transforms.passes import Pipeline
+from transforms.pipeline import parse_pipeline
 
 
 def pipeline_for(module: Module, options: Options) -> Pipeline:
-    from transforms.instcombine import RULES
-    from transforms.passes import Pipeline
-    from transforms.pipeline import parse_pipeline
+    """The vectoriser, which is large, is loaded only if it is asked for."""
 
     def vectorizer(module: Module, function: Function) -> list[str]:
-        from dagsim.api.cost import costs_for
+        from dagsim.driver.costs import costs_for
         from transforms.vectorize import vectorize
 
         costs = costs_for(options, module, function)

@@ -10,7 +10,7 @@ from dag import dump
 from dag.history import History, Step
 from dag.node import Node, postorder
 from dag.rules import Rule
-from dagsim.cli.common.messages import printable
+from dagsim.escaping import printable
 from ir.values import Instruction
 from isel.mir import machine
 from isel.mir.listing import Line, listing

@@ -1,12 +1,11 @@
-"""Dumps as text, JSON, dot and SVG."""
+"""Dumps as text, which may be coloured, and as JSON."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from dagsim.render.dot import dot, svg
 from dagsim.render.sections import Section
 
 _COLOURS = {
@@ -29,17 +28,9 @@ def coloured(text: str) -> str:
     return pattern.sub(lambda x: f"\x1b[{codes[(x.lastindex or 1) - 1]}m{x[0]}\x1b[0m", text)
 
 
-def _text(sections: Sequence[Section]) -> str:
+def as_text(sections: Sequence[Section]) -> str:
     return "".join(section.text() + "\n\n" for section in sections)
 
 
-def _json(sections: Sequence[Section]) -> str:
+def as_json(sections: Sequence[Section]) -> str:
     return json.dumps({"sections": [section.to_json() for section in sections]}) + "\n"
-
-
-WRITERS: dict[str, Callable[[Sequence[Section]], str]] = {
-    "text": _text,
-    "json": _json,
-    "dot": dot,
-    "svg": svg,
-}

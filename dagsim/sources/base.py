@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from dagsim.driver.compiler import Compiler
 from dagsim.host_cpu import without_native
 from dagsim.options import Options
 from dagsim.targets import label_of
+from difftest.program import Program, places_of
 from ir.errors import UnsupportedError
 from ir.printer import quote_name
 from ir.values import Function
 from ir.walk import reachable
-
-if TYPE_CHECKING:
-    from difftest.program import Program
 
 
 class Source(ABC):
@@ -44,8 +41,6 @@ class Source(ABC):
 
     def _require_one_convention(self, function: Function) -> None:
         """With other features, a callee may look for its arguments in other registers."""
-        from difftest.program import places_of
-
         for caller in (each for each in reachable(function) if isinstance(each, Function)):
             for call in (each for block in caller.blocks for each in block.instructions):
                 if isinstance(callee := call.callee, Function) and callee.blocks:

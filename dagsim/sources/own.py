@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from dagsim.driver.compiler import Compiler
 from dagsim.options import Options
 from dagsim.sources.base import Source
+from difftest.program import Program
 from ir.values import Function, Module
 from isel.asm import assembly
-
-if TYPE_CHECKING:
-    from difftest.program import Program
 
 
 class OwnSource(Source):

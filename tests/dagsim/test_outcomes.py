@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import dagsim
-from dagsim.cli.check import status_of
+from dagsim.cli.common.status import status_of
 from difftest.findings import Verdict
 
 SAME = "define i8 @f(i8 %a) {\n  ret i8 %a\n}\n"

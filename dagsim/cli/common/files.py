@@ -29,8 +29,7 @@ def guard_output(flags: Namespace) -> None:
     """Before any work is done: the results must have somewhere to go, and not onto an input."""
     given = vars(flags)
     inputs = [*given.get("object", ()), *(x.file for x in given.get("buffer", ()) if x.file)]
-    # opt prints its whole input again, so it may work in place.
-    if "files" in given and flags.command != "opt":
+    if "files" in given and not given.get("works_in_place"):
         inputs += flags.files or ["-"]
     require_writable(flags.output, inputs)
 

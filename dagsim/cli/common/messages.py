@@ -7,18 +7,14 @@ import traceback
 from collections.abc import Iterable
 from contextlib import suppress
 
+from dagsim.cli.common.status import BAD_INPUT, FAULT, MISMATCH, SUCCESS
+from dagsim.escaping import printable
 from dagsim.files import write_stream
 from ir.errors import InputError
 from ir.printer import quote_name
 
-MISMATCH, FAULT, BAD_INPUT, SUCCESS = 1, 3, 2, 0
 _CONTEXT = 60
 """How much of a long line is shown on each side of the caret."""
-
-
-def printable(text: str) -> str:
-    """A file's text must not be able to steer the terminal."""
-    return "".join(c if c.isprintable() or c in "\n\t" else "?" for c in text)
 
 
 def say(text: str) -> None:

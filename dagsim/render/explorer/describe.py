@@ -10,7 +10,7 @@ from dag import ops
 from dag.dump import step_lines
 from dag.history import History, Step
 from dag.node import Node
-from dagsim.cli.common.messages import printable
+from dagsim.escaping import printable
 from dagsim.render.explorer.nodes import Json, Nodes
 from dagsim.render.explorer.study import Study
 from difftest.blame import Values
@@ -21,8 +21,6 @@ from isel.asm.assembly import function_text
 from isel.mir.listing import listing
 from isel.mir.machine import Instruction
 from isel.pipeline import MACHINE_PHASES, PHASES
-
-__all__ = ["Json", "describe_function"]
 
 _SPLAT = re.compile(r"<(\w+ [^ ,<>]+)(?:, \1)+>")
 _STEPS = {
