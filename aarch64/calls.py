@@ -11,7 +11,7 @@ from dag import ops
 from dag.node import Node
 from dag.types import CHAIN
 from isel.mir.frames import direct_callee
-from isel.select.patterns import ANY, Row
+from isel.patterns import ANY, Row
 
 
 def _is_call(is_tail: bool) -> Callable[[Node], bool]:

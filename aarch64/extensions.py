@@ -11,7 +11,7 @@ from dag.machine import Intrinsic, MissingFeature
 from dag.node import Node, Op
 from dag.types import ValueType, i8, i32, i64
 from ir.errors import UnsupportedError
-from isel.select.patterns import ANY
+from isel.patterns import ANY
 
 _SIZES = dict(zip("bhwx", (8, 16, 32, 64)))
 

@@ -7,12 +7,11 @@ from typing import Any
 from aarch64 import nodes
 from aarch64.instructions import SIGNS, by_element
 from aarch64.table import BINARY, FLOATS, UNARY, Table, vector_types
-from dag import ops
+from dag import floats, ops
 from dag.analysis.pattern_match import splat_value
-from dag.eval import floats
 from dag.node import Node
 from dag.types import f32, f64, i16, i32, i64
-from isel.select.patterns import ANY, Pattern, lane_of
+from isel.patterns import ANY, Pattern, lane_of
 
 ROUNDINGS = {"m": ops.FFLOOR, "p": ops.FCEIL, "z": ops.FTRUNC, "a": ops.FROUND, "n": ops.FROUNDEVEN}
 _NEGATED = (ops.FNEG, ANY)

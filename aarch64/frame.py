@@ -8,7 +8,7 @@ from aarch64.table import LETTERS
 from dag.types import CHAIN
 from isel.mir import layout
 from isel.mir.machine import Function, Instruction, Memory, Operand, RegisterFile, Virtual
-from isel.select.patterns import Row
+from isel.patterns import Row
 
 
 def _names(kind: str, *numbers: int) -> tuple[str, ...]:

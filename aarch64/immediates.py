@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
-from dag.eval import floats
+from dag import floats
 from dag.types import integer, ones, signed
 
 

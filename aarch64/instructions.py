@@ -24,10 +24,10 @@ from aarch64.table import (
 )
 from dag import conditions, ops
 from dag.analysis.pattern_match import signed_splat, splat_value
-from dag.analysis.value_tracking import facts
+from dag.analysis.value_tracking import known_masks
 from dag.node import Node, Op
 from dag.types import ValueType, i8, i16, i32
-from isel.select.patterns import ANY, Group, Pattern
+from isel.patterns import ANY, Group, Pattern
 
 SIGNS = tuple(enumerate("us"))
 _MULTIPLIED = (i16, i32)
@@ -116,7 +116,7 @@ def _right_count(node: Node) -> int | None:
 
 def _is_disjoint(node: Node) -> bool:
     """Whether an `or` is also a sum. The bits of poison could carry into others."""
-    a, b = map(facts, node.operands)
+    a, b = map(known_masks, node.operands)
     return a.zero | b.zero == node.type.mask and not a.poison | b.poison
 
 

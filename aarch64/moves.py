@@ -18,7 +18,7 @@ from aarch64.table import (
 from dag import ops
 from dag.node import Node
 from dag.types import CHAIN, ValueType, i8, i16, i32, i64, ones
-from isel.select.patterns import ADDRESS, ANY, Group, Immediate, accesses, lane_of
+from isel.patterns import ADDRESS, ANY, Group, Immediate, accesses, lane_of
 
 
 def _modified(bits: int, ways: Callable[[int, int], Iterable[str | None]]) -> Immediate:

@@ -9,14 +9,12 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from dag import carryless, ops
-from dag.analysis import known_bits
-from dag.analysis.known_bits import Known
+from dag import carryless, floats, known_bits, ops
 from dag.analysis.pattern_match import constant_lanes
-from dag.eval import floats
-from dag.eval.state import State, branch_if
+from dag.known_bits import KnownBits
 from dag.node import ZERO, Bits, Node, Op
 from dag.ops import on_floats, on_signed, on_unsigned, saturate, source_bits
+from dag.state import State, branch_if
 from dag.types import ones, signed
 
 Reads = list[tuple[int, int]]
@@ -39,7 +37,7 @@ def _on(is_signed: bool, function: Callable[..., int]) -> Callable[..., int | No
     return on_signed(function) if is_signed else on_unsigned(function)
 
 
-def _extended(lanes: Sequence[Known], bits: int, is_signed: bool) -> list[Known]:
+def _extended(lanes: Sequence[KnownBits], bits: int, is_signed: bool) -> list[KnownBits]:
     return [
         (known_bits.sign_extend if is_signed else known_bits.zero_extend)(k, bits) for k in lanes
     ]
@@ -103,7 +101,7 @@ def _folding(like: Op) -> Callable[..., int | None]:
     return lane
 
 
-def _known_folding(like: Op) -> Callable[..., Known] | None:
+def _known_folding(like: Op) -> Callable[..., KnownBits] | None:
     carry = like.known
     return carry and (lambda n, *lanes: reduce(lambda a, b: carry(n, a, b), lanes))
 
@@ -130,10 +128,10 @@ def _shift(name: str, is_signed: bool, to_signed: bool | None = None) -> Op:
         result = a << count if count >= 0 else a + (("R" in name) << ~count) >> -count
         return result if to_signed is None else saturate(result, n.type.bits, to_signed)
 
-    def carry(n: Node, a: Known, count: Known) -> Known:
+    def carry(n: Node, a: KnownBits, count: KnownBits) -> KnownBits:
         """A shift to the right moves a lane towards zero."""
         if not count.one & 128 or "R" in name:
-            return Known(a.bits)
+            return KnownBits(a.bits)
         low, high = (a.smin, a.smax) if is_signed else (0, a.umax)
         return known_bits.between(a.bits, min(0, low), max(0, high))
 

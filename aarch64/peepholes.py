@@ -10,9 +10,9 @@ from typing import NamedTuple
 from aarch64.frame import instruction
 from aarch64.moves import not_volatile
 from dag import ops
-from isel.mir.live_ranges import REACH, Ranges, may_store, memory_of, touches, writes
 from isel.mir.machine import Function, Instruction, Memory
-from isel.select.patterns import PLACEHOLDER
+from isel.passes.live_ranges import REACH, Ranges, may_store, memory_of, touches, writes
+from isel.patterns import PLACEHOLDER
 
 _LONG_MULTIPLY_ADD = re.compile(r"[su]?m(add|sub)l? \{d:x\}")
 

@@ -8,7 +8,7 @@ from aarch64.addresses import SCRATCH, add_offset, is_scaled_offset, is_unscaled
 from ir.values import Global
 from isel.asm.assembly import Line, Namer, Syntax, TableEntry
 from isel.mir.machine import Block, Instruction, Memory, Operand, Text
-from isel.select.patterns import PLACEHOLDER, RESULT
+from isel.patterns import PLACEHOLDER, RESULT
 
 
 def _register(name: str, view: str) -> str:

@@ -11,7 +11,7 @@ from dag import ops
 from dag.analysis.pattern_match import is_zero, signed_splat, splat_value
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64, is_power_of_two
-from isel.select.patterns import ADDRESS, ANY, ITSELF, Immediate, Pattern, Row, accesses, lane_of
+from isel.patterns import ADDRESS, ANY, ITSELF, Immediate, Pattern, Row, accesses, lane_of
 
 JUMP = Row((ops.BR,), CHAIN, "b {0}")
 RETURN = Row((ops.RET,), CHAIN, "ret")

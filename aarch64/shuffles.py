@@ -19,9 +19,9 @@ from dag import ops
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Node
 from dag.types import i8, i64
-from isel.select.patterns import ANY, Group
+from isel.legalize.shuffles import origin
+from isel.patterns import ANY, Group
 from isel.shuffles.catalog import ELSEWHERE, Catalog, Permutation, Permute, Step
-from isel.shuffles.lowering import origin
 from isel.shuffles.masks import Mask, merged, of_units, stays_within
 from isel.shuffles.search import fitted
 

@@ -10,7 +10,7 @@ from typing import Any
 from dag.analysis.pattern_match import splat_value
 from dag.node import ZERO, Node, Op
 from dag.types import ValueType, f32, f64, i8, i16, i32, i64
-from isel.select.patterns import ANY, RECUT, Immediate, Pattern, Row
+from isel.patterns import ANY, RECUT, Immediate, Pattern, Row
 from isel.shuffles.catalog import Permutation, permute_op
 from isel.shuffles.masks import of_units
 

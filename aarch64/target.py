@@ -19,8 +19,8 @@ from aarch64 import (
 )
 from aarch64.addresses import address_of
 from aarch64.extensions import add_extension_rows
-from aarch64.generic import IMPROVEMENTS
-from aarch64.intrinsics import intrinsics
+from aarch64.intrinsics.generic import IMPROVEMENTS
+from aarch64.intrinsics.neon import intrinsics
 from aarch64.printing import Printer
 from aarch64.prologue import add_frame
 from aarch64.rules import RULES
@@ -33,8 +33,8 @@ from dag.types import ValueType
 from ir.types import FunctionType
 from ir.values import Attributes
 from isel.mir import machine
-from isel.mir.live_ranges import drop_copies, ranges_of
-from isel.select.patterns import Row
+from isel.passes.live_ranges import drop_copies, ranges_of
+from isel.patterns import Row
 from isel.shuffles.search import ShuffleSearch
 from isel.target import Address, Target
 

@@ -1,11 +1,11 @@
-"""What the nodes for memory, registers and calls carry besides their operands."""
+"""What nodes carry besides their operands, and the phis that join their virtual registers."""
 
 from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
 from dag.abi import Piece
-from dag.analysis.known_bits import Known
+from dag.known_bits import KnownBits
 
 BREAKPOINT = "breakpoint"
 """Marks a trap after which a debugger may go on."""
@@ -47,7 +47,7 @@ class Register(NamedTuple):
         return "%$"[not self.is_virtual] + ".".join(map(str, (self.name, *self.part)))
 
 
-LiveBits = dict[str | int, dict[tuple[int, ...], Known]]
+LiveBits = dict[str | int, dict[tuple[int, ...], KnownBits]]
 """What blocks know about the values that they hand on, by register and part."""
 
 
@@ -84,3 +84,12 @@ class Branch(NamedTuple):
 
     def __str__(self) -> str:
         return ", ".join([*filter(None, [self.condition]), *(f"%bb.{n}" for n in self.targets)])
+
+
+class Phi(NamedTuple):
+    """`block` reads a virtual register that takes the value of another on the way from `source`."""
+
+    block: int
+    register: int
+    source: int
+    incoming: int

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from dag import ops
 from dag.analysis.pattern_match import constant_lanes, without_bitcast
-from dag.analysis.value_tracking import facts
+from dag.analysis.value_tracking import known_masks
 from dag.graph import Dag, Lane
 from dag.machine import INSTRUCTION
 from dag.node import COMPUTED, UNDEF, ZERO, Node
@@ -78,7 +78,7 @@ def _free_bytes(node: Node) -> list[bool]:
 
 def zero_bytes(node: Node) -> list[bool]:
     """For each byte, whether it is zero unless it is poison."""
-    return [byte == 255 for byte in facts(node).zero.to_bytes(node.type.bytes, "little")]
+    return [byte == 255 for byte in known_masks(node).zero.to_bytes(node.type.bytes, "little")]
 
 
 def sources_of(picks: Sequence[Lane]) -> list[Node]:

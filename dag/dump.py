@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from dag import ops
-from dag.analysis.known_bits import Known
-from dag.analysis.value_tracking import facts, known_lanes
-from dag.eval import floats
+from dag import floats, ops
+from dag.analysis.value_tracking import known_lanes, known_masks
 from dag.history import PARTS, Step
+from dag.known_bits import KnownBits
 from dag.node import POISON, UNDEF, ZERO, Bits, Node, count_uses, postorder
 from dag.types import CHAIN, FLAGS, ValueType, signed
 from ir.printer import quote_name
@@ -52,11 +51,11 @@ def format_known(node: Node) -> list[str]:
     return [f"lane{'s' * (len(x) > 1)} {','.join(x)}: {text}" for text, x in kinds.items()]
 
 
-def known_of_lanes(node: Node) -> list[tuple[Known, bool]]:
+def known_of_lanes(node: Node) -> list[tuple[KnownBits, bool]]:
     """With whether each may be poison."""
     if node.type in (CHAIN, FLAGS):
         return []
-    return list(zip(known_lanes(node), map(bool, node.type.split(facts(node).poison))))
+    return list(zip(known_lanes(node), map(bool, node.type.split(known_masks(node).poison))))
 
 
 def format_lanes(type_: ValueType, bits: Bits) -> list[str]:

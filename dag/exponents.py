@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from dag import ops
-from dag.eval import floats
+from dag import floats, ops
 from dag.node import Node
 from dag.types import ValueType, ones
 

@@ -4,20 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import count
-from typing import TYPE_CHECKING
 
-from dag import ops
+from dag import floats, ops
 from dag.analysis.pattern_match import is_undefined, splat_value
-from dag.analysis.value_tracking import facts
+from dag.analysis.value_tracking import known_masks
 from dag.attributes import Access, Slot
-from dag.eval import floats
 from dag.eval.evaluate import evaluate
+from dag.history import History
 from dag.machine import Machine
 from dag.node import POISON, UNDEF, Bits, Node, Op
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64, next_power_of_two, ones
-
-if TYPE_CHECKING:
-    from dag.history import History
 
 Lane = tuple[Node, int] | int
 """A lane of a vector, or one of UNDEF, POISON and ZERO."""
@@ -172,7 +168,7 @@ class Dag:
 
     def freeze(self, value: Node) -> Node:
         """Keeps poison from spreading to lanes or bits that were defined regardless of it."""
-        return self.apply(ops.FREEZE, value) if facts(value).poison else value
+        return self.apply(ops.FREEZE, value) if known_masks(value).poison else value
 
     # Vectors.
 
@@ -292,4 +288,4 @@ def _is_identity(source: Node, mask: list[int]) -> bool:
         return False
     if UNDEF not in mask:
         return True
-    return not facts(source).poison & source.type.join([-(entry == UNDEF) for entry in mask])
+    return not known_masks(source).poison & source.type.join([-(entry == UNDEF) for entry in mask])

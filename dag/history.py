@@ -9,15 +9,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from dag.attributes import Phi
 from dag.node import UNDEF, Node, Op, Picks, postorder
 from dag.rules import SELECTED, Rule
 from ir.values import Value
-
-if TYPE_CHECKING:
-    from dag.builder.function import Phi
-    from dag.graph import Dag
 
 _MATCH_DEPTH = 4
 
@@ -66,21 +63,21 @@ class Step(NamedTuple):
 
 
 class History:
-    def __init__(self, dag: Dag, name: str) -> None:
+    def __init__(self, entry: Node, name: str) -> None:
         self.name = name
-        self.entry = dag.entry
+        self.entry = entry
         self.phase = ""
         self.steps: list[Step] = []
         self.roots: dict[str, Node] = {}
         """After each phase that came to an end."""
-        self.origins: dict[Node, Value | None] = {dag.entry: None}
+        self.origins: dict[Node, Value | None] = {entry: None}
         """Every node in the order of its appearance, and the IR value that it was made for."""
         self.built: list[tuple[Value, Node]] = []
         """The first nodes of each IR value."""
         self.phis: list[Phi] = []
         """Those that take a value from this block."""
         self.schedule: list[Node] = []
-        self._dag = dag
+        self._dag = entry.dag
         self._forerunners: dict[Node, Node] = {}
 
     def _add(self, root: Node, origin: Value | None) -> tuple[Node, ...]:

@@ -8,10 +8,10 @@ from dag.attributes import Slot
 from dag.node import Node
 
 CELL = 32
-"""The bytes that a register's contents get in a probe's record."""
+"""The bytes that a register's contents get in the record."""
 
 
-class Probe(NamedTuple):
+class LoneInstruction(NamedTuple):
     """It is called with the address of a record, which has a cell for each input and then one for
     the result. A branch that is taken puts the record's address there."""
 

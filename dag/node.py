@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dag.analysis.known_bits import Known
+from dag.known_bits import KnownBits, KnownMasks
 from dag.types import ValueType
 
 if TYPE_CHECKING:
-    from dag.analysis.value_tracking import Facts
     from dag.graph import Dag
 
 UNDEF, POISON, ZERO = -1, -2, -3
@@ -46,7 +45,7 @@ class Op:
     name: str
     lane: Callable[..., int | None] | None = None
     """From the node and the lanes that it reads to a result lane, or to None for poison."""
-    known: Callable[..., Known] | None = None
+    known: Callable[..., KnownBits] | None = None
     """The same, on what is known about the lanes."""
     demands: Callable[[Node, int, int], int] | None = None
     """From the node, an operand's index and some bits of a result lane to the bits of that
@@ -84,7 +83,7 @@ class Op:
 class Node:
     """An immutable, interned value. Python's operators build the integer operations on it."""
 
-    __slots__ = ("attr", "dag", "facts", "number", "op", "operands", "type")
+    __slots__ = ("attr", "dag", "known_masks", "number", "op", "operands", "type")
     __match_args__ = ("op", "operands", "attr")
 
     def __init__(
@@ -96,7 +95,7 @@ class Node:
         self.operands = operands
         self.attr = attr
         self.number = number
-        self.facts: Facts | None = None
+        self.known_masks: KnownMasks | None = None
 
     def __repr__(self) -> str:
         return f"t{self.number}: {self.type} = {self.op}"
@@ -183,3 +182,11 @@ def count_uses(nodes: Sequence[Node]) -> dict[Node, int]:
         for operand in node.operands:
             uses[operand] += 1
     return uses
+
+
+def side_effects(root: Node) -> list[Node]:
+    """The main chain, from the entry to the root."""
+    chain = [root]
+    while chain[-1].operands:
+        chain.append(chain[-1].operands[0])
+    return chain[::-1]

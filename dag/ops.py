@@ -6,16 +6,14 @@ import math
 import operator
 from collections.abc import Callable
 
-from dag import conditions
-from dag.analysis import known_bits
-from dag.analysis.known_bits import Known
-from dag.eval import floats
-from dag.eval.state import branch_if, store, store_masked
+from dag import conditions, floats, known_bits
+from dag.known_bits import KnownBits
 from dag.node import UNDEF, ZERO, Node, Op, Picks
+from dag.state import branch_if, store, store_masked
 from dag.types import ones, signed
 
 
-def plain(function: Callable[..., object]) -> Callable[..., Known]:
+def on_known(function: Callable[..., object]) -> Callable[..., KnownBits]:
     """Adapts a function on lanes that has no use for the node."""
     return lambda _, *lanes: function(*lanes)  # type: ignore[return-value]
 
@@ -95,7 +93,7 @@ def _all_lanes_and_index(node: Node, lane: int) -> list[tuple[int, int]]:
     return [(1, 0), *((0, source) for source in range(node.operands[0].type.lanes))]
 
 
-def _resized(node: Node, a: Known) -> Known:
+def _resized(node: Node, a: KnownBits) -> KnownBits:
     return known_bits.resize(a, node.type.bits)
 
 
@@ -123,17 +121,19 @@ FREEZE = Op("freeze", lambda n, a: a, demands=same_bits, bitwise=True)
 
 # Integer arithmetic.
 def _wrapping(
-    name: str, function: Callable[[int, int], int], carry: Callable[..., Known], identity: int
+    name: str, function: Callable[[int, int], int], carry: Callable[..., KnownBits], identity: int
 ) -> Op:
     lane = on_unsigned(function)
-    return Op(name, lane, plain(carry), bits_up_to, commutes=name != "sub", identity=identity)
+    return Op(name, lane, on_known(carry), bits_up_to, commutes=name != "sub", identity=identity)
 
 
 def _bitwise(
-    name: str, function: Callable[[int, int], int], carry: Callable[..., Known], identity: int
+    name: str, function: Callable[[int, int], int], carry: Callable[..., KnownBits], identity: int
 ) -> Op:
     lane = on_unsigned(function)
-    return Op(name, lane, plain(carry), same_bits, bitwise=True, commutes=True, identity=identity)
+    return Op(
+        name, lane, on_known(carry), same_bits, bitwise=True, commutes=True, identity=identity
+    )
 
 
 def _quotient(a: int, b: int) -> int | None:
@@ -144,7 +144,7 @@ def _remainder(a: int, b: int) -> int | None:
     return (abs(a) % abs(b) if a >= 0 else -(abs(a) % abs(b))) if b else None
 
 
-def _divides(node: Node, a: Known, b: Known) -> bool:
+def _divides(node: Node, a: KnownBits, b: KnownBits) -> bool:
     return b.one != 0
 
 
@@ -154,22 +154,22 @@ MUL = _wrapping("mul", operator.mul, known_bits.mul, 1)
 AND = _bitwise("and", operator.and_, known_bits.and_, -1)
 OR = _bitwise("or", operator.or_, known_bits.or_, 0)
 XOR = _bitwise("xor", operator.xor, known_bits.xor, 0)
-MULHU = Op("mulhu", lambda n, a, b: a * b >> n.type.bits, plain(known_bits.mulhu), commutes=True)
+MULHU = Op("mulhu", lambda n, a, b: a * b >> n.type.bits, on_known(known_bits.mulhu), commutes=True)
 MULHS = Op(
     "mulhs",
     lambda n, a, b: signed(a, n.type.bits) * signed(b, n.type.bits) >> n.type.bits,
-    plain(known_bits.mulhs),
+    on_known(known_bits.mulhs),
     commutes=True,
 )
-UDIV = Op("udiv", on_unsigned(_quotient), plain(known_bits.udiv), identity=1, is_safe=_divides)
+UDIV = Op("udiv", on_unsigned(_quotient), on_known(known_bits.udiv), identity=1, is_safe=_divides)
 SDIV = Op("sdiv", on_signed(_quotient), identity=1, is_safe=_divides)
-UREM = Op("urem", on_unsigned(_remainder), plain(known_bits.urem), is_safe=_divides)
-SREM = Op("srem", on_signed(_remainder), plain(known_bits.srem), is_safe=_divides)
-UMIN = Op("umin", on_unsigned(min), plain(known_bits.umin), commutes=True, identity=-1)
-UMAX = Op("umax", on_unsigned(max), plain(known_bits.umax), commutes=True, identity=0)
-SMIN = Op("smin", on_signed(min), plain(known_bits.smin), commutes=True)
-SMAX = Op("smax", on_signed(max), plain(known_bits.smax), commutes=True)
-ABS = Op("abs", on_signed(abs), plain(known_bits.abs_))
+UREM = Op("urem", on_unsigned(_remainder), on_known(known_bits.urem), is_safe=_divides)
+SREM = Op("srem", on_signed(_remainder), on_known(known_bits.srem), is_safe=_divides)
+UMIN = Op("umin", on_unsigned(min), on_known(known_bits.umin), commutes=True, identity=-1)
+UMAX = Op("umax", on_unsigned(max), on_known(known_bits.umax), commutes=True, identity=0)
+SMIN = Op("smin", on_signed(min), on_known(known_bits.smin), commutes=True)
+SMAX = Op("smax", on_signed(max), on_known(known_bits.smax), commutes=True)
+ABS = Op("abs", on_signed(abs), on_known(known_bits.abs_))
 
 
 def _monotonic(name: str, is_signed: bool, function: Callable[[int, int], int]) -> Op:
@@ -180,7 +180,7 @@ def _monotonic(name: str, is_signed: bool, function: Callable[[int, int], int]) 
             a, b = signed(a, n.type.bits), signed(b, n.type.bits)
         return saturate(function(a, b), n.type.bits, is_signed)
 
-    def carry(n: Node, a: Known, b: Known) -> Known:
+    def carry(n: Node, a: KnownBits, b: KnownBits) -> KnownBits:
         xs, ys = ((k.smin, k.smax) if is_signed else (k.umin, k.umax) for k in (a, b))
         corners = [function(x, y) for x in xs for y in ys]
         return known_bits.clamped(a.bits, min(corners), max(corners), is_signed)
@@ -212,11 +212,11 @@ ABDS = Op(
 
 
 # Shifts and bit counts.
-def _shift(name: str, shift: Callable[[int, int, int], int], carry: Callable[..., Known]) -> Op:
+def _shift(name: str, shift: Callable[[int, int, int], int], carry: Callable[..., KnownBits]) -> Op:
     return Op(
         name,
         lambda n, a, amount: shift(a, amount, n.type.bits) if amount < n.type.bits else None,
-        plain(carry),
+        on_known(carry),
         identity=0,
         is_safe=lambda n, a, amount: amount.umax < a.bits,
     )
@@ -238,7 +238,9 @@ def _reversal(name: str, unit: int) -> Op:
     return Op(
         name,
         lambda n, a: _reverse(a, n.type.bits, unit),
-        lambda n, a: Known(a.bits, _reverse(a.zero, a.bits, unit), _reverse(a.one, a.bits, unit)),
+        lambda n, a: KnownBits(
+            a.bits, _reverse(a.zero, a.bits, unit), _reverse(a.one, a.bits, unit)
+        ),
         lambda n, index, demanded: _reverse(demanded, n.type.bits, unit),
     )
 
@@ -276,7 +278,7 @@ def _saturating_truncation(name: str, from_signed: bool, to_signed: bool) -> Op:
     def lane(n: Node, a: int) -> int:
         return saturate(signed(a, source_bits(n)) if from_signed else a, n.type.bits, to_signed)
 
-    def carry(n: Node, a: Known) -> Known:
+    def carry(n: Node, a: KnownBits) -> KnownBits:
         low, high = (a.smin, a.smax) if from_signed else (a.umin, a.umax)
         return known_bits.clamped(n.type.bits, low, high, to_signed)
 
@@ -327,7 +329,7 @@ def _compare(n: Node, a: int, b: int) -> int:
     return -holds if n.type.is_vector else int(holds)
 
 
-def _known_compare(n: Node, a: Known, b: Known) -> Known:
+def _known_compare(n: Node, a: KnownBits, b: KnownBits) -> KnownBits:
     true = -1 if n.type.is_vector else 1
     outcome = None if n.operands[0].type.is_float else known_bits.decide(n.attr, a, b)
     if outcome is None:
@@ -335,7 +337,7 @@ def _known_compare(n: Node, a: Known, b: Known) -> Known:
     return known_bits.constant(n.type.bits, true * outcome)
 
 
-def _known_choice(n: Node, condition: Known, a: Known, b: Known) -> Known:
+def _known_choice(n: Node, condition: KnownBits, a: KnownBits, b: KnownBits) -> KnownBits:
     return a if condition.one else known_bits.either(a, b) if condition.umax else b
 
 

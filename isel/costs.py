@@ -48,11 +48,11 @@ class SelectionCosts:
     def has_masked(self, access: str, type_: VectorType) -> bool:
         return access in _MASKED_OPS and self._target.has(_MASKED_OPS[access], lane_type(type_))
 
-    def price(self, probe: Function) -> float:
-        text = print_function(probe)
+    def price(self, sample: Function) -> float:
+        text = print_function(sample)
         if text not in self._known:
-            blocks = compile_function(probe, self._target, self._rewriter).function.blocks
-            around = (probe.blocks[0].name, probe.blocks[-1].name)
+            blocks = compile_function(sample, self._target, self._rewriter).function.blocks
+            around = (sample.blocks[0].name, sample.blocks[-1].name)
             code = (x for block in blocks if block.name not in around for x in block.instructions)
             self._known[text] = sum(map(self._cost, code))
         return self._known[text]

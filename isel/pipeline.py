@@ -13,23 +13,22 @@ from dag.builder import FunctionBuilder
 from dag.combiner import combine
 from dag.combines import COMBINES
 from dag.graph import Dag
-from dag.node import Node
+from dag.node import Node, side_effects
 from dag.rules import SELECTED, Rewriter, Rule, Stage
 from ir import values as ir
-from isel.legalize import LOWERINGS
+from isel.legalize import LOWERINGS, shuffles
 from isel.legalize.halve import halve_wide_lanes
 from isel.legalize.operations import lower_operations
 from isel.legalize.promote import promote, promoted
 from isel.legalize.split import becomes_shuffle, split
 from isel.mir import machine
-from isel.mir.cleanup import clean_up
 from isel.mir.frame_policy import Policy
-from isel.mir.layout import drop_needless_jumps
+from isel.passes.branch_folding import drop_needless_jumps
+from isel.passes.cleanup import clean_up
 from isel.regalloc import allocate
 from isel.select.emit import Emitter
 from isel.select.matcher import select
-from isel.select.schedule import schedule, side_effects
-from isel.shuffles import lowering
+from isel.select.schedule import schedule
 from isel.target import Target
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ class Compiled(NamedTuple):
 
 
 def rules_for(target: Target) -> list[Rule]:
-    return [*target.rules, *COMBINES, *LOWERINGS, *lowering.rules]
+    return [*target.rules, *COMBINES, *LOWERINGS, *shuffles.rules]
 
 
 def compile_function(
@@ -133,7 +132,7 @@ def _phases(
                 and not copy.operands[1].type.is_float
             ):
                 live.setdefault(copy.attr.name, {})[copy.attr.part] = known_bits(copy.operands[1])
-        lowering.lower_shuffles(dag, rewriter)
+        shuffles.lower_shuffles(dag, rewriter)
 
     return [
         lambda: None,

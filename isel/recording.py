@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
-
 from dag.dump import format_node
-from dag.history import PARTS, History, in_parts
+from dag.history import History
 from dag.node import Node
-from dag.rules import Rule
 from ir import values as ir
 from isel.mir import machine
-from isel.translate import CodegenError, LoweringLoop, Plan, Work, only
+from isel.translate import CodegenError, LoweringLoop
 
 
 class Recording:
@@ -58,43 +54,3 @@ def _under_way(history: History, first: Node) -> list[str]:
             open_.pop(step.before, None)
     start = list(open_).index(first) if first in open_ else 0
     return list(dict.fromkeys(list(open_.values())[start:]))
-
-
-def recorded(
-    history: History, plan: Callable[[Node], Plan[Any]], work: Work | None
-) -> Callable[[Node], Plan[Any]]:
-    """The same plan, which also adds each node's translation to the history."""
-    selects = work is not None and work.parts is None
-    done: dict[Node, Node] = {}
-
-    def recording(node: Node) -> Plan[Any]:
-        needed, finish = plan(node)
-
-        def finishing(results: list[Any]) -> Any:
-            operands, rebuilt = [done[x] for x in needed], None
-            is_alike = all(new.op is not PARTS for new in operands)
-            if finish is not only and is_alike and not selects:
-                rebuilt = node.dag.rebuild(node, operands)
-            if work is None and rebuilt is not None:
-                history.rebuilt(node, rebuilt, operands, is_final=True)
-            result = finish(results)
-            after = done[node] = (
-                in_parts(node, *work.parts(result)) if work and work.parts else result
-            )
-            if after is node:
-                return result
-            if work is None or finish is only:
-                if after is not rebuilt:
-                    history.record(None, node, after, is_final=True)
-            elif after is rebuilt or (selects and after.op is node.op):
-                history.rebuilt(node, done[node], operands, is_final=True)
-            else:
-                rule = Rule.step(work.name, work.handler(node))
-                history.record(
-                    rule, node, after, inputs=needed, is_final=True, keeps_number=selects
-                )
-            return result
-
-        return needed, finishing
-
-    return recording

@@ -17,7 +17,7 @@ from ir.types import FunctionType
 from ir.values import Attributes
 from isel.asm.assembly import Printer
 from isel.mir import machine
-from isel.select.patterns import Match, Row, specificity
+from isel.patterns import Match, Row, specificity
 from isel.shuffles.search import ShuffleSearch
 
 _STRUCTURAL = {

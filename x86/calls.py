@@ -7,13 +7,13 @@ from itertools import product
 
 from dag import ops
 from dag.attributes import Access, Slot
-from dag.eval.state import State, store
 from dag.graph import Dag
 from dag.node import Bits, Node, Op
 from dag.rules import Rules, Stage
+from dag.state import State, store
 from dag.types import CHAIN
 from isel.mir.frames import direct_callee
-from isel.select.patterns import ADDRESS, ANY, accesses
+from isel.patterns import ADDRESS, ANY, accesses
 from x86.frame import CALLER_SAVED
 from x86.table import Table
 
@@ -45,7 +45,7 @@ def add_call_rows(t: Table) -> None:
     for is_wide, is_tail in product((False, True)[: 1 + ("avx" in t.features)], (False, True)):
         name = "vzeroupper; " * ("avx" in t.features and not is_wide) + ("call", "jmp")[is_tail]
         for callee, view, fixed in ((direct_callee, "", {}), (ANY, ":q", {0: "r11"})):
-            t.plain(
+            t.add(
                 (ops.CALL, callee),
                 CHAIN,
                 f"{name} {{0{view}}}",
@@ -53,9 +53,9 @@ def add_call_rows(t: Table) -> None:
                 fixed=fixed,
                 clobbers=CALLER_SAVED,
             )
-    t.plain((ops.TRAP, lambda trap: trap.attr), CHAIN, "int3")
+    t.add((ops.TRAP, lambda trap: trap.attr), CHAIN, "int3")
     for size in (4, 8):
-        t.plain((FSTP, ADDRESS), CHAIN, f"fstp {{0:/{size}}}", when=accesses(size))
+        t.add((FSTP, ADDRESS), CHAIN, f"fstp {{0:/{size}}}", when=accesses(size))
 
 
 def uses_x87(node: Node) -> bool:

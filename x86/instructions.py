@@ -10,7 +10,7 @@ from dag import ops
 from dag.analysis.pattern_match import is_all_ones, is_sole_use, splat_value
 from dag.node import Node
 from dag.types import FLAGS, f32, f64, i8, i16, i32, i64
-from isel.select.patterns import ANY, Immediate
+from isel.patterns import ANY, Immediate
 from x86 import nodes
 from x86.table import BINARY, UNARY, Table, suffix
 

@@ -11,7 +11,7 @@ from dag.machine import Intrinsic, MissingFeature
 from dag.node import Node
 from dag.types import CHAIN, ValueType, f32, f64, i32, i64
 from ir.errors import UnsupportedError
-from isel.select.patterns import ADDRESS, ANY
+from isel.patterns import ADDRESS, ANY
 from x86.table import Table, suffix
 
 _GATHER_MASK = "xmm15"

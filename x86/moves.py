@@ -8,7 +8,7 @@ from dag import ops
 from dag.analysis.pattern_match import is_all_ones, is_zero
 from dag.node import Node
 from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64
-from isel.select.patterns import ADDRESS, ANY, accesses, lane_of
+from isel.patterns import ADDRESS, ANY, accesses, lane_of
 from x86 import nodes
 from x86.instructions import FLOATS, INTEGERS
 from x86.table import Table, suffix
@@ -64,8 +64,8 @@ def _stores_lane(size: int, lanes: range) -> Callable[[Node], bool]:
 def add_lane_rows(t: Table) -> None:
     for real, whole in ((f32, i32), (f64, i64)):
         view, floats, ints = suffix(whole), real.with_size(128), whole.with_size(128)
-        t.plain((ops.EXTRACT, ANY), real, "", when=_is_first)
-        t.plain((ops.SCALAR_TO_VECTOR, ANY), floats, "")
+        t.add((ops.EXTRACT, ANY), real, "", when=_is_first)
+        t.add((ops.SCALAR_TO_VECTOR, ANY), floats, "")
         t.sse((ops.SCALAR_TO_ZEROED_VECTOR, ANY), ints, f"mov{view} {{d:x}}, {{0:{view}}}")
         t.sse((ops.BITCAST, whole), real, f"mov{view} {{d:x}}, {{0:{view}}}")
         t.sse((ops.BITCAST, real), whole, f"mov{view} {{d:{view}}}, {{0:x}}")

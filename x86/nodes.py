@@ -6,15 +6,13 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 
-from dag import ops
-from dag.analysis import known_bits
-from dag.analysis.known_bits import Known
+from dag import floats, known_bits, ops
 from dag.analysis.pattern_match import constant_lanes
 from dag.analysis.value_tracking import known_lanes
-from dag.eval import floats
-from dag.eval.state import State, branch_if
+from dag.known_bits import KnownBits
 from dag.node import COMPUTED, UNDEF, ZERO, Bits, Node, Op
 from dag.ops import on_signed, saturate, source_bits
+from dag.state import State, branch_if
 from dag.types import ones, signed
 
 Reads = list[tuple[int, int]]
@@ -52,13 +50,13 @@ def _low_half(node: Node, index: int, demanded: int) -> int:
     return ones(32)
 
 
-def _known_product(extend: Callable[[Known, int], Known]) -> Callable[..., Known]:
+def _known_product(extend: Callable[[KnownBits, int], KnownBits]) -> Callable[..., KnownBits]:
     return lambda n, *lanes: known_bits.mul(
         *(extend(known_bits.truncate(k, 32), 64) for k in lanes)
     )
 
 
-def _known_dot(n: Node, *lanes: Known) -> Known:
+def _known_dot(n: Node, *lanes: KnownBits) -> KnownBits:
     a0, a1, b0, b1 = (known_bits.sign_extend(lane, 32) for lane in lanes)
     return known_bits.add(known_bits.mul(a0, b0), known_bits.mul(a1, b1))
 
@@ -106,7 +104,7 @@ PSIGN = declare("PSIGN", on_signed(lambda a, b: a * ((b > 0) - (b < 0))))
 def _pack(name: str, like: Op) -> Op:
     def moves(node: Node) -> Sequence[int] | None:
         """Where nothing saturates, it only picks. A lane that lies about that is poison."""
-        fits = Known.fits_signed if like is ops.TRUNCATE_SSAT_S else Known.fits_unsigned
+        fits = KnownBits.fits_signed if like is ops.TRUNCATE_SSAT_S else KnownBits.fits_unsigned
         lanes, width, mask = list(map(known_lanes, node.operands)), node.type.bits // 8, []
         for lane in range(node.type.lanes):
             [(operand, source)] = _packed(node, lane)
@@ -150,9 +148,9 @@ def _shifts(like: Op) -> tuple[Op, Op]:
             return 0
         return like.lane(n, a, min(count, n.type.bits - 1))
 
-    def carry(n: Node, a: Known, count: Known) -> Known:
+    def carry(n: Node, a: KnownBits, count: KnownBits) -> KnownBits:
         assert like.known is not None
-        any_count = like.known(n, a, Known(a.bits))
+        any_count = like.known(n, a, KnownBits(a.bits))
         return (
             any_count
             if like is ops.SRA
@@ -372,7 +370,9 @@ SETCC = declare(
     lambda n, flags: holds(n.attr, flags),
     lambda n, _: known_bits.between(n.type.bits, 0, 1),
 )
-SETCC_BYTE = declare("SETCC_BYTE", SETCC.lane, lambda n, _: Known(n.type.bits, 0xFE), garbage=~255)
+SETCC_BYTE = declare(
+    "SETCC_BYTE", SETCC.lane, lambda n, _: KnownBits(n.type.bits, 0xFE), garbage=~255
+)
 """Leaves garbage above the low byte."""
 PARITY_OF = declare("PARITY", lambda n, a: PARITY * ((a & ones(n.attr)).bit_count() % 2 == 0))
 """Of the low 8 or 16 bits."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from isel.mir.machine import Function, Instruction
+from isel.mir.machine import Function, Instruction, Memory
+from x86.frame import instruction
 
 _CLEARS_UPPER_PART = {"mov {d:d}, {0:d/4}": "{d:d}", "vmovaps {d:x}, {0:x}": "{d:x}"}
 """A copy that is there to clear the top of a register, and the kind of result that does it too."""
@@ -16,6 +17,38 @@ def drop_needless_clearing(function: Function) -> None:
             if view and step.operands[0] == step.result and code and code[-1].result == step.result:
                 mnemonic, first, *_ = code[-1].row.asm.rpartition("; ")[2].split()
                 if first.startswith(view) and mnemonic not in ("bsr", "bsf"):
+                    continue
+            code.append(step)
+        block.instructions = code
+
+
+def merge_copies_into_lea(function: Function) -> None:
+    """A copy and an addition to it → one `lea`."""
+    for block in function.blocks:
+        code: list[Instruction] = []
+        for step in block.instructions:
+            copy = code[-1] if code else step
+            is_copy = (
+                copy.row.asm.startswith("mov {d")
+                and copy.row.pattern == ()
+                and copy.result == step.result
+            )
+            if (
+                is_copy
+                and step.row.asm.startswith("add {d")
+                and isinstance(source := copy.operands[0], str)
+            ):
+                addend = source if step.operands[1] == step.result else step.operands[1]
+                if isinstance(addend, int | str) and isinstance(step.result, str):
+                    address = (
+                        Memory(source, offset=addend)
+                        if isinstance(addend, int)
+                        else Memory(source, addend)
+                    )
+                    code[-1] = instruction(
+                        f"lea {step.row.asm[4:9]}, {{0}}", address, result=step.result
+                    )
+                    code[-1].origin = step.origin
                     continue
             code.append(step)
         block.instructions = code

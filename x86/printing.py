@@ -10,7 +10,7 @@ from dag.node import ZERO
 from ir.values import Global
 from isel.asm.assembly import Line, Namer, Syntax, TableEntry
 from isel.mir.machine import Block, Instruction, Memory, Operand, Text, Virtual
-from isel.select.patterns import PLACEHOLDER, RESULT
+from isel.patterns import PLACEHOLDER, RESULT
 
 _POINTERS = {1: "byte", 2: "word", 4: "dword", 8: "qword", 16: "xmmword", 32: "ymmword"}
 _VIEW_BYTES = {"b": 1, "w": 2, "d": 4, "q": 8, "x": 16, "y": 32}

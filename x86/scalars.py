@@ -8,7 +8,7 @@ from dag import ops
 from dag.analysis.pattern_match import is_zero, signed_splat, splat_value
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64
-from isel.select.patterns import ADDRESS, ANY, ITSELF, RESULT, Immediate, Row, accesses, symbol
+from isel.patterns import ADDRESS, ANY, ITSELF, RESULT, Immediate, Row, accesses, symbol
 from x86 import nodes
 from x86.addresses import is_far_symbol, is_worth_lea
 from x86.instructions import all_ones, wrapped_count
@@ -41,57 +41,55 @@ def add_scalar_rows(t: Table) -> None:
         _add_arithmetic(t, type_)
         _add_moves(t, type_)
         _add_flags(t, type_)
-    t.plain((ops.TRUNCATE, ANY), i32, "")
-    t.plain((ops.ANY_EXTEND, ANY), i64, "")
-    t.plain((ops.ZERO_EXTEND, ANY), i64, "mov {d:d}, {0:d/4}")
-    t.plain((ops.SIGN_EXTEND, ANY), i64, "movsxd {d:q}, {0:d/4}")
-    t.plain((ops.SIGN_EXTEND_INREG, ANY), i64, "movsxd {d:q}, {0:d/4}", when=_keeps(32))
-    t.plain((ops.AND, ANY, _exactly(0xFFFFFFFF)), i64, "mov {d:d}, {0:d/4}")
-    t.plain((ops.CONSTANT,), i64, "movabs {d:q}, {0}", immediate=signed_splat, keeps_flags=True)
+    t.add((ops.TRUNCATE, ANY), i32, "")
+    t.add((ops.ANY_EXTEND, ANY), i64, "")
+    t.add((ops.ZERO_EXTEND, ANY), i64, "mov {d:d}, {0:d/4}")
+    t.add((ops.SIGN_EXTEND, ANY), i64, "movsxd {d:q}, {0:d/4}")
+    t.add((ops.SIGN_EXTEND_INREG, ANY), i64, "movsxd {d:q}, {0:d/4}", when=_keeps(32))
+    t.add((ops.AND, ANY, _exactly(0xFFFFFFFF)), i64, "mov {d:d}, {0:d/4}")
+    t.add((ops.CONSTANT,), i64, "movabs {d:q}, {0}", immediate=signed_splat, keeps_flags=True)
     for op, name in ((ops.MULHU, "mul"), (ops.MULHS, "imul")):
         fixed = {0: "rax", RESULT: "rdx"}
-        t.plain((op, ANY, ANY), i64, f"{name} {{1:q/8}}", fixed=fixed, clobbers=("rax", "rdx"))
+        t.add((op, ANY, ANY), i64, f"{name} {{1:q/8}}", fixed=fixed, clobbers=("rax", "rdx"))
     for op in (ops.FRAME_INDEX, ops.GLOBAL_ADDRESS):
         asm = "lea {d:q}, {0}"
-        t.plain((op, ITSELF), i64, asm, when=lambda n: not is_far_symbol(n), keeps_flags=True)
-    t.plain((ops.GLOBAL_ADDRESS,), i64, "mov {d:q}, {0:got}", immediate=symbol, keeps_flags=True)
+        t.add((op, ITSELF), i64, asm, when=lambda n: not is_far_symbol(n), keeps_flags=True)
+    t.add((ops.GLOBAL_ADDRESS,), i64, "mov {d:q}, {0:got}", immediate=symbol, keeps_flags=True)
     t.rows += [JUMP, RETURN]
-    t.plain((ops.TRAP,), CHAIN, "ud2")
-    t.plain((nodes.BRCOND, ANY), CHAIN, "j{1} {2}", immediate=lambda node: node.attr.condition)
+    t.add((ops.TRAP,), CHAIN, "ud2")
+    t.add((nodes.BRCOND, ANY), CHAIN, "j{1} {2}", immediate=lambda node: node.attr.condition)
     for size in (4, 8):
-        t.plain((nodes.FLD, ADDRESS), CHAIN, f"fld {{0:/{size}}}", when=accesses(size))
+        t.add((nodes.FLD, ADDRESS), CHAIN, f"fld {{0:/{size}}}", when=accesses(size))
 
 
 def _add_arithmetic(t: Table, type_: ValueType) -> None:
     view = suffix(type_)
     result, first, second = (f"{{{leaf}:{view}}}" for leaf in "d01")
     from_first, from_second = (f"{{{leaf}:{view}/{type_.bytes}}}" for leaf in "01")
-    t.plain((ops.ADD, ITSELF), type_, f"lea {result}, {{0}}", when=is_worth_lea)
+    t.add((ops.ADD, ITSELF), type_, f"lea {result}, {{0}}", when=is_worth_lea)
     for op in (ops.ADD, ops.SUB, *ops.LOGIC):
-        t.plain(
-            (op, ANY, ANY), type_, f"{op} {result}, {from_second}", tied=0, commutes=op.commutes
-        )
-    t.plain((ops.XOR, ANY, all_ones), type_, f"not {result}", tied=0)
-    t.plain((ops.SUB, _exactly(0), ANY), type_, f"neg {result}", tied=1)
+        t.add((op, ANY, ANY), type_, f"{op} {result}, {from_second}", tied=0, commutes=op.commutes)
+    t.add((ops.XOR, ANY, all_ones), type_, f"not {result}", tied=0)
+    t.add((ops.SUB, _exactly(0), ANY), type_, f"neg {result}", tied=1)
     for size in (1, 2):
         source = f"{{0:{_VIEWS[size]}/{size}}}"
-        t.plain((ops.AND, ANY, _exactly(256**size - 1)), type_, f"movzx {{d:d}}, {source}")
-        t.plain(
+        t.add((ops.AND, ANY, _exactly(256**size - 1)), type_, f"movzx {{d:d}}, {source}")
+        t.add(
             (ops.SIGN_EXTEND_INREG, ANY), type_, f"movsx {result}, {source}", when=_keeps(8 * size)
         )
     for op in (ops.ADD, *ops.LOGIC):
-        t.plain((op, ANY, imm32), type_, f"{op} {result}, {{1}}", tied=0)
-    t.plain((ops.MUL, ANY, imm32), type_, f"imul {result}, {from_first}, {{1}}")
-    t.plain((ops.MUL, ANY, ANY), type_, f"imul {result}, {from_second}", tied=0, commutes=True)
+        t.add((op, ANY, imm32), type_, f"{op} {result}, {{1}}", tied=0)
+    t.add((ops.MUL, ANY, imm32), type_, f"imul {result}, {from_first}, {{1}}")
+    t.add((ops.MUL, ANY, ANY), type_, f"imul {result}, {from_second}", tied=0, commutes=True)
     for op, name in ((ops.SHL, "shl"), (ops.SRL, "shr"), (ops.SRA, "sar"), (ops.ROTL, "rol")):
-        t.plain((op, ANY, wrapped_count), type_, f"{name} {result}, {{1}}", tied=0)
-        t.plain((op, ANY, ANY), type_, f"{name} {result}, {{1:b}}", tied=0, fixed={1: "rcx"})
+        t.add((op, ANY, wrapped_count), type_, f"{name} {result}, {{1}}", tied=0)
+        t.add((op, ANY, ANY), type_, f"{name} {result}, {{1:b}}", tied=0, fixed={1: "rcx"})
     for op, asm, tied in (
         (ops.FSHL, f"shld {result}, {second}", 0),
         (ops.FSHR, f"shrd {result}, {first}", 1),
     ):
-        t.plain((op, ANY, ANY, wrapped_count), type_, f"{asm}, {{2}}", tied=tied)
-        t.plain((op, ANY, ANY, ANY), type_, f"{asm}, {{2:b}}", tied=tied, fixed={2: "rcx"})
+        t.add((op, ANY, ANY, wrapped_count), type_, f"{asm}, {{2}}", tied=tied)
+        t.add((op, ANY, ANY, ANY), type_, f"{asm}, {{2:b}}", tied=tied, fixed={2: "rcx"})
     for op in ops.DIVISIONS:
         divide = (
             "xor edx, edx; div"
@@ -99,29 +97,29 @@ def _add_arithmetic(t: Table, type_: ValueType) -> None:
             else f"{'cdq' if type_ is i32 else 'cqo'}; idiv"
         )
         fixed = {0: "rax", RESULT: "rax" if "div" in op.name else "rdx"}
-        t.plain(
+        t.add(
             (op, ANY, ANY), type_, f"{divide} {from_second}", fixed=fixed, clobbers=("rax", "rdx")
         )
-    t.plain((ops.BSWAP, ANY), type_, f"bswap {result}", tied=0)
+    t.add((ops.BSWAP, ANY), type_, f"bswap {result}", tied=0)
     for op, name, feature in (
         (ops.CTPOP, "popcnt", "popcnt"),
         (ops.CTLZ, "lzcnt", "lzcnt"),
         (ops.CTTZ, "tzcnt", "bmi"),
     ):
-        t.plain((op, ANY), type_, f"{name} {result}, {from_first}", feature)
+        t.add((op, ANY), type_, f"{name} {result}, {from_first}", feature)
     for op, name, better in ((nodes.BSR, "bsr", "lzcnt"), (nodes.BSF, "bsf", "bmi")):
         if better not in t.features:
-            t.plain((op, ANY, ANY), type_, f"{name} {result}, {from_second}", tied=0)
+            t.add((op, ANY, ANY), type_, f"{name} {result}, {from_second}", tied=0)
 
 
 def _add_moves(t: Table, type_: ValueType) -> None:
     def unsigned(node: Node) -> int | None:
         return node.attr.value if node.attr.value < 1 << 32 else None
 
-    t.plain((ops.CONSTANT,), type_, "xor {d:d}, {d:d}", when=is_zero)
+    t.add((ops.CONSTANT,), type_, "xor {d:d}, {d:d}", when=is_zero)
     if type_ is i64:
-        t.plain((ops.CONSTANT,), type_, "mov {d:d}, {0}", immediate=unsigned, keeps_flags=True)
-    t.plain(
+        t.add((ops.CONSTANT,), type_, "mov {d:d}, {0}", immediate=unsigned, keeps_flags=True)
+    t.add(
         (ops.CONSTANT,),
         type_,
         f"mov {{d:{suffix(type_)}}}, {{0}}",
@@ -134,11 +132,11 @@ def _add_moves(t: Table, type_: ValueType) -> None:
             if size < 4
             else f"mov {{d:{_VIEWS[size]}}}, {{0:/{size}}}"
         )
-        t.plain((ops.LOAD, ADDRESS), type_, load, when=accesses(size))
+        t.add((ops.LOAD, ADDRESS), type_, load, when=accesses(size))
         store = f"mov {{1:/{size}}}, {{0:{_VIEWS[size]}}}"
-        t.plain((ops.STORE, type_, ADDRESS), CHAIN, store, when=accesses(size))
+        t.add((ops.STORE, type_, ADDRESS), CHAIN, store, when=accesses(size))
         if type_ is i64:
-            t.plain(
+            t.add(
                 (ops.STORE, _stored(size), ADDRESS),
                 CHAIN,
                 f"mov {{1:/{size}}}, {{0}}",
@@ -158,15 +156,15 @@ def _stored(size: int) -> Immediate:
 def _add_flags(t: Table, type_: ValueType) -> None:
     view = suffix(type_)
     first, either = f"{{0:{view}}}", f"{view}/{type_.bytes}"
-    t.plain((nodes.CMP, (ops.AND, type_, imm32), _exactly(0)), FLAGS, f"test {first}, {{1}}")
-    t.plain((nodes.CMP, type_, _exactly(0)), FLAGS, f"test {first}, {first}")
-    t.plain((nodes.CMP, type_, imm32), FLAGS, f"cmp {{0:{either}}}, {{1}}")
-    t.plain((nodes.CMP, type_, ANY), FLAGS, f"cmp {first}, {{1:{either}}}")
+    t.add((nodes.CMP, (ops.AND, type_, imm32), _exactly(0)), FLAGS, f"test {first}, {{1}}")
+    t.add((nodes.CMP, type_, _exactly(0)), FLAGS, f"test {first}, {first}")
+    t.add((nodes.CMP, type_, imm32), FLAGS, f"cmp {{0:{either}}}, {{1}}")
+    t.add((nodes.CMP, type_, ANY), FLAGS, f"cmp {first}, {{1:{either}}}")
     asm = f"cmov{{3}} {{d:{view}}}, {{1:{view}}}"
-    t.plain((nodes.CMOV, ANY, ANY, ANY), type_, asm, tied=2, immediate=_attribute, keeps_flags=True)
+    t.add((nodes.CMOV, ANY, ANY, ANY), type_, asm, tied=2, immediate=_attribute, keeps_flags=True)
     if type_ is i32:
-        t.plain((nodes.PARITY_OF, ANY), FLAGS, "test {0:b}, {0:b}", when=_keeps(8))
-        t.plain(
+        t.add((nodes.PARITY_OF, ANY), FLAGS, "test {0:b}, {0:b}", when=_keeps(8))
+        t.add(
             (nodes.PARITY_OF, ANY),
             FLAGS,
             "xor {0:b}, ah",
@@ -175,4 +173,4 @@ def _add_flags(t: Table, type_: ValueType) -> None:
             clobbers=("rax",),
         )
         for op, rest in ((nodes.SETCC, "; movzx {d:d}, {d:b}"), (nodes.SETCC_BYTE, "")):
-            t.plain((op, ANY), i32, "set{1} {d:b}" + rest, immediate=_attribute, keeps_flags=True)
+            t.add((op, ANY), i32, "set{1} {d:b}" + rest, immediate=_attribute, keeps_flags=True)

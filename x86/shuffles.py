@@ -11,7 +11,7 @@ from dag.byte_shuffles import zero_bytes
 from dag.graph import Dag
 from dag.node import ZERO, Node, Op
 from dag.types import CHAIN, f32, i8
-from isel.select.patterns import ADDRESS, ANY, accesses
+from isel.patterns import ADDRESS, ANY, accesses
 from isel.shuffles.catalog import ELSEWHERE, Catalog, Field, Permutation, Permute, Step, permute_op
 from isel.shuffles.masks import Mask, in_units, of_units, stays_within, unfolded
 from x86 import nodes

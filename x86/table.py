@@ -9,7 +9,7 @@ from typing import Any
 
 from dag.node import Op
 from dag.types import ValueType
-from isel.select.patterns import ANY, Pattern, Row
+from isel.patterns import ANY, Pattern, Row
 
 BINARY = "{d:v}, {0:v!}, {1:v/v}"
 UNARY = "{d:v}, {0:v/v}"
@@ -27,7 +27,7 @@ class Table:
         self.features = features
         self.rows: list[Row] = []
 
-    def plain(
+    def add(
         self, pattern: Pattern, type_: ValueType, asm: str, feature: str = "sse2", **more: Any
     ) -> None:
         if feature in self.features:

@@ -12,15 +12,15 @@ from dag.types import ValueType
 from ir.types import FunctionType
 from ir.values import Attributes
 from isel.mir import layout, machine
-from isel.select.patterns import Row
+from isel.patterns import Row
 from isel.shuffles.search import ShuffleSearch
 from isel.target import Address, Target
 from x86 import calls, convention, frame, instructions, masked, moves, nodes, scalars, shuffles
 from x86.addresses import address_of
 from x86.intrinsics import find_intrinsic
 from x86.intrinsics.generic import IMPROVEMENTS
-from x86.intrinsics.rows import add_intrinsic_rows
-from x86.peepholes import drop_needless_clearing
+from x86.intrinsics.instructions import add_intrinsic_rows
+from x86.peepholes import drop_needless_clearing, merge_copies_into_lea
 from x86.printing import Printer
 from x86.prologue import add_frame
 from x86.rules import RULES
@@ -113,5 +113,5 @@ class X86(Target):
 
     def finish(self, function: machine.Function, places: Places) -> None:
         drop_needless_clearing(function)
-        frame.merge_copies_into_lea(function)
+        merge_copies_into_lea(function)
         add_frame(function, places)

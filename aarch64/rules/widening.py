@@ -12,7 +12,7 @@ from dag.graph import Dag
 from dag.node import Node, Op
 from dag.rules import Rules, Stage
 from dag.types import i32
-from isel.select.patterns import is_same_register
+from isel.patterns import is_same_register
 
 rules = Rules()
 EXTENSIONS = (ops.ZERO_EXTEND, ops.SIGN_EXTEND)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from dag import ops
 from dag.analysis.pattern_match import constant_lanes
-from dag.analysis.value_tracking import facts
+from dag.analysis.value_tracking import known_masks
 from dag.node import Node
 from dag.types import ones
 
@@ -28,7 +28,7 @@ def _keep_defined(node: Node, demands: dict[Node, int], defined: dict[Node, int]
 
     The upper bits of a `zext` are an example. So a node that can make poison keeps its operands.
     """
-    needed, type_ = (demands[node] | defined[node]) & facts(node).poison, node.type
+    needed, type_ = (demands[node] | defined[node]) & known_masks(node).poison, node.type
     if not needed:
         return
     if node.op.is_safe is not None and needed & ~demands[node]:

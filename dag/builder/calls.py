@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from dag import ops
 from dag.abi import Piece, Places
 from dag.attributes import BREAKPOINT, Access, Call, Register, Slot
 from dag.builder import intrinsics, masked, transfers, values
+from dag.builder.instructions import BlockBuilder
 from dag.builder.passing import assemble, take_apart
 from dag.node import Node
 from dag.types import CHAIN, ValueType, i32
 from ir import types as ir_types
 from ir import values as ir
 from ir.errors import UnsupportedError
-
-if TYPE_CHECKING:
-    from dag.builder.instructions import BlockBuilder
 
 _MAX_COPIED_BYTES = 1 << 14
 

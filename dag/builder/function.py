@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import reduce
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
 
-from dag import ops
+from dag import known_bits, ops
 from dag.abi import Piece
-from dag.analysis import known_bits
-from dag.attributes import Access, Branch, LiveBits, Register, Slot
+from dag.attributes import Access, Branch, LiveBits, Phi, Register, Slot
 from dag.builder import calls, values
 from dag.builder.instructions import BlockBuilder
 from dag.builder.long_arithmetic import SCRATCH
 from dag.builder.passing import assemble, take_apart
 from dag.builder.prepare import prepare
 from dag.graph import Dag
+from dag.history import History
 from dag.machine import Machine
 from dag.node import Node
 from dag.types import CHAIN, ValueType, i64
@@ -25,20 +24,8 @@ from ir import types as ir_types
 from ir.errors import UnsupportedError
 from ir.values import Argument, Block, Function, Instruction, Scalar, Value
 
-if TYPE_CHECKING:
-    from dag.history import History
-
 _MAKE_MASKS = ("icmp", "fcmp", "and", "or", "xor", "select", "phi", "freeze")
 _MASK_SEARCH_DEPTH = 8
-
-
-class Phi(NamedTuple):
-    """`block` reads a virtual register that takes the value of another on the way from `source`."""
-
-    block: int
-    register: int
-    source: int
-    incoming: int
 
 
 def _note(history: History, builder: BlockBuilder, instruction: Instruction, chain: Node) -> None:
@@ -111,9 +98,7 @@ class FunctionBuilder:
             if block is self.blocks[0]:
                 self._receive_arguments(builder)
             if with_history:
-                from dag.history import History
-
-                dag.history = History(dag, block.name)
+                dag.history = History(dag.entry, block.name)
                 for value, nodes in builder.nodes.items():
                     dag.history.note(value, nodes)
             for instruction in block.instructions:
@@ -157,6 +142,8 @@ class FunctionBuilder:
             calls.trap(builder, instruction)
         elif "musttail" in instruction.flags and not values.intrinsic_name(instruction):
             self._tail_call(builder, instruction)
+        elif instruction.opcode == "call":
+            self._define(builder, instruction, calls.build_call(builder, instruction))
         elif instruction.opcode != "phi":
             self._define(builder, instruction, builder.build(instruction))
 

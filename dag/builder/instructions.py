@@ -1,4 +1,4 @@
-"""The instructions within a block.
+"""The instructions within a block, calls aside.
 
 Flags such as `nsw` are dropped: without them a value is only more defined.
 """
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dag import ops
 from dag.analysis.pattern_match import is_undefined, splat_value
 from dag.attributes import Access, Register
-from dag.builder import calls, values
+from dag.builder import values
 from dag.builder.values import lane_type, to_format, to_real
 from dag.graph import Dag
 from dag.node import POISON, Bits, Node
@@ -92,8 +92,6 @@ class BlockBuilder:
             volatile = "volatile" in instruction.flags
             self.store(operands[0], self.one(operands[1]), instruction.align, volatile)
             return []
-        if opcode == "call":
-            return calls.build_call(self, instruction)
         if opcode in ("extractvalue", "insertvalue"):
             return self._member(instruction)
         if opcode == "freeze":

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from dag import carryless, exponents, ops
+from dag import carryless, exponents, floats, ops
 from dag.analysis.pattern_match import signed_splat, splat_value
 from dag.builder import lane_moves
+from dag.builder.instructions import BlockBuilder
 from dag.builder.values import leaf_types, to_format, to_real
-from dag.eval import floats
 from dag.graph import Dag
 from dag.machine import MissingFeature
 from dag.node import Node, Op
@@ -20,9 +20,6 @@ from ir import values as ir
 from ir.errors import UnsupportedError
 from ir.intrinsics import current_name
 from ir.types import PointerType
-
-if TYPE_CHECKING:
-    from dag.builder.instructions import BlockBuilder
 
 _TRIPLES = {"x86": "x86_64", "aarch64": "aarch64"}
 

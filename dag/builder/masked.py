@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 from math import gcd
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dag import ops
 from dag.analysis.pattern_match import is_undefined, is_zero, splat_lane, splat_value
 from dag.analysis.value_tracking import known_bits
 from dag.attributes import Access
+from dag.builder.instructions import BlockBuilder
 from dag.builder.values import intrinsic_name, lane_type, stated_alignment
 from dag.builder.writer import Writer, number
 from dag.graph import Dag
@@ -23,9 +24,6 @@ from dag.node import UNDEF, ZERO, Node, Op
 from dag.types import CHAIN, ValueType, i64
 from ir.types import I1, I8, I32, I64, PTR, VOID, IntType, VectorType, align_up
 from ir.values import Aggregate, Instruction, Scalar, Value, Zero
-
-if TYPE_CHECKING:
-    from dag.builder.instructions import BlockBuilder
 
 _KINDS: dict[str, tuple[str, Op | None]] = {
     "masked.load": ("consecutive", ops.MLOAD),

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from dag.attributes import Access
+from dag.builder.instructions import BlockBuilder
 from dag.builder.values import intrinsic_name, stated_alignment
 from dag.builder.writer import Writer, number
 from dag.graph import Dag
@@ -12,9 +11,6 @@ from dag.node import Node
 from dag.types import ValueType, i8, i64, integer
 from ir.types import I8, I32, I64, VOID, IntType, VectorType
 from ir.values import Instruction, Poison, Scalar, Value
-
-if TYPE_CHECKING:
-    from dag.builder.instructions import BlockBuilder
 
 NAMES = ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline")
 _MAX_UNROLLED_BYTES = 128

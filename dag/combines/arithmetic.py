@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dag import ops
+from dag import floats, ops
 from dag.analysis.pattern_match import (
     both_ways,
     constant_lanes,
@@ -12,7 +12,6 @@ from dag.analysis.pattern_match import (
     splat_value,
 )
 from dag.analysis.value_tracking import is_mask, known_bits
-from dag.eval import floats
 from dag.graph import Dag
 from dag.node import Node
 from dag.rules import Rules, Stage

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from dag import ops
 from dag.analysis.pattern_match import constant_lanes, is_plain_load, splat_value
-from dag.analysis.value_tracking import facts, known_lanes
+from dag.analysis.value_tracking import known_lanes, known_masks
 from dag.combines.logic import bypass_logic
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Bits, Node
@@ -29,7 +29,7 @@ def demanded_bits_known(dag: Dag, node: Node, demanded: int) -> Node | None:
     """A value whose demanded bits are all known → a constant."""
     if not demanded:
         return dag.undef(node.type)
-    found = facts(node)
+    found = known_masks(node)
     if demanded & ~(found.zero | found.one):
         return None
     unread = node.type.join([-(not lane) for lane in node.type.split(demanded)])

@@ -10,7 +10,7 @@ from dag.analysis.pattern_match import (
     is_undefined,
     splat_value,
 )
-from dag.analysis.value_tracking import facts, is_mask, known_bits, sign_bits
+from dag.analysis.value_tracking import is_mask, known_bits, known_masks, sign_bits
 from dag.graph import Dag
 from dag.node import Bits, Node
 from dag.rules import Rules, Stage
@@ -21,7 +21,7 @@ rules = Rules()
 def bypass_logic(node: Node, demanded: int) -> Node | None:
     """The operand that a bitwise operation leaves as it is, in the demanded bits."""
     for x, y in both_ways(node):
-        kept, other = facts(x), facts(y)
+        kept, other = known_masks(x), known_masks(y)
         free = other.undef | other.poison if y.op is ops.CONSTANT else 0
         if node.op is ops.AND:
             unchanged = kept.zero | other.one
@@ -35,7 +35,7 @@ def bypass_logic(node: Node, demanded: int) -> Node | None:
 @rules.on(*ops.LOGIC, *ops.SHIFTS, ops.MUL, ops.SETCC, ops.UREM, ops.UDIV, ops.EXTRACT, ops.UMIN)
 def known_constant(dag: Dag, node: Node) -> Node | None:
     """A value whose bits are all known → that constant."""
-    found = facts(node)
+    found = known_masks(node)
     return (
         dag.bits(node.type, Bits(found.one)) if found.zero | found.one == node.type.mask else None
     )
@@ -181,7 +181,7 @@ def redundant_assertion(dag: Dag, node: Node) -> Node | None:
     """AssertZext x → x, if that is known anyway; freeze x → x, if x is always defined."""
     [x] = node.operands
     if node.op is ops.FREEZE:
-        return None if facts(x).poison | facts(x).undef else x
+        return None if known_masks(x).poison | known_masks(x).undef else x
     assert node.op.is_safe is not None
     return x if node.op.is_safe(node, known_bits(x)) else None
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
-from dag import ops
-from dag.eval import floats
+from dag import floats, ops
 from dag.eval.evaluate import evaluate
-from dag.eval.state import State
 from dag.node import Bits, Node, postorder
 from dag.rules import Rewrite
+from dag.state import State
 from dag.types import CHAIN, ValueType, i8, signed
 
 Source = Callable[[Hashable, ValueType], int]

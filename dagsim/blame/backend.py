@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from dag.lone_instruction import Probe
+from dag.lone_instruction import LoneInstruction
 from dag.node import Node
 from dagsim.driver.compiler import Compiler
 from dagsim.output import InternalError
@@ -12,11 +12,11 @@ from difftest.blame import Inquiry, Recorded, Run, TooLong, Variant
 from difftest.findings import Blame, RunResult
 from difftest.program import Program
 from ir.values import Function
+from isel.lone_instructions import lone_instructions
 from isel.mir import machine
 from isel.pipeline import AFTER_ALLOCATION, BEFORE_ALLOCATION, EMITTED, Compiled
 from isel.recording import Recording
-from isel.regalloc.spill_all import allocate_plainly
-from isel.select.lone_instructions import probes
+from isel.regalloc.spill_all import spill_all_values
 from isel.target import Target
 
 _VARIANTS = {
@@ -62,9 +62,9 @@ class Backend:
     def _program(self, code: list[machine.Function]) -> Program:
         return self._compiler.link(self._function, code, self.code[0].places)
 
-    def probes(self, node: Node) -> Iterable[Probe]:
+    def lone_instructions(self, node: Node) -> Iterable[LoneInstruction]:
         assert isinstance(node.dag.machine, Target)
-        return probes(node, node.dag.machine)
+        return lone_instructions(node, node.dag.machine)
 
     def variants(self) -> Iterator[Variant]:
         for phase, verdict in _VARIANTS.items():
@@ -73,7 +73,7 @@ class Backend:
                 code.append(self.recordings[each.function].code[phase].copy())
                 target = self._compiler.choice(each.function).target
                 if phase != AFTER_ALLOCATION:
-                    allocate_plainly(code[-1], target)
+                    spill_all_values(code[-1], target)
                 target.add_frame(code[-1], each.places)
             yield Variant(self._program(code), *verdict)
         yield Variant(self.program, *_FINISHING)

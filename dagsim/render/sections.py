@@ -16,7 +16,7 @@ from isel.mir import machine
 from isel.mir.listing import Line, listing
 from isel.pipeline import MACHINE_PHASES, PHASES
 from isel.recording import Recording
-from isel.select.nodes import MEMORY
+from isel.selected import MEMORY
 
 
 def one_line(text: str) -> str:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
-from dag.lone_instruction import Probe
+from dag.lone_instruction import LoneInstruction
 from dag.node import Node
 from difftest.blame.instructions import Selections
 from difftest.blame.machine import GARBAGE, Recorded, TooLong
@@ -42,7 +42,7 @@ class Backend(Protocol):
     """The function, and then those that it calls."""
     program: Program
 
-    def probes(self, node: Node) -> Iterable[Probe]: ...
+    def lone_instructions(self, node: Node) -> Iterable[LoneInstruction]: ...
 
     def variants(self) -> Iterable[Variant]:
         """The last is the program itself."""
@@ -72,7 +72,9 @@ class Inquiry:
         if found := self._timeline.blame():
             return found
         timeline, backend, example = self._timeline, self._backend, self._example
-        selections = Selections(timeline.setting, backend.program.architecture, backend.probes)
+        selections = Selections(
+            timeline.setting, backend.program.architecture, backend.lone_instructions
+        )
         first, unproven = self.last_run(), None
         for garbage in GARBAGE if first.machine.has_used_garbage else GARBAGE[:1]:
             run = timeline.run(timeline.end, garbage)

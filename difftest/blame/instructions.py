@@ -11,11 +11,11 @@ import numpy as np
 from dag import ops
 from dag.attributes import Branch, Slot
 from dag.dump import format_lanes, format_node
-from dag.eval.state import State
 from dag.history import History, Step
-from dag.lone_instruction import CELL, Probe
+from dag.lone_instruction import CELL, LoneInstruction
 from dag.node import Bits, Node, postorder
 from dag.rules import SELECTED
+from dag.state import State
 from dag.types import CHAIN, FLAGS, ones
 from difftest import emulator
 from difftest.blame.machine import STACK, WIDEST_REGISTER, Forced, Setting, Visit, noise
@@ -28,7 +28,7 @@ SELECTION = "Selection"
 _RECORD = STACK.stop + PAGE
 _FILLER = 0xA5
 _VISITS_TO_TRY = 4
-Prober = Callable[[Node], Iterable[Probe]]
+Isolator = Callable[[Node], Iterable[LoneInstruction]]
 Problem = tuple[int, str, Bits, list[int]]
 """On which visit, what it is, the value that the register got, and the lanes that are wrong."""
 
@@ -86,10 +86,10 @@ def case_of(step: Step, operands: Sequence[Node], visit: Visit) -> Case | None:
 
 class Selections:
     def __init__(
-        self, setting: Setting, architecture: emulator.Architecture, prober: Prober
+        self, setting: Setting, architecture: emulator.Architecture, isolate: Isolator
     ) -> None:
         self._setting = setting
-        self._architecture, self._prober = architecture, prober
+        self._architecture, self._isolate = architecture, isolate
         self._machines: dict[tuple[str, ...], Machine] = {}
         self._held: dict[Node, list[int]] = {}
         """What each instruction left in its register, on each visit."""
@@ -143,16 +143,16 @@ class Selections:
     def _of_instruction(
         self, step: Step, operands: Sequence[Node], visits: list[Visit]
     ) -> Iterator[Problem]:
-        for probe in self._prober(step.after):
+        for lone in self._isolate(step.after):
             cases = [case for visit in visits if (case := case_of(step, operands, visit))]
             for number, how, got, lanes in (
-                self._problems(step, probe, cases, visits) if cases else ()
+                self._problems(step, lone, cases, visits) if cases else ()
             ):
-                summary = f"`{probe.instruction}` does not do what it is selected for: {how}"
+                summary = f"`{lone.instruction}` does not do what it is selected for: {how}"
                 yield number, summary, got, lanes
 
     def _problems(
-        self, step: Step, probe: Probe, cases: list[Case], visits: list[Visit]
+        self, step: Step, lone: LoneInstruction, cases: list[Case], visits: list[Visit]
     ) -> Iterator[Problem]:
         type_ = step.before.type
         pages = sorted({at // PAGE for case in cases for at in (*case.read, *case.stored)})
@@ -163,13 +163,13 @@ class Selections:
 
         for row, case in zip(memory, cases):
             row[list(map(column, case.read))] = list(case.read.values())
-        records = b"".join(map(lambda *pair: self._record(probe, *pair), cases, visits))
+        records = b"".join(map(lambda *pair: self._record(lone, *pair), cases, visits))
         regions = [Region(_RECORD, np.frombuffer(records, np.uint8).reshape(len(cases), -1))]
         regions += (Region(x * PAGE, memory[:, column(x * PAGE) :][:, :PAGE]) for x in pages)
         pointer = np.array([[_RECORD]], np.uint64).view(np.uint8)
-        batch = Batch(len(cases), {probe.register: pointer}, regions=regions)
-        outcome = self._machine(probe).call(probe.entry, batch, [])
-        cells = outcome.memory[0][:, CELL * len(probe.inputs) :][:, :CELL]
+        batch = Batch(len(cases), {lone.register: pointer}, regions=regions)
+        outcome = self._machine(lone).call(lone.entry, batch, [])
+        cells = outcome.memory[0][:, CELL * len(lone.inputs) :][:, :CELL]
         held = self._held[step.after] = [int.from_bytes(x.tobytes(), "little") for x in cells]
         after = np.hstack([memory[:, :0], *outcome.memory[1:]])
         for number, case in enumerate(cases):
@@ -192,10 +192,10 @@ class Selections:
                 if not np.array_equal(memory[number], after[number]):
                     yield number, "it leaves other bytes in memory", got, []
 
-    def _record(self, probe: Probe, case: Case, visit: Visit) -> bytes:
+    def _record(self, lone: LoneInstruction, case: Case, visit: Visit) -> bytes:
         """Above its value, a register holds garbage."""
         cells = []
-        for index, wanted in enumerate(probe.inputs):
+        for index, wanted in enumerate(lone.inputs):
             if isinstance(wanted, Slot):
                 cells.append(visit.frame.address(wanted))
                 continue
@@ -207,15 +207,15 @@ class Selections:
             cells.append(cell)
         return b"".join(cell.to_bytes(CELL, "little") for cell in (*cells, 0, 0))
 
-    def _machine(self, probe: Probe) -> Machine:
-        key = (probe.text, *probe.labels)
+    def _machine(self, lone: LoneInstruction) -> Machine:
+        key = (lone.text, *lone.labels)
         if key not in self._machines:
             externals = {
                 label: self._setting.addresses.get(name, GLOBALS.stop - PAGE)
-                for name, label in probe.labels.items()
-                if label != probe.entry
+                for name, label in lone.labels.items()
+                if label != lone.entry
             }
-            image = emulator.assemble(self._architecture, probe.text, externals)
+            image = emulator.assemble(self._architecture, lone.text, externals)
             self._machines[key] = Machine(image)
         return self._machines[key]
 

@@ -10,15 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dag import ops
+from dag import floats, ops
 from dag.abi import Places
 from dag.analysis.demanded_bits import demanded_bits
 from dag.attributes import Branch, Slot
-from dag.eval import floats
 from dag.eval.runner import Memo, Runner
-from dag.eval.state import State
 from dag.history import History
 from dag.node import Bits, Node, postorder
+from dag.state import State
 from dag.types import ValueType, ones
 from difftest.blame.carried import Carried
 from difftest.emulator import BUFFERS, GLOBALS, PAGE, Batch, Bytes, Fault, Outcome, Status

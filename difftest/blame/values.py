@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dag.analysis.value_tracking import facts
+from dag.analysis.value_tracking import known_masks
 from dag.dump import format_lanes, format_node
 from dag.node import Bits, Node, postorder
 from dag.types import CHAIN, ValueType
@@ -41,7 +41,7 @@ class Values:
         """The first node whose value is not what the analyses say of it."""
         for node in postorder(root):
             if (bits := self.of(node)) is not None:
-                zero, one, alike, poison, _ = facts(node)
+                zero, one, alike, poison, _ = known_masks(node)
                 value, is_open = bits.value, bits.undef | bits.poison
                 differs = (value ^ value >> 1) & node.type.mask >> 1 & ~(is_open >> 1)
                 if (value & zero | ~value & one | differs & alike) & ~is_open:

@@ -10,7 +10,7 @@ from ir.errors import UnsupportedError
 from ir.values import Alias, Expression, Global, Value
 from ir.values import Function as IrFunction
 from isel.mir.frames import GUARD
-from isel.mir.layout import instructions_of
+from isel.mir.layout import constants_of, instructions_of
 from isel.mir.machine import Block, Function, Instruction, Memory
 
 Syntax = Literal["default", "intel", "keystone"]
@@ -42,14 +42,6 @@ class Printer(Protocol):
     """What starts a comment."""
 
     def lines(self, instruction: Instruction, syntax: Syntax, name: Namer) -> list[Line]: ...
-
-
-def constants_of(function: Function) -> list[bytes]:
-    operands = (
-        operand for instruction in instructions_of(function) for operand in instruction.operands
-    )
-    symbols = (operand.symbol for operand in operands if isinstance(operand, Memory))
-    return list(dict.fromkeys(symbol for symbol in symbols if isinstance(symbol, bytes)))
 
 
 def globals_of(function: Function) -> list[Global]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dag import ops
-from dag.eval import floats
+from dag import floats, ops
 from dag.exponents import exponent_of, normalize, power_of_two, scale
 from dag.graph import Dag
 from dag.node import Node

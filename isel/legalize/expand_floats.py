@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 
-from dag import ops
-from dag.eval import floats
+from dag import floats, ops
 from dag.graph import Dag
 from dag.node import Node
 from dag.rules import Rules, Stage

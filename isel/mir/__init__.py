@@ -1,1 +1,1 @@
-"""Machine instructions, and the passes on them before and after register allocation."""
+"""Machine instructions, their stack frame, and their listing."""

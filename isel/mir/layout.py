@@ -1,54 +1,14 @@
-"""After allocation: the jumps that the order of the blocks makes needless, and the frame."""
+"""What a function's instructions refer to, and where its stack slots lie."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from dag.attributes import Slot
 from ir.types import align_up
-from isel.mir.machine import Block, Function, Instruction, Memory, Text
-
-if TYPE_CHECKING:
-    from isel.target import Target
+from isel.mir.machine import Function, Instruction, Memory
 
 CANARY = Slot("local", 1 << 62, 8, 8)
-
-
-def _bypass_empty_blocks(function: Function, target: Target) -> None:
-    onward: dict[Block, Block] = {}
-
-    def final(block: Block) -> Block:
-        while block in onward:
-            block = onward[block]
-        return block
-
-    for block in reversed(function.blocks[1:]):
-        first = block.instructions[0]
-        if first.row is target.jump and final(first.targets[0]) is not block:
-            onward[block] = final(first.targets[0])
-    function.blocks = [block for block in function.blocks if block not in onward]
-    for block in function.blocks:
-        for jump in block.jumps:
-            jump.targets = list(map(final, jump.targets))
-        if len(block.jumps) > len(block.successors):
-            del block.instructions[-2]
-
-
-def drop_needless_jumps(function: Function, target: Target) -> None:
-    _bypass_empty_blocks(function, target)
-    for block, following in zip(function.blocks, function.blocks[1:]):
-        code = block.instructions
-        if not code or code[-1].row is not target.jump:
-            continue
-        if len(code) > 1 and code[-2].targets == [following]:
-            branch = code[-2]
-            *others, condition = branch.operands
-            assert isinstance(condition, Text)
-            branch.operands = [*others, Text(target.opposite(condition.text))]
-            branch.targets = code.pop().targets
-        elif code[-1].targets == [following]:
-            code.pop()
 
 
 def instructions_of(function: Function) -> list[Instruction]:
@@ -62,6 +22,14 @@ def slots_of(function: Function) -> list[Slot]:
     symbols = (operand.symbol for operand in operands if isinstance(operand, Memory))
     slots = (symbol for symbol in symbols if isinstance(symbol, Slot))
     return list(dict.fromkeys([*function.outgoing, *slots]))
+
+
+def constants_of(function: Function) -> list[bytes]:
+    operands = (
+        operand for instruction in instructions_of(function) for operand in instruction.operands
+    )
+    symbols = (operand.symbol for operand in operands if isinstance(operand, Memory))
+    return list(dict.fromkeys(symbol for symbol in symbols if isinstance(symbol, bytes)))
 
 
 def frame_alignment(function: Function) -> int:

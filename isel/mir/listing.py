@@ -9,7 +9,7 @@ from dag.attributes import Slot
 from dag.node import Node
 from ir.printer import quote_name
 from ir.values import Global
-from isel.asm.assembly import constants_of
+from isel.mir.layout import constants_of
 from isel.mir.machine import Block, Function, Instruction, Memory, Operand, Text
 
 

@@ -11,7 +11,7 @@ from dag.node import Node, Op
 from dag.types import CHAIN
 from ir.values import Global
 from isel.mir.frame_policy import Policy
-from isel.select.patterns import Row
+from isel.patterns import Row
 
 NOTHING = Row((), CHAIN, "")
 """Defines or reads registers, and emits no code."""

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from dag import ops
 from isel.mir.machine import Block, Instruction, Memory, Operand, Virtual
-from isel.regalloc.hints import Wishes
+from isel.patterns import RESULT, Group
+from isel.regalloc.hints import Hints
 from isel.regalloc.liveness import Distances
 from isel.regalloc.moves import Move, Mover
-from isel.select.patterns import RESULT, Group
 
 Homes = dict[Virtual, str]
 """The values that are in registers."""
@@ -21,7 +21,7 @@ class Shared:
     """What the blocks of a function have in common."""
 
     mover: Mover
-    wishes: Wishes
+    hints: Hints
     made_by: dict[Virtual, Instruction] = field(default_factory=dict)
 
 
@@ -29,7 +29,7 @@ class BlockAllocator:
     def __init__(self, shared: Shared, block: Block, start: Homes, live_out: Distances) -> None:
         self.homes = dict(start)
         self.code: list[Instruction] = []
-        self._shared, self._mover, self._wishes = shared, shared.mover, shared.wishes
+        self._shared, self._mover, self._hints = shared, shared.mover, shared.hints
         self._holders = {name: value for value, name in start.items()}
         size = len(block.instructions)
         self._uses = {value: [size + distance] for value, distance in live_out.items()}
@@ -39,7 +39,7 @@ class BlockAllocator:
                 self._uses.setdefault(value, []).append(position)
         self._makers: dict[str, list[int]] = {}
         """For each register, the positions of the values to come that want it, the next last."""
-        wanted = [self._wishes.register_for(step.result) for step in block.instructions]
+        wanted = [self._hints.register_for(step.result) for step in block.instructions]
         for position, name in reversed(list(enumerate(wanted))):
             if name is not None:
                 self._makers.setdefault(name, []).append(position)
@@ -77,7 +77,7 @@ class BlockAllocator:
 
     def _register(self, value: Virtual, avoid: Collection[str]) -> str:
         """Evicts another value if it must."""
-        if name := self._wishes.choose(value, self._holders, avoid, later=self._wanted(value)):
+        if name := self._hints.choose(value, self._holders, avoid, later=self._wanted(value)):
             return name
         held = [v for v, name in self.homes.items() if v.file is value.file and name not in avoid]
         victim = max(held, key=lambda v: (v in self._mover.constants, self._uses[v][-1]))
@@ -88,7 +88,7 @@ class BlockAllocator:
     def _with_group_fixed(self, instruction: Instruction, group: Group) -> Instruction:
         """Takes the choice that needs the fewest copies."""
         values, first = instruction.grouped(), group.first_leaf
-        wishes = [next(self._wishes.of(value), None) for value in values]
+        hints = [next(self._hints.of(value), None) for value in values]
 
         def copies(names: tuple[str, ...]) -> int:
             held = [self._holders.get(name) for name in names]
@@ -98,8 +98,8 @@ class BlockAllocator:
                 for holder, moves in zip(held, misplaced)
                 if moves
             )
-            unwished = (wish not in (None, name) for wish, name in zip(wishes, names))
-            return sum(in_the_way) + sum(unwished if first is None else misplaced)
+            unhinted = (hint not in (None, name) for hint, name in zip(hints, names))
+            return sum(in_the_way) + sum(unhinted if first is None else misplaced)
 
         names = min(group.choices, key=copies)
         if first is not None:
@@ -157,12 +157,12 @@ class BlockAllocator:
             and isinstance(instruction.result, Virtual)
             and isinstance(operands[1], Virtual)
         ):
-            wish = next(self._wishes.of(instruction.result), None)
+            hint = next(self._hints.of(instruction.result), None)
 
             def merit(value: Operand) -> tuple[bool, bool, bool]:
                 home = self.homes.get(value) if isinstance(value, Virtual) else None
                 dies = row.tied is not None and not self._lives_on(value)
-                return home is not None, dies, dies and home == wish
+                return home is not None, dies, dies and home == hint
 
             if merit(operands[1]) > merit(operands[0]):
                 operands[:2] = operands[1::-1]
@@ -195,11 +195,11 @@ class BlockAllocator:
                 self._drop(value)
                 displaced.append((value, name))
         for value, name in sorted(displaced, key=lambda pair: self._uses[pair[0]][-1:]):
-            other = self._wishes.choose(value, self._holders, taken)
+            other = self._hints.choose(value, self._holders, taken)
             if other is not None and value not in self._mover.constants:
                 moves.append(Move(value, other, name))
                 self._put(value, other)
-        self.code += self._mover.at_once(moves, [*self._holders, *self._wishes.reserved])
+        self.code += self._mover.at_once(moves, [*self._holders, *self._hints.reserved])
 
     def _located(self, operand: Operand) -> Operand:
         if isinstance(operand, Memory):
@@ -226,19 +226,19 @@ class BlockAllocator:
         if instruction.op is ops.ZERO_EXTEND and placed[0] in result.file.names:
             # In place, it often turns out to be needless.
             is_free = placed[0] not in (*self._holders, *self._wanted(result))
-            if is_free and self._wishes.is_indifferent(result):
+            if is_free and self._hints.is_indifferent(result):
                 return str(placed[0])
         if row.tied is None:
             return self._register(result, taken | read_from if row.writes_early else row.clobbers)
         source, tied = placed[row.tied], operands[row.tied]
         assert isinstance(source, str) and isinstance(tied, Virtual)
         is_read_again = row.writes_early and instruction.reads().count(tied) > 1
-        wish = self._wishes.register_for(result)
+        hint = self._hints.register_for(result)
         if not self._lives_on(tied) and not is_read_again:
             # If a copy must come, it is best now, which frees the operand's register.
-            if wish in (None, source, *taken, *read_from) or not self._is_free(result, wish):
+            if hint in (None, source, *taken, *read_from) or not self._is_free(result, hint):
                 return source
-        elif wish == source and not is_read_again and tied not in self._mover.constants:
+        elif hint == source and not is_read_again and tied not in self._mover.constants:
             # It is the operand that moves out, so that the result need not move back.
             spare = self._register(tied, taken | read_from)
             self.code.append(self._mover.target.move(tied, spare, source))
@@ -249,10 +249,10 @@ class BlockAllocator:
         return name
 
     def _is_free(self, value: Virtual, name: str | None) -> bool:
-        return self._wishes.choose(value, self._holders, later=self._wanted(value)) == name
+        return self._hints.choose(value, self._holders, later=self._wanted(value)) == name
 
     def _define(self, value: Virtual, name: str, is_constant: bool) -> None:
-        self._wishes.first_register[value] = name
+        self._hints.first_register[value] = name
         self._shared.made_by[value] = self.code[-1]
         if is_constant:
             self._mover.constants[value] = replace(self.code[-1])

@@ -6,7 +6,7 @@ from collections import Counter
 
 from isel.mir.machine import NOTHING, Block, Function, Instruction, RegisterFile, Virtual
 from isel.regalloc.block import BlockAllocator, Homes, Shared
-from isel.regalloc.hints import Wishes
+from isel.regalloc.hints import Hints
 from isel.regalloc.liveness import Liveness
 from isel.regalloc.moves import Move, Mover
 from isel.target import Target
@@ -23,9 +23,9 @@ class _Allocator:
     def __init__(self, function: Function, target: Target) -> None:
         self._function, self._target = function, target
         self._live = Liveness(function.blocks)
-        self._wishes = Wishes(function.blocks, self._live, target.reserved(function))
+        self._hints = Hints(function.blocks, self._live, target.reserved(function))
         self._mover = Mover(target)
-        self._shared = Shared(self._mover, self._wishes)
+        self._shared = Shared(self._mover, self._hints)
         self._loops = function.loops()
         self._starts: dict[Block, Homes] = {}
         self._ends: dict[Block, Homes] = {}
@@ -60,7 +60,7 @@ class _Allocator:
         else:
             homes = passing
             self._place(phis, homes)
-        self._wishes.first_register |= {phi: homes[phi] for phi in phis if phi in homes}
+        self._hints.first_register |= {phi: homes[phi] for phi in phis if phi in homes}
         return homes
 
     def _place(
@@ -75,7 +75,7 @@ class _Allocator:
             if name is not None and name not in taken and name not in unsafe.get(value, ()):
                 taken.add(homes.setdefault(value, name))
         for value in (value for value in values if value not in homes):
-            if name := self._wishes.choose(value, taken, unsafe.get(value, ())):
+            if name := self._hints.choose(value, taken, unsafe.get(value, ())):
                 taken.add(homes.setdefault(value, name))
 
     def _enter_loop(self, header: Block, passing: Homes, phis: dict[Virtual, str | None]) -> Homes:
@@ -89,7 +89,7 @@ class _Allocator:
             excess |= self._live.pressure[block]
         for file in excess:
             # One to spare, for the copy that an instruction which overwrites its operand may need.
-            excess[file] -= len(set(file.names) - self._wishes.reserved) - 1
+            excess[file] -= len(set(file.names) - self._hints.reserved) - 1
 
         def need(value: Virtual) -> tuple[bool, bool, int]:
             return value in read, value not in self._mover.constants, -live[value]
@@ -112,7 +112,7 @@ class _Allocator:
         edges = {successor: self._edge(block, successor) for successor in successors}
         first_jump, may_go_first = len(block.instructions) - len(block.jumps), True
         for successor in sorted(successors, key=lambda each: -len(each.loops)):
-            moves = self._mover.at_once(edges[successor], self._wishes.reserved)
+            moves = self._mover.at_once(edges[successor], self._hints.reserved)
             others = [move for x in successors if x is not successor for move in edges[x]]
             # Before the branch they save a jump, but run on the other edge too.
             stays = all(loop in successor.loops for loop in block.loops)
@@ -141,7 +141,7 @@ class _Allocator:
         stores: dict[Instruction, list[Instruction]] = {}
         for value, slot in self._mover.spilled.items():
             if value in self._shared.made_by:
-                store = self._target.move(value, slot, self._wishes.first_register[value])
+                store = self._target.move(value, slot, self._hints.first_register[value])
                 stores.setdefault(self._shared.made_by[value], []).append(store)
         for block in self._function.blocks:
             block.instructions = [

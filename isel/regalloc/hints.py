@@ -9,10 +9,10 @@ from isel.mir.machine import Block, Virtual
 from isel.regalloc.liveness import Liveness
 
 _REACH = 4
-"""How far a wish is followed, and how many of a phi's values are asked."""
+"""How far a hint is followed, and how many of a phi's values are asked."""
 
 
-class Wishes:
+class Hints:
     def __init__(self, blocks: Sequence[Block], liveness: Liveness, reserved: set[str]) -> None:
         self.reserved = reserved
         self.first_register: dict[Virtual, str] = {}
@@ -24,7 +24,7 @@ class Wishes:
         self._incoming = {phi: each for block in blocks for phi, each in block.phis.items()}
         self._ends_in: dict[Virtual, Virtual | str] = {}
         """The register that a value must be in for some use, or the phi that it flows into."""
-        # A copy costs most in the deepest loop, so its wishes come last, and prevail.
+        # A copy costs most in the deepest loop, so its hints come last, and prevail.
         for block in sorted(blocks, key=lambda block: -len(block.loops))[::-1]:
             for successor in sorted(block.successors, key=lambda block: len(block.loops)):
                 for phi, incoming in successor.phis.items():
@@ -54,23 +54,23 @@ class Wishes:
 
     def of(self, value: Virtual) -> Iterator[str]:
         """The best first."""
-        wish: Virtual | str | None = value
+        hint: Virtual | str | None = value
         for _ in range(_REACH):
-            if not isinstance(wish, Virtual):
+            if not isinstance(hint, Virtual):
                 break
-            for other in (wish, *islice(self._incoming.get(wish, {}).values(), _REACH)):
+            for other in (hint, *islice(self._incoming.get(hint, {}).values(), _REACH)):
                 if other in self.first_register:
                     yield self.first_register[other]
-            wish = self._ends_in.get(wish)
-        if isinstance(wish, str):
-            yield wish
+            hint = self._ends_in.get(hint)
+        if isinstance(hint, str):
+            yield hint
 
     def is_indifferent(self, value: Virtual) -> bool:
         return value not in self._ends_in and value not in self._unsafe
 
     def register_for(self, value: object) -> str | None:
-        wish = self._ends_in.get(value) if isinstance(value, Virtual) else None
-        return wish if isinstance(wish, str) else None
+        hint = self._ends_in.get(value) if isinstance(value, Virtual) else None
+        return hint if isinstance(hint, str) else None
 
     def choose(
         self, value: Virtual, *taken: Collection[str], later: Collection[str] = ()

@@ -12,7 +12,7 @@ from dataclasses import replace
 from dag import ops
 from dag.attributes import Slot
 from isel.mir.machine import Function, Instruction, Memory, Operand, Virtual
-from isel.select.patterns import RESULT
+from isel.patterns import RESULT
 from isel.target import Target
 
 
@@ -22,7 +22,7 @@ def home(value: Virtual, of_phi: bool = False) -> Memory:
     return Memory(symbol=Slot("local", -1 - 2 * value.number - of_phi, size, min(size, 16)))
 
 
-def allocate_plainly(function: Function, target: Target, reserved: tuple[str, ...] = ()) -> None:
+def spill_all_values(function: Function, target: Target, reserved: tuple[str, ...] = ()) -> None:
     allocator = _Allocator(target, reserved)
     for block in function.blocks:
         code = [x for phi in block.phis for x in allocator.copy(phi, home(phi), home(phi, True))]

@@ -1,1 +1,1 @@
-"""From a legal DAG to machine instructions: patterns, matching, scheduling and emission."""
+"""From a legal DAG to machine instructions: matching, scheduling and emission."""

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from dag import ops
-from dag.attributes import Register
-from dag.builder.function import Phi
+from dag.attributes import Phi, Register
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, ValueType
 from isel.mir.machine import NOTHING, Block, Instruction, Memory, Operand, Text, Virtual
-from isel.select.nodes import IMMEDIATE, IMPLICIT_DEF, MEMORY, Selected
-from isel.select.patterns import Row
+from isel.patterns import Row
+from isel.selected import IMMEDIATE, IMPLICIT_DEF, MEMORY, Selected
 from isel.target import Target
 
 

@@ -9,12 +9,11 @@ from dag import ops
 from dag.analysis.pattern_match import is_all_ones, is_undefined, is_zero
 from dag.attributes import Access, Branch
 from dag.graph import Dag
-from dag.node import Node, count_uses, postorder
+from dag.node import Node, count_uses, postorder, side_effects
 from dag.types import CHAIN, FLAGS, i64
 from ir.values import Global
-from isel.select.nodes import CONSTANT_POOL, IMMEDIATE, IMPLICIT_DEF, MEMORY, Form, Selected
-from isel.select.patterns import ADDRESS, Match, Row, is_same_register
-from isel.select.schedule import side_effects
+from isel.patterns import ADDRESS, Match, Row, is_same_register
+from isel.selected import CONSTANT_POOL, IMMEDIATE, IMPLICIT_DEF, MEMORY, Form, Selected
 from isel.shuffles.catalog import Permutation
 from isel.shuffles.masks import in_units
 from isel.target import Address, Target

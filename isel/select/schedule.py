@@ -11,19 +11,11 @@ from itertools import groupby
 
 from dag import ops
 from dag.attributes import Slot
-from dag.node import Node, postorder
+from dag.node import Node, postorder, side_effects
 from dag.types import CHAIN, FLAGS
-from isel.select.nodes import MEMORY, Selected
+from isel.selected import MEMORY, Selected
 
 _MAX_WAITING_LOADS = 64
-
-
-def side_effects(root: Node) -> list[Node]:
-    """The main chain, from the entry to the root."""
-    chain = [root]
-    while chain[-1].operands:
-        chain.append(chain[-1].operands[0])
-    return chain[::-1]
 
 
 def memory_operand(node: Node) -> Node | None:

@@ -3,7 +3,7 @@
 import re
 from itertools import count, product
 
-from aarch64.intrinsics import intrinsics
+from aarch64.intrinsics.neon import intrinsics
 from tests.ir.interpreter.test_neon_intrinsics import PREFIX, cases_for
 
 _numbers = count()

@@ -20,8 +20,8 @@ from pathlib import Path
 import pytest
 
 import dagsim
+from dag import floats
 from dag.dump import format_dag
-from dag.eval import floats
 from dag.eval.runner import Runner
 from dagsim.cli import main
 from dagsim.driver.compiler import Compiler

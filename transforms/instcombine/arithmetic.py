@@ -6,7 +6,6 @@ from ir import keywords
 from ir.values import Constant, Instruction, Poison, Undef, Value
 from transforms.constants import integer, splat_bits, zero
 from transforms.effects import BINARY
-from transforms.facts import has_integers, inverted, is_all_ones, width_of
 from transforms.folding import fold
 from transforms.instcombine.operators import (
     COMMUTATIVE,
@@ -17,6 +16,7 @@ from transforms.instcombine.operators import (
     swapped,
 )
 from transforms.instcombine.rules import Rules, Site
+from transforms.value_tracking import has_integers, inverted, is_all_ones, width_of
 
 rules = Rules()
 _SHIFTS = ("shl", "lshr", "ashr")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ir.values import Constant, Instruction, Value
 from transforms.constants import integer, splat_bits
-from transforms.facts import width_of
 from transforms.instcombine.rules import Rules, Site
+from transforms.value_tracking import width_of
 
 rules = Rules()
 _EXTENSIONS = ("zext", "sext")

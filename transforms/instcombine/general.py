@@ -6,9 +6,9 @@ from ir import keywords
 from ir.values import Instruction, Poison, Value
 from transforms.constants import splat_bits
 from transforms.effects import BINARY, DIVISIONS
-from transforms.facts import is_same, is_well_defined
 from transforms.folding import fold
 from transforms.instcombine.rules import Rules, Site
+from transforms.value_tracking import is_same, is_well_defined
 
 rules = Rules()
 _LONGEST_CYCLE = 16

@@ -9,9 +9,9 @@ from ir.types import VectorType
 from ir.values import Instruction, Poison, Undef, Value
 from transforms.constants import splat_bits, zero
 from transforms.effects import intrinsic_of, is_removable
-from transforms.facts import implies, is_same, width_of
 from transforms.instcombine.operators import is_negative_zero
 from transforms.instcombine.rules import Rules, Site
+from transforms.value_tracking import implies, is_same, width_of
 
 rules = Rules()
 _LOADS = ("masked.load", "masked.gather")

@@ -7,15 +7,6 @@ from ir.types import I1, VectorType, with_element
 from ir.values import Constant, Instruction, Poison, Scalar, Undef, Value
 from transforms.constants import integer, lanes_of, splat_bits
 from transforms.effects import BINARY, DIVISIONS, is_lanewise
-from transforms.facts import (
-    has_integers,
-    inverted,
-    is_all_ones,
-    is_never_nan,
-    is_same,
-    is_well_defined,
-    width_of,
-)
 from transforms.instcombine.operators import (
     COMMUTATIVE,
     identity_bits,
@@ -24,6 +15,15 @@ from transforms.instcombine.operators import (
     other_operand,
 )
 from transforms.instcombine.rules import Rules, Site
+from transforms.value_tracking import (
+    has_integers,
+    inverted,
+    is_all_ones,
+    is_never_nan,
+    is_same,
+    is_well_defined,
+    width_of,
+)
 
 rules = Rules()
 _SPECULATED = BINARY - {*DIVISIONS, "fdiv", "frem"}

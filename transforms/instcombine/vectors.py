@@ -9,8 +9,8 @@ from ir.types import I64, LaneType, VectorType, element_of, lane_count, with_ele
 from ir.values import Constant, Instruction, Poison, Scalar, Undef, Value
 from transforms.constants import integer, splat_bits
 from transforms.effects import BINARY, DIVISIONS, is_lanewise
-from transforms.facts import is_same, is_well_defined
 from transforms.instcombine.rules import Rules, Site
+from transforms.value_tracking import is_same, is_well_defined
 
 rules = Rules()
 _Lane = tuple[Value, int] | None

@@ -13,9 +13,9 @@ from ir.types import IntType, LaneType, StructType, Type, VectorType
 from ir.values import Function, Instruction, Module, Poison, Scalar, Value
 from transforms.constants import integer
 from transforms.effects import is_lanewise
-from transforms.facts import is_well_defined
 from transforms.scalarizer.fragments import Fragments, named
 from transforms.scalarizer.splits import Split, split_of
+from transforms.value_tracking import is_well_defined
 
 _Parts = list[Value] | None
 

@@ -18,7 +18,7 @@ from transforms.vectorize.target import Costs
 _SLOT_BYTES = 4096
 
 
-class _Probe:
+class _Sample:
     """Operands come from memory and results go there, so that nothing is known of either."""
 
     def __init__(self, costs: Costs, lane_bits: int) -> None:
@@ -26,7 +26,7 @@ class _Probe:
         self._blocks = [Block("before"), Block("priced"), Block("after")]
         signature, self._memory = FunctionType(VOID, (PTR,)), Argument(PTR, "memory")
         self._function = Function(
-            PTR, "probe", signature=signature, arguments=[self._memory], blocks=self._blocks
+            PTR, "sample", signature=signature, arguments=[self._memory], blocks=self._blocks
         )
         self.builder = Builder(Module(""), self._function)
         self.builder.at_end(self._blocks[1])
@@ -72,21 +72,21 @@ class Prices:
     def __init__(self, costs: Costs, width: int, lane_bits: int) -> None:
         self.costs, self.width, self.lane_bits = costs, width, lane_bits
 
-    def _probe(self) -> _Probe:
-        return _Probe(self.costs, self.lane_bits)
+    def _sample(self) -> _Sample:
+        return _Sample(self.costs, self.lane_bits)
 
     def _vector(self, element: Type) -> VectorType:
         return vector_of(element, self.width)
 
     def _of(self, make: Callable[..., Value], *types: Type) -> float:
-        probe = self._probe()
-        return probe.price(make(probe.builder, *map(probe.input, types)))
+        sample = self._sample()
+        return sample.price(make(sample.builder, *map(sample.input, types)))
 
     def steps(
         self, steps: Sequence[Instruction], is_uniform: Callable[[Value], bool] | None = None
     ) -> float:
         """Each but the last is used by a later one alone. With `is_uniform`, they are widened."""
-        probe = self._probe()
+        sample = self._sample()
         made: dict[Value, Value] = {}
         for step in steps:
             for index, value in enumerate(step.operands):
@@ -95,10 +95,10 @@ class Prices:
                 is_wide = is_wide and not idioms.stays_scalar(step, index, is_same)
                 if value not in made:
                     type_ = self._vector(value.type) if is_wide else value.type
-                    made[value] = probe.stand_in(value, type_, is_same)
+                    made[value] = sample.stand_in(value, type_, is_same)
             type_ = self._vector(step.type) if is_uniform else step.type
-            made[step] = probe.builder.like(step, type_, [made[each] for each in step.operands])
-        return probe.price(made[steps[-1]])
+            made[step] = sample.builder.like(step, type_, [made[each] for each in step.operands])
+        return sample.price(made[steps[-1]])
 
     def counter(self, type_: Type) -> float:
         """Of stepping a vector of counters."""
@@ -113,9 +113,11 @@ class Prices:
         return self._of(lambda builder, *lanes: idioms.packed(builder, lanes), *types)
 
     def unpack(self, type_: Type, lanes: Iterable[int] | None = None) -> float:
-        probe = self._probe()
-        vector = probe.input(self._vector(type_))
-        return probe.price(*(probe.builder.extract(vector, x) for x in lanes or range(self.width)))
+        sample = self._sample()
+        vector = sample.input(self._vector(type_))
+        return sample.price(
+            *(sample.builder.extract(vector, x) for x in lanes or range(self.width))
+        )
 
     def select(self, type_: Type) -> float:
         return self._of(Builder.select, *map(self._vector, (I1, type_, type_)))
@@ -138,36 +140,36 @@ class Prices:
 
     def access(self, access: Access, is_masked: bool, index: Type | None = None) -> float:
         """A consecutive one, or with the type of its indices, a gather or a scatter."""
-        probe, type_ = self._probe(), self._vector(access.type)
-        builder, pointer = probe.builder, probe.input(PTR)
+        sample, type_ = self._sample(), self._vector(access.type)
+        builder, pointer = sample.builder, sample.input(PTR)
         if index is not None:
-            pointer = builder.address(access.type, pointer, probe.input(self._vector(index)))
-        mask = probe.input(self._vector(I1)) if is_masked else None
+            pointer = builder.address(access.type, pointer, sample.input(self._vector(index)))
+        mask = sample.input(self._vector(I1)) if is_masked else None
         if not access.is_store:
-            return probe.price(idioms.wide_load(builder, type_, pointer, 1, mask, ""))
-        idioms.wide_store(builder, probe.input(type_), pointer, 1, mask)
-        return probe.price()
+            return sample.price(idioms.wide_load(builder, type_, pointer, 1, mask, ""))
+        idioms.wide_store(builder, sample.input(type_), pointer, 1, mask)
+        return sample.price()
 
     def lane_accesses(self, access: Access) -> float:
         """An access for each lane, with packing or unpacking, which it may absorb."""
-        probe = self._probe()
-        builder, base = probe.builder, probe.input(PTR)
+        sample = self._sample()
+        builder, base = sample.builder, sample.input(PTR)
         offsets = (integer(I64, 3 * lane) for lane in range(self.width))
         pointers = [builder.address(access.type, base, offset) for offset in offsets]
         if not access.is_store:
             lanes = [builder.load(access.type, pointer, 1) for pointer in pointers]
-            return probe.price(idioms.packed(builder, lanes))
-        vector = probe.input(self._vector(access.type))
+            return sample.price(idioms.packed(builder, lanes))
+        vector = sample.input(self._vector(access.type))
         for lane, pointer in enumerate(pointers):
             builder.store(builder.extract(vector, lane), pointer, 1)
-        return probe.price()
+        return sample.price()
 
     def group(self, group: Group) -> float:
-        probe, element, factor = self._probe(), group.lowest.type, group.factor
-        builder, pointer = probe.builder, probe.input(PTR)
+        sample, element, factor = self._sample(), group.lowest.type, group.factor
+        builder, pointer = sample.builder, sample.input(PTR)
         if group.lowest.is_store:
-            vectors = [probe.input(self._vector(element)) for _ in group.members]
+            vectors = [sample.input(self._vector(element)) for _ in group.members]
             builder.store(idioms.interleaved(builder, vectors), pointer, 1)
-            return probe.price()
+            return sample.price()
         wide = builder.load(vector_of(element, factor * self.width), pointer, 1)
-        return probe.price(*(idioms.every_nth(builder, wide, x, factor) for x in group.members))
+        return sample.price(*(idioms.every_nth(builder, wide, x, factor) for x in group.members))

@@ -19,7 +19,7 @@ class Costs(Protocol):
     def register_bits(self) -> int:
         """The size of the widest vector register."""
 
-    def price(self, probe: Function) -> float:
+    def price(self, sample: Function) -> float:
         """The cost of the code for the second of three blocks.
 
         The first makes its operands, and the last uses its results.

@@ -72,7 +72,7 @@ def entries(names: str, signature: str, build: Intrinsic) -> Iterator[Entry]:
     return (Entry(f"x86.{name}", signature.split(), build) for name in spellings(names))
 
 
-def plain(op: Op) -> Intrinsic:
+def as_node(op: Op) -> Intrinsic:
     """The node itself. A constant operand becomes its attribute."""
 
     def build(type_: ValueType, first: Node, *others: Node | int) -> Node:

@@ -10,7 +10,7 @@ from dag.node import ZERO, Node, Op
 from dag.types import ValueType
 from x86 import nodes
 from x86.intrinsics import nodes as own
-from x86.intrinsics.entries import Line, frozen, plain
+from x86.intrinsics.entries import Line, as_node, frozen
 
 _SCALAR_TESTS = {"eq": "oeq", "lt": "olt", "le": "ole", "gt": "ogt", "ge": "oge", "neq": "une"}
 
@@ -65,33 +65,33 @@ def _conversions(name: str, op: Op, padded: Op) -> list[Line]:
         (f"sse.{name}ss2si64", "i64 f", scalar),
         (f"sse2.{name}sd2si", "i32 g", scalar),
         (f"sse2.{name}sd2si64", "i64 g", scalar),
-        (f"sse2.{name}ps2dq avx.{name}.ps2dq.256", "d f", plain(op)),
-        (f"sse2.{name}pd2dq", "d g", frozen(plain(padded))),
-        (f"avx.{name}.pd2dq.256", "D g", plain(op)),
+        (f"sse2.{name}ps2dq avx.{name}.ps2dq.256", "d f", as_node(op)),
+        (f"sse2.{name}pd2dq", "d g", frozen(as_node(padded))),
+        (f"avx.{name}.pd2dq.256", "D g", as_node(op)),
     ]
 
 
 TABLE: list[Line] = [
-    *_forms("min", "t t t", plain(nodes.FMIN), plain(own.FMINS)),
-    *_forms("max", "t t t", plain(nodes.FMAX), plain(own.FMAXS)),
+    *_forms("min", "t t t", as_node(nodes.FMIN), as_node(own.FMINS)),
+    *_forms("max", "t t t", as_node(nodes.FMAX), as_node(own.FMAXS)),
     *_forms("cmp", "t t t #i8", _compare, _compare_low_lane),
     *(
         (f"sse.{{,u}}comi{name}.ss sse2.{{,u}}comi{name}.sd", "i32 t t", partial(_test_low_lane, c))
         for name, c in _SCALAR_TESTS.items()
     ),
-    ("sse3.hadd.{ps,pd} avx.hadd.{ps,pd}.256", "t t t", plain(nodes.FHADD)),
-    ("sse3.hsub.{ps,pd} avx.hsub.{ps,pd}.256", "t t t", plain(nodes.FHSUB)),
-    ("sse3.addsub.{ps,pd} avx.addsub.{ps,pd}.256", "t t t", plain(nodes.ADDSUB)),
-    ("fma.vfmaddsub.{ps,pd}{,.256}", "t t t t", plain(nodes.FMADDSUB)),
-    ("sse41.dp{ps,pd} avx.dp.ps.256", "t t t #i8", frozen(plain(own.DPP))),
+    ("sse3.hadd.{ps,pd} avx.hadd.{ps,pd}.256", "t t t", as_node(nodes.FHADD)),
+    ("sse3.hsub.{ps,pd} avx.hsub.{ps,pd}.256", "t t t", as_node(nodes.FHSUB)),
+    ("sse3.addsub.{ps,pd} avx.addsub.{ps,pd}.256", "t t t", as_node(nodes.ADDSUB)),
+    ("fma.vfmaddsub.{ps,pd}{,.256}", "t t t t", as_node(nodes.FMADDSUB)),
+    ("sse41.dp{ps,pd} avx.dp.ps.256", "t t t #i8", frozen(as_node(own.DPP))),
     ("sse41.round.{ps,pd} avx.round.{ps,pd}.256", "t t #i32", _round),
-    ("sse41.round.{ss,sd}", "t t t #i32", plain(own.ROUNDS)),
+    ("sse41.round.{ss,sd}", "t t t #i32", as_node(own.ROUNDS)),
     *_conversions("cvt", nodes.CVTP2SI, own.CVTPD2DQ),
     *_conversions("cvtt", nodes.CVTTP2SI, own.CVTTPD2DQ),
-    ("sse2.cvtpd2ps", "f g", frozen(plain(own.VFPROUND))),
-    ("avx.cvt.pd2.ps.256", "F g", plain(ops.FP_ROUND)),
-    ("sse2.cvtsd2ss", "f f g", plain(own.VFPROUNDS)),
-    ("vcvtps2ph.{128,256}", "W f #i32", frozen(plain(own.CVTPS2PH))),
-    ("xop.vfrcz.{ps,pd}{,.256}", "t t", plain(own.VFRCZ)),
+    ("sse2.cvtpd2ps", "f g", frozen(as_node(own.VFPROUND))),
+    ("avx.cvt.pd2.ps.256", "F g", as_node(ops.FP_ROUND)),
+    ("sse2.cvtsd2ss", "f f g", as_node(own.VFPROUNDS)),
+    ("vcvtps2ph.{128,256}", "W f #i32", frozen(as_node(own.CVTPS2PH))),
+    ("xop.vfrcz.{ps,pd}{,.256}", "t t", as_node(own.VFRCZ)),
     ("xop.vfrcz.{ss,sd}", "t t", _fraction_of_low_lane),
 ]

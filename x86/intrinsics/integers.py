@@ -12,7 +12,7 @@ from dag.node import UNDEF, ZERO, Node, Op
 from dag.types import FLAGS, ValueType
 from x86 import nodes
 from x86.intrinsics import nodes as own
-from x86.intrinsics.entries import Line, frozen, plain
+from x86.intrinsics.entries import Line, as_node, frozen
 
 
 def _shift_all(op: Op, type_: ValueType, x: Node, count: Node) -> Node:
@@ -109,24 +109,24 @@ def _carryless_product(type_: ValueType, a: Node, b: Node, control: int) -> Node
 
 
 TABLE: list[Line] = [
-    ("{sse2,avx2}.pavg.{b,w}", "t t t", plain(ops.AVGCEILU)),
-    ("{sse2,avx2}.pmulh.w", "w w w", plain(ops.MULHS)),
-    ("{sse2,avx2}.pmulhu.w", "w w w", plain(ops.MULHU)),
-    ("ssse3.pmul.hr.sw.128 avx2.pmul.hr.sw", "w w w", plain(nodes.MULHRS)),
-    ("ssse3.psign.{b,w,d}.128 avx2.psign.{b,w,d}", "t t t", plain(nodes.PSIGN)),
-    ("{sse2,avx2}.pmadd.wd", "d w w", plain(nodes.VPMADDWD)),
-    ("ssse3.pmadd.ub.sw.128 avx2.pmadd.ub.sw", "w b b", plain(nodes.VPMADDUBSW)),
-    ("{sse2,avx2}.psad.bw", "q b b", plain(nodes.PSADBW)),
-    ("{sse41,avx2}.mpsadbw", "w b b #i8", plain(own.MPSADBW)),
+    ("{sse2,avx2}.pavg.{b,w}", "t t t", as_node(ops.AVGCEILU)),
+    ("{sse2,avx2}.pmulh.w", "w w w", as_node(ops.MULHS)),
+    ("{sse2,avx2}.pmulhu.w", "w w w", as_node(ops.MULHU)),
+    ("ssse3.pmul.hr.sw.128 avx2.pmul.hr.sw", "w w w", as_node(nodes.MULHRS)),
+    ("ssse3.psign.{b,w,d}.128 avx2.psign.{b,w,d}", "t t t", as_node(nodes.PSIGN)),
+    ("{sse2,avx2}.pmadd.wd", "d w w", as_node(nodes.VPMADDWD)),
+    ("ssse3.pmadd.ub.sw.128 avx2.pmadd.ub.sw", "w b b", as_node(nodes.VPMADDUBSW)),
+    ("{sse2,avx2}.psad.bw", "q b b", as_node(nodes.PSADBW)),
+    ("{sse41,avx2}.mpsadbw", "w b b #i8", as_node(own.MPSADBW)),
     ("sse41.phminposuw", "w w", frozen(_minimum_and_position)),
-    ("ssse3.phadd.{w,d}.128 avx2.phadd.{w,d}", "t t t", plain(nodes.HADD)),
-    ("ssse3.phsub.{w,d}.128 avx2.phsub.{w,d}", "t t t", plain(nodes.HSUB)),
-    ("ssse3.phadd.sw.128 avx2.phadd.sw", "w w w", plain(nodes.HADDS)),
-    ("ssse3.phsub.sw.128 avx2.phsub.sw", "w w w", plain(nodes.HSUBS)),
-    ("sse2.packsswb.128 avx2.packsswb", "b w w", plain(nodes.PACKSS)),
-    ("sse2.packssdw.128 avx2.packssdw", "w d d", plain(nodes.PACKSS)),
-    ("sse2.packuswb.128 avx2.packuswb", "b w w", plain(nodes.PACKUS)),
-    ("{sse41,avx2}.packusdw", "w d d", plain(nodes.PACKUS)),
+    ("ssse3.phadd.{w,d}.128 avx2.phadd.{w,d}", "t t t", as_node(nodes.HADD)),
+    ("ssse3.phsub.{w,d}.128 avx2.phsub.{w,d}", "t t t", as_node(nodes.HSUB)),
+    ("ssse3.phadd.sw.128 avx2.phadd.sw", "w w w", as_node(nodes.HADDS)),
+    ("ssse3.phsub.sw.128 avx2.phsub.sw", "w w w", as_node(nodes.HSUBS)),
+    ("sse2.packsswb.128 avx2.packsswb", "b w w", as_node(nodes.PACKSS)),
+    ("sse2.packssdw.128 avx2.packssdw", "w d d", as_node(nodes.PACKSS)),
+    ("sse2.packuswb.128 avx2.packuswb", "b w w", as_node(nodes.PACKUS)),
+    ("{sse41,avx2}.packusdw", "w d d", as_node(nodes.PACKUS)),
     *_shifts("psll", ops.SHL, "{w,d,q}", "{d,q}"),
     *_shifts("psrl", ops.SRL, "{w,d,q}", "{d,q}"),
     *_shifts("psra", ops.SRA, "{w,d}", "d"),
@@ -141,14 +141,14 @@ TABLE: list[Line] = [
     *_tests("c", "b"),
     *_tests("nzc", "a"),
     ("sse4a.extrqi", "q q #i8 #i8", _extract_field),
-    ("sse4a.extrq", "q q b", plain(own.EXTRQ)),
+    ("sse4a.extrq", "q q b", as_node(own.EXTRQ)),
     ("sse4a.insertqi", "q q q #i8 #i8", _insert_field),
-    ("sse4a.insertq", "q q q", plain(own.INSERTQ)),
+    ("sse4a.insertq", "q q q", as_node(own.INSERTQ)),
     *((f"sse42.crc32.32.{bits}", f"i32 i32 i{bits}", _checksum) for bits in (8, 16, 32)),
     ("sse42.crc32.64.64", "i64 i64 i64", _checksum),
     ("pclmulqdq{,.256}", "q q q #i8", _carryless_product),
     *(
-        (f"bmi.{name}.{bits}", f"i{bits} i{bits} i{bits}", plain(op))
+        (f"bmi.{name}.{bits}", f"i{bits} i{bits} i{bits}", as_node(op))
         for name, op in own.BIT_FIELDS.items()
         for bits in (32, 64)
     ),
@@ -171,7 +171,7 @@ def _accumulate(op: Op, type_: ValueType, a: Node, b: Node, total: Node) -> Node
 
 
 def _across(name: str, op: Op, shapes: str) -> list[Line]:
-    return [(f"xop.{name}{x}{y}", f"{y} {x}", plain(op)) for x, y in map(tuple, shapes.split())]
+    return [(f"xop.{name}{x}{y}", f"{y} {x}", as_node(op)) for x, y in map(tuple, shapes.split())]
 
 
 XOP_TABLE: list[Line] = [
@@ -185,11 +185,11 @@ XOP_TABLE: list[Line] = [
     ("xop.vpmacs{ww,dd}", "t t t t", partial(_accumulate, ops.MUL)),
     ("xop.vpmacsdql", "q d d q", partial(_accumulate, nodes.PMULDQ)),
     ("xop.vpmadcswd", "d w w d", partial(_accumulate, nodes.VPMADDWD)),
-    ("xop.vpmacswd", "d w w d", plain(own.VPMACS_ODD)),
-    ("xop.vpmacsdqh", "q d d q", plain(own.VPMACS_ODD)),
-    ("xop.vpmacss{ww,dd}", "t t t t", plain(own.VPMACSS)),
-    ("xop.vpmacssdql", "q d d q", plain(own.VPMACSS)),
-    ("xop.vpmacsswd", "d w w d", plain(own.VPMACSS_ODD)),
-    ("xop.vpmacssdqh", "q d d q", plain(own.VPMACSS_ODD)),
-    ("xop.vpmadcsswd", "d w w d", plain(own.VPMADCSS)),
+    ("xop.vpmacswd", "d w w d", as_node(own.VPMACS_ODD)),
+    ("xop.vpmacsdqh", "q d d q", as_node(own.VPMACS_ODD)),
+    ("xop.vpmacss{ww,dd}", "t t t t", as_node(own.VPMACSS)),
+    ("xop.vpmacssdql", "q d d q", as_node(own.VPMACSS)),
+    ("xop.vpmacsswd", "d w w d", as_node(own.VPMACSS_ODD)),
+    ("xop.vpmacssdqh", "q d d q", as_node(own.VPMACSS_ODD)),
+    ("xop.vpmadcsswd", "d w w d", as_node(own.VPMADCSS)),
 ]

@@ -8,7 +8,7 @@ from dag.attributes import Access
 from dag.node import Node
 from dag.types import ValueType
 from x86.intrinsics import nodes as own
-from x86.intrinsics.entries import Line, plain
+from x86.intrinsics.entries import Line, as_node
 
 
 def _load(type_: ValueType, chain: Node, address: Node) -> Node:
@@ -25,7 +25,7 @@ def _flush(type_: ValueType, chain: Node, address: Node) -> Node:
 
 TABLE: list[Line] = [
     ("sse3.ldu.dq avx.ldu.dq.256", "b ch i64", _load),
-    ("sse2.maskmov.dqu", "ch ch b b i64", plain(own.MASKMOVDQU)),
+    ("sse2.maskmov.dqu", "ch ch b b i64", as_node(own.MASKMOVDQU)),
     ("sse2.clflush", "ch ch i64", _flush),
     ("sse.sfence", "ch ch", partial(_fence, "sfence")),
     *((f"sse2.{name}", "ch ch", partial(_fence, name)) for name in ("lfence", "mfence", "pause")),

@@ -5,13 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from dag import carryless, conditions, ops
-from dag.analysis import known_bits
-from dag.analysis.known_bits import Known
-from dag.eval import floats
-from dag.eval.state import store_masked
+from dag import carryless, conditions, floats, known_bits, ops
+from dag.known_bits import KnownBits
 from dag.node import Node, Op
 from dag.ops import saturate, source_bits
+from dag.state import store_masked
 from dag.types import ones, signed
 from x86 import nodes
 from x86.nodes import Reads, declare, in_low_lane
@@ -53,7 +51,7 @@ def _with_zeros(
     return declare(
         name,
         lambda n, *lanes: 0 if len(lanes) == _CLEARED else lane(n, *lanes),
-        lambda n, *lanes: Known(n.type.bits, n.type.lane_mask * (len(lanes) == _CLEARED)),
+        lambda n, *lanes: KnownBits(n.type.bits, n.type.lane_mask * (len(lanes) == _CLEARED)),
         reads=lambda n, index: reads(n, index) or [(0, 0)] * _CLEARED,
     )
 
@@ -154,7 +152,7 @@ CRC32 = declare(
 PDEP = declare(
     "PDEP",
     lambda n, a, mask: sum((a >> i & 1) << place for i, place in enumerate(_places(mask))),
-    lambda n, a, mask: Known(a.bits, mask.zero),
+    lambda n, a, mask: KnownBits(a.bits, mask.zero),
 )
 PEXT = declare(
     "PEXT",
@@ -164,7 +162,7 @@ PEXT = declare(
 BZHI = declare(
     "BZHI",
     lambda n, a, count: a & ones(count & 255),
-    lambda n, a, count: Known(a.bits, a.zero),
+    lambda n, a, count: KnownBits(a.bits, a.zero),
     lambda n, index, demanded: 255 if index else demanded,
 )
 BEXTR = declare(

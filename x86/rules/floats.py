@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dag import ops
+from dag import floats, ops
 from dag.analysis.pattern_match import constant_lanes
-from dag.eval import floats
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Node
 from dag.rules import Rules, Stage

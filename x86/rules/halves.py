@@ -7,7 +7,7 @@ from dag.graph import Dag
 from dag.node import Node
 from dag.rules import Rules, Stage
 from isel.legalize.expand_vectors import in_halves
-from isel.shuffles.lowering import lower_shuffle
+from isel.legalize.shuffles import lower_shuffle
 from x86 import nodes
 
 rules = Rules()

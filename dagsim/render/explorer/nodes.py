@@ -13,7 +13,7 @@ from dag.history import PARTS
 from dag.node import COMPUTED, POISON, UNDEF, ZERO, Bits, Node, Picks
 from dag.types import ValueType
 from difftest.blame import Values
-from isel.select.nodes import MEMORY
+from isel.selected import MEMORY
 
 Json = dict[str, Any]
 _ENTRIES = {UNDEF: "undef", POISON: "poison", ZERO: "zero", COMPUTED: "computed"}

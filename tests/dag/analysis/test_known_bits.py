@@ -6,13 +6,13 @@ from itertools import product
 import pytest
 
 import dagsim
+from dag import known_bits as known
 from dag import ops
-from dag.analysis import known_bits as known
-from dag.analysis.known_bits import Known
-from dag.analysis.value_tracking import facts, is_never_poison, known_bits, sign_bits
+from dag.analysis.value_tracking import is_never_poison, known_bits, known_masks, sign_bits
 from dag.attributes import Register
 from dag.eval.evaluate import evaluate
 from dag.graph import Dag
+from dag.known_bits import KnownBits
 from dag.node import UNDEF, ZERO, Bits, Node, Op
 from dag.types import i8, i16, i32, i64, integer, signed
 from dagsim.targets import choose
@@ -42,7 +42,7 @@ def every_claim(bits):
     """With the values that each allows. Claims that allow the same values count once."""
     claims = {}
     for copies, zero, one in product(range(1, bits + 1), range(1 << bits), range(1 << bits)):
-        claim = Known(bits, zero, one, copies)
+        claim = KnownBits(bits, zero, one, copies)
         values = tuple(value for value in range(1 << bits) if allows(claim, value))
         if values:
             claims.setdefault(values, claim)
@@ -114,7 +114,7 @@ def test_known_bits_are_as_precise_as_can_be(op):
 def test_a_byte_swap_moves_each_known_bit():
     node = made_up(ops.BSWAP, [16], i16, None)
     for bit in range(16):
-        assert ops.BSWAP.known(node, Known(16, 1 << bit, 1 << (bit + 1) % 16)) == Known(
+        assert ops.BSWAP.known(node, KnownBits(16, 1 << bit, 1 << (bit + 1) % 16)) == KnownBits(
             16, 1 << (bit ^ 8), 1 << ((bit + 1) % 16 ^ 8)
         )
 
@@ -155,7 +155,7 @@ def value_of(node, registers):
 
 
 def assert_facts_hold(node, generator):
-    zero, one, alike, poison, _ = facts(node)
+    zero, one, alike, poison, _ = known_masks(node)
     for _ in range(8):
         value, _, is_poison = value_of(node, [generator.getrandbits(256) for _ in range(3)])
         assert not is_poison & ~poison

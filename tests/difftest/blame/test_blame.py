@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 import dagsim
-from dag import ops
-from dag.analysis import known_bits
+from dag import known_bits, ops
 from dag.builder import instructions
 from dag.rules import Rule, Stage
 from dag.types import i64
@@ -21,12 +20,12 @@ from difftest.check.counterexample import examples
 from difftest.check.harness import Harness
 from difftest.inputs.generator import InputMaker
 from isel.legalize import halve, promote, split
-from isel.mir import cleanup
+from isel.passes import cleanup
+from isel.patterns import ANY, Row
 from isel.pipeline import rules_for
 from isel.recording import Recording
 from isel.regalloc.moves import Mover
 from isel.select import schedule
-from isel.select.patterns import ANY, Row
 
 TESTS = Path(__file__).parents[2]
 MODULE = dagsim.read_module(TESTS / "difftest/blame/faults.ll")

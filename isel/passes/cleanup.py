@@ -6,7 +6,7 @@ from dag import ops
 from dag.types import FLAGS
 from ir import cfg
 from isel.mir.machine import Block, Function, Instruction, Memory, Text, Virtual
-from isel.select.patterns import ITSELF
+from isel.patterns import ITSELF
 from isel.target import Target
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from dag import ops
 from dag.attributes import Slot
-from dag.lone_instruction import CELL, Probe
+from dag.lone_instruction import CELL, LoneInstruction
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, i64
 from ir.types import PTR
@@ -14,24 +14,24 @@ from ir.values import Global
 from isel.asm import assembly
 from isel.mir.layout import place_slots
 from isel.mir.machine import Block, Function, Instruction, Memory, Virtual
-from isel.regalloc.spill_all import allocate_plainly, home
+from isel.regalloc.spill_all import home, spill_all_values
 from isel.select.emit import Emitter
-from isel.select.nodes import MEMORY, Selected
+from isel.selected import MEMORY, Selected
 from isel.target import Target
 
-_NAME = "\0probe"
+_NAME = "\0lone"
 
 
-def probes(node: Node, target: Target) -> Iterator[Probe]:
+def lone_instructions(node: Node, target: Target) -> Iterator[LoneInstruction]:
     """One for each order of the operands that the row allows. Calls and returns get none."""
     if not isinstance(node.attr, Selected):
         return
     row = node.attr.row
     if node.type is FLAGS or row.pattern[0] in (ops.CALL, ops.RET, ops.BR, ops.TRAP):
         return
-    yield _probe(node, target, is_swapped=False)
+    yield _alone(node, target, is_swapped=False)
     if row.commutes and not any(x.op is MEMORY or x.op.is_leaf for x in node.operands[:2]):
-        yield _probe(node, target, is_swapped=True)
+        yield _alone(node, target, is_swapped=True)
 
 
 def _registers_read(node: Node) -> Iterator[Node]:
@@ -42,7 +42,7 @@ def _registers_read(node: Node) -> Iterator[Node]:
             yield operand
 
 
-def _probe(node: Node, target: Target, is_swapped: bool) -> Probe:
+def _alone(node: Node, target: Target, is_swapped: bool) -> LoneInstruction:
     general = target.register_file(i64)
     emitter = Emitter(target, [""] * (1 + max((0, *node.attr.targets))))
     inputs: dict[Node | Slot, Virtual] = {}
@@ -61,7 +61,7 @@ def _probe(node: Node, target: Target, is_swapped: bool) -> Probe:
     blocks = [Block("", [*code, Instruction(ret)])]
     taken = Block("", [target.move(result, home(result), record), Instruction(ret)])
     function = Function(Global(PTR, _NAME), blocks)
-    allocate_plainly(function, target, (record,))
+    spill_all_values(function, target, (record,))
     tested = [step for step in blocks[0].instructions if step.row in (x.row for x in code)]
     if tested[-1].targets:
         tested[-1].targets = [taken]
@@ -74,7 +74,7 @@ def _probe(node: Node, target: Target, is_swapped: bool) -> Probe:
         for step in tested
         for line in target.printer.lines(step, "default", _placeholder)
     )
-    return Probe(text, labels, labels[_NAME], record, tuple(inputs), "; ".join(lines))
+    return LoneInstruction(text, labels, labels[_NAME], record, tuple(inputs), "; ".join(lines))
 
 
 def _placeholder(symbol: assembly.Symbol) -> str:

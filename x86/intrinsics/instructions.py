@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dag.node import Node
 from dag.types import CHAIN, f32, f64, i16, i32, i64
-from isel.select.patterns import ADDRESS, ANY, Immediate
+from isel.patterns import ADDRESS, ANY, Immediate
 from x86.instructions import FLOATS
 from x86.intrinsics import nodes as own
 from x86.table import BINARY, UNARY, Table, suffix
@@ -20,8 +20,8 @@ def _control(bits: int) -> Immediate:
 def add_intrinsic_rows(t: Table) -> None:
     _add_float_rows(t)
     _add_integer_rows(t)
-    t.plain((own.FENCE,), CHAIN, "{0}", immediate=lambda node: node.attr)
-    t.plain((own.CLFLUSH, ADDRESS), CHAIN, "clflush {0:/1}")
+    t.add((own.FENCE,), CHAIN, "{0}", immediate=lambda node: node.attr)
+    t.add((own.CLFLUSH, ADDRESS), CHAIN, "clflush {0:/1}")
     t.sse((own.MASKMOVDQU, ANY, ANY, ANY), CHAIN, "maskmovdqu {0:x}, {1:x}", fixed={2: "rdi"})
 
 
@@ -50,10 +50,10 @@ def _add_float_rows(t: Table) -> None:
 def _add_integer_rows(t: Table) -> None:
     t.packed(own.MPSADBW, i16, f"mpsadbw {BINARY}, {{2}}", "sse4.1", immediate=_control(8))
     for op, name in ((own.EXTRQ, "extrq"), (own.INSERTQ, "insertq")):
-        t.plain((op, ANY, ANY), i64.with_lanes(2), f"{name} {{d:x}}, {{1:x}}", "sse4a", tied=0)
+        t.add((op, ANY, ANY), i64.with_lanes(2), f"{name} {{d:x}}, {{1:x}}", "sse4a", tied=0)
     for view, bits in zip("bwdq", (8, 16, 32, 64)):
         type_ = i64 if bits == 64 else i32
-        t.plain(
+        t.add(
             (own.CRC32, ANY, ANY),
             type_,
             f"crc32 {{d:{suffix(type_)}}}, {{1:{view}/{bits // 8}}}",
@@ -68,7 +68,7 @@ def _add_integer_rows(t: Table) -> None:
         for name, op in own.BIT_FIELDS.items():
             first, second = (view, memory) if op in (own.PDEP, own.PEXT) else (memory, view)
             asm = f"{name} {{d:{view}}}, {{0:{first}}}, {{1:{second}}}"
-            t.plain((op, ANY, ANY), type_, asm, "bmi" if op is own.BEXTR else "bmi2")
+            t.add((op, ANY, ANY), type_, asm, "bmi" if op is own.BEXTR else "bmi2")
     for op, lane, name in (
         (own.VPMACS_ODD, i32, "pmacswd"),
         (own.VPMACS_ODD, i64, "pmacsdqh"),

@@ -8,7 +8,7 @@ from dag.attributes import Call, Slot
 from dag.node import Op
 from ir.printer import quote_name
 from ir.values import Global
-from isel.select.patterns import Row
+from isel.patterns import Row
 
 IMMEDIATE = Op("TargetConstant", is_leaf=True)
 CONSTANT_POOL = Op("ConstantPool", is_leaf=True)

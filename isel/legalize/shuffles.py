@@ -6,10 +6,9 @@ from dag import ops
 from dag.analysis.pattern_match import is_plain_load, is_sole_use, is_zero, without_bitcast
 from dag.byte_shuffles import byte_picks, flatten
 from dag.graph import Dag
-from dag.node import Node, count_uses, postorder
+from dag.node import Node, count_uses, postorder, side_effects
 from dag.rules import Rewriter, Rules, Stage
-from isel.select.patterns import is_same_register
-from isel.select.schedule import side_effects
+from isel.patterns import is_same_register
 from isel.shuffles.copies import ANOTHER, Registers
 from isel.shuffles.search import ShuffleSearch, build, fitted
 from isel.target import Target

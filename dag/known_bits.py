@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dag.types import ones, signed
 
 
-class Known(NamedTuple):
+class KnownBits(NamedTuple):
     bits: int
     zero: int = 0
     one: int = 0
@@ -67,166 +67,172 @@ class Known(NamedTuple):
         return "".join(digits)[::-1]
 
 
-def constant(bits: int, value: int) -> Known:
-    return Known(bits, ~value & ones(bits), value & ones(bits))
+def constant(bits: int, value: int) -> KnownBits:
+    return KnownBits(bits, ~value & ones(bits), value & ones(bits))
 
 
-def between(bits: int, low: int, high: int) -> Known:
+def between(bits: int, low: int, high: int) -> KnownBits:
     """For a lane that holds a number from `low` to `high`, wrapped to its width."""
     shared = 0 if low < 0 <= high else ones(bits) & -1 << (low ^ high).bit_length()
     needed = max(low, ~low, high, ~high).bit_length()
-    return Known(bits, ~low & shared, low & shared, max(1, bits - needed))
+    return KnownBits(bits, ~low & shared, low & shared, max(1, bits - needed))
 
 
-def both(a: Known, b: Known) -> Known:
+def both(a: KnownBits, b: KnownBits) -> KnownBits:
     """Two claims about one lane."""
-    return Known(a.bits, a.zero | b.zero, a.one | b.one, max(a.copies, b.copies))
+    return KnownBits(a.bits, a.zero | b.zero, a.one | b.one, max(a.copies, b.copies))
 
 
-def either(a: Known, b: Known) -> Known:
-    return Known(a.bits, a.zero & b.zero, a.one & b.one, min(a.sign_bits, b.sign_bits))
+def either(a: KnownBits, b: KnownBits) -> KnownBits:
+    return KnownBits(a.bits, a.zero & b.zero, a.one & b.one, min(a.sign_bits, b.sign_bits))
 
 
-def invert(a: Known) -> Known:
-    return Known(a.bits, a.one, a.zero, a.copies)
+def invert(a: KnownBits) -> KnownBits:
+    return KnownBits(a.bits, a.one, a.zero, a.copies)
 
 
-def and_(a: Known, b: Known) -> Known:
-    return Known(a.bits, a.zero | b.zero, a.one & b.one, min(a.sign_bits, b.sign_bits))
+def and_(a: KnownBits, b: KnownBits) -> KnownBits:
+    return KnownBits(a.bits, a.zero | b.zero, a.one & b.one, min(a.sign_bits, b.sign_bits))
 
 
-def or_(a: Known, b: Known) -> Known:
+def or_(a: KnownBits, b: KnownBits) -> KnownBits:
     return invert(and_(invert(a), invert(b)))
 
 
-def xor(a: Known, b: Known) -> Known:
+def xor(a: KnownBits, b: KnownBits) -> KnownBits:
     zero, one = a.zero & b.zero | a.one & b.one, a.zero & b.one | a.one & b.zero
-    return Known(a.bits, zero, one, min(a.sign_bits, b.sign_bits))
+    return KnownBits(a.bits, zero, one, min(a.sign_bits, b.sign_bits))
 
 
-def add(a: Known, b: Known) -> Known:
+def add(a: KnownBits, b: KnownBits) -> KnownBits:
     least, most = a.umin + b.umin, a.umax + b.umax
     # Carries grow with the operands, so one that is the same at both extremes is certain.
     certain_carries = ~(least ^ a.umin ^ b.umin ^ most ^ a.umax ^ b.umax)
     certain = certain_carries & (a.zero | a.one) & (b.zero | b.one)
-    bitwise = Known(a.bits, ~least & certain, least & certain)
+    bitwise = KnownBits(a.bits, ~least & certain, least & certain)
     return both(bitwise, between(a.bits, a.smin + b.smin, a.smax + b.smax))
 
 
-def sub(a: Known, b: Known) -> Known:
+def sub(a: KnownBits, b: KnownBits) -> KnownBits:
     return invert(add(invert(a), b))
 
 
-def _signed_products(a: Known, b: Known) -> tuple[int, int]:
+def _signed_products(a: KnownBits, b: KnownBits) -> tuple[int, int]:
     products = [x * y for x in (a.smin, a.smax) for y in (b.smin, b.smax)]
     return min(products), max(products)
 
 
-def mul(a: Known, b: Known) -> Known:
-    a_low, b_low = (Known(k.bits, k.zero | k.one).trailing_zeros for k in (a, b))
+def mul(a: KnownBits, b: KnownBits) -> KnownBits:
+    a_low, b_low = (KnownBits(k.bits, k.zero | k.one).trailing_zeros for k in (a, b))
     certain = ones(min(a.bits, a_low + b.trailing_zeros, b_low + a.trailing_zeros))
     product = a.one * b.one
-    low = Known(a.bits, ~product & certain, product & certain)
+    low = KnownBits(a.bits, ~product & certain, product & certain)
     high = between(a.bits, product, a.umax * b.umax)
     return both(both(low, high), between(a.bits, *_signed_products(a, b)))
 
 
-def mulhu(a: Known, b: Known) -> Known:
+def mulhu(a: KnownBits, b: KnownBits) -> KnownBits:
     return between(a.bits, a.umin * b.umin >> a.bits, a.umax * b.umax >> a.bits)
 
 
-def mulhs(a: Known, b: Known) -> Known:
+def mulhs(a: KnownBits, b: KnownBits) -> KnownBits:
     low, high = _signed_products(a, b)
     return between(a.bits, low >> a.bits, high >> a.bits)
 
 
-def udiv(a: Known, b: Known) -> Known:
+def udiv(a: KnownBits, b: KnownBits) -> KnownBits:
     return between(a.bits, a.umin // max(b.umax, 1), a.umax // max(b.umin, 1))
 
 
-def urem(a: Known, b: Known) -> Known:
+def urem(a: KnownBits, b: KnownBits) -> KnownBits:
     return between(a.bits, 0, max(0, min(a.umax, b.umax - 1)))
 
 
-def srem(a: Known, b: Known) -> Known:
+def srem(a: KnownBits, b: KnownBits) -> KnownBits:
     limit = max(-b.smin, b.smax, 1) - 1
     return between(a.bits, max(-limit, min(a.smin, 0)), min(limit, max(a.smax, 0)))
 
 
-def _shift(by: Callable[[Known, int], Known]) -> Callable[[Known, Known], Known]:
-    def shift(a: Known, amount: Known) -> Known:
+def _shift(
+    by: Callable[[KnownBits, int], KnownBits],
+) -> Callable[[KnownBits, KnownBits], KnownBits]:
+    def shift(a: KnownBits, amount: KnownBits) -> KnownBits:
         amounts = range(amount.umin, min(amount.umax + 1, a.bits))
         cases = [by(a, n) for n in amounts if not n & amount.zero and not ~n & amount.one]
-        return reduce(either, cases) if cases else Known(a.bits)
+        return reduce(either, cases) if cases else KnownBits(a.bits)
 
     return shift
 
 
-def shl_by(a: Known, n: int) -> Known:
+def shl_by(a: KnownBits, n: int) -> KnownBits:
     mask = ones(a.bits)
-    return Known(a.bits, (a.zero << n | ones(n)) & mask, a.one << n & mask, max(1, a.copies - n))
+    return KnownBits(
+        a.bits, (a.zero << n | ones(n)) & mask, a.one << n & mask, max(1, a.copies - n)
+    )
 
 
-def srl_by(a: Known, n: int) -> Known:
-    return Known(a.bits, ones(a.bits) & ~(a.umax >> n), a.one >> n, 1 if n else a.copies)
+def srl_by(a: KnownBits, n: int) -> KnownBits:
+    return KnownBits(a.bits, ones(a.bits) & ~(a.umax >> n), a.one >> n, 1 if n else a.copies)
 
 
-def sra_by(a: Known, n: int) -> Known:
+def sra_by(a: KnownBits, n: int) -> KnownBits:
     zero, one = (signed(known, a.bits) >> n & ones(a.bits) for known in (a.zero, a.one))
-    return Known(a.bits, zero, one, min(a.bits, a.sign_bits + n))
+    return KnownBits(a.bits, zero, one, min(a.bits, a.sign_bits + n))
 
 
 shl, srl, sra = _shift(shl_by), _shift(srl_by), _shift(sra_by)
 
 
-def zero_extend(a: Known, bits: int) -> Known:
-    return Known(bits, ones(bits) & ~a.umax, a.one)
+def zero_extend(a: KnownBits, bits: int) -> KnownBits:
+    return KnownBits(bits, ones(bits) & ~a.umax, a.one)
 
 
-def sign_extend(a: Known, bits: int) -> Known:
+def sign_extend(a: KnownBits, bits: int) -> KnownBits:
     zero, one = (signed(known, a.bits) & ones(bits) for known in (a.zero, a.one))
-    return Known(bits, zero, one, a.sign_bits + bits - a.bits)
+    return KnownBits(bits, zero, one, a.sign_bits + bits - a.bits)
 
 
-def any_extend(a: Known, bits: int) -> Known:
-    return Known(bits, a.zero, a.one)
+def any_extend(a: KnownBits, bits: int) -> KnownBits:
+    return KnownBits(bits, a.zero, a.one)
 
 
-def truncate(a: Known, bits: int) -> Known:
-    return Known(bits, a.zero & ones(bits), a.one & ones(bits), max(1, a.copies + bits - a.bits))
+def truncate(a: KnownBits, bits: int) -> KnownBits:
+    return KnownBits(
+        bits, a.zero & ones(bits), a.one & ones(bits), max(1, a.copies + bits - a.bits)
+    )
 
 
-def resize(a: Known, bits: int) -> Known:
+def resize(a: KnownBits, bits: int) -> KnownBits:
     return zero_extend(a, bits) if bits > a.bits else truncate(a, bits)
 
 
-def umin(a: Known, b: Known) -> Known:
+def umin(a: KnownBits, b: KnownBits) -> KnownBits:
     return both(either(a, b), between(a.bits, min(a.umin, b.umin), min(a.umax, b.umax)))
 
 
-def umax(a: Known, b: Known) -> Known:
+def umax(a: KnownBits, b: KnownBits) -> KnownBits:
     return invert(umin(invert(a), invert(b)))
 
 
-def smin(a: Known, b: Known) -> Known:
+def smin(a: KnownBits, b: KnownBits) -> KnownBits:
     return both(either(a, b), between(a.bits, min(a.smin, b.smin), min(a.smax, b.smax)))
 
 
-def smax(a: Known, b: Known) -> Known:
+def smax(a: KnownBits, b: KnownBits) -> KnownBits:
     return invert(smin(invert(a), invert(b)))
 
 
-def abs_(a: Known) -> Known:
+def abs_(a: KnownBits) -> KnownBits:
     return between(a.bits, 0, max(-a.smin, a.smax))
 
 
-def clamped(bits: int, low: int, high: int, is_signed: bool) -> Known:
+def clamped(bits: int, low: int, high: int, is_signed: bool) -> KnownBits:
     """For a number from `low` to `high`, saturated to the lane."""
     least, most = (-1 << (bits - 1), ones(bits - 1)) if is_signed else (0, ones(bits))
     return between(bits, max(least, min(low, most)), max(least, min(high, most)))
 
 
-def decide(condition: str, a: Known, b: Known) -> bool | None:
+def decide(condition: str, a: KnownBits, b: KnownBits) -> bool | None:
     """The outcome of an integer comparison, if it is certain."""
     if condition in ("eq", "ne"):
         if a.zero & b.one or a.one & b.zero or a.smax < b.smin or b.smax < a.smin:
@@ -240,3 +246,19 @@ def decide(condition: str, a: Known, b: Known) -> bool | None:
         least, most = b.umin - a.umax, b.umax - a.umin
     gap = condition[2] == "t"
     return True if least >= gap else False if most < gap else None
+
+
+class KnownMasks(NamedTuple):
+    """What is known about all the lanes of a value, as masks over the whole of it.
+
+    The first three hold for each bit unless it is poison.
+    """
+
+    zero: int = 0
+    one: int = 0
+    alike: int = 0
+    """The bits that equal the next higher one."""
+    poison: int = 0
+    """The bits that may be poison."""
+    undef: int = 0
+    """The bits that may be undef."""

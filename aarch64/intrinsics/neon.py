@@ -7,9 +7,9 @@ from functools import cache
 
 from aarch64 import extensions, nodes
 from aarch64.floats import ROUNDINGS
+from aarch64.intrinsics.memory import structure_accesses
 from aarch64.rules.reductions import across, add_pairs
 from aarch64.rules.widening import EXTENSIONS
-from aarch64.structures import structure_accesses
 from dag import ops
 from dag.analysis.pattern_match import signed_splat, splat_value
 from dag.machine import Intrinsic

@@ -1,0 +1,1 @@
+"""The `llvm.aarch64` intrinsics, and better code for generic ones."""

@@ -1,0 +1,1 @@
+"""Passes on machine instructions, before and after register allocation."""
