@@ -10,8 +10,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from dag import ops
-from dag.attributes import Register
-from dag.builder.function import Phi
+from dag.attributes import Phi, Register
 from dag.history import History
 from dag.node import Bits, Node, postorder
 from dag.types import ValueType, next_power_of_two, ones, signed
