@@ -11,7 +11,7 @@ import pytest
 from dagsim.cli import main
 from difftest.llvm.listings import Listing
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 needs_llc = pytest.mark.skipif(not shutil.which("llc-22"), reason="llc-22 is not installed")
 SOURCE = """
 define <4 x i32> @same(<4 x i32> %a, <4 x i32> %b) {

@@ -26,7 +26,7 @@ LAST_BYTE = """define i8 @f(ptr %p) {
   ret i8 %r
 }
 """
-KNOWN_ZERO = Path(__file__).parents[2] / "examples" / "known-zero.ll"
+KNOWN_ZERO = Path(__file__).parents[3] / "examples" / "known-zero.ll"
 UNSOUND = ["--mattr=avx", "--unsound=blend-zero-known-bits"]
 
 

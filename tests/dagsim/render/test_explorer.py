@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from dagsim.cli import main
-from tests.inspecting.test_dumps import FAULTS, MARKUP
+from tests.dagsim.render.test_dumps import FAULTS, MARKUP
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 expect = playwright.expect
 expect.set_options(timeout=60_000)  # The default would test the machine's speed.
 
-KNOWN_ZERO = [str(Path(__file__).parents[2] / "examples/known-zero.ll"), "--mattr=avx"]
+KNOWN_ZERO = [str(Path(__file__).parents[3] / "examples/known-zero.ll"), "--mattr=avx"]
 OFFLINE = """--disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync""".split()
 UNMARKED_REWRITES = """() => [...document.querySelectorAll(".entry")]

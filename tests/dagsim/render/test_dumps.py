@@ -15,7 +15,7 @@ from dag.rules import Rule, Stage
 from dagsim.cli import main
 from isel.pipeline import rules_for
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 KNOWN_ZERO = [str(ROOT / "examples/known-zero.ll"), "--function=from_floats", "--mattr=avx"]
 FAULTS = str(ROOT / "tests/difftest/blame/faults.ll")
 MARKUP = r"""

@@ -14,7 +14,7 @@ from dagsim.driver.compiler import Compiler
 from difftest.check.function import check_function
 from difftest.llvm import process
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 VERSIONS = [13, 14, 15, 16, 19, 22]
 VARIED = """
 define <4 x i32> @flags(<4 x i16> range(i16 0, 9) %a, <4 x i32> %b) "target-features"="+ssse3" {

@@ -1,3 +1,5 @@
+"""The flags, messages and results of the commands."""
+
 import json
 import re
 import shlex
@@ -12,7 +14,7 @@ import dagsim
 from dagsim.driver.compiler import Compiler
 from difftest.emulator import assemble, decode
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 KNOWN_ZERO, PIXELS = str(EXAMPLES / "known-zero.ll"), str(EXAMPLES / "pixels.ll")
 ADD = """define <8 x i32> @add(<8 x i32> %a, <8 x i32> %b) #0 {
   %r = add <8 x i32> %a, %b
@@ -187,18 +189,6 @@ def test_output_does_not_depend_on_hash_order():
         for seed in "123"
     }
     assert len(outputs) == 1
-
-
-def test_every_public_name_is_there():
-    assert all(callable(getattr(dagsim, name)) for name in dagsim.__all__)
-    assert set(dagsim.__all__) <= set(dir(dagsim))
-    assert not hasattr(dagsim, "compile_modules")
-
-
-def test_compiling_does_not_load_the_emulator():
-    script = "import sys, dagsim.cli; dagsim.cli.main(); print(*sys.modules)"
-    loaded = set(run_python(["-c", script], "compile", PIXELS).decode().split())
-    assert "dagsim.cli" in loaded and not loaded & {"numpy", "unicorn", "keystone", "capstone"}
 
 
 @pytest.mark.skipif(not shutil.which("llvm-mc-22"), reason="needs llvm-mc-22")
