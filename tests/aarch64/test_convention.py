@@ -2,7 +2,6 @@
 
 import random
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -11,6 +10,7 @@ from aarch64.convention import places
 from difftest.check.function import check_function
 from difftest.program import Program
 from ir.parser import parse_module
+from tests.needs import needs
 
 TYPES = """
     i1, i8, i16, i24, i32, i64, i96, i128, half, float, double, i8 signext, i16 zeroext, <1 x i8>,
@@ -21,10 +21,9 @@ TYPES = """
     [3 x i64], [3 x i32], [2 x i128], [3 x <2 x i32>], [2 x <8 x i32>], [9 x double]
 """
 STRUCTS = ["{i8, double, i128}", "{<4 x i32>, half}"]
-LLC = shutil.which("llc-22")
 
 
-@pytest.mark.skipif(LLC is None, reason="needs llc-22")
+@needs("llc-22")
 def test_arguments_and_results_are_where_llc_has_them():
     rng, types = random.Random(0), [*map(str.strip, TYPES.split(",")), *STRUCTS]
     functions = []
@@ -36,7 +35,7 @@ def test_arguments_and_results_are_where_llc_has_them():
         functions.append(f"define {result} @f{number}({listed}) nounwind {{\n  {body}\n}}\n")
     text = "\n".join(functions)
     assembly = subprocess.run(
-        [LLC, "-mtriple=aarch64"], input=text, capture_output=True, text=True, check=True
+        ["llc-22", "-mtriple=aarch64"], input=text, capture_output=True, text=True, check=True
     ).stdout
     module, wrong = parse_module(text, "generated"), []
     for name, function in module.functions.items():

@@ -1,11 +1,11 @@
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from dagsim.cli import main
+from tests.needs import needs
 
 SOURCE = """
 define <4 x i32> @f(i32 %sum, i64 %a, <4 x i32> %total) {
@@ -37,7 +37,7 @@ def test_a_refusal_says_what_is_missing(file, features, advice, capsys):
     assert advice in capsys.readouterr().err
 
 
-@pytest.mark.skipif(not shutil.which("llvm-mc-22"), reason="needs llvm-mc-22")
+@needs("llvm-mc-22")
 def test_an_assembler_needs_no_flags_and_agrees_on_the_bytes(file, capsys):
     assert main(["compile", file, "--mattr=neon,crc,aes,dotprod", "--show-mc-encoding"]) == 0
     text, command = capsys.readouterr().out, ["llvm-mc-22", "-triple=aarch64", "-show-encoding"]
@@ -47,7 +47,7 @@ def test_an_assembler_needs_no_flags_and_agrees_on_the_bytes(file, capsys):
     assert re.findall("encoding: (.*)", text) == re.findall("encoding: (.*)", done.stdout)
 
 
-@pytest.mark.skipif(not shutil.which("llc-22"), reason="needs llc-22")
+@needs("llc-22")
 @pytest.mark.parametrize(("function", "status"), [("unsigned_dot", 0), ("mask_sums", 1)])
 def test_a_dot_product_is_right_unless_its_total_is_wrong(function, status):
     """llc 22 counts the true lanes of a mask as 1, even where they were extended to -1."""

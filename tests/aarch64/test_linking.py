@@ -1,11 +1,9 @@
 """Compiled code trades calls with llc's under qemu: indirect, with stack arguments, and byval."""
 
-import shutil
 import subprocess
 
-import pytest
-
 import dagsim
+from tests.needs import needs
 
 TOOLS = ("llc-22", "llvm-mc-22", "ld.lld-22", "qemu-aarch64")
 WEIGH = "[7 x i64], i128, i8 signext, ptr byval({i64, i64, i64}), <3 x i8>"
@@ -58,7 +56,7 @@ define void @_start() {
 """  # noqa: E501
 
 
-@pytest.mark.skipif(not all(map(shutil.which, TOOLS)), reason=f"needs {', '.join(TOOLS)}")
+@needs(*TOOLS)
 def test_calls_to_and_from_llc(tmp_path):
     options = dagsim.Options(dagsim.TargetFlags(triple="aarch64"))
     ours = dagsim.compile_module(dagsim.parse_module(OURS, "ours"), options).text

@@ -1,13 +1,9 @@
 """Checks the IR of some C against an object that is built from it, perhaps with other flags."""
 
-import shutil
 import subprocess
-
-import pytest
 
 import dagsim
 
-needs_clang = pytest.mark.skipif(not shutil.which("clang-22"), reason="clang-22 is not installed")
 TARGETS = {
     "avx2": ["--target=x86_64-linux", "-march=x86-64-v3"],
     "neon": ["--target=aarch64-linux"],

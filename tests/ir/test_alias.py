@@ -1,12 +1,12 @@
 import random
 import re
-import shutil
 import subprocess
 
 import pytest
 
 from ir.alias import declared_scopes, is_immutable, scopes, type_tag, types_may_alias
 from ir.parser import parse_module
+from tests.needs import needs
 
 TYPES = """
 !0 = !{!"C"}
@@ -104,7 +104,7 @@ def random_tags(rng, is_sized):
     return tags, "".join(f"!{n} = {node}\n" for n, node in enumerate(nodes))
 
 
-@pytest.mark.skipif(not shutil.which("opt-22"), reason="needs opt-22")
+@needs("opt-22")
 @pytest.mark.parametrize("is_sized", [False, True])
 @pytest.mark.parametrize("seed", range(8))
 def test_llvm_gives_the_same_answers(seed, is_sized):

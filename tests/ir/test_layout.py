@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -8,6 +7,7 @@ from ir.datalayout import read_layout
 from ir.errors import InputError, UnsupportedError
 from ir.layout import require_layout
 from ir.parser import parse_constant, parse_module
+from tests.needs import needs
 
 USUAL = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 OLD = USUAL.replace("-i128:128", "")
@@ -87,7 +87,7 @@ def test_the_default_alignment_is_that_of_the_file(layout, align):
     assert function("%v = load i128, ptr %p", layout).blocks[0].instructions[0].align == align
 
 
-@pytest.mark.skipif(not shutil.which("opt-22"), reason="needs opt-22")
+@needs("opt-22")
 @pytest.mark.parametrize("layout", [USUAL, OLD, SMALL, "e", "e-a:64-i16:32-v96:32-f64:32-v256:128"])
 def test_llvm_gives_types_the_same_sizes_and_alignments(layout):
     types = "i1;i24;i64;i65;i200;half;double;ptr;<3 x i32>;<8 x float>;<5 x i1>;<3 x ptr>".split(

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import pytest
@@ -7,6 +6,7 @@ from ir.intervals import are_apart, covering, pairs
 from ir.parser import parse_module
 from ir.printer import print_module
 from ir.walk import isolated
+from tests.needs import needs
 
 RICH = """
 @limit = global [8 x i32] zeroinitializer, section "tables"
@@ -74,7 +74,7 @@ def test_a_function_takes_along_the_metadata_that_it_needs():
     assert alone(text) == text
 
 
-@pytest.mark.skipif(not shutil.which("opt-22"), reason="needs opt-22")
+@needs("opt-22")
 def test_llvm_accepts_what_is_printed():
     done = subprocess.run(["opt-22", "-S"], input=alone(RICH), text=True, capture_output=True)
     assert (done.returncode, done.stderr) == (0, "")

@@ -1,6 +1,5 @@
 import random
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +11,7 @@ from ir.errors import InputError, UnsupportedError
 from ir.parser import parse_constant, parse_module
 from ir.printer import format_constant, print_module, quote_name
 from ir.types import allocation_size
+from tests.needs import needs
 
 SAMPLE = Path(__file__).with_name("sample.ll").read_text()
 GOOD = "define i8 @good() {\n  ret i8 1\n}\n"
@@ -41,7 +41,7 @@ def test_printed_text_reads_back_the_same():
     assert printed.count("define") == 3
 
 
-@pytest.mark.skipif(not shutil.which("opt-22"), reason="needs opt-22")
+@needs("opt-22")
 def test_llvm_sees_the_same_instructions_in_printed_text():
     def instructions(text):
         done = subprocess.run(["opt-22", "-S"], input=text, text=True, capture_output=True)

@@ -1,7 +1,6 @@
 """IR with what Markdown, mail, browsers and terminals put around it."""
 
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -9,6 +8,7 @@ import pytest
 from ir.errors import InputError
 from ir.parser import parse_module
 from ir.printer import print_module
+from tests.needs import require
 
 IR = """target triple = "x86_64-unknown-linux-gnu"
 @text = constant [5 x i8] c"a\xa0>`"
@@ -130,7 +130,7 @@ def test_a_byte_that_is_not_utf8_is_kept():
 
 @pytest.mark.parametrize("version", [14, 22])
 def test_what_opt_dumps(version):
-    opt = shutil.which(f"opt-{version}") or pytest.skip(f"needs opt-{version}")
+    require(opt := f"opt-{version}")
     flags = ["-passes=instcombine", "-print-after=instcombine", "-disable-output"]
     dump = subprocess.run([opt, *flags], input=(ONE + TWO).encode(), capture_output=True).stderr
     assert b"IR Dump" in dump and list(parse_module(dump).functions) == ["one", "two"]

@@ -8,7 +8,7 @@ import pytest
 import dagsim
 from ir import keywords
 from isel import vocabulary
-from tests.dagsim.needs import needs
+from tests.needs import needs
 
 PLAIN = "define i8 @plain(i8 %x) { ret i8 %x }\n"
 IN_CODE = {

@@ -1,16 +1,14 @@
 """Runs passes on text."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
-
 import dagsim
 from ir.printer import format_instruction
+from tests.needs import needs
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-needs_opt = pytest.mark.skipif(not shutil.which("opt-22"), reason="opt-22 is not installed")
+needs_opt = needs("opt-22")
 
 
 def optimize(text, passes, inputs=512, **options):

@@ -5,7 +5,8 @@ import pytest
 import dagsim
 from dagsim.driver.passes import pipeline_for
 from ir.printer import print_function
-from tests.transforms.optimizing import EXAMPLES, lines_of, llvm_opt, needs_opt, optimize
+from tests.needs import needs
+from tests.transforms.optimizing import EXAMPLES, lines_of, llvm_opt, optimize
 from transforms.instcombine import RULES
 
 CASES = Path(__file__).with_name("instcombine.ll").read_text()
@@ -35,7 +36,7 @@ def test_every_case_is_refined():
     assert optimize(CASES, "instcombine", inputs=2048).count(" = ") < CASES.count(" = ")
 
 
-@needs_opt
+@needs("opt-22")
 def test_llvm_accepts_the_result():
     assert "select-into-operator" in llvm_opt(optimize(CASES, "instcombine", inputs=64))
 

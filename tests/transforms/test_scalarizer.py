@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import dagsim
-from tests.transforms.optimizing import EXAMPLES, lines_of, llvm_opt, needs_opt, optimize
+from tests.needs import needs
+from tests.transforms.optimizing import EXAMPLES, lines_of, llvm_opt, optimize
 
 STRUCTS = (EXAMPLES / "struct-results.ll").read_text()
 CASES = Path(__file__).with_name("scalarizer.ll").read_text() + STRUCTS
@@ -28,7 +29,7 @@ def test_the_result_is_a_refinement(passes):
     assert fragments(optimize(CASES, passes)) != fragments(CASES)
 
 
-@needs_opt
+@needs("opt-22")
 @pytest.mark.parametrize("passes", PIPELINES)
 def test_the_fragments_are_those_of_llvm(passes):
     ours = dagsim.optimize_module(dagsim.parse_module(CASES), dagsim.Options(passes=passes))

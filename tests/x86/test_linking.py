@@ -1,12 +1,12 @@
 """Compiled code links into a shared library, and trades calls with a C compiler's code."""
 
 import platform
-import shutil
 import subprocess
 
 import pytest
 
 import dagsim
+from tests.needs import needs
 
 LIBRARY = """
 %big = type { i64, i64, i64 }
@@ -40,9 +40,10 @@ int main(void) { printf("%ld\\n", work((struct big){9000, 0, 1000}, halve, 5)); 
 """
 
 
+@needs("gcc")
 @pytest.mark.skipif(
-    not shutil.which("gcc") or (platform.system(), platform.machine()) != ("Linux", "x86_64"),
-    reason="needs gcc on x86-64 Linux",
+    (platform.system(), platform.machine()) != ("Linux", "x86_64"),
+    reason="the host is not x86-64 Linux",
 )
 @pytest.mark.parametrize("intel_syntax", [False, True])
 def test_calls_to_and_from_c(tmp_path, intel_syntax):

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 import dagsim
-from tests.difftest.objects import TARGETS, build, needs_clang, verdict_of
+from tests.difftest.objects import TARGETS, build, verdict_of
+from tests.needs import needs
 
-pytestmark = needs_clang
+pytestmark = needs("clang-22")
 DECLARATIONS = """
 int g(int), h(int); void note(int), fill(int *), show(const int *), say(const char *, ...);
 __attribute__((const)) int same(int); __attribute__((pure)) int peek(const int *);

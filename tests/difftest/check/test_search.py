@@ -6,7 +6,8 @@ import dagsim
 from difftest.check.report import format_verdict
 from tests.difftest.check.test_function import build as by_hand
 from tests.difftest.check.test_function import check_function, define
-from tests.difftest.objects import TARGETS, build, needs_clang, verdict_of
+from tests.difftest.objects import TARGETS, build, verdict_of
+from tests.needs import needs
 
 FAULTS = {
     "a length that only the object has": """
@@ -46,7 +47,7 @@ FAULTS = {
 }
 
 
-@needs_clang
+@needs("clang-22")
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("name", FAULTS)
 def test_the_fault_is_found_by_default(name, target, tmp_path):
@@ -55,14 +56,14 @@ def test_the_fault_is_found_by_default(name, target, tmp_path):
     assert len(verdict.counterexample.flags()) < 1 << 16, "it has to fit on a command line"
 
 
-@needs_clang
+@needs("clang-22")
 @pytest.mark.parametrize("name", list(FAULTS)[1::2])
 def test_long_runs_accuse_no_right_code(name, tmp_path):
     verdict = verdict_of(*build(tmp_path, FAULTS[name]))
     assert verdict.verdict == "pass" and verdict.most_steps > 300, format_verdict(verdict)
 
 
-@needs_clang
+@needs("clang-22")
 def test_a_function_of_many_steps_gets_a_verdict(tmp_path):
     source = """void f(int *restrict c, const int *a) {
       for (int i = 0; i < 128; i++) for (int j = 0; j < 128; j++)
@@ -72,7 +73,7 @@ def test_a_function_of_many_steps_gets_a_verdict(tmp_path):
     assert verdict_of(*build(tmp_path, source, object_flags=["-DWRONG"]), 64).verdict == "mismatch"
 
 
-@needs_clang
+@needs("clang-22")
 @pytest.mark.parametrize("target", TARGETS)
 def test_types_and_restrict_keep_pointers_apart(target, tmp_path):
     source = """
@@ -100,7 +101,7 @@ HASHED = define(
 def test_a_pass_lists_what_it_did_not_reach(engine):
     code = "mov eax, edi; imul edi, edi; cmp edi, 3; jne done; neg eax; inc eax; done: nop"
     verdict = check_function(*by_hand(HASHED, code), engine=engine)
-    if verdict.verdict == "unsupported":
+    if engine == "native" and verdict.verdict == "unsupported":
         pytest.skip(verdict.reason)
     assert verdict.to_json()["unreached"] == ["%never", "f+0xa: neg eax, and 1 more"]
     assert "unreached: %never" in format_verdict(verdict)
@@ -113,7 +114,7 @@ def test_a_function_with_no_branch_gets_no_more_inputs():
     assert found["unreached"] == [] and found["inputs"] == 4096 and "guided" not in found
 
 
-@needs_clang
+@needs("clang-22")
 def test_a_static_function_need_only_suit_its_callers(tmp_path):
     source = """static __attribute__((noinline)) int f(int x) { return x / 4; }
     int g(unsigned char x) { return f(x); }"""

@@ -6,7 +6,7 @@ import dagsim
 from dagsim.driver.compiler import Compiler
 from difftest.check.function import check_function
 from difftest.program import Program
-from tests.dagsim.needs import needs
+from tests.needs import needs
 
 
 def through(address):

@@ -2,7 +2,6 @@
 
 import platform
 import random
-import shutil
 import subprocess
 
 import numpy as np
@@ -26,8 +25,8 @@ from difftest.emulator import (
 )
 from difftest.emulator.x86 import translator
 from difftest.program import Program
+from tests.needs import needs
 
-needs_clang = pytest.mark.skipif(not shutil.which("clang-22"), reason="clang-22 is not installed")
 needs_host = pytest.mark.skipif(
     (platform.system(), platform.machine()) != ("Linux", "x86_64"),
     reason="the host is not x86-64 Linux",
@@ -66,7 +65,7 @@ def verdict_on(source, object_file):
     return checked.verdict
 
 
-@needs_clang
+@needs("clang-22")
 @pytest.mark.parametrize("triple", ["x86_64", "aarch64"])
 @pytest.mark.parametrize("model", ["-fPIC", "-fno-pic"])
 def test_an_object_with_tables_variables_and_calls(tmp_path, triple, model):
@@ -77,7 +76,7 @@ def test_an_object_with_tables_variables_and_calls(tmp_path, triple, model):
     assert verdict_on(source, object_file).verdict == "mismatch"
 
 
-@needs_clang
+@needs("clang-22")
 @pytest.mark.parametrize("triple", ["x86_64", "aarch64"])
 def test_damaged_objects_give_only_clear_errors(tmp_path, triple):
     whole, rng = clang(tmp_path, triple, "-fPIC")[1].read_bytes(), random.Random(0)
@@ -155,7 +154,7 @@ def test_x87_may_quieten_a_nan_and_change_nothing_else():
     assert check(text, f"or edi, 0x400000\n {load}", places).verdict == "mismatch"
 
 
-@needs_clang
+@needs("clang-22")
 def test_the_address_of_a_string_is_no_mismatch(tmp_path):
     source, text, code = (tmp_path / name for name in ("s.c", "s.ll", "s.o"))
     source.write_text(

@@ -1,18 +1,17 @@
 """AArch64 instructions do the same in the emulator as under qemu-aarch64."""
 
 import re
-import shutil
 import struct
 import subprocess
 
 import capstone
 import numpy as np
-import pytest
 
 from difftest.emulator import GLOBALS, Batch, Image, Machine, Region, assemble
 from difftest.emulator.aarch64.translator import REFUSED
 from difftest.emulator.layout import IMAGE
 from tests.difftest.emulator.values import operands
+from tests.needs import require
 
 STATE = np.dtype(
     [("general", np.uint64, 8), ("vector", np.uint8, (8, 16)), ("memory", np.uint8, 256)]
@@ -145,8 +144,7 @@ def in_emulator(code, states):
 
 
 def test_agrees_with_qemu(tmp_path):
-    if not shutil.which("qemu-aarch64"):
-        pytest.skip("qemu-aarch64 is not installed")
+    require("qemu-aarch64")
     rng = np.random.default_rng(0)
     encodings, texts = zip(*find_forms(rng))
     mnemonics = {text.split()[0] for text in texts}

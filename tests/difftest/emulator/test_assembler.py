@@ -1,5 +1,6 @@
 """Each encoder gives the same code. Keystone's faults are avoided or reported, never passed on."""
 
+import platform
 import struct
 
 import pytest
@@ -15,19 +16,24 @@ from difftest.emulator import (
 from difftest.emulator.assembler import encode_each
 from difftest.emulator.encoders import llvm
 from ir.errors import UnsupportedError
+from tests.needs import lacks
 
 
 @pytest.fixture(autouse=True, params=["keystone", "llvm"])
 def each_encoder(request, monkeypatch):
     if request.param == "keystone":
-        pytest.importorskip("keystone", reason="needs Keystone", exc_type=ImportError)
-        from difftest.emulator.encoders import keystone as chosen
+        try:
+            from difftest.emulator.encoders import keystone as chosen
+        except ImportError:
+            if platform.machine() not in ("x86_64", "AMD64"):
+                pytest.skip("Keystone has no wheel for this processor")
+            lacks("Keystone")
     else:
         chosen = llvm
         try:
             chosen.require()
         except UnsupportedError:
-            pytest.skip("needs llvm-mc or clang")
+            lacks("llvm-mc or clang")
     monkeypatch.setattr(assembler, "encoder", lambda: chosen)
 
 

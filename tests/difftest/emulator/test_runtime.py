@@ -4,7 +4,6 @@ import math
 import operator
 import platform
 import random
-import shutil
 from fractions import Fraction
 from itertools import product
 
@@ -15,6 +14,7 @@ import dagsim
 from difftest.emulator import BUFFERS, Batch, HostCannotRun, Image, Machine, NativeMachine, Region
 from difftest.emulator.layout import IMAGE
 from difftest.emulator.runtime import routine
+from tests.needs import require
 
 INTEGER_ARGUMENTS = {"x86-64": "rdi rsi rdx rcx r8", "aarch64": "x0 x1 x2 x3 x4"}
 RESULTS = {"x86-64": ("rax", "rdx", "xmm0"), "aarch64": ("x0", "x1", "v0")}
@@ -298,8 +298,7 @@ def library_calls(version):
 @pytest.mark.parametrize("version", [13, 16, 22])
 @pytest.mark.parametrize("target", ["sse2", "neon"])
 def test_what_llc_calls_is_supplied(version, target):
-    if not shutil.which(f"llc-{version}"):
-        pytest.skip(f"llc-{version} is not installed")
+    require(f"llc-{version}")
     functions = enumerate(library_calls(version))
     text = "\n".join(f"define {each.replace('NAME', f'f{n}')}" for n, each in functions)
     options = dagsim.Options(dagsim.TargetFlags(features=(target,)), llc=f"llc-{version}")

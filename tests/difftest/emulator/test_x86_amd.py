@@ -3,7 +3,6 @@
 import ctypes
 import random
 import re
-import shutil
 import subprocess
 
 import numpy as np
@@ -15,6 +14,7 @@ from tests.difftest.emulator import host
 from tests.difftest.emulator.values import with_one_nan
 from tests.difftest.emulator.x86_cases import RDI, build
 from tests.difftest.emulator.x86_forms import forms
+from tests.needs import SIMDE, require
 
 SSE4A = ["extrq", "insertq", "movntss", "movntsd"]
 XOP = sorted(set(xop.RULES) - set(SSE4A))
@@ -54,10 +54,7 @@ def simde_expression(mnemonic):
 def simde(tmp_path_factory):
     header = "#define SIMDE_NO_NATIVE\n#define SIMDE_NO_CHECK_IMMEDIATE_CONSTANT\n"
     header += "#include <simde/x86/xop.h>\n"
-    if not shutil.which("gcc"):
-        pytest.skip("gcc is not installed")
-    if subprocess.run(["gcc", "-E", "-"], input=header.encode(), capture_output=True).returncode:
-        pytest.skip("SIMDe's headers are not installed")
+    require("gcc", SIMDE)
     functions = (
         f"void {name}(simde__m128i_private *v, int count, int n) {{"
         " for (; count--; v += 3) {"
@@ -167,8 +164,7 @@ def test_fma4_agrees_with_the_hosts_fma(mnemonic):
 
 def test_capstone_orders_operands_as_llvm_does():
     """The tests above take Capstone's word for which operand is which."""
-    if not shutil.which("llvm-mc-22"):
-        pytest.skip("llvm-mc-22 is not installed")
+    require("llvm-mc-22")
     instructions = [each for name in XOP + FMA4 for each in forms(name, random.Random(0))]
     text = "\n".join(" ".join(map(hex, each.encoding)) for each in instructions)
     command = ["llvm-mc-22", "--disassemble", "--triple=x86_64", "--output-asm-variant=1"]

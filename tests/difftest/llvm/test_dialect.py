@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -9,12 +8,10 @@ from ir import keywords
 from ir.errors import UnsupportedError
 from ir.parser import parse_module
 from ir.printer import print_module
+from tests.needs import needs
 
 TRIPLES = ("x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu")
-VERSIONS = [
-    pytest.param(n, marks=pytest.mark.skipif(not shutil.which(f"llc-{n}"), reason=f"needs llc-{n}"))
-    for n in (13, 14, 15, 16, 19, 22)
-]
+VERSIONS = [pytest.param(n, marks=needs(f"llc-{n}")) for n in (13, 14, 15, 16, 19, 22)]
 RECENT = """
 %pair = type { i32, i32 }
 @table = internal global [9 x i32] zeroinitializer, code_model "small"

@@ -1,16 +1,14 @@
 """The generator, and the reducer against checks that fail for a known reason."""
 
 import re
-import shutil
 import subprocess
-
-import pytest
 
 from difftest.findings import Verdict
 from difftest.fuzz.functions import random_function
 from difftest.reduce import reduce_function
 from ir.parser import parse_module
 from ir.printer import print_function, print_module
+from tests.needs import needs
 
 
 def test_generated_functions_are_valid_varied_and_repeatable():
@@ -22,7 +20,7 @@ def test_generated_functions_are_valid_varied_and_repeatable():
         assert any(wanted in text for text in texts), wanted
 
 
-@pytest.mark.skipif(not shutil.which("opt-22"), reason="opt-22 is not installed")
+@needs("opt-22")
 def test_llvm_accepts_generated_functions():
     texts = [random_function(9, number).replace("@f(", f"@f{number}(") for number in range(300)]
     lines = [line for text in texts for line in text.splitlines() if not line.startswith("declare")]

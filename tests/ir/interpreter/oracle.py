@@ -6,7 +6,6 @@ for pointer operands, and then its result.
 
 import platform
 import re
-import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +16,7 @@ import pytest
 from ir.interpreter import Interpreter, Lanes, Region, from_bytes, to_bytes
 from ir.parser import parse_module
 from ir.types import leaves
+from tests.needs import require
 
 SLOT, SCRATCH, RESULT, RECORD = 64, 384, 512, 640
 INPUTS = 256
@@ -115,12 +115,6 @@ def records_for(case, rng):
             data = to_bytes(Lanes.of(width, rng.integers(-4, 8, (INPUTS, count))).bits, width)
         records[:, index * SLOT : index * SLOT + data.shape[1]] = data
     return records
-
-
-def require(*tools):
-    for tool in tools:
-        if shutil.which(tool) is None:
-            pytest.skip(f"{tool} is not installed")
 
 
 def require_host(*features):

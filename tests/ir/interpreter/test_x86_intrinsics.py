@@ -2,12 +2,10 @@
 
 import re
 from itertools import product, starmap
-from pathlib import Path
-
-import pytest
 
 from ir.interpreter import supported_intrinsics
 from tests.ir.interpreter import oracle
+from tests.needs import SIMDE, require
 
 NAMES = [name[9:] for name in supported_intrinsics() if name.startswith("llvm.x86.")]
 ELEMENTS = {"b": "i8", "w": "i16", "d": "i32", "q": "i64", "f": "float", "g": "double"}
@@ -169,8 +167,7 @@ def simde_function(number, case):
 
 def test_xop_against_simde(tmp_path):
     oracle.require_host()
-    if not Path("/usr/include/simde/x86/xop.h").exists():
-        pytest.skip("SIMDe's headers are not installed")
+    require(SIMDE)
     cases = cases_of(lambda name: name.startswith("xop"))
     source = "\n".join(["#include <simde/x86/xop.h>", *starmap(simde_function, enumerate(cases))])
     assert oracle.disagreements(cases, tmp_path, ["-mtriple=x86_64-linux"], source) == []

@@ -1,30 +1,25 @@
 """Builds and runs programs for either architecture, with dagsim or clang as the back end."""
 
 import platform
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 import dagsim
+from tests.needs import needs
 
 CROSS = Path("/usr/aarch64-linux-gnu")
-_IS_HOST = (platform.system(), platform.machine()) == ("Linux", "x86_64")
-_HAS_CLANG = _IS_HOST and all(map(shutil.which, ("clang-22", "ld.lld-22", "g++")))
-_HAS_CROSS = shutil.which("qemu-aarch64") and (CROSS / "lib/libstdc++.so.6").exists()
+_ON_ANY = [
+    needs("clang-22", "ld.lld-22", "g++"),
+    pytest.mark.skipif(
+        (platform.system(), platform.machine()) != ("Linux", "x86_64"),
+        reason="the host is not x86-64 Linux",
+    ),
+]
 ARCHITECTURES = [
-    pytest.param(
-        "x86_64",
-        marks=pytest.mark.skipif(not _HAS_CLANG, reason="needs clang-22, lld-22, g++ and x86-64"),
-    ),
-    pytest.param(
-        "aarch64",
-        marks=pytest.mark.skipif(
-            not (_HAS_CLANG and _HAS_CROSS),
-            reason="needs clang-22, lld-22, qemu-user and libstdc++-12-dev-arm64-cross",
-        ),
-    ),
+    pytest.param("x86_64", marks=_ON_ANY),
+    pytest.param("aarch64", marks=[*_ON_ANY, needs("qemu-aarch64", f"{CROSS}/lib/libstdc++.so.6")]),
 ]
 
 

@@ -1,6 +1,5 @@
 import json
 import platform
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,13 +8,14 @@ import pytest
 
 import dagsim
 from dagsim.cli import main
+from tests.needs import needs
 
 ROOT = Path(__file__).parents[3]
 ADDRESSES = ROOT / "examples/address-costs.ll"
 DIVISIONS = ROOT / "examples/predicated-division.ll"
 KERNELS = ROOT / "examples/kernels.c"
-CLANG, OPT = shutil.which("clang-22"), shutil.which("opt-22")
-needs_llvm = pytest.mark.skipif(not (CLANG and OPT), reason="clang-22 and opt-22 are not installed")
+CLANG, OPT = "clang-22", "opt-22"
+needs_llvm = needs(CLANG, OPT)
 
 
 @pytest.fixture
@@ -184,7 +184,8 @@ def test_the_function_gives_what_the_command_prints(cost):
 
 
 @needs_llvm
-@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="needs cc on Linux")
+@needs("cc")
+@pytest.mark.skipif(sys.platform != "linux", reason="the host is not Linux")
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 host")
 def test_the_benchmark_runs():
     script = [sys.executable, ROOT / "benchmarks/vectorized_loops.py", "--function=damp"]
