@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dag.abi import Places
 from difftest.emulator import player
 from difftest.emulator.layout import IMAGE
+from difftest.emulator.registers import X86
 from difftest.emulator.runtime import routine
 from difftest.program import Program, is_settled
 from ir.interpreter import Interpreter, library
@@ -34,7 +35,7 @@ class Callees:
             for place in parts
             for piece in place
         )
-        is_wide = any(str(piece.where).startswith("ymm") for piece in pieces)
+        is_wide = any(piece.where in X86.names() for piece in pieces)
         self.code, self.addresses = player.player(program.architecture, self.numbers, is_wide)
         self.has_routines = bool(interpreter.library_calls)
         # The linker supplies an object with these by itself.

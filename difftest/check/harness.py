@@ -261,6 +261,7 @@ class Harness:
         if self._callees.has_routines or self.image.tested.stop < end:
             per_step += _STEPS_IN_ROUTINES
         elif self.program.file is not None:
-            steps += _STEPS_IN_ROUTINES // 256
+            # An object may have a loop where the IR has long vectors, or is unrolled.
+            steps, per_step = steps + 16, 4 * per_step
         limit = 4096 + steps * per_step + 4 * int(expected.copied[rows].max())
         return Batch(inputs.count, registers, stack, regions, seed, limit, stops_at_timeout=True)

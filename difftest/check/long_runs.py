@@ -14,6 +14,7 @@ from difftest.check.coverage import Coverage
 from difftest.inputs.batch import Inputs, joined
 from difftest.inputs.generator import InputMaker, against_guards
 from difftest.inputs.stretching import Extent, Template
+from ir.interpreter.outside import calm_seed
 from ir.interpreter.progress import LONGEST, Limits
 from ir.values import Value
 
@@ -78,12 +79,8 @@ class _Axis:
 
 class LongRuns:
     def __init__(self, runner: Runner, maker: InputMaker, coverage: Coverage, seed: int) -> None:
-        self._runner, self._maker, self._coverage, self._seed = (
-            runner,
-            maker,
-            coverage,
-            2 * seed + 1,
-        )
+        self._runner, self._maker, self._coverage = runner, maker, coverage
+        self._seed = calm_seed(seed)
         self._rng = np.random.default_rng([seed, 4])
         self._templates: list[tuple[float, Template]] = []
         self._spent = self._runs = 0

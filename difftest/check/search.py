@@ -1,12 +1,13 @@
 """Keeps the inputs that do something new, and breeds from them.
 
-What is new is an edge of the IR, taken once, twice or more; an outcome of a comparison; or a branch
+What is new is an edge of the IR or an outcome of a comparison, met once, twice or more; or a branch
 of the machine code. The rarer an input's features are, the more children it has.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -16,10 +17,10 @@ from difftest.inputs.generator import InputMaker
 from difftest.inputs.mutation import Layout, Mutator, Parent
 from ir.interpreter import Status
 from ir.interpreter.bits import Array
+from ir.interpreter.outside import calm_seed
 from ir.interpreter.trace import EQUAL, FAR
 
 _ROUND = 384
-_MOST_PARENTS = 512
 _COUNT_CLASSES = np.array([0, 1, 2, 4, 8, 8, 8, 8, 16], np.uint8)
 _DISTANCES = (1, 2, 4, 8, 16, 32, 64, 256, 1 << 16)
 _ROUNDS_FOR_UNREACHED = 4
@@ -28,24 +29,23 @@ _URGENT = 8.0
 
 class Search:
     def __init__(self, runner: Runner, maker: InputMaker, coverage: Coverage, seed: int) -> None:
-        self._runner, self._maker, self._coverage, self._seed = (
-            runner,
-            maker,
-            coverage,
-            2 * seed + 1,
-        )
+        self._runner, self._maker, self._coverage = runner, maker, coverage
+        self._seed = calm_seed(seed)
         self._rng = np.random.default_rng([seed, 3])
         self._layout = Layout(maker, maker.make(1))
         self._mutator = Mutator(
             self._layout, maker.sampler.integers(), runner.usage.most_trips, seed
         )
         self._parents: list[Parent] = []
-        self._features: list[Array] = []
+        self._unsolved: list[Parent] = []
+        self._owners: Array = -1
+        """For each feature, the parent that has it in the fewest steps."""
+        self._steps: Array = np.inf
         self._hits: Array = 0
         """How many inputs have had each feature."""
         self._equal: Array = False
         self._urgency: list[float] = []
-        self._limits, self._most_steps = maker.limits, 0
+        self._limits = maker.limits
 
     def batches(self, inputs: int, work: int, largest: int) -> Iterator[JudgedBatch]:
         """Until there is nothing new for a while, or it has used so many inputs or so much work."""
@@ -71,47 +71,51 @@ class Search:
                 return
 
     def _children(self, count: int) -> Array:
-        rarity = np.array([(1 / self._hits[each]).sum() for each in self._features])
-        chosen = self._rng.choice(len(rarity), (count, 2), p=rarity / rarity.sum()).tolist()
+        owned = self._owners >= 0
+        rarity = np.zeros(len(self._parents))
+        np.maximum.at(rarity, self._owners[owned], self._hits[owned] ** -0.5)
+        # Up to half are the obvious children of the newest parents.
+        children = list[bytearray]()
+        while self._unsolved and len(children) < count // 2:
+            solutions = self._mutator.solutions(self._unsolved.pop())
+            children += islice(solutions, count - len(children))
+        chosen = self._rng.choice(
+            len(rarity), (count - len(children), 2), p=rarity / rarity.sum()
+        ).tolist()
         pairs = ((self._parents[a], self._parents[b]) for a, b in chosen)
-        data = b"".join(self._mutator.child(a, b, self._urgency) for a, b in pairs)
+        data = b"".join([*children, *(self._mutator.child(*x, self._urgency) for x in pairs)])
         return np.frombuffer(data, np.uint8).reshape(count, len(data) // count)
 
     def _keep(self, judged: JudgedBatch, rows: Array) -> bool:
-        """Of the inputs that have a new feature, keeps those with the fewest steps."""
+        """Keeps the inputs that have a new feature, or an old one in far fewer steps."""
         features, made, operands, equal = _observations(judged)
-        unseen, before = self._hits == 0, len(self._parents)
+        steps, seen = judged.expected.steps, np.count_nonzero(self._hits)
         self._hits = self._hits + features.sum(axis=0)
-        unseen = unseen & (self._hits > 0)
         self._equal = self._equal | equal.any(axis=0)
         self._urgency = np.where(self._equal, 1.0, _URGENT).tolist()
-        candidates = features[:, unseen].any(axis=1).nonzero()[0]
-        for row in candidates[
-            np.argsort(judged.expected.steps[candidates], kind="stable")
-        ].tolist():
-            if (features[row] & unseen).any() and len(self._parents) < _MOST_PARENTS:
-                unseen &= ~features[row]
-                read = [each.read[row] for each in judged.expected.memory]
-                sites = made[row].nonzero()[0].tolist()
-                comparisons = [(site, *operands[row, site].tolist()) for site in sites]
-                self._parents.append(
-                    Parent(rows[row].tobytes(), self._layout.stretches(read), comparisons)
-                )
-                self._features.append(features[row].nonzero()[0])
-                self._most_steps = max(
-                    self._most_steps, int(judged.expected.steps[row]) * (row in judged.rows)
-                )
+        shortest = np.where(features, steps[:, None], np.inf)
+        is_better = shortest.min(axis=0) < 0.7 * self._steps
+        winners, numbers = np.unique(shortest.argmin(axis=0)[is_better], return_inverse=True)
+        self._steps = np.where(is_better, shortest.min(axis=0), self._steps)
+        self._owners = np.where(is_better, 0, self._owners)
+        self._owners[is_better] = len(self._parents) + numbers
+        for row in winners.tolist():
+            stretches = self._layout.stretches([each.read[row] for each in judged.expected.memory])
+            comparisons = [(n, *operands[row, n].tolist()) for n in made[row].nonzero()[0].tolist()]
+            self._parents.append(Parent(rows[row].tobytes(), stretches, comparisons))
+            self._unsolved.append(self._parents[-1])
         # A round lasts as long as its slowest input, and a child need not go far past its parent.
-        steps = min(self._maker.limits.steps, self._most_steps * 3 // 2 + 16)
-        self._limits = self._limits._replace(steps=steps)
-        return len(self._parents) > before
+        most = int(self._steps[self._owners >= 0].max()) * 3 // 2 + 16
+        self._limits = self._limits._replace(steps=min(self._maker.limits.steps, most))
+        return bool(np.count_nonzero(self._hits) > seen)
 
 
 def _observations(judged: JudgedBatch) -> tuple[Array, Array, Array, Array]:
     """For each input: its features; and for the comparisons on both sides, whether it made them,
     their operands, and whether those were ever equal."""
     trace, count = judged.expected.trace, judged.inputs.count
-    classes = _COUNT_CLASSES[np.minimum(trace.edges, len(_COUNT_CLASSES) - 1)]
+    counts = np.hstack([trace.edges, trace.times.reshape(count, -1)])
+    classes = _COUNT_CLASSES[np.minimum(counts, len(_COUNT_CLASSES) - 1)]
     bits = [classes & 1 << bit != 0 for bit in range(5)]
     bits += [trace.outcomes & 1 << bit != 0 for bit in range(3)]
     nearest = trace.nearest
@@ -132,4 +136,4 @@ def _observations(judged: JudgedBatch) -> tuple[Array, Array, Array, Array]:
     bits.append(now_equal[:, None] > np.arange(min(made.shape[1], 16)))
     # An input that is skipped may still be on the way to one that is not.
     is_finished = (judged.expected.status == Status.FINISHED)[:, None]
-    return np.hstack([np.hstack(bits) & is_finished, classes != 0]), made, operands, equal
+    return np.hstack([np.hstack(bits) & is_finished, trace.edges != 0]), made, operands, equal

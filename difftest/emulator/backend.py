@@ -16,6 +16,7 @@ from difftest.emulator.image import Image
 from difftest.emulator.layout import DRIVER, REGISTER_GARBAGE
 from difftest.emulator.probes import Probes
 from difftest.emulator.red_zone import RedZone
+from difftest.emulator.registers import WIDEST
 
 HEADER_BYTES = 16
 
@@ -112,7 +113,7 @@ class Backend:
 
 def garbage_address(registers: Mapping[str, Register], name: str) -> int:
     """Where the value lies that a register starts with, unless it is an argument."""
-    return REGISTER_GARBAGE + 32 * list(registers).index(name)
+    return REGISTER_GARBAGE + WIDEST * list(registers).index(name)
 
 
 def guest_label(address: int) -> str:

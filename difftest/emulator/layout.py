@@ -1,5 +1,7 @@
 """The guest's address space. A page that nothing here or in a batch claims is unmapped."""
 
+from difftest.emulator.registers import X86
+
 PAGE = 4096
 
 IMAGE = range(0x0040_0000, 0x0080_0000)
@@ -39,8 +41,8 @@ STEPS_LEFT = STATE + 16
 STACK_GUARD = STATE + 24
 """What x86 code reads at `fs:[0x28]`."""
 REGISTER_GARBAGE = STATE + 0x400
-"""32 bytes for each of up to 64 registers."""
+"""As many bytes for each register as the widest has."""
 SCRATCH = range(STATE + 0x20, REGISTER_GARBAGE)
 VECTOR_FILE = STATE + 0xC00
-"""x86's sixteen ymm registers."""
-X87_FILE = VECTOR_FILE + 16 * 32
+"""x86's vector registers."""
+X87_FILE = VECTOR_FILE + X86.bytes

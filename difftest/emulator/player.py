@@ -20,6 +20,7 @@ from difftest.emulator.aarch64.code import constant
 from difftest.emulator.assembler import assemble
 from difftest.emulator.image import Image
 from difftest.emulator.layout import SCRIPT
+from difftest.emulator.registers import AARCH64, VECTOR_FILES, WIDEST, X86
 
 CHECK, WRITE = 1, 2
 ENTRY_HEAD, OPERATION_HEAD, PLAYED = 12, 16, 8
@@ -30,7 +31,8 @@ IS_MATH, IS_ORDERED = 1, 2
 NULL, CALLEE, PLACE, CURSOR, ENTRIES, STRAYED, _MISSES, STACK_POINTER = 0, 8, 12, 16, 20, 24, 28, 32
 _MOST_MISSES = 32
 """Each costs a whole search, so after this many a call to libm gets garbage at once."""
-_GENERAL, _VECTORS, _SAVED_BYTES = 40, 128, 384
+_GENERAL, _VECTORS = 40, 128
+_SAVED_BYTES = _VECTORS + WIDEST * max(each.passed for each in VECTOR_FILES.values())
 MISSED = _SAVED_BYTES
 """A copy of all that comes before, from the first ordered call that no entry fitted."""
 RESULTS = 2 * _SAVED_BYTES
@@ -41,14 +43,20 @@ _X86_GENERAL = "rdi rsi rdx rcx r8 r9 rax".split()
 SLOTS = {
     **{name: _GENERAL + 8 * n for n, name in enumerate(_X86_GENERAL)},
     **{f"x{n}": _GENERAL + 8 * n for n in range(9)},
-    **{f"{kind}{n}": _VECTORS + 32 * n for kind in ("xmm", "ymm", "v") for n in range(8)},
+    **{
+        name: _VECTORS + WIDEST * n
+        for file in VECTOR_FILES.values()
+        for width in file.prefixes
+        for n, name in enumerate(file.names(width)[: file.passed])
+    },
 }
 """Where the state holds each register that can carry an argument or a result."""
 
 
 def _x86(is_wide: bool) -> str:
-    move, kind = ("vmovups", "ymm") if is_wide else ("movups", "xmm")
-    registers = [("mov", name) for name in _X86_GENERAL] + [(move, f"{kind}{n}") for n in range(8)]
+    move, width = ("vmovups", X86.width) if is_wide else ("movups", min(X86.prefixes))
+    passed, others = X86.names(width)[: X86.passed], X86.names(width)[X86.passed :]
+    registers = [("mov", name) for name in _X86_GENERAL] + [(move, name) for name in passed]
     return f"""
         {";".join(f"{op} [r11 + {SLOTS[name]}], {name}" for op, name in registers)}
         lea rax, [rsp + 8]; mov [r11 + {STACK_POINTER}], rax
@@ -75,14 +83,14 @@ def _x86(is_wide: bool) -> str:
         mov rsi, r11; lea rdi, [r11 + {MISSED}]; mov ecx, {_SAVED_BYTES}; rep movsb
         player_leave:
         {";".join(f"{op} {name}, [r11 + {RESULTS + SLOTS[name]}]" for op, name in registers)}
-        {";".join(f"{move} {kind}{n}, [r11 + {RESULTS}]" for n in range(8, 16))}
+        {";".join(f"{move} {name}, [r11 + {RESULTS}]" for name in others)}
         mov r10, [r11 + {RESULTS}]; add r11, r10; ret
     """
 
 
 def _aarch64() -> str:
     registers = [(f"x{n}", SLOTS[f"x{n}"]) for n in range(9)]
-    registers += [(f"q{n}", SLOTS[f"v{n}"]) for n in range(8)]
+    registers += [(f"q{n}", SLOTS[f"v{n}"]) for n in range(AARCH64.passed)]
     return f"""
         {";".join(f"str {name}, [x9, #{slot}]" for name, slot in registers)}
         mov x0, sp; str x0, [x9, #{STACK_POINTER}]
@@ -111,7 +119,7 @@ def _aarch64() -> str:
         cmp x7, #{_SAVED_BYTES}; b.lo player_copy
         player_leave:
         {";".join(f"ldr {name}, [x9, #{RESULTS + slot}]" for name, slot in registers)}
-        {";".join(f"ldr q{n}, [x9, #{RESULTS}]" for n in range(16, 32))}
+        {";".join(f"ldr q{n}, [x9, #{RESULTS}]" for n in range(16, AARCH64.size))}
         ldr x9, [x9, #{RESULTS}]
         {";".join(f"mov v{n}.d[1], x9" for n in range(8, 16))}
         {";".join(f"mov x{n}, x9" for n in range(10, 18))}

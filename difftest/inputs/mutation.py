@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -131,6 +132,14 @@ class Mutator:
             rng.choice(self._edits)(data, parent, other)
         return data
 
+    def solutions(self, parent: Parent) -> Iterator[bytearray]:
+        """Each operand that can be found in the input, made the other one and its neighbours."""
+        pairs = dict.fromkeys((a, b) for _, a, b in parent.comparisons)
+        for (have, want), more in product(pairs, (0, 1, -1)):
+            for put in (self._replace, self._replace_digits) if have != want + more else ():
+                if put(data := bytearray(parent.data), parent, have, want + more):
+                    yield data
+
     def _stretch(self, parent: Parent) -> Stretch:
         """Seldom a length, since most changes to one only lead out of bounds."""
         weights = [1 if each in self._layout.lengths else 8 for each in parent.stretches]
@@ -192,7 +201,7 @@ class Mutator:
     def _lengthen(self, data: bytearray, more: int) -> None:
         for each in self._layout.lengths:
             place = slice(each.start, each.start + each.unit)
-            _put(data, place, _get(data, place) + more * (self._rng.random() < 0.8))
+            _put(data, place, _get(data, place) + more * (self._rng.random() < 0.95))
 
     def _value(self, parent: Parent, other: Parent, size: int) -> int:
         rng, top = self._rng, 1 << 8 * size - 1
@@ -242,7 +251,7 @@ class Mutator:
         _paste(data, start, piece, stretch.limit)
 
     def _insert(self, data: bytearray, parent: Parent, other: Parent) -> None:
-        """A few elements that something is compared with: most often at the end, for a parser."""
+        """A few elements that something is compared with, or the next ones again."""
         rng, stretches = self._rng, parent.stretches[len(self._layout.arguments) :]
         if stretches:
             start, stop, unit, limit = rng.choice(stretches)
@@ -252,6 +261,8 @@ class Mutator:
                 (self._value(parent, other, unit) % size).to_bytes(unit, "little")
                 for _ in range(count)
             )
+            if rng.random() < 0.3:
+                piece = bytes(data[start : start + count * unit])
             _paste(data, start, piece + data[start:stop], limit)
             self._lengthen(data, count)
 
@@ -260,7 +271,10 @@ class Mutator:
             rng, stretch = self._rng, self._rng.choice(self._layout.lengths)
             place = slice(stretch.start, stretch.start + stretch.unit)
             more = rng.choice((-1, 1, 1, 2, 4, 8, rng.randrange(self._most_trips)))
-            _put(data, place, _get(data, place) + more)
+            read = rng.choice(parent.stretches[len(self._layout.arguments) :] or [stretch])
+            # Or it ends with the element that a parser stopped at, or just before that.
+            to_end = (read.stop - read.start) // read.unit - rng.randrange(2)
+            _put(data, place, rng.choice((_get(data, place) + more, to_end)))
 
 
 def _size_of(number: int) -> int:

@@ -51,11 +51,15 @@ class World:
     """What lies outside a module."""
 
     seed: int
-    """With an odd one, callees write only their outputs, so that valid data stay valid."""
+    """With a `calm_seed`, callees write only their outputs, so that valid data stay valid."""
     callees: frozenset[str]
     """Those to model. An input that reaches another is skipped."""
     knows_math: bool = True
     """Otherwise a function of libm may return anything."""
+
+
+def calm_seed(seed: int) -> int:
+    return 2 * seed + 1
 
 
 def can_be_modelled(call: Instruction) -> bool:

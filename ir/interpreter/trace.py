@@ -25,6 +25,8 @@ class Trace:
         """Of the largest integer that a loop handed on, if comparisons are watched."""
         self.outcomes = np.zeros((count, len(comparisons)), np.uint8)
         """For each comparison, a mask of `HELD`, `FAILED` and `EQUAL`, over all lanes and times."""
+        self.times = np.zeros((count, len(comparisons), 2), np.uint32)
+        """How often it failed, and how often it held, in one lane."""
         self.nearest = np.full((count, len(comparisons)), FAR, np.uint64)
         """The least distance between the operands."""
         self.operands = np.zeros((count, len(comparisons), 2), np.uint64)
@@ -50,5 +52,6 @@ class Trace:
             distances = np.minimum(a.bits - b.bits, b.bits - a.bits)
         lanes = np.arange(len(inputs)), inputs % a.count
         self.nearest[inputs, number] = np.minimum(self.nearest[inputs, number], distances[lanes])
+        self.times[inputs, number, held[lanes].astype(np.intp)] += 1
         self.operands[inputs, number, 0] = a.bits[lanes]
         self.operands[inputs, number, 1] = b.bits[lanes]

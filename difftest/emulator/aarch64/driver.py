@@ -12,10 +12,11 @@ from difftest.emulator.backend import (
     garbage_address,
     link_driver,
 )
+from difftest.emulator.registers import AARCH64
 
 REGISTERS = {
     **{name: Register(name, 8) for name in [*(f"x{n}" for n in range(31)), "sp"]},
-    **{f"v{n}": Register(f"v{n}", 16) for n in range(32)},
+    **{name: Register(name, AARCH64.width) for name in AARCH64.names()},
 }
 _MOVES = {16: ("", "q0"), 8: ("", "x4"), 4: ("", "w4"), 2: ("h", "w4"), 1: ("b", "w4")}
 

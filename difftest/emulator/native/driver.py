@@ -16,6 +16,7 @@ from difftest.emulator import layout
 from difftest.emulator.assembler import assemble
 from difftest.emulator.image import Image
 from difftest.emulator.layout import PAGE
+from difftest.emulator.registers import X86
 from difftest.emulator.x86.operands import GENERAL
 
 STACK_SHIFT = 1 << 44
@@ -23,11 +24,11 @@ STACK_SHIFT = 1 << 44
 
 OFFSETS = {
     **{name: 32 + 8 * n for n, name in enumerate((*GENERAL, "st0", "st1"))},
-    **{f"ymm{n}": 192 + 32 * n for n in range(16)},
+    **{name: 192 + X86.width * n for n, name in enumerate(X86.names())},
 }
 """In the state that leads each record. Before them, a signal leaves four words: its number, its
 address, and the processor's error code and trap number."""
-STATE_BYTES = 192 + 32 * 16
+STATE_BYTES = 192 + X86.bytes
 
 _SIGNAL_STACK = range(layout.STATE + PAGE, layout.STATE + 32 * PAGE)
 _CAUGHT = "SIGSEGV SIGBUS SIGFPE SIGILL SIGTRAP SIGSYS SIGVTALRM".split()
@@ -75,9 +76,9 @@ def _set_up(spans: Sequence[range]) -> Iterator[str]:
 
 
 def _text(entry: int, stack_pointer: int, spans: Sequence[range], microseconds: int) -> str:
-    move, vector = ("vmovups", "ymm") if _has_avx() else ("movups", "xmm")
+    move, width = ("vmovups", X86.width) if _has_avx() else ("movups", min(X86.prefixes))
     registers = [("mov", name, name) for name in GENERAL]
-    registers += [(move, f"{vector}{n}", f"ymm{n}") for n in range(16)]
+    registers += [(move, name, whole) for name, whole in zip(X86.names(width), X86.names())]
     buffers = [range(layout.STATE, layout.STATE + STATE_BYTES), *spans]
     transfer = "buffers", len(buffers)
     lines = [

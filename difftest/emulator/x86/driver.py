@@ -11,6 +11,7 @@ from difftest.emulator.backend import (
     garbage_address,
     link_driver,
 )
+from difftest.emulator.registers import X86
 from difftest.emulator.x86.code import X86Code
 from difftest.emulator.x86.operands import (
     GENERAL,
@@ -22,12 +23,15 @@ from difftest.emulator.x86.operands import (
 )
 from difftest.emulator.x86.promotion import promote
 
-_VECTORS = {f"ymm{n}": vector_register(n) for n in range(16)}
+_VECTORS = {name: vector_register(n) for n, name in enumerate(X86.names())}
 _X87_RESULTS = {f"st{n}": x87_register(n) for n in range(2)}
 REGISTERS = {
     **{name: Register(name, 8) for name in (*GENERAL, *_X87_RESULTS)},
-    **{name: Register(name, 32) for name in _VECTORS},
-    **{f"x{name[1:]}": Register(name, 16) for name in _VECTORS},
+    **{
+        name: Register(whole, width)
+        for width in reversed(X86.prefixes)
+        for name, whole in zip(X86.names(width), _VECTORS)
+    },
 }
 _CURSOR = absolute(layout.CURSOR)
 _BLOCK = 64
@@ -87,7 +91,7 @@ def _save_results(code: X86Code, plan: Plan) -> None:
     code.emit(f"movq xmm1, rax; mov rax, {_CURSOR}")
     for name, offset in plan.results.items():
         if name in _VECTORS:
-            _move_vector(code, _in_record(offset, 32), _VECTORS[name])
+            _move_vector(code, _in_record(offset, X86.width), _VECTORS[name])
         elif name in _X87_RESULTS:
             code.emit(f"movq xmm0, {_X87_RESULTS[name]}; movq {_in_record(offset)}, xmm0")
         elif name == "rax":

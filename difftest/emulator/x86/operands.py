@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from difftest.emulator.layout import VECTOR_FILE, X87_FILE
+from difftest.emulator.registers import X86
 
 _OLD_REGISTERS = ("ax", "cx", "dx", "bx", "sp", "bp", "si", "di")
 GENERAL = (*(f"r{name}" for name in _OLD_REGISTERS), *(f"r{n}" for n in range(8, 16)))
@@ -32,7 +33,7 @@ SIZE_NAMES = {
 }
 _SIZES = {name: size for size, name in SIZE_NAMES.items()}
 
-_VECTOR = re.compile(r"([xy])mm(\d|1[0-5])")
+_VECTORS = {name: (n, width) for width in X86.prefixes for n, name in enumerate(X86.names(width))}
 _MEMORY = re.compile(r"(?:(\w+) ptr )?(?:[cdes]s:)?\[(.*)\]")
 
 
@@ -74,8 +75,8 @@ def absolute(address: int, size: int = 8) -> Operand:
     return Operand("memory", size, "", address)
 
 
-def vector_register(number: int, size: int = 32) -> Operand:
-    return Operand("vector", size, "", VECTOR_FILE + 32 * number)
+def vector_register(number: int, size: int = X86.width) -> Operand:
+    return Operand("vector", size, "", VECTOR_FILE + X86.width * number)
 
 
 def x87_register(number: int) -> Operand:
@@ -87,8 +88,8 @@ def parse_operand(text: str) -> Operand | None:
     """None for what the emulator lacks: MMX, segments and system registers."""
     if text in _GENERAL_SIZES:
         return Operand("general", _GENERAL_SIZES[text], text)
-    if vector := _VECTOR.fullmatch(text):
-        return vector_register(int(vector[2]), 16 if vector[1] == "x" else 32)
+    if text in _VECTORS:
+        return vector_register(*_VECTORS[text])
     if text.startswith("st("):
         return x87_register(int(text[3]))
     if text.lstrip("-")[:1].isdigit() and ":" not in text:

@@ -10,11 +10,12 @@ from collections import Counter
 from collections.abc import Mapping
 
 from difftest.emulator.code import Code
+from difftest.emulator.registers import X86
 from difftest.emulator.x86.operands import vector_register
 
-_HALVES = [vector_register(number).half(half) for number in range(16) for half in (0, 1)]
+_HALVES = [vector_register(number).half(half) for number in range(X86.size) for half in (0, 1)]
 _OWNERS = {str(half): index // 2 for index, half in enumerate(_HALVES)}
-_BYTES = range(_HALVES[0].value, _HALVES[-1].value + 16)
+_BYTES = range(_HALVES[0].value, _HALVES[0].value + X86.bytes)
 _DRIVERS_OWN = {"xmm0", "xmm1"}
 
 
@@ -27,7 +28,7 @@ def choose_homes(code: Code) -> dict[str, str]:
             uses[half] += count
         else:
             numbers = map(int, re.findall(r"\b\d+\b", line))
-            in_parts.update(_BYTES.index(each) // 32 for each in numbers if each in _BYTES)
+            in_parts.update(_BYTES.index(each) // X86.width for each in numbers if each in _BYTES)
     taken = _DRIVERS_OWN.union(re.findall(r"\bxmm\d+", " ".join(lines)))
     spare = (name for number in range(16) if (name := f"xmm{number}") not in taken)
     return dict(zip((x for x, _ in uses.most_common() if _OWNERS[x] not in in_parts), spare))

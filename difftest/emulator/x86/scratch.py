@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from difftest.emulator.layout import SCRATCH
+from difftest.emulator.registers import X86
 from difftest.emulator.x86.operands import GENERAL_NAMES, Operand, absolute
 
 _BORROWED = ("rax", "rcx", "rdx", "rsi", "rdi")
@@ -11,7 +12,7 @@ _FLAGS = absolute(SCRATCH[0x28], 2)
 TARGET = absolute(SCRATCH[0x30])
 """The address that is being checked or jumped to."""
 _CONSTANT = absolute(SCRATCH[0x40], 16)
-A, B, C, RESULT = (absolute(SCRATCH[0x60 + 32 * n], 32) for n in range(4))
+A, B, C, RESULT = (absolute(SCRATCH[0x60 + X86.width * n], X86.width) for n in range(4))
 """Copies of the sources, one after the other, and the result, for code that goes lane by lane."""
 TEMPORARIES = SCRATCH[0x100]
 
