@@ -7,10 +7,12 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from ir.errors import InputError
+
+if TYPE_CHECKING:
+    from pathlib import Path  # Slow to load, so what every command runs makes do with os.path.
 
 
 def read_bytes(path: str, limit: int) -> bytes:
@@ -29,7 +31,7 @@ def require_writable(path: str, inputs: Iterable[str]) -> None:
     is_device = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
     if path == "-" or is_device:
         return
-    if os.path.isdir(path) or not os.access(Path(path).resolve().parent, os.W_OK):
+    if os.path.isdir(path) or not os.access(os.path.dirname(os.path.realpath(path)), os.W_OK):
         raise InputError(f"cannot write {path}: it is not a file in a folder that can be written")
     for name in inputs:
         with suppress(OSError):  # The output may be new, and a bad input is reported later.
@@ -81,9 +83,9 @@ def write_output(text: str, path: str) -> None:
         if path == "-":
             write_stream(sys.stdout, text)
         elif os.path.exists(path) and not os.path.isfile(path):
-            Path(path).write_bytes(data)
+            _write(path, data)
         else:
-            _replace(Path(path).resolve(), data)
+            _replace(os.path.realpath(path), data)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -91,12 +93,19 @@ def write_output(text: str, path: str) -> None:
         raise InputError(f"cannot write {name}: {error.strerror}") from None
 
 
-def _replace(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+def _write(path: str, data: bytes) -> None:
+    with open(path, "wb") as file:
+        file.write(data)
+
+
+def _replace(path: str, data: bytes) -> None:
+    folder, name = os.path.split(path)
+    draft = os.path.join(folder, f".{name}.{os.getpid()}")
     try:
-        draft.write_bytes(data)
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+        _write(draft, data)
+        with suppress(FileNotFoundError):
+            os.chmod(draft, os.stat(path).st_mode)
+        os.replace(draft, path)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(draft)

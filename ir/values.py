@@ -21,7 +21,6 @@ class Value:
     type: Type
 
 
-@dataclass(eq=False)
 class Constant(Value):
     pass
 
@@ -40,17 +39,14 @@ class Aggregate(Constant):
     elements: list[Constant]
 
 
-@dataclass(eq=False)
 class Zero(Constant):
     """`zeroinitializer` of a vector, array or struct. That of a scalar is a `Scalar`."""
 
 
-@dataclass(eq=False)
 class Undef(Constant):
     pass
 
 
-@dataclass(eq=False)
 class Poison(Constant):
     pass
 
@@ -98,7 +94,7 @@ class Argument(Value):
     attributes: Attributes = field(default_factory=dict)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Instruction(Value):
     """Operands stand in the order of the text, except where a field below says otherwise."""
 

@@ -113,6 +113,7 @@ def compare_module(
         for choice, group in groupby(batch, lambda function: _choice(compiler, function)):
             for found in _compare(compiler, list(group), choice, source):
                 if inputs is not None and found.outcome == "cheaper":
+                    # Only this needs NumPy and the emulator.
                     from dagsim.api.check import check_module
 
                     alone = replace(options, functions=(found.function,))

@@ -76,7 +76,7 @@ def optimize_module(
         histories += [(function, steps)] * (verify and function in chosen)
     text = reprint_module(pipeline.module)
     verified: list[Verified] = []
-    if histories:
+    if histories:  # Only verifying needs NumPy.
         from dagsim.blame.passes import Verified, Verifier
         from dagsim.parallel.processes import in_order
 

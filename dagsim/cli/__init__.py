@@ -6,6 +6,7 @@ It is the module of the same name, which has `add_flags` and `run` and is loaded
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -45,6 +46,8 @@ def main(words: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     # Little becomes garbage while modules load, and by default it is searched for often.
     gc.set_threshold(50_000)
+    # As it exits, Python would search again, and free one by one what the system frees at once.
+    atexit.register(gc.freeze)
     # NumPy would start a thread for each core, for linear algebra that dagsim never does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     reporter = Reporter()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import traceback
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -47,6 +46,8 @@ class Reporter:
     def error(self, error: Exception, function: str | None = None) -> None:
         self.note(BAD_INPUT if isinstance(error, InputError) else FAULT)
         if self.debug:
+            import traceback
+
             say("".join(traceback.format_exception(error)).rstrip())
         say(_describe(error, function))
 
