@@ -12,12 +12,12 @@ rules = Rules()
 
 
 def is_misaligned(node: Node) -> bool:
-    return node.op in (ops.LOAD, ops.STORE) and node.attr.align < node.attr.bytes
+    return node.op in (ops.LOAD, ops.STORE) and node.access.align < node.access.bytes
 
 
 def _must_split(dag: Dag, node: Node) -> bool:
     """An access of an odd size is cut into regular ones first, by the generic rules."""
-    is_regular = node.attr.bytes.bit_count() == 1
+    is_regular = node.access.bytes.bit_count() == 1
     return "strict-align" in dag.machine.features and is_regular and is_misaligned(node)
 
 
@@ -26,7 +26,7 @@ def split_misaligned_load(dag: Dag, node: Node) -> Node | None:
     """A load that is larger than its alignment → smaller loads, with strict-align."""
     if not _must_split(dag, node):
         return None
-    type_, size = node.type, node.attr.bytes
+    type_, size = node.type, node.access.bytes
     if type_.is_vector:
         words = [
             dag.load_part(node, i64, at, min(8, size)) if at < size else dag.constant(i64, 0)
@@ -44,7 +44,7 @@ def split_misaligned_store(dag: Dag, node: Node) -> Node | None:
     """A store that is larger than its alignment → smaller stores, with strict-align."""
     if not _must_split(dag, node):
         return None
-    (chain, value, address), size = node.operands, node.attr.bytes
+    (chain, value, address), size = node.operands, node.access.bytes
     # A shift would spread the poison of one lane to its neighbours.
     value, step = dag.freeze(value), min(8, size)
     if value.type.is_vector:
@@ -57,5 +57,5 @@ def split_misaligned_store(dag: Dag, node: Node) -> Node | None:
         parts = [value, value >> 8 * step]
     for number, part in enumerate(parts):
         at = number * step
-        chain = dag.store(chain, part, address + at, node.attr.part(at, step))
+        chain = dag.store(chain, part, address + at, node.access.part(at, step))
     return chain

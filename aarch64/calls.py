@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 from aarch64.frame import CALLER_SAVED
 from aarch64.table import Table
@@ -11,18 +11,18 @@ from dag import ops
 from dag.node import Node
 from dag.types import CHAIN
 from isel.mir.frames import direct_callee
-from isel.patterns import ANY, Row
+from isel.patterns import ANY, Row, breakpoint_mark
 
 
 def _is_call(is_tail: bool) -> Callable[[Node], bool]:
-    return lambda call: call.attr.is_tail == is_tail
+    return lambda node: node.call.is_tail == is_tail
 
 
 def add_call_rows(t: Table) -> None:
     for is_tail, name in ((False, "bl"), (True, "b")):
-        kind: dict[str, Any] = {"when": _is_call(is_tail), "clobbers": CALLER_SAVED}
+        call = partial(Row, type=CHAIN, when=_is_call(is_tail), clobbers=CALLER_SAVED)
         t.rows += [
-            Row((ops.CALL, direct_callee), CHAIN, f"{name} {{0}}", **kind),
-            Row((ops.CALL, ANY), CHAIN, f"{name}r {{0:x}}", fixed={0: "x17"}, **kind),
+            call((ops.CALL, direct_callee), asm=f"{name} {{0}}"),
+            call((ops.CALL, ANY), asm=f"{name}r {{0:x}}", fixed={0: "x17"}),
         ]
-    t.add((ops.TRAP, lambda trap: trap.attr), CHAIN, "brk #0xf000")
+    t.add((ops.TRAP, breakpoint_mark), CHAIN, "brk #0xf000")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from aarch64 import nodes
@@ -11,13 +11,9 @@ from dag.machine import Intrinsic, MissingFeature
 from dag.node import Node, Op
 from dag.types import ValueType, i8, i32, i64
 from ir.errors import UnsupportedError
-from isel.patterns import ANY
+from isel.patterns import ANY, has_immediate
 
 _SIZES = dict(zip("bhwx", (8, 16, 32, 64)))
-
-
-def _has_attribute(value: int) -> Callable[[Node], bool]:
-    return lambda node: node.attr == value
 
 
 def _checksums() -> Iterator[tuple[str, Op, int]]:
@@ -28,11 +24,11 @@ def _checksums() -> Iterator[tuple[str, Op, int]]:
 def add_extension_rows(t: Table, features: frozenset[str]) -> None:
     for name, op, bits in _checksums() if "crc" in features else ():
         asm = f"{name} {{d:w}}, {{0:w}}, {{1:{'x' if bits == 64 else 'w'}}}"
-        t.add((op, ANY, ANY), i32, asm, when=_has_attribute(bits), extension="crc")
+        t.add((op, ANY, ANY), i32, asm, when=has_immediate(bits), extension="crc")
     for lane, name in enumerate(("pmull", "pmull2") if "aes" in features else ()):
         asm = f"{name} {{d:1q}}, {{0:{lane + 1}d}}, {{1:{lane + 1}d}}"
         pattern = (nodes.PMULL64, ANY, ANY)
-        t.add(pattern, i64.with_lanes(2), asm, when=_has_attribute(lane), extension="aes")
+        t.add(pattern, i64.with_lanes(2), asm, when=has_immediate(lane), extension="aes")
     for op in nodes.DOT if "dotprod" in features else ():
         asm = f"{nodes.mnemonic(op)} {{d:V}}, {{1:B}}, {{2:B}}"
         t.packed((op, ANY, ANY, ANY), [i32], asm, tied=0, extension="dotprod")

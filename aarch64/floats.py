@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from aarch64 import nodes
 from aarch64.instructions import SIGNS, by_element
 from aarch64.table import BINARY, FLOATS, UNARY, Table, vector_types
@@ -11,7 +9,7 @@ from dag import floats, ops
 from dag.analysis.pattern_match import splat_value
 from dag.node import Node
 from dag.types import f32, f64, i16, i32, i64
-from isel.patterns import ANY, Pattern, lane_of
+from isel.patterns import ANY, Pattern, Subpattern, lane_of
 
 ROUNDINGS = {"m": ops.FFLOOR, "p": ops.FCEIL, "z": ops.FTRUNC, "a": ops.FROUND, "n": ops.FROUNDEVEN}
 _NEGATED = (ops.FNEG, ANY)
@@ -56,7 +54,8 @@ def _by_element(element: Pattern) -> list[tuple[Pattern, str]]:
 
 
 def add_fused_rows(t: Table) -> None:
-    factors: list[tuple[Any, Any]] = [(ANY, ANY), (_NEGATED, ANY), (ANY, _NEGATED)]
+    factors: list[tuple[Subpattern, Subpattern]] = [(ANY, ANY), (_NEGATED, ANY), (ANY, _NEGATED)]
+    addends: list[Subpattern] = [ANY, _NEGATED]
     for lane in FLOATS:
         for pattern, asm in _by_element(by_element(lane)):
             t.packed(pattern, [lane], asm, tied=3)
@@ -66,7 +65,7 @@ def add_fused_rows(t: Table) -> None:
             subtracts = _NEGATED in pair
             t.packed((ops.FMA, *pair, ANY), [lane], "fmls" if subtracts else "fmla", tied=2)
             names = ("fmsub", "fnmadd") if subtracts else ("fmadd", "fnmsub")
-            for name, addend in zip(names, (ANY, _NEGATED)):
+            for name, addend in zip(names, addends):
                 t.add((ops.FMA, *pair, addend), lane, f"{name} {{d:S}}, {{0:S}}, {{1:S}}, {{2:S}}")
 
 
@@ -92,7 +91,7 @@ def add_conversion_rows(t: Table) -> None:
         for is_signed, s in SIGNS:
             op = ops.SINT_TO_FP if is_signed else ops.UINT_TO_FP
             t.add((op, whole), real, f"{s}cvtf {to_real}")
-            forms: list[tuple[Any, str]] = [(real, f"z{s} {to_whole}")]
+            forms: list[tuple[Subpattern, str]] = [(real, f"z{s} {to_whole}")]
             forms += [((way, real), f"{letter}{s} {to_whole}") for letter, way in ROUNDINGS.items()]
             if real.bits == whole.bits:
                 pattern = (ops.FMUL, (op, whole), lambda node: _fraction_bits(node, -1))

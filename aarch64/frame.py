@@ -26,7 +26,7 @@ CALLER_SAVED = (*(name for name in GENERAL.names if name not in SAVED_GENERAL), 
 
 @cache
 def _row(asm: str) -> Row:
-    return Row((), CHAIN, asm, keeps_flags=True)
+    return Row(None, CHAIN, asm, keeps_flags=True)
 
 
 def instruction(asm: str, *operands: Operand, result: str | None = None) -> Instruction:

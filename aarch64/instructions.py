@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from aarch64 import nodes
 from aarch64.moves import byte_among_zeros
@@ -27,7 +26,7 @@ from dag.analysis.pattern_match import signed_splat, splat_value
 from dag.analysis.value_tracking import known_masks
 from dag.node import Node, Op
 from dag.types import ValueType, i8, i16, i32
-from isel.patterns import ANY, Group, Pattern
+from isel.patterns import ANY, Group, Pattern, Subpattern
 
 SIGNS = tuple(enumerate("us"))
 _MULTIPLIED = (i16, i32)
@@ -156,7 +155,7 @@ def _inserts_all(select: Node) -> int | None:
 
 
 def _has_condition(name: str, operand: ValueType) -> Callable[[Node], bool]:
-    return lambda node: node.attr == name and node.operands[0].type is operand
+    return lambda node: node.condition == name and node.operands[0].type is operand
 
 
 def add_compare_rows(t: Table) -> None:
@@ -164,7 +163,9 @@ def add_compare_rows(t: Table) -> None:
     reals = {"oeq": "fcmeq", "ogt": "fcmgt", "oge": "fcmge"}
     for type_ in vector_types(INTEGERS + FLOATS):
 
-        def add(condition: str, a: Any, b: Any, asm: str, type_: ValueType = type_) -> None:
+        def add(
+            condition: str, a: Subpattern, b: Subpattern, asm: str, type_: ValueType = type_
+        ) -> None:
             t.add((ops.SETCC, a, b), type_.integer, asm, when=_has_condition(condition, type_))
 
         zero, size = "#0.0" if type_.is_float else "#0", (ops.FABS, ANY)
@@ -224,7 +225,7 @@ def _add_long_product(
     t: Table, product: Op, stem: str, lanes: tuple[ValueType, ...], sums: tuple[Op, Op]
 ) -> None:
     def add(name: str, total: Op | None, lane: ValueType) -> None:
-        def pattern(a: Any, b: Any) -> Pattern:
+        def pattern(a: Subpattern, b: Subpattern) -> Pattern:
             return (total, ANY, (product, a, b)) if total else (product, a, b)
 
         first, tied = (1, 0) if total else (0, None)

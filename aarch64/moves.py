@@ -18,7 +18,7 @@ from aarch64.table import (
 from dag import ops
 from dag.node import Node
 from dag.types import CHAIN, ValueType, i8, i16, i32, i64, ones
-from isel.patterns import ADDRESS, ANY, Group, Immediate, accesses, lane_of
+from isel.patterns import ADDRESS, ANY, Group, Immediate, Pattern, Subpattern, accesses, lane_of
 
 
 def _modified(bits: int, ways: Callable[[int, int], Iterable[str | None]]) -> Immediate:
@@ -27,7 +27,7 @@ def _modified(bits: int, ways: Callable[[int, int], Iterable[str | None]]) -> Im
     def leaf(node: Node) -> str | None:
         if node.op is not ops.CONSTANT:
             return None
-        value, undef, poison = node.attr
+        value, undef, poison = node.constant
         # The rest of a scalar's register may hold anything.
         size = max(64, node.type.size)
         free = undef | poison | ones(size) & ~node.type.mask
@@ -66,17 +66,19 @@ def add_constant_rows(t: Table) -> None:
             t.add((ops.CONSTANT, leaf), type_, f"{name} {{d:V}}, {{0}}", like)
 
 
-def not_volatile(access: Node) -> int | None:
-    return None if access.attr.volatile else 0
+def not_volatile(node: Node) -> int | None:
+    return None if node.access.volatile else 0
 
 
 def add_accesses(t: Table, type_: ValueType, size: int, suffix: str, view: str) -> None:
     """Those that are not volatile have rows of their own, since they may be paired later."""
     load = f"ldr{suffix} {{d:{view}}}, {{0:/{size}}}"
     store = f"str{suffix} {{0:{view}}}, {{1:/{size}}}"
-    for last in ([not_volatile], []):
-        t.add((ops.LOAD, ADDRESS, *last), type_, load, when=accesses(size))
-        t.add((ops.STORE, type_, ADDRESS, *last), CHAIN, store, when=accesses(size))
+    when = accesses(size)
+    t.add((ops.LOAD, ADDRESS, not_volatile), type_, load, when=when)
+    t.add((ops.STORE, type_, ADDRESS, not_volatile), CHAIN, store, when=when)
+    t.add((ops.LOAD, ADDRESS), type_, load, when=when)
+    t.add((ops.STORE, type_, ADDRESS), CHAIN, store, when=when)
 
 
 def add_memory_rows(t: Table) -> None:
@@ -98,12 +100,13 @@ def add_interleaving_rows(t: Table) -> None:
                 t.add((op, ADDRESS), type_, asm, group=Group(choices, result=way))
             vectors = ", ".join(f"{{{way}:V}}" for way in range(ways))
             asm = f"st{ways} {{ {vectors} }}, {{{ways}:/{size}}}"
-            pattern = (nodes.STORE_WAYS[ways], *[type_] * ways, ADDRESS)
+            leaves: tuple[Subpattern, ...] = (*[type_] * ways, ADDRESS)
+            pattern: Pattern = (nodes.STORE_WAYS[ways], *leaves)
             t.add(pattern, CHAIN, asm, type_, group=Group(choices, 0))
 
 
 def _first_lane(node: Node) -> int | None:
-    return None if node.attr else 0
+    return None if node.immediate else 0
 
 
 def scalar_for(lane: ValueType) -> ValueType:
@@ -148,7 +151,7 @@ def _add_extending_moves(t: Table) -> None:
             continue
 
         def keeps_lane(node: Node, bits: int = type_.bits) -> int | None:
-            return 0 if node.attr == bits else None
+            return 0 if node.immediate == bits else None
 
         extended = (ops.SIGN_EXTEND_INREG, lane, keeps_lane)
         t.add(extended, i32, "smov {d:w}, {0:E}[{1}]", type_)

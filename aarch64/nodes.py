@@ -7,12 +7,11 @@ import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import Any
 
 from dag import carryless, floats, known_bits, ops
 from dag.analysis.pattern_match import constant_lanes
 from dag.known_bits import KnownBits
-from dag.node import ZERO, Bits, Node, Op
+from dag.node import ZERO, Bits, Node, Op, in_namespace
 from dag.ops import on_floats, on_signed, on_unsigned, saturate, source_bits
 from dag.state import State, branch_if
 from dag.types import ones, signed
@@ -20,8 +19,7 @@ from dag.types import ones, signed
 Reads = list[tuple[int, int]]
 
 
-def _op(name: str, *declaration: Any, **more: Any) -> Op:
-    return Op(f"AArch64ISD::{name}", *declaration, **more)
+_op = in_namespace("AArch64ISD", Op)
 
 
 def mnemonic(op: Op) -> str:
@@ -44,8 +42,8 @@ def _extended(lanes: Sequence[KnownBits], bits: int, is_signed: bool) -> list[Kn
 
 
 # Lanes of twice or half the width.
-def _like(name: str, model: Op, **more: Any) -> Op:
-    return _op(name, model.lane, model.known, model.demands, **more)
+def _like(name: str, model: Op, reads: Callable[[Node, int], Reads] | None = None) -> Op:
+    return _op(name, model.lane, model.known, model.demands, reads)
 
 
 XTL = _like("UXTL", ops.ZERO_EXTEND), ops.SIGN_EXTEND
@@ -144,7 +142,7 @@ SQSHLU = _shift("SQSHLU", True, False)
 
 
 # Other integer arithmetic.
-def _saturating(name: str, function: Callable[..., int], signs: str, **more: Any) -> Op:
+def _saturating(name: str, function: Callable[..., int], signs: str, commutes: bool = False) -> Op:
     """The result has the sign of the first operand. `function` takes the lanes' width first."""
 
     def lane(n: Node, *lanes: int) -> int:
@@ -152,15 +150,15 @@ def _saturating(name: str, function: Callable[..., int], signs: str, **more: Any
         numbers = (signed(x, bits) if sign == "s" else x for x, sign in zip(lanes, signs))
         return saturate(function(bits, *numbers), n.type.bits, signs[0] == "s")
 
-    return _op(name, lane, **more)
+    return _op(name, lane, commutes=commutes)
 
 
 def _checksum(name: str, polynomial: int) -> Op:
     """The attribute says how many bits of the data it takes in."""
     return _op(
         name,
-        lambda n, start, data: carryless.checksum(polynomial, start, data, n.attr),
-        demands=lambda n, index, _: ones(n.attr if index else 32),
+        lambda n, start, data: carryless.checksum(polynomial, start, data, n.immediate),
+        demands=lambda n, index, _: ones(n.immediate if index else 32),
     )
 
 
@@ -185,7 +183,7 @@ SQRDMULH = _saturating(
     "SQRDMULH", lambda bits, a, b: 2 * a * b + (1 << bits - 1) >> bits, "ss", commutes=True
 )
 PMUL, PMULL = (_op(x, on_unsigned(carryless.product), commutes=True) for x in ("PMUL", "PMULL"))
-PMULL64 = carryless.long_product("AArch64ISD::PMULL64", lambda n: (n.attr, n.attr))
+PMULL64 = carryless.long_product("AArch64ISD::PMULL64", lambda n: (n.immediate, n.immediate))
 CRC32, CRC32C = _checksum("CRC32", carryless.ETHERNET), _checksum("CRC32C", carryless.CASTAGNOLI)
 DOT = _by_sign("DOT", _dot_product)
 CLS = _op("CLS", lambda n, a: known_bits.constant(n.type.bits, a).sign_bits - 1)
@@ -322,7 +320,7 @@ CMP = _op("CMP", _compare)
 TST = _op("TST", lambda n, a, b: N * ((a & b) >> source_bits(n) - 1) | Z * (not a & b))
 CSEL = _op(
     "CSEL",
-    lambda n, flags, a, b: a if holds(n.attr, flags) else b,
+    lambda n, flags, a, b: a if holds(n.condition, flags) else b,
     lambda n, flags, a, b: known_bits.either(a, b),
     ops.SELECT.demands,
     selects=True,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from aarch64 import immediates, nodes
 from aarch64.moves import add_accesses
 from aarch64.table import COUNT, FLOATS, ONES, ZEROS, Table, splat_where
@@ -11,7 +9,17 @@ from dag import ops
 from dag.analysis.pattern_match import is_zero, signed_splat, splat_value
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64, is_power_of_two
-from isel.patterns import ADDRESS, ANY, ITSELF, Immediate, Pattern, Row, accesses, lane_of
+from isel.patterns import (
+    ADDRESS,
+    ANY,
+    ITSELF,
+    Immediate,
+    Pattern,
+    Row,
+    accesses,
+    has_immediate,
+    lane_of,
+)
 
 JUMP = Row((ops.BR,), CHAIN, "b {0}")
 RETURN = Row((ops.RET,), CHAIN, "ret")
@@ -54,10 +62,6 @@ def _complement(node: Node) -> int | None:
     return None if value is None or not value % node.type.bits else -value % node.type.bits
 
 
-def _keeps(bits: int) -> Callable[[Node], bool]:
-    return lambda node: node.attr == bits
-
-
 def add_scalar_rows(t: Table) -> None:
     for type_ in (i32, i64):
         _add_arithmetic(t, type_)
@@ -75,7 +79,7 @@ def add_scalar_rows(t: Table) -> None:
         t.add((op, ITSELF), i64, "adr {d:x}, {0}")
     t.rows += [JUMP, RETURN]
     t.add((ops.TRAP,), CHAIN, "brk #1")
-    t.add((nodes.BRCOND, ANY, lambda node: node.attr.condition), CHAIN, "b.{1} {2}")
+    t.add((nodes.BRCOND, ANY, lambda node: node.branch.condition), CHAIN, "b.{1} {2}")
 
 
 def _add_extensions(t: Table) -> None:
@@ -133,7 +137,7 @@ def _add_bits(t: Table, type_: ValueType) -> None:
     t.add(pattern, type_, f"ubfx {_TWO}, #{{1}}, #{{2}}", when=_field_fits)
     for size in (1, 2):
         asm = f"ldrs{_SUFFIXES[size]} {{d:R}}, {{0:/{size}}}"
-        t.add((ops.SIGN_EXTEND_INREG, ANY, lane_of), type_, asm, when=_keeps(8 * size))
+        t.add((ops.SIGN_EXTEND_INREG, ANY, lane_of), type_, asm, when=has_immediate(8 * size))
     t.add((ops.SIGN_EXTEND_INREG, ANY, lane_of), type_, f"sbfx {_TWO}, #0, #{{1}}")
     for op, name in ((ops.BSWAP, "rev"), (ops.BITREVERSE, "rbit"), (ops.CTLZ, "clz")):
         t.add((op, ANY), type_, f"{name} {_TWO}")
@@ -142,7 +146,7 @@ def _add_bits(t: Table, type_: ValueType) -> None:
 
 def _move_step(index: int, count: int) -> Immediate:
     def leaf(node: Node) -> str | None:
-        steps = immediates.move_steps(node.attr.value, node.type.bits)
+        steps = immediates.move_steps(node.constant.value, node.type.bits)
         return steps[index] if len(steps) == count else None
 
     return leaf
@@ -165,15 +169,15 @@ def _add_moves(t: Table, type_: ValueType) -> None:
 
 
 def _code(node: Node) -> str:
-    return str(node.attr)
+    return node.condition
 
 
 def _opposite_code(node: Node) -> str:
-    return nodes.OPPOSITES[node.attr]
+    return nodes.OPPOSITES[node.condition]
 
 
-def _zero_test(branch: Node) -> str | None:
-    return {"eq": "z", "ne": "nz"}.get(branch.attr.condition)
+def _zero_test(node: Node) -> str | None:
+    return {"eq": "z", "ne": "nz"}.get(node.branch.condition)
 
 
 def _add_flags(t: Table, type_: ValueType) -> None:

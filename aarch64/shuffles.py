@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Unpack
 
 from aarch64 import nodes
 from aarch64.table import (
@@ -16,12 +17,13 @@ from aarch64.table import (
     upper_half,
 )
 from dag import ops
+from dag.attributes import Permutation
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Node
 from dag.types import i8, i64
 from isel.legalize.shuffles import origin
-from isel.patterns import ANY, Group
-from isel.shuffles.catalog import ELSEWHERE, Catalog, Permutation, Permute, Step
+from isel.patterns import ANY, Group, RowOptions, Subpattern
+from isel.shuffles.catalog import ELSEWHERE, Catalog, Permute, Step
 from isel.shuffles.masks import Mask, merged, of_units, stays_within
 from isel.shuffles.search import fitted
 
@@ -40,7 +42,14 @@ class _Builder:
         self.units = [unit for unit in (8, 4, 2, 1) if unit < width]
         self.permutes: list[Permute] = []
 
-    def row(self, name: str, unit: int, leaves: Sequence[object], asm: str, **more: object) -> None:
+    def row(
+        self,
+        name: str,
+        unit: int,
+        leaves: Sequence[Subpattern],
+        asm: str,
+        **more: Unpack[RowOptions],
+    ) -> None:
         self.table.add(
             (permuting(name), *leaves), self.type, asm, self.type.recut(8 * unit), **more
         )

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any
+from typing import Unpack
 
 from dag.analysis.pattern_match import splat_value
+from dag.attributes import Permutation
 from dag.node import ZERO, Node, Op
 from dag.types import ValueType, f32, f64, i8, i16, i32, i64
-from isel.patterns import ANY, RECUT, Immediate, Pattern, Row
-from isel.shuffles.catalog import Permutation, permute_op
+from isel.patterns import ANY, RECUT, Immediate, Pattern, Row, RowOptions, Subpattern
+from isel.shuffles.catalog import permute_op
 from isel.shuffles.masks import of_units
 
 INTEGERS, FLOATS = (i8, i16, i32, i64), (f32, f64)
@@ -49,8 +50,7 @@ def duplicate(bits: int) -> Op:
 
 def immediate(node: Node) -> int:
     """That of a permuting instruction."""
-    assert isinstance(node.attr.immediate, int)
-    return node.attr.immediate
+    return node.permutation.immediate
 
 
 def splat_where(holds: Callable[[int, int], bool]) -> Immediate:
@@ -116,7 +116,7 @@ class Table:
         type_: ValueType,
         asm: str,
         like: ValueType | None = None,
-        **more: Any,
+        **more: Unpack[RowOptions],
     ) -> None:
         """One row. `like` is the type that the views depend on, if not that of the result."""
         if _VIEW.search(asm):
@@ -125,7 +125,11 @@ class Table:
         self.rows.append(Row(pattern, type_, asm, keeps_flags=True, **more))
 
     def packed(
-        self, pattern: Pattern | Op, lanes: Iterable[ValueType], asm: str, **more: Any
+        self,
+        pattern: Pattern | Op,
+        lanes: Iterable[ValueType],
+        asm: str,
+        **more: Unpack[RowOptions],
     ) -> None:
         """Both sizes. An operation stands for itself, and a mnemonic alone for `BINARY`."""
         asm = asm if " " in asm else f"{asm} {BINARY}"
@@ -134,16 +138,21 @@ class Table:
         for type_ in vector_types(lanes):
             self.add(pattern, type_, asm, **more)
 
-    def real(self, pattern: Pattern | Op, asm: str, **more: Any) -> None:
+    def real(self, pattern: Pattern | Op, asm: str, **more: Unpack[RowOptions]) -> None:
         """Floating point, on vectors and on scalars."""
         self.packed(pattern, FLOATS, asm, **more)
         model = self.rows[-1]
+        assert model.pattern is not None
         for type_ in FLOATS:
             text = model.asm.replace(":2d}", ":S}")
             self.add(model.pattern, type_, text, **more)
 
     def long(
-        self, pattern: Callable[[Any], Pattern], lanes: Iterable[ValueType], asm: str, **more: Any
+        self,
+        pattern: Callable[[Subpattern], Pattern],
+        lanes: Iterable[ValueType],
+        asm: str,
+        **more: Unpack[RowOptions],
     ) -> None:
         """An instruction that reads narrow lanes, and its twin for upper halves.
 

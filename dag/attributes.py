@@ -40,6 +40,12 @@ class Register(NamedTuple):
     def is_virtual(self) -> bool:
         return isinstance(self.name, int)
 
+    @property
+    def physical(self) -> str:
+        """The name of one that is not virtual."""
+        assert isinstance(self.name, str)
+        return self.name
+
     def sub(self, index: int) -> Register:
         return Register(self.name, (*self.part, index), may_be_asserted=self.may_be_asserted)
 
@@ -84,6 +90,18 @@ class Branch(NamedTuple):
 
     def __str__(self) -> str:
         return ", ".join([*filter(None, [self.condition]), *(f"%bb.{n}" for n in self.targets)])
+
+
+class Permutation(NamedTuple):
+    """The attribute of a node that one permuting instruction makes."""
+
+    mask: tuple[int, ...]
+    unit: int
+    """The size of the instruction's elements, in bytes."""
+    immediate: int
+
+    def __str__(self) -> str:
+        return str(self.immediate)
 
 
 class Phi(NamedTuple):

@@ -21,7 +21,7 @@ def byte_picks(node: Node) -> list[Lane] | None:
     if not node.type.is_vector or not node.type.has_regular_lanes:
         return None
     if node.op is ops.SHUFFLE:
-        return _from_lanes(node.operands, node.type.bits // 8, node.attr)
+        return _from_lanes(node.operands, node.type.bits // 8, node.mask)
     if node.op in (ops.SHL, ops.SRL, ops.ROTL):
         return _from_shift(node)
     if node.op in ops.LOGIC:

@@ -98,16 +98,17 @@ def format_node(node: Node, refer: Callable[[Node], str] | None = None) -> str:
     name, operands = node.op.name, list(map(refer or format_operand, node.operands))
     op, attr = node.op, node.attr
     if op is ops.SHUFFLE:
-        name += f"<{','.join(_MASK_ENTRIES.get(index, str(index)) for index in attr)}>"
+        name += f"<{','.join(_MASK_ENTRIES.get(index, str(index)) for index in node.mask)}>"
     elif op in (ops.LOAD, ops.STORE):
-        name += f"<({'volatile ' * attr.volatile}{name} (s{8 * attr.bytes}), align {attr.align})>"
+        size, align, volatile, _ = node.access
+        name += f"<({'volatile ' * volatile}{name} (s{8 * size}), align {align})>"
     elif op in (ops.COPY_FROM_REG, ops.COPY_TO_REG):
         type_ = node.type if op is ops.COPY_FROM_REG else node.operands[1].type
         operands.insert(1, f"Register:{type_} {attr}")
     elif op in (ops.ASSERT_ZEXT, ops.ASSERT_SEXT, ops.SIGN_EXTEND_INREG):
         operands.append(f"ValueType:ch:i{attr}")
     elif op is ops.SETCC:
-        operands.append(f"set{attr[1:] if attr[0] == 's' else attr}:ch")
+        operands.append(f"set{node.condition.removeprefix('s')}:ch")
     elif op is ops.VECREDUCE:
         name += f"_{attr}"
     elif isinstance(attr, bool):
@@ -123,16 +124,16 @@ def format_operand(node: Node) -> str:
     if not node.op.is_leaf:
         return f"t{node.number}"
     if node.op is ops.FRAME_INDEX:
-        area = "" if node.attr.area == "local" else f"{node.attr.area}+"
-        return f"FrameIndex:i64<{area}{node.attr.position}>"
+        area = "" if node.slot.area == "local" else f"{node.slot.area}+"
+        return f"FrameIndex:i64<{area}{node.slot.position}>"
     if node.op is ops.GLOBAL_ADDRESS:
-        return f"GlobalAddress:i64<@{quote_name(node.attr.name)}>"
+        return f"GlobalAddress:i64<@{quote_name(node.symbol.name)}>"
     if isinstance(node.attr, Global):
         return f"TargetGlobalAddress:i64<@{quote_name(node.attr.name)}>"
     if node.op is not ops.CONSTANT:
         return f"{node.op}:{node.type}<{node.attr}>"
     type_ = node.type
-    lanes = [_lane(type_, *lane) for lane in zip(*map(type_.split, node.attr))]
+    lanes = [_lane(type_, *lane) for lane in zip(*map(type_.split, node.constant))]
     if set(lanes) in ({"undef"}, {"poison"}):
         return f"{lanes[0]}:{type_}"
     text = f"splat {lanes[0]}" if type_.is_vector and len(set(lanes)) == 1 else ",".join(lanes)

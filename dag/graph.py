@@ -67,12 +67,12 @@ class Dag:
                 op.identity is not None
                 and splat_value(operands[1]) == op.identity & type_.lane_mask
             ):
-                return operands[1] if operands[1].attr.poison == type_.mask else operands[0]
+                return operands[1] if operands[1].constant.poison == type_.mask else operands[0]
         return self.intern(op, type_, operands, attr)
 
     def _without_undef_in_splat(self, operand: Node) -> Node:
         """Rules take such lanes for the splat's value. Reusing the constant must not undo that."""
-        if operand.op is not ops.CONSTANT or not operand.attr.undef or is_undefined(operand):
+        if operand.op is not ops.CONSTANT or not operand.constant.undef or is_undefined(operand):
             return operand
         value = splat_value(operand)
         return operand if value is None else self.constant(operand.type, value)
@@ -84,7 +84,7 @@ class Dag:
 
     def _fold(self, node: Node) -> Node:
         by_bits = node.op.picks or node.op.bitwise
-        operands = [x.attr if by_bits else _undef_by_lanes(x) for x in node.operands]
+        operands = [x.constant if by_bits else _undef_by_lanes(x) for x in node.operands]
         value, undef, poison = evaluate(node, operands)
         # Elsewhere, not every value is a possible result. Keep the one for undef as zero.
         keeps_undef = node.op.picks or node.op in _UNDEF_IN_UNDEF_OUT
@@ -194,7 +194,7 @@ class Dag:
         operands = tuple(offsets)
         if all(operand.op is ops.CONSTANT for operand in operands):
             unused = (self.undef(type_),)
-            return self._fold(Node(self, ops.SHUFFLE, type_, operands or unused, mask, -1))
+            return self._fold(Node(self, ops.SHUFFLE, type_, operands or unused, tuple(mask), -1))
         if len(operands) == 1 and operands[0].type is type_ and _is_identity(operands[0], mask):
             return operands[0]
         return self.intern(ops.SHUFFLE, type_, operands, tuple(mask))
@@ -233,7 +233,7 @@ class Dag:
 
     def load_part(self, load: Node, type_: ValueType, offset: int, size: int) -> Node:
         chain, address = load.operands
-        return self.load(type_, chain, address + offset, load.attr.part(offset, size))
+        return self.load(type_, chain, address + offset, load.access.part(offset, size))
 
     def store(self, chain: Node, value: Node, address: Node, access: Access) -> Node:
         return self.intern(ops.STORE, CHAIN, (chain, value, address), access)
@@ -252,7 +252,7 @@ class Dag:
         store = self._spilled.get(vector) if shared else None
         if store is None:
             slot = self.stack_slot(lanes * width)
-            store = self.store(self.entry, vector, slot, Access(type_.bytes, slot.attr.align))
+            store = self.store(self.entry, vector, slot, Access(type_.bytes, slot.slot.align))
             if shared:
                 self._spilled[vector] = store
         return store, self.lane_address(store.operands[2], index, lanes, width)
@@ -268,7 +268,7 @@ _UNDEF_IN_UNDEF_OUT = (ops.BUILD_VECTOR, ops.INSERT, ops.ANY_EXTEND, ops.XOR)
 
 def _undef_by_lanes(constant: Node) -> Bits:
     """A lane that is partly undef gets zeros there, lest the whole of it be taken for undef."""
-    type_, (value, undef, poison) = constant.type, constant.attr
+    type_, (value, undef, poison) = constant.type, constant.constant
     if undef:
         undef = type_.join([-(lane == type_.lane_mask) for lane in type_.split(undef)])
     return Bits(value, undef, poison)
@@ -276,7 +276,7 @@ def _undef_by_lanes(constant: Node) -> Bits:
 
 def _undefined_entry(constant: Node, lane: int) -> int | None:
     bits = constant.type.bits
-    _, undef, poison = (plane >> lane * bits & ones(bits) for plane in constant.attr)
+    _, undef, poison = (plane >> lane * bits & ones(bits) for plane in constant.constant)
     if undef | poison != ones(bits):
         return None
     return UNDEF if undef else POISON

@@ -20,7 +20,7 @@ _MATCH_DEPTH = 4
 
 
 def _held(node: Node) -> Picks:
-    type_, width, each = node.type, node.operands[0].type.bits, node.attr
+    type_, width, each = node.type, node.operands[0].type.bits, node.immediate
     unit = math.gcd(width, type_.bits)
     starts = [0, *accumulate(part.type.size for part in node.operands[:-1])]
     places = (

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 
+from dag.attributes import Access, Branch, Call, Permutation, Register, Slot
 from dag.known_bits import KnownBits, KnownMasks
 from dag.types import ValueType
+from ir.values import Global
 
 if TYPE_CHECKING:
     from dag.graph import Dag
+
+Attribute = TypeVar("Attribute")
+Fields = ParamSpec("Fields")
 
 UNDEF, POISON, ZERO = -1, -2, -3
 """The entries of a shuffle mask that pick nothing."""
@@ -80,14 +85,31 @@ class Op:
         return self.lane is not None and self.reads is None
 
 
+def in_namespace(
+    namespace: str, make: Callable[Concatenate[str, Fields], Op]
+) -> Callable[Concatenate[str, Fields], Op]:
+    """Declares a target's own operations, under names such as `X86ISD::PSHUFB`."""
+    return lambda name, /, *fields, **more: make(f"{namespace}::{name}", *fields, **more)
+
+
 class Node:
-    """An immutable, interned value. Python's operators build the integer operations on it."""
+    """An immutable, interned value. Python's operators build the integer operations on it.
+
+    `attr` is what it carries besides its operands. As such it can only be compared and handed on.
+    To read it, use the property for its kind, which fails on a node that carries another.
+    """
 
     __slots__ = ("attr", "dag", "known_masks", "number", "op", "operands", "type")
     __match_args__ = ("op", "operands", "attr")
 
     def __init__(
-        self, dag: Dag, op: Op, type_: ValueType, operands: tuple[Node, ...], attr: Any, number: int
+        self,
+        dag: Dag,
+        op: Op,
+        type_: ValueType,
+        operands: tuple[Node, ...],
+        attr: Hashable,
+        number: int,
     ) -> None:
         self.dag = dag
         self.op = op
@@ -99,6 +121,75 @@ class Node:
 
     def __repr__(self) -> str:
         return f"t{self.number}: {self.type} = {self.op}"
+
+    @property
+    def constant(self) -> Bits:
+        assert isinstance(self.attr, Bits)
+        return self.attr
+
+    @property
+    def access(self) -> Access:
+        assert isinstance(self.attr, Access)
+        return self.attr
+
+    @property
+    def register(self) -> Register:
+        assert isinstance(self.attr, Register)
+        return self.attr
+
+    @property
+    def slot(self) -> Slot:
+        assert isinstance(self.attr, Slot)
+        return self.attr
+
+    @property
+    def symbol(self) -> Global:
+        assert isinstance(self.attr, Global)
+        return self.attr
+
+    @property
+    def call(self) -> Call:
+        assert isinstance(self.attr, Call)
+        return self.attr
+
+    @property
+    def branch(self) -> Branch:
+        assert isinstance(self.attr, Branch)
+        return self.attr
+
+    @property
+    def permutation(self) -> Permutation:
+        assert isinstance(self.attr, Permutation)
+        return self.attr
+
+    @property
+    def mask(self) -> tuple[int, ...]:
+        """Of a shuffle: the lanes that it picks from its operands, laid end to end."""
+        assert isinstance(self.attr, tuple)
+        return self.attr
+
+    @property
+    def condition(self) -> str:
+        """Of a comparison, or of a target's node that reads flags."""
+        assert isinstance(self.attr, str)
+        return self.attr
+
+    @property
+    def immediate(self) -> int:
+        """A lane's number, a width in bits, a scale, or an instruction's control byte."""
+        assert isinstance(self.attr, int)
+        return self.attr
+
+    @property
+    def reduction(self) -> Op:
+        """The operation that combines the lanes."""
+        assert isinstance(self.attr, Op)
+        return self.attr
+
+    def attr_as(self, kind: type[Attribute]) -> Attribute:
+        """For the kinds that later phases add."""
+        assert isinstance(self.attr, kind)
+        return self.attr
 
     def sources(self, lane: int) -> Sequence[tuple[int, int]]:
         """The operands and lanes that a result lane reads. With none, it is undef.

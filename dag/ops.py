@@ -13,9 +13,9 @@ from dag.state import branch_if, store, store_masked
 from dag.types import ones, signed
 
 
-def on_known(function: Callable[..., object]) -> Callable[..., KnownBits]:
+def on_known(function: Callable[..., KnownBits]) -> Callable[..., KnownBits]:
     """Adapts a function on lanes that has no use for the node."""
-    return lambda _, *lanes: function(*lanes)  # type: ignore[return-value]
+    return lambda _, *lanes: function(*lanes)
 
 
 def on_unsigned(function: Callable[..., int | None]) -> Callable[..., int | None]:
@@ -103,13 +103,13 @@ def _copy(name: str, reads: Callable[[Node, int], list[tuple[int, int]]] | None 
 
 
 BITCAST = Op("bitcast", picks=lambda n: Picks(n.type.size, (0,)))
-SHUFFLE = Op("vector_shuffle", picks=lambda n: Picks(n.type.bits, n.attr))
+SHUFFLE = Op("vector_shuffle", picks=lambda n: Picks(n.type.bits, n.mask))
 """Takes any number of vectors of any lengths, so it also joins and splits them."""
 SCALAR_TO_VECTOR = Op("scalar_to_vector", picks=_first_lane(UNDEF))
 SCALAR_TO_ZEROED_VECTOR = Op("scalar_to_zeroed_vector", picks=_first_lane(ZERO))
 BUILD_VECTOR = _copy("BUILD_VECTOR", lambda n, lane: [(lane, 0)])
-EXTRACT = _copy("extract_vector_elt", lambda n, lane: [(0, n.attr)])
-INSERT = _copy("insert_vector_elt", lambda n, lane: [(1, 0) if lane == n.attr else (0, lane)])
+EXTRACT = _copy("extract_vector_elt", lambda n, lane: [(0, n.immediate)])
+INSERT = _copy("insert_vector_elt", lambda n, lane: [(1, 0) if lane == n.immediate else (0, lane)])
 EXTRACT_AT = Op(
     "extract_vector_elt",
     lambda n, index, *lanes: lanes[index] if index < len(lanes) else None,
@@ -298,24 +298,26 @@ SIGN_EXTEND = Op(
 )
 SIGN_EXTEND_INREG = Op(
     "sign_extend_inreg",
-    lambda n, a: signed(a & ones(n.attr), n.attr),
-    lambda n, a: known_bits.sign_extend(known_bits.truncate(a, n.attr), a.bits),
-    lambda n, index, demanded: _low_bits_and_sign(n.attr, demanded),
+    lambda n, a: signed(a & ones(n.immediate), n.immediate),
+    lambda n, a: known_bits.sign_extend(known_bits.truncate(a, n.immediate), a.bits),
+    lambda n, index, demanded: _low_bits_and_sign(n.immediate, demanded),
 )
 TRUNCATE_SSAT_S = _saturating_truncation("truncate_ssat_s", True, True)
 TRUNCATE_SSAT_U = _saturating_truncation("truncate_ssat_u", True, False)
 TRUNCATE_USAT_U = _saturating_truncation("truncate_usat_u", False, False)
 ASSERT_ZEXT = Op(
     "AssertZext",
-    lambda n, a: None if a >> n.attr else a,
-    lambda n, a: known_bits.zero_extend(known_bits.truncate(a, n.attr), a.bits),
-    is_safe=lambda n, a: a.fits_unsigned(n.attr),
+    lambda n, a: None if a >> n.immediate else a,
+    lambda n, a: known_bits.zero_extend(known_bits.truncate(a, n.immediate), a.bits),
+    is_safe=lambda n, a: a.fits_unsigned(n.immediate),
 )
 ASSERT_SEXT = Op(
     "AssertSext",
-    lambda n, a: a if signed(a & ones(n.attr), n.attr) == signed(a, n.type.bits) else None,
+    lambda n, a: (
+        a if signed(a & ones(n.immediate), n.immediate) == signed(a, n.type.bits) else None
+    ),
     SIGN_EXTEND_INREG.known,
-    is_safe=lambda n, a: a.fits_signed(n.attr),
+    is_safe=lambda n, a: a.fits_signed(n.immediate),
 )
 
 
@@ -323,15 +325,17 @@ ASSERT_SEXT = Op(
 def _compare(n: Node, a: int, b: int) -> int:
     bits = source_bits(n)
     if n.operands[0].type.is_float:
-        holds = conditions.holds_for_floats(n.attr, floats.decode(a, bits), floats.decode(b, bits))
+        holds = conditions.holds_for_floats(
+            n.condition, floats.decode(a, bits), floats.decode(b, bits)
+        )
     else:
-        holds = conditions.holds_for_integers(n.attr, a, b, bits)
+        holds = conditions.holds_for_integers(n.condition, a, b, bits)
     return -holds if n.type.is_vector else int(holds)
 
 
 def _known_compare(n: Node, a: KnownBits, b: KnownBits) -> KnownBits:
     true = -1 if n.type.is_vector else 1
-    outcome = None if n.operands[0].type.is_float else known_bits.decide(n.attr, a, b)
+    outcome = None if n.operands[0].type.is_float else known_bits.decide(n.condition, a, b)
     if outcome is None:
         return known_bits.between(n.type.bits, min(0, true), max(0, true))
     return known_bits.constant(n.type.bits, true * outcome)
@@ -350,9 +354,12 @@ def every_lane(node: Node, lane: int) -> list[tuple[int, int]]:
 
 
 def _reduce(n: Node, *lanes: int) -> int | None:
-    total = lanes[0]
+    total, combine = lanes[0], n.reduction.lane
+    assert combine is not None
     for lane in lanes[1:]:
-        total = n.attr.lane(n, total, lane) & n.type.lane_mask
+        combined = combine(n, total, lane)
+        assert combined is not None, "no reduction makes poison"
+        total = combined & n.type.lane_mask
     return total
 
 
@@ -381,7 +388,7 @@ def _to_integer(is_signed: bool, saturates: bool) -> Callable[[Node, int], int |
         if math.isnan(number):
             return 0 if saturates else None
         whole = int(number) if math.isfinite(number) else int(math.copysign(1, number)) << 2048
-        limited = saturate(whole, n.attr if saturates else n.type.bits, is_signed)
+        limited = saturate(whole, n.immediate if saturates else n.type.bits, is_signed)
         return limited if saturates or limited == whole else None
 
     return lane

@@ -61,7 +61,7 @@ class State:
 
 
 def store(node: Node, state: State, value: Bits, address: Bits) -> None:
-    state.store(value, range(address.value, address.value + node.attr.bytes))
+    state.store(value, range(address.value, address.value + node.access.bytes))
 
 
 def store_masked(node: Node, state: State, value: Bits, address: Bits, mask: Bits) -> None:
@@ -73,6 +73,6 @@ def store_masked(node: Node, state: State, value: Bits, address: Bits, mask: Bit
 
 def branch_if(holds: Callable[[str, int], bool]) -> Callable[[Node, State, Bits], None]:
     def branch(node: Node, state: State, condition: Bits) -> None:
-        state.is_taken = holds(node.attr.condition, condition.value)
+        state.is_taken = holds(node.branch.condition, condition.value)
 
     return branch

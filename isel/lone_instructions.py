@@ -27,7 +27,7 @@ def lone_instructions(node: Node, target: Target) -> Iterator[LoneInstruction]:
     if not isinstance(node.attr, Selected):
         return
     row = node.attr.row
-    if node.type is FLAGS or row.pattern[0] in (ops.CALL, ops.RET, ops.BR, ops.TRAP):
+    if node.type is FLAGS or row.root in (ops.CALL, ops.RET, ops.BR, ops.TRAP):
         return
     yield _alone(node, target, is_swapped=False)
     if row.commutes and not any(x.op is MEMORY or x.op.is_leaf for x in node.operands[:2]):
@@ -44,7 +44,7 @@ def _registers_read(node: Node) -> Iterator[Node]:
 
 def _alone(node: Node, target: Target, is_swapped: bool) -> LoneInstruction:
     general = target.register_file(i64)
-    emitter = Emitter(target, [""] * (1 + max((0, *node.attr.targets))))
+    emitter = Emitter(target, [""] * (1 + max((0, *node.attr_as(Selected).targets))))
     inputs: dict[Node | Slot, Virtual] = {}
     values = {x: inputs.setdefault(x, emitter.fresh(x.type)) for x in _registers_read(node)}
     emitter.emit(0, [node], values)

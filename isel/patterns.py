@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from dag import ops
+from dag.attributes import BREAKPOINT
 from dag.machine import INSTRUCTION
 from dag.node import POISON, UNDEF, Node, Op
 from dag.types import CHAIN, ValueType
@@ -17,18 +19,32 @@ from ir.values import Global
 
 Immediate = Callable[[Node], int | str | Global | None]
 """What to write for a node, or None if it cannot be written."""
-Pattern = tuple[Any, ...]
-"""An operation and its operands, chains aside. Each is a pattern, or else a leaf: ANY or a type
-for a register, ADDRESS, or an `Immediate`. Leaves are numbered from 0, in order. Any that
+
+
+class Wildcard(Enum):
+    """A leaf that matches every node."""
+
+    ANY = auto()
+    """In a register."""
+    ADDRESS = auto()
+    ITSELF = auto()
+    """As the only leaf: the matched node, as an address."""
+
+
+ANY, ADDRESS, ITSELF = Wildcard.ANY, Wildcard.ADDRESS, Wildcard.ITSELF
+Leaf = Wildcard | ValueType | Immediate
+"""A type matches a register of that type."""
+Pattern = tuple[Op, *tuple["Subpattern", ...]]
+"""An operation and its operands, chains aside. Leaves are numbered from 0, in order. Any that
 follow the operands are given the node itself."""
-ANY, ADDRESS = "any", "address"
-ITSELF = "itself"
-"""As the only leaf: the matched node, as an address."""
+Subpattern = Pattern | Leaf
 RECUT = Op("recut", bitwise=True)
 """As an operation around one pattern: that pattern's register, seen with any lanes."""
 Match = list[Node | int | str | Global]
 """What each leaf matched."""
 RESULT = "d"
+Fixed = Mapping[int | str, str]
+"""The registers that leaves, or RESULT, must be in."""
 PLACEHOLDER = re.compile(r"\{(d|\d)(?::([^}/]*)(?:/(\d+))?)?\}")
 """`{1:x/16}` is leaf 1, as an `x` register or as 16 bytes of memory. `{d:x}` is the result."""
 
@@ -44,7 +60,8 @@ class Group(NamedTuple):
 
 @dataclass(eq=False)
 class Row:
-    pattern: Pattern
+    pattern: Pattern | None
+    """None for an instruction that is not selected but inserted, such as a spill."""
     type: ValueType
     asm: str
     """Instructions, separated by `;`. With none, the result is leaf 0's register."""
@@ -55,8 +72,7 @@ class Row:
     when: Callable[[Node], bool] | None = None
     immediate: Immediate | None = None
     """One more leaf, taken from the matched node itself."""
-    fixed: Mapping[int | str, str] = field(default_factory=dict)
-    """The registers that leaves, or RESULT, must be in."""
+    fixed: Fixed = field(default_factory=dict)
     group: Group | None = None
     clobbers: tuple[str, ...] = ()
     alignment: int = 1
@@ -68,6 +84,16 @@ class Row:
     """The result is written before the last leaf is read."""
     extension: str = ""
     """What an assembler has to be told to allow, before it takes the instruction."""
+
+    @property
+    def root(self) -> Op | None:
+        """The operation that it is selected for."""
+        return self.pattern[0] if self.pattern else None
+
+    @property
+    def specificity(self) -> int:
+        """A row that covers more nodes is tried first."""
+        return _specificity(self.pattern) if self.pattern else 0
 
     @cached_property
     def op(self) -> Op:
@@ -81,11 +107,12 @@ class Row:
         return {int(leaf): int(size) for leaf, _, size in PLACEHOLDER.findall(self.asm) if size}
 
     @cached_property
-    def leaves(self) -> list[Any]:
-        return [ADDRESS if leaf is ITSELF else leaf for leaf in _leaves(self.pattern)]
+    def leaves(self) -> list[Leaf]:
+        written = _leaves(self.pattern) if self.pattern else ()
+        return [ADDRESS if leaf is ITSELF else leaf for leaf in written]
 
     def match(self, node: Node) -> Match | None:
-        if self.when is not None and not self.when(node):
+        if self.pattern is None or (self.when is not None and not self.when(node)):
             return None
         found = _match(self.pattern, node)
         if found is None or self.immediate is None:
@@ -94,36 +121,58 @@ class Row:
         return None if extra is None else [*found, extra]
 
 
+class RowOptions(TypedDict, total=False):
+    """The fields of a row that a target's table hands on as they are."""
+
+    tied: int | None
+    commutes: bool
+    when: Callable[[Node], bool] | None
+    immediate: Immediate | None
+    fixed: Fixed
+    group: Group | None
+    clobbers: tuple[str, ...]
+    cost: int
+    writes_early: bool
+    extension: str
+
+
 def symbol(node: Node) -> Global | None:
     """The `Immediate` of a direct call."""
-    return node.attr if node.op is ops.GLOBAL_ADDRESS else None
+    return node.symbol if node.op is ops.GLOBAL_ADDRESS else None
+
+
+def breakpoint_mark(trap: Node) -> str | None:
+    """The `Immediate` of a trap after which a debugger may go on."""
+    return BREAKPOINT if trap.attr == BREAKPOINT else None
 
 
 def accesses(size: int, align: int = 1) -> Callable[[Node], bool]:
-    return lambda node: node.attr.bytes == size and node.attr.align >= align
+    return lambda node: node.access.bytes == size and node.access.align >= align
+
+
+def has_immediate(value: int) -> Callable[[Node], bool]:
+    return lambda node: node.immediate == value
 
 
 def lane_of(node: Node) -> int:
-    assert isinstance(node.attr, int)
-    return node.attr
+    return node.immediate
 
 
 def is_same_register(node: Node) -> bool:
     """Whether a vector is its operand, seen with other lanes or at another size."""
     if node.op is ops.SHUFFLE and len(node.operands) == 1:
-        return all(entry in (lane, UNDEF, POISON) for lane, entry in enumerate(node.attr))
+        return all(entry in (lane, UNDEF, POISON) for lane, entry in enumerate(node.mask))
     return node.op is ops.BITCAST and node.type.is_vector
 
 
-def _leaves(pattern: Pattern) -> Iterator[Any]:
+def _leaves(pattern: Pattern) -> Iterator[Leaf]:
     for child in pattern[1:]:
         yield from _leaves(child) if isinstance(child, tuple) else [child]
 
 
-def specificity(pattern: Pattern) -> int:
-    """A row that covers more nodes is tried first."""
+def _specificity(pattern: Pattern) -> int:
     return 1 + sum(
-        specificity(child) if isinstance(child, tuple) else callable(child) or child is ITSELF
+        _specificity(child) if isinstance(child, tuple) else callable(child) or child is ITSELF
         for child in pattern[1:]
     )
 
@@ -146,11 +195,15 @@ def _match(pattern: Pattern, node: Node) -> Match | None:
     return None
 
 
-def _match_operand(pattern: Any, node: Node) -> Match | None:
+def _match_operand(pattern: Subpattern, node: Node) -> Match | None:
     if isinstance(pattern, tuple):
         while (pattern[0].bitwise or pattern[0].picks) and is_same_register(node):
             node = node.operands[0]
-        return _match(pattern[1] if pattern[0] is RECUT else pattern, node)
+        if pattern[0] is not RECUT:
+            return _match(pattern, node)
+        inner = pattern[-1]
+        assert isinstance(inner, tuple)
+        return _match(inner, node)
     if callable(pattern):
         value = pattern(node)
         return None if value is None else [value]

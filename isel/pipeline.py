@@ -128,10 +128,12 @@ def _phases(
         for copy in side_effects(dag.root):
             if (
                 copy.op is ops.COPY_TO_REG
-                and copy.attr.is_virtual
+                and copy.register.is_virtual
                 and not copy.operands[1].type.is_float
             ):
-                live.setdefault(copy.attr.name, {})[copy.attr.part] = known_bits(copy.operands[1])
+                live.setdefault(copy.register.name, {})[copy.register.part] = known_bits(
+                    copy.operands[1]
+                )
         shuffles.lower_shuffles(dag, rewriter)
 
     return [

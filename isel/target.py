@@ -17,7 +17,7 @@ from ir.types import FunctionType
 from ir.values import Attributes
 from isel.asm.assembly import Printer
 from isel.mir import machine
-from isel.patterns import Match, Row, specificity
+from isel.patterns import Match, Row
 from isel.shuffles.search import ShuffleSearch
 
 _STRUCTURAL = {
@@ -105,10 +105,11 @@ class Target(ABC):
     def table(self) -> dict[tuple[Op, ValueType], list[Row]]:
         table: dict[tuple[Op, ValueType], list[Row]] = {}
         for row in self.rows():
-            table.setdefault((row.pattern[0], row.type), []).append(row)
+            assert row.root is not None
+            table.setdefault((row.root, row.type), []).append(row)
         for rows in table.values():
             if len(rows) > 1:
-                rows.sort(key=lambda row: -specificity(row.pattern))
+                rows.sort(key=lambda row: -row.specificity)
         return table
 
     def matches(self, node: Node) -> Iterable[tuple[Row, Match]]:
@@ -131,7 +132,7 @@ class Target(ABC):
         if type_.is_vector:
             type_ = type_.with_size(128)
         rows = self.table.get((op, type_), ())
-        return any(specificity(row.pattern) == 1 for row in rows)
+        return any(row.specificity == 1 for row in rows)
 
     def shuffle_cost(self, sizes: Sequence[int], mask: Sequence[int], limit: int | None) -> int:
         return self.shuffles.cost(sizes, mask, limit)

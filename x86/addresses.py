@@ -16,7 +16,7 @@ def address_of(node: Node) -> Address:
         base, offset = base_and_offset(node.operands[0])
         if abs(offset) >= _MAX_OFFSET:
             base, offset = node.operands[0], 0
-        return Address(base, node.operands[1], node.attr, offset)
+        return Address(base, node.operands[1], node.immediate, offset)
     for depth in (3, 2, 1):
         terms = _terms(node, depth)
         offset = sum(signed_splat(term) or 0 for term in terms)
@@ -28,7 +28,7 @@ def address_of(node: Node) -> Address:
 
 def is_far_symbol(node: Node) -> bool:
     """Whether it is an address that only the global offset table has."""
-    return node.op is ops.GLOBAL_ADDRESS and node.attr.is_preemptible
+    return node.op is ops.GLOBAL_ADDRESS and node.symbol.is_preemptible
 
 
 def is_worth_lea(node: Node) -> bool:

@@ -13,7 +13,7 @@ from dag.rules import Rules, Stage
 from dag.state import State, store
 from dag.types import CHAIN
 from isel.mir.frames import direct_callee
-from isel.patterns import ADDRESS, ANY, accesses
+from isel.patterns import ADDRESS, ANY, Fixed, Leaf, accesses, breakpoint_mark
 from x86.frame import CALLER_SAVED
 from x86.table import Table
 
@@ -32,10 +32,14 @@ FSTP = Op("X86ISD::FSTP", effect=_pop)
 """Pops a result off the x87 stack, into memory."""
 
 
+_CALLEES: list[tuple[Leaf, str, Fixed]] = [(direct_callee, "", {}), (ANY, ":q", {0: "r11"})]
+"""How each kind is matched and written, and the register that it must be in."""
+
+
 def _is_call(passes_ymm: bool, is_tail: bool) -> Callable[[Node], bool]:
-    def holds(call: Node) -> bool:
-        is_wide = any(name.startswith("ymm") for name in call.attr.registers)
-        return (is_wide, call.attr.is_tail) == (passes_ymm, is_tail)
+    def holds(node: Node) -> bool:
+        is_wide = any(name.startswith("ymm") for name in node.call.registers)
+        return (is_wide, node.call.is_tail) == (passes_ymm, is_tail)
 
     return holds
 
@@ -44,7 +48,7 @@ def add_call_rows(t: Table) -> None:
     """`prologue` drops the vzeroupper from a function that uses no ymm register."""
     for is_wide, is_tail in product((False, True)[: 1 + ("avx" in t.features)], (False, True)):
         name = "vzeroupper; " * ("avx" in t.features and not is_wide) + ("call", "jmp")[is_tail]
-        for callee, view, fixed in ((direct_callee, "", {}), (ANY, ":q", {0: "r11"})):
+        for callee, view, fixed in _CALLEES:
             t.add(
                 (ops.CALL, callee),
                 CHAIN,
@@ -53,15 +57,17 @@ def add_call_rows(t: Table) -> None:
                 fixed=fixed,
                 clobbers=CALLER_SAVED,
             )
-    t.add((ops.TRAP, lambda trap: trap.attr), CHAIN, "int3")
+    t.add((ops.TRAP, breakpoint_mark), CHAIN, "int3")
     for size in (4, 8):
         t.add((FSTP, ADDRESS), CHAIN, f"fstp {{0:/{size}}}", when=accesses(size))
 
 
 def uses_x87(node: Node) -> bool:
     if node.op is ops.CALL:
-        return any(str(piece.where).startswith("st") for piece in node.attr.results)
-    return node.op in (ops.COPY_TO_REG, ops.COPY_FROM_REG) and str(node.attr.name).startswith("st")
+        return any(str(piece.where).startswith("st") for piece in node.call.results)
+    return node.op in (ops.COPY_TO_REG, ops.COPY_FROM_REG) and str(node.register.name).startswith(
+        "st"
+    )
 
 
 def _popped(dag: Dag, register: object, size: int) -> tuple[Node, Access]:
@@ -72,8 +78,8 @@ def _popped(dag: Dag, register: object, size: int) -> tuple[Node, Access]:
 @rules.on(ops.CALL, at=Stage.LOWER)
 def pop_x87_results(dag: Dag, node: Node) -> Node | None:
     """A call with a third or fourth floating-point result → the call, and fstp for each."""
-    chain = dag.node(ops.CALL, CHAIN, *node.operands, attr=node.attr._replace(results=()))
-    for piece in (piece for piece in node.attr.results if piece.is_x87):
+    chain = dag.node(ops.CALL, CHAIN, *node.operands, attr=node.call._replace(results=()))
+    for piece in (piece for piece in node.call.results if piece.is_x87):
         address, access = _popped(dag, piece.where, piece.bits // 8)
         chain = dag.node(FSTP, CHAIN, chain, address, attr=access)
     return chain
@@ -82,4 +88,4 @@ def pop_x87_results(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.COPY_FROM_REG, at=Stage.LOWER)
 def read_x87_result(dag: Dag, node: Node) -> Node | None:
     """A result on the x87 stack → a load from where it was popped to."""
-    return dag.load(node.type, node.operands[0], *_popped(dag, node.attr.name, node.type.bytes))
+    return dag.load(node.type, node.operands[0], *_popped(dag, node.register.name, node.type.bytes))

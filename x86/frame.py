@@ -22,7 +22,7 @@ def vector_file(size: int) -> RegisterFile:
 
 @cache
 def _row(asm: str) -> Row:
-    return Row((), CHAIN, asm)
+    return Row(None, CHAIN, asm)
 
 
 def instruction(asm: str, *operands: Operand, result: str | None = None) -> Instruction:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import combinations, product
-from typing import Any
 
 from dag import ops
 from dag.analysis.pattern_match import is_all_ones, is_sole_use, splat_value
 from dag.node import Node
 from dag.types import FLAGS, f32, f64, i8, i16, i32, i64
-from isel.patterns import ANY, Immediate
+from isel.patterns import ANY, Fixed, Immediate, Pattern, RowOptions
 from x86 import nodes
 from x86.table import BINARY, UNARY, Table, suffix
 
@@ -50,11 +49,11 @@ def _on_floats(node: Node) -> bool:
 
 
 def _condition(names: dict[str, int]) -> Immediate:
-    return lambda node: names.get(node.attr) if node.operands[0].type.is_float else None
+    return lambda node: names.get(node.condition) if node.operands[0].type.is_float else None
 
 
 def _is(condition: str) -> Callable[[Node], bool]:
-    return lambda node: node.attr == condition and not node.operands[0].type.is_float
+    return lambda node: node.condition == condition and not node.operands[0].type.is_float
 
 
 def add_integer_rows(t: Table) -> None:
@@ -118,8 +117,9 @@ def _has_varying_count(node: Node) -> bool:
 
 
 def add_logic_rows(t: Table) -> None:
-    and_not = (ops.AND, (ops.XOR, ANY, all_ones), ANY)
-    for pattern, name in ((and_not, "andn"), *(((op, ANY, ANY), op.name) for op in ops.LOGIC)):
+    and_not: Pattern = (ops.AND, (ops.XOR, ANY, all_ones), ANY)
+    patterns: dict[str, Pattern] = {op.name: (op, ANY, ANY) for op in ops.LOGIC}
+    for name, pattern in {"andn": and_not, **patterns}.items():
         operands = BINARY.replace("{1", "{2") if pattern is and_not else BINARY
         commutes = pattern is not and_not
         for lane in INTEGERS:
@@ -140,7 +140,7 @@ def add_logic_rows(t: Table) -> None:
     blends = {i8: "pblendvb", f32: "blendvps", f64: "blendvpd"}
     for lane, name in (*blends.items(), (i32, blends[f32]), (i64, blends[f64])):
         asm, wide = f"{name} {{d:v}}, {{2:v!}}, {{1:v/v}}, {{0:v}}", "avx2" if lane is i8 else "avx"
-        fixed = {} if "avx" in t.features else {0: "xmm0"}
+        fixed: Fixed = {} if "avx" in t.features else {0: "xmm0"}
         t.packed((nodes.BLENDV, ANY, ANY, ANY), lane, asm, "sse4.1", wide, fixed=fixed)
     t.packed(nodes.PSHUFB, i8, "pshufb", "ssse3")
     t.packed(nodes.VPERMILPV, i32, "permilps", "avx", "avx")
@@ -202,7 +202,7 @@ def _can_be_overwritten(node: Node) -> bool:
 def _fused_order(node: Node) -> str:
     """Which form of an FMA instruction needs no copy, and leaves a load to be folded."""
     x, y, addend = node.operands
-    is_carried = addend.op is ops.COPY_FROM_REG and addend.attr.is_virtual
+    is_carried = addend.op is ops.COPY_FROM_REG and addend.register.is_virtual
     if _can_be_overwritten(addend) and (is_carried or not any(map(_can_be_overwritten, (x, y)))):
         return "231"
     return "132" if _in_memory(x) or _in_memory(y) else "213"
@@ -213,19 +213,20 @@ def _has_order(order: str) -> Callable[[Node], bool]:
 
 
 def add_fused_rows(t: Table) -> None:
+    feature = "fma" if "fma" in t.features else "fma4"
     for op, name in zip(nodes.FUSED, ("madd", "msub", "nmadd", "nmsub", "maddsub", "msubadd")):
         pattern = (op, ANY, ANY, ANY)
-        forms: list[tuple[str, str, dict[str, Any]]] = [("", _TERNARY, {"feature": "fma4"})]
-        if "fma" in t.features:
+        forms: list[tuple[str, str, RowOptions]] = [("", _TERNARY, {})]
+        if feature == "fma":
             forms = [
                 (order, asm, {"tied": tied, "commutes": True, "when": _has_order(order)})
                 for order, asm, tied in _FUSED_ORDERS
             ]
         for (order, asm, more), lane in product(forms, FLOATS):
-            t.packed(pattern, lane, f"f{name}{order}p# {asm}", **more)
+            t.packed(pattern, lane, f"f{name}{order}p# {asm}", feature, **more)
             if op.is_lanewise:
                 scalar = asm.replace("/v", f"/{lane.bytes}")
-                t.sse(pattern, lane, f"f{name}{order}s{suffix(lane)} {scalar}", **more)
+                t.sse(pattern, lane, f"f{name}{order}s{suffix(lane)} {scalar}", feature, **more)
 
 
 def add_conversion_rows(t: Table) -> None:
@@ -269,8 +270,8 @@ def add_xop_rows(t: Table) -> None:
 
     def predicate(is_unsigned: bool) -> Immediate:
         return lambda n: (
-            _XOP_PREDICATES[n.attr[-2:]]
-            if not n.operands[0].type.is_float and (n.attr[0] == "u") == is_unsigned
+            _XOP_PREDICATES[n.condition[-2:]]
+            if not n.operands[0].type.is_float and (n.condition[0] == "u") == is_unsigned
             else None
         )
 
@@ -295,7 +296,7 @@ def add_xop_rows(t: Table) -> None:
     t.sse((nodes.VPPERM, ANY, ANY, ANY), i8.with_lanes(16), f"pperm {_TERNARY}")
     for lane in FLOATS:
         pattern, asm = (nodes.VPERMIL2, ANY, ANY, ANY), f"permil2p{suffix(lane)} {_TERNARY}, {{3}}"
-        t.packed(pattern, lane.integer, asm, wide="avx", immediate=lambda node: node.attr)
+        t.packed(pattern, lane.integer, asm, wide="avx", immediate=lambda node: node.immediate)
     accumulating = ((i16, ops.MUL, "pmacsww"), (i32, ops.MUL, "pmacsdd"))
     for lane, op, name in (
         *accumulating,

@@ -56,7 +56,7 @@ def add_memory_rows(t: Table) -> None:
 def _stores_lane(size: int, lanes: range) -> Callable[[Node], bool]:
     def holds(store: Node) -> bool:
         value = store.operands[1]
-        return store.attr.bytes == size and value.op is ops.EXTRACT and value.attr in lanes
+        return store.access.bytes == size and value.op is ops.EXTRACT and value.immediate in lanes
 
     return holds
 

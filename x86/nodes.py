@@ -10,7 +10,7 @@ from dag import floats, known_bits, ops
 from dag.analysis.pattern_match import constant_lanes
 from dag.analysis.value_tracking import known_lanes
 from dag.known_bits import KnownBits
-from dag.node import COMPUTED, UNDEF, ZERO, Bits, Node, Op
+from dag.node import COMPUTED, UNDEF, ZERO, Bits, Node, Op, in_namespace
 from dag.ops import on_signed, saturate, source_bits
 from dag.state import State, branch_if
 from dag.types import ones, signed
@@ -18,8 +18,7 @@ from dag.types import ones, signed
 Reads = list[tuple[int, int]]
 
 
-def declare(name: str, *declaration: object, **more: object) -> Op:
-    return Op(f"X86ISD::{name}", *declaration, **more)  # type: ignore[arg-type]
+declare = in_namespace("X86ISD", Op)
 
 
 def _groups(node: Node, lane: int) -> Reads:
@@ -212,7 +211,7 @@ def _steered(name: str, span: int, choose: Callable[[Node, int], int]) -> Op:
 
 def _within_half(node: Node, selector: int) -> int:
     """Where the attribute has bit 1, a lane is cleared unless its bit 3 equals that one's bit 0."""
-    mode = node.attr or 0
+    mode = 0 if node.attr is None else node.immediate
     return ZERO if mode & 2 and (selector >> 3 ^ mode) & 1 else selector >> (node.type.bits == 64)
 
 
@@ -367,18 +366,18 @@ CMP = declare("CMP", _compare)
 PTEST, TESTP = _test("PTEST", lambda n: -1), _test("TESTP", lambda n: n.operands[0].type.sign_bit)
 SETCC = declare(
     "SETCC",
-    lambda n, flags: holds(n.attr, flags),
+    lambda n, flags: holds(n.condition, flags),
     lambda n, _: known_bits.between(n.type.bits, 0, 1),
 )
 SETCC_BYTE = declare(
     "SETCC_BYTE", SETCC.lane, lambda n, _: KnownBits(n.type.bits, 0xFE), garbage=~255
 )
 """Leaves garbage above the low byte."""
-PARITY_OF = declare("PARITY", lambda n, a: PARITY * ((a & ones(n.attr)).bit_count() % 2 == 0))
+PARITY_OF = declare("PARITY", lambda n, a: PARITY * ((a & ones(n.immediate)).bit_count() % 2 == 0))
 """Of the low 8 or 16 bits."""
 CMOV = declare(
     "CMOV",
-    lambda n, flags, a, b: a if holds(n.attr, flags) else b,
+    lambda n, flags, a, b: a if holds(n.condition, flags) else b,
     lambda n, flags, a, b: known_bits.either(a, b),
     lambda n, index, demanded: demanded if index else -1,
     selects=True,
@@ -390,7 +389,7 @@ BSF = declare("BSF", lambda n, default, a: (a & -a).bit_length() - 1 if a else d
 
 def _push(node: Node, state: State, address: Bits) -> None:
     state.write("st1", state.registers.get("st0", Bits(0)))
-    state.write("st0", state.load(range(address.value, address.value + node.attr.bytes)))
+    state.write("st0", state.load(range(address.value, address.value + node.access.bytes)))
 
 
 FLD = declare("FLD", effect=_push)

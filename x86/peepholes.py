@@ -30,7 +30,7 @@ def merge_copies_into_lea(function: Function) -> None:
             copy = code[-1] if code else step
             is_copy = (
                 copy.row.asm.startswith("mov {d")
-                and copy.row.pattern == ()
+                and copy.row.pattern is None
                 and copy.result == step.result
             )
             if (

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from dag import ops
 from dag.analysis.pattern_match import is_zero, signed_splat, splat_value
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64
-from isel.patterns import ADDRESS, ANY, ITSELF, RESULT, Immediate, Row, accesses, symbol
+from isel.patterns import (
+    ADDRESS,
+    ANY,
+    ITSELF,
+    RESULT,
+    Fixed,
+    Immediate,
+    Row,
+    accesses,
+    has_immediate,
+    symbol,
+)
 from x86 import nodes
 from x86.addresses import is_far_symbol, is_worth_lea
 from x86.instructions import all_ones, wrapped_count
@@ -28,12 +37,8 @@ def _exactly(wanted: int) -> Immediate:
     return lambda node: wanted if splat_value(node) == wanted else None
 
 
-def _attribute(node: Node) -> str:
-    return str(node.attr)
-
-
-def _keeps(bits: int) -> Callable[[Node], bool]:
-    return lambda node: node.attr == bits
+def _code(node: Node) -> str:
+    return node.condition
 
 
 def add_scalar_rows(t: Table) -> None:
@@ -45,11 +50,11 @@ def add_scalar_rows(t: Table) -> None:
     t.add((ops.ANY_EXTEND, ANY), i64, "")
     t.add((ops.ZERO_EXTEND, ANY), i64, "mov {d:d}, {0:d/4}")
     t.add((ops.SIGN_EXTEND, ANY), i64, "movsxd {d:q}, {0:d/4}")
-    t.add((ops.SIGN_EXTEND_INREG, ANY), i64, "movsxd {d:q}, {0:d/4}", when=_keeps(32))
+    t.add((ops.SIGN_EXTEND_INREG, ANY), i64, "movsxd {d:q}, {0:d/4}", when=has_immediate(32))
     t.add((ops.AND, ANY, _exactly(0xFFFFFFFF)), i64, "mov {d:d}, {0:d/4}")
     t.add((ops.CONSTANT,), i64, "movabs {d:q}, {0}", immediate=signed_splat, keeps_flags=True)
     for op, name in ((ops.MULHU, "mul"), (ops.MULHS, "imul")):
-        fixed = {0: "rax", RESULT: "rdx"}
+        fixed: Fixed = {0: "rax", RESULT: "rdx"}
         t.add((op, ANY, ANY), i64, f"{name} {{1:q/8}}", fixed=fixed, clobbers=("rax", "rdx"))
     for op in (ops.FRAME_INDEX, ops.GLOBAL_ADDRESS):
         asm = "lea {d:q}, {0}"
@@ -57,7 +62,7 @@ def add_scalar_rows(t: Table) -> None:
     t.add((ops.GLOBAL_ADDRESS,), i64, "mov {d:q}, {0:got}", immediate=symbol, keeps_flags=True)
     t.rows += [JUMP, RETURN]
     t.add((ops.TRAP,), CHAIN, "ud2")
-    t.add((nodes.BRCOND, ANY), CHAIN, "j{1} {2}", immediate=lambda node: node.attr.condition)
+    t.add((nodes.BRCOND, ANY), CHAIN, "j{1} {2}", immediate=lambda node: node.branch.condition)
     for size in (4, 8):
         t.add((nodes.FLD, ADDRESS), CHAIN, f"fld {{0:/{size}}}", when=accesses(size))
 
@@ -75,7 +80,10 @@ def _add_arithmetic(t: Table, type_: ValueType) -> None:
         source = f"{{0:{_VIEWS[size]}/{size}}}"
         t.add((ops.AND, ANY, _exactly(256**size - 1)), type_, f"movzx {{d:d}}, {source}")
         t.add(
-            (ops.SIGN_EXTEND_INREG, ANY), type_, f"movsx {result}, {source}", when=_keeps(8 * size)
+            (ops.SIGN_EXTEND_INREG, ANY),
+            type_,
+            f"movsx {result}, {source}",
+            when=has_immediate(8 * size),
         )
     for op in (ops.ADD, *ops.LOGIC):
         t.add((op, ANY, imm32), type_, f"{op} {result}, {{1}}", tied=0)
@@ -96,7 +104,7 @@ def _add_arithmetic(t: Table, type_: ValueType) -> None:
             if op.name[0] == "u"
             else f"{'cdq' if type_ is i32 else 'cqo'}; idiv"
         )
-        fixed = {0: "rax", RESULT: "rax" if "div" in op.name else "rdx"}
+        fixed: Fixed = {0: "rax", RESULT: "rax" if "div" in op.name else "rdx"}
         t.add(
             (op, ANY, ANY), type_, f"{divide} {from_second}", fixed=fixed, clobbers=("rax", "rdx")
         )
@@ -114,7 +122,7 @@ def _add_arithmetic(t: Table, type_: ValueType) -> None:
 
 def _add_moves(t: Table, type_: ValueType) -> None:
     def unsigned(node: Node) -> int | None:
-        return node.attr.value if node.attr.value < 1 << 32 else None
+        return node.constant.value if node.constant.value < 1 << 32 else None
 
     t.add((ops.CONSTANT,), type_, "xor {d:d}, {d:d}", when=is_zero)
     if type_ is i64:
@@ -148,7 +156,7 @@ def _stored(size: int) -> Immediate:
     def immediate(node: Node) -> int | None:
         if node.op is not ops.CONSTANT or node.type.is_vector or node.type.is_float:
             return None
-        return imm32(node) if size == 8 else node.attr.value % 256**size
+        return imm32(node) if size == 8 else node.constant.value % 256**size
 
     return immediate
 
@@ -161,16 +169,16 @@ def _add_flags(t: Table, type_: ValueType) -> None:
     t.add((nodes.CMP, type_, imm32), FLAGS, f"cmp {{0:{either}}}, {{1}}")
     t.add((nodes.CMP, type_, ANY), FLAGS, f"cmp {first}, {{1:{either}}}")
     asm = f"cmov{{3}} {{d:{view}}}, {{1:{view}}}"
-    t.add((nodes.CMOV, ANY, ANY, ANY), type_, asm, tied=2, immediate=_attribute, keeps_flags=True)
+    t.add((nodes.CMOV, ANY, ANY, ANY), type_, asm, tied=2, immediate=_code, keeps_flags=True)
     if type_ is i32:
-        t.add((nodes.PARITY_OF, ANY), FLAGS, "test {0:b}, {0:b}", when=_keeps(8))
+        t.add((nodes.PARITY_OF, ANY), FLAGS, "test {0:b}, {0:b}", when=has_immediate(8))
         t.add(
             (nodes.PARITY_OF, ANY),
             FLAGS,
             "xor {0:b}, ah",
-            when=_keeps(16),
+            when=has_immediate(16),
             fixed={0: "rax"},
             clobbers=("rax",),
         )
         for op, rest in ((nodes.SETCC, "; movzx {d:d}, {d:b}"), (nodes.SETCC_BYTE, "")):
-            t.add((op, ANY), i32, "set{1} {d:b}" + rest, immediate=_attribute, keeps_flags=True)
+            t.add((op, ANY), i32, "set{1} {d:b}" + rest, immediate=_code, keeps_flags=True)

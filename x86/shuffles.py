@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
 from dag import ops
+from dag.attributes import Permutation
 from dag.byte_shuffles import zero_bytes
 from dag.graph import Dag
 from dag.node import ZERO, Node, Op
 from dag.types import CHAIN, f32, i8
 from isel.patterns import ADDRESS, ANY, accesses
-from isel.shuffles.catalog import ELSEWHERE, Catalog, Field, Permutation, Permute, Step, permute_op
+from isel.shuffles.catalog import ELSEWHERE, Catalog, Field, Permute, Step, permute_op
 from isel.shuffles.masks import Mask, in_units, of_units, stays_within, unfolded
 from x86 import nodes
 from x86.table import BINARY, UNARY, Table
@@ -70,7 +71,7 @@ class _Builder:
         types = [i8.with_lanes(self.width), f32.with_size(8 * self.width)]
         for type_, text in zip(types, filter(None, (asm, float_asm))):
             self.table.sse(
-                (op, *[ANY] * operands), type_, text, immediate=lambda n: n.attr.immediate
+                (op, *[ANY] * operands), type_, text, immediate=lambda n: n.permutation.immediate
             )
 
         def build(dag: Dag, step: Step, sources: list[Node], is_float: bool) -> Node:
@@ -162,7 +163,7 @@ def _loads_low_half(b: _Builder, name: str, immediate: int, kept: int) -> None:
     asm = f"movlps {{d:x}}, {{{kept}:x!}}, {{{1 - kept}:/8}}"
     for type_ in (i8.with_lanes(16), f32.with_lanes(4)) if b.width == 16 else ():
         b.table.sse(
-            (_node(name), ANY, ANY), type_, asm, when=lambda x: x.attr.immediate == immediate
+            (_node(name), ANY, ANY), type_, asm, when=lambda x: x.permutation.immediate == immediate
         )
 
 
@@ -201,7 +202,7 @@ def _blends(b: _Builder) -> None:
 
 def _first_lane_only(node: Node) -> int | None:
     """From memory, `insertps` reads one float, whatever the immediate says."""
-    return node.attr.immediate if node.attr.immediate < 64 else None
+    return node.permutation.immediate if node.permutation.immediate < 64 else None
 
 
 def _unpacks(b: _Builder) -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 from dag.node import Op
 from dag.types import ValueType
-from isel.patterns import ANY, Pattern, Row
+from isel.patterns import ANY, Pattern, Row, RowOptions
 
 BINARY = "{d:v}, {0:v!}, {1:v/v}"
 UNARY = "{d:v}, {0:v/v}"
@@ -28,10 +28,16 @@ class Table:
         self.rows: list[Row] = []
 
     def add(
-        self, pattern: Pattern, type_: ValueType, asm: str, feature: str = "sse2", **more: Any
+        self,
+        pattern: Pattern,
+        type_: ValueType,
+        asm: str,
+        feature: str = "sse2",
+        keeps_flags: bool = False,
+        **more: Unpack[RowOptions],
     ) -> None:
         if feature in self.features:
-            self.rows.append(Row(pattern, type_, asm, **more))
+            self.rows.append(Row(pattern, type_, asm, keeps_flags=keeps_flags, **more))
 
     def sse(
         self,
@@ -40,7 +46,7 @@ class Table:
         asm: str,
         feature: str = "sse2",
         size: int = 0,
-        **more: Any,
+        **more: Unpack[RowOptions],
     ) -> None:
         """One row. `size` is that of the `v` operands, if not that of the result."""
         if feature not in self.features:
@@ -63,7 +69,7 @@ class Table:
         asm: str,
         feature: str = "sse2",
         wide: str | None = None,
-        **more: Any,
+        **more: Unpack[RowOptions],
     ) -> None:
         """Both vector sizes. `wide` is the feature of the larger, if not the usual one.
 

@@ -21,7 +21,7 @@ _FLOAT_CODES |= {conditions.inverted(x, True): nodes.OPPOSITES[y] for x, y in _F
 @rules.on(ops.SETCC, at=Stage.LOWER)
 def compare_floats_both_ways(dag: Dag, node: Node) -> Node | None:
     """one → olt or ogt; ueq → its complement; on vectors, ord → olt or oge."""
-    (x, y), condition = node.operands, node.attr
+    (x, y), condition = node.operands, node.condition
     if condition == "ueq" and not node.type.is_vector:
         return dag.node(ops.SETCC, node.type, x, y, attr="one") ^ 1
     if condition == "ord" and node.type.is_vector and (x is y or y.op is ops.CONSTANT):
@@ -37,7 +37,7 @@ def compare_opposite(dag: Dag, node: Node) -> Node | None:
     """ne, or an unordered comparison of vectors → the complement of its opposite."""
     if not node.type.is_vector:
         return None
-    opposite = conditions.inverted(node.attr, node.operands[0].type.is_float)
+    opposite = conditions.inverted(node.condition, node.operands[0].type.is_float)
     return ~dag.compare(opposite, *node.operands)
 
 
@@ -46,8 +46,8 @@ def _flags_for(condition: Node) -> tuple[Node, str]:
     dag, x, y, code = condition.dag, condition, condition.dag.constant(condition.type, 0), "ne"
     if condition.op is ops.SETCC:
         codes = _FLOAT_CODES if condition.operands[0].type.is_float else _CODES
-        if condition.attr in codes:
-            (x, y), code = condition.operands, codes[condition.attr]
+        if condition.condition in codes:
+            (x, y), code = condition.operands, codes[condition.condition]
     if x.op is ops.AND and is_zero(y) and code in ("eq", "ne"):
         return dag.node(nodes.TST, FLAGS, *x.operands), code
     return dag.node(nodes.CMP, FLAGS, x, y), code
@@ -70,10 +70,12 @@ def _on_each_arm(node: Node) -> tuple[Node, list[int]] | None:
     if choice.op is not nodes.CSEL:
         return None
     arms = choice.operands[1:]
-    if any(x.op is not ops.CONSTANT or x.attr.undef | x.attr.poison for x in (*others, *arms)):
+    if any(
+        x.op is not ops.CONSTANT or x.constant.undef | x.constant.poison for x in (*others, *arms)
+    ):
         return None
     cases = ([arm if x is choice else x for x in node.operands] for arm in arms)
-    return choice, [evaluate(node, [x.attr for x in case]).value for case in cases]
+    return choice, [evaluate(node, [x.constant for x in case]).value for case in cases]
 
 
 @rules.on(ops.SUB, ops.AND, ops.XOR, ops.SIGN_EXTEND_INREG, *ops.EXTENSIONS, at=Stage.LEGAL)
@@ -83,7 +85,7 @@ def fold_into_csel(dag: Dag, node: Node) -> Node | None:
         return None
     choice, results = found
     arms = (dag.constant(node.type, result) for result in results)
-    return dag.node(nodes.CSEL, node.type, choice.operands[0], *arms, attr=choice.attr)
+    return dag.node(nodes.CSEL, node.type, choice.operands[0], *arms, attr=choice.condition)
 
 
 @rules.on(nodes.CSEL, at=Stage.LEGAL)
@@ -93,8 +95,8 @@ def reuse_flags(dag: Dag, node: Node) -> Node | None:
     if (found := _on_each_arm(flags)) is None:
         return None
     choice, outcomes = found
-    arms = (a if nodes.holds(node.attr, outcome) else b for outcome in outcomes)
-    return dag.node(nodes.CSEL, node.type, choice.operands[0], *arms, attr=choice.attr)
+    arms = (a if nodes.holds(node.condition, outcome) else b for outcome in outcomes)
+    return dag.node(nodes.CSEL, node.type, choice.operands[0], *arms, attr=choice.condition)
 
 
 @rules.on(ops.SIGN_EXTEND, ops.VSELECT, at=Stage.INITIAL)
@@ -105,7 +107,7 @@ def compare_one_lane(dag: Dag, node: Node) -> Node | None:
         return None
     if node.type.bits != 64 or condition.operands[0].type.bits != 64:
         return None
-    mask = dag.compare(condition.attr, *condition.operands)
+    mask = dag.compare(condition.condition, *condition.operands)
     return dag.select(mask, *arms) if arms else mask
 
 
@@ -121,4 +123,4 @@ def branch_on_condition_code(dag: Dag, node: Node) -> Node | None:
     """A conditional branch → cmp and b.cond."""
     chain, condition = node.operands
     flags, code = _flags_for(condition)
-    return dag.node(nodes.BRCOND, CHAIN, chain, flags, attr=node.attr._replace(condition=code))
+    return dag.node(nodes.BRCOND, CHAIN, chain, flags, attr=node.branch._replace(condition=code))

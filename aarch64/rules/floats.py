@@ -16,7 +16,7 @@ rules = Rules()
 @rules.on(ops.FP_TO_SINT_SAT, ops.FP_TO_UINT_SAT, at=Stage.PROMOTE)
 def saturate_after_converting(dag: Dag, node: Node) -> Node | None:
     """A saturating conversion to a narrow integer → one to a whole lane, and sqxtn or a clamp."""
-    [x], bits, is_signed = node.operands, node.attr, node.op is ops.FP_TO_SINT_SAT
+    [x], bits, is_signed = node.operands, node.immediate, node.op is ops.FP_TO_SINT_SAT
     is_vector = node.type.lanes > 1
     width = max(x.type.bits if is_vector else 32, next_power_of_two(bits))
     if width == bits or bits > 64:

@@ -32,17 +32,17 @@ def load_interleaved(dag: Dag, node: Node) -> Node | None:
     each, width = _register_lanes(type_, type_.lanes), type_.bits // 8
     if len(node.operands) > 1 or not is_plain_load(load) or each is None:
         return None
-    if "strict-align" in dag.machine.features and load.attr.align < width:
+    if "strict-align" in dag.machine.features and load.access.align < width:
         return None
     for ways, by_way in nodes.LOAD_WAY.items():
-        if (start := _start(node.attr, ways)) is None:
+        if (start := _start(node.mask, ways)) is None:
             continue
         first, way = start - start % ways, start % ways
         offsets = range(first * width, (first + ways * type_.lanes) * width, ways * each * width)
-        if offsets.stop <= load.attr.bytes:
+        if offsets.stop <= load.access.bytes:
             parts = (dag.load_part(load, type_.with_lanes(each), x, offsets.step) for x in offsets)
             return dag.concat(
-                *(dag.node(by_way[way], x.type, *x.operands, attr=x.attr) for x in parts)
+                *(dag.node(by_way[way], x.type, *x.operands, attr=x.access) for x in parts)
             )
     return None
 
@@ -52,18 +52,18 @@ def store_interleaved(dag: Dag, node: Node) -> Node | None:
     """A store of two, three or four vectors, lane by lane in turn → st2, st3 or st4."""
     chain, value, address = node.operands
     type_ = value.type
-    if value.op is not ops.SHUFFLE or node.attr.volatile or node.attr.bytes != type_.bytes:
+    if value.op is not ops.SHUFFLE or node.access.volatile or node.access.bytes != type_.bytes:
         return None
-    if "strict-align" in dag.machine.features and node.attr.align < type_.bits // 8:
+    if "strict-align" in dag.machine.features and node.access.align < type_.bits // 8:
         return None
     for ways, op in nodes.STORE_WAYS.items() if dag.has_one_use(value) else ():
         each = None if type_.lanes % ways else _register_lanes(type_, type_.lanes // ways)
-        if each is None or any(_start(value.attr[way::ways], 1) is None for way in range(ways)):
+        if each is None or any(_start(value.mask[way::ways], 1) is None for way in range(ways)):
             continue
         for first in range(0, type_.lanes, ways * each):
-            mask, offset = value.attr[first : first + ways * each], first * type_.bits // 8
+            mask, offset = value.mask[first : first + ways * each], first * type_.bits // 8
             vectors = (dag.permute(value.operands, mask[way::ways]) for way in range(ways))
-            access = node.attr.part(offset, len(mask) * type_.bits // 8)
+            access = node.access.part(offset, len(mask) * type_.bits // 8)
             chain = dag.node(op, CHAIN, chain, *vectors, address + offset, attr=access)
         return chain
     return None

@@ -59,7 +59,7 @@ def insert_as_float(dag: Dag, node: Node) -> Node | None:
     if scalar.op is not ops.BITCAST or node.type.is_float or scalar.type.bits != node.type.bits:
         return None
     inserted = dag.apply(
-        ops.INSERT, vector.recut(node.type.bits, True), *scalar.operands, attr=node.attr
+        ops.INSERT, vector.recut(node.type.bits, True), *scalar.operands, attr=node.immediate
     )
     return inserted.bitcast(node.type)
 

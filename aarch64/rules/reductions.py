@@ -49,7 +49,7 @@ def sum_before_extending(dag: Dag, node: Node) -> Node | None:
     """A sum of extended lanes → uaddlv; of several registers, → uaddlp on each first."""
     [wide] = node.operands
     wide = extend_after_arithmetic(dag, wide) or wide
-    if node.attr is not ops.ADD or wide.op not in EXTENSIONS:
+    if node.reduction is not ops.ADD or wide.op not in EXTENSIONS:
         return None
     [x], is_signed = wide.operands, wide.op is ops.SIGN_EXTEND
     bits, lanes = x.type.bits, x.type.lanes
@@ -68,7 +68,7 @@ def sum_before_extending(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.VECREDUCE, at=Stage.PROMOTE)
 def reduce_across_lanes(dag: Dag, node: Node) -> Node | None:
     """A sum or an extreme of the lanes → addv, umaxv and their kin; and or or of a mask too."""
-    [x], op = node.operands, node.attr
+    [x], op = node.operands, node.reduction
     bits, lanes = x.type.bits, next_power_of_two(x.type.lanes)
     if op in (ops.AND, ops.OR) and is_mask(x):
         op = ops.UMIN if op is ops.AND else ops.UMAX
@@ -96,7 +96,7 @@ def _signs(vector: Node) -> Node:
 def test_lanes_across(dag: Dag, node: Node) -> Node | None:
     """Whether any or every bit of a sign mask is set → umaxv or uminv."""
     packed, constant = node.operands
-    if packed.op is not ops.SIGN_MASK or node.attr not in ("eq", "ne"):
+    if packed.op is not ops.SIGN_MASK or node.condition not in ("eq", "ne"):
         return None
     [x], wanted = packed.operands, splat_value(constant)
     if wanted != 0 and (wanted != ones(x.type.lanes) or not is_power_of_two(x.type.lanes)):
@@ -105,7 +105,7 @@ def test_lanes_across(dag: Dag, node: Node) -> Node | None:
         return None
     op, signs = ops.UMIN if wanted else ops.UMAX, _signs(x)
     bit = _first_lane(across(op, signs.recut(min(32, signs.type.bits)))) & 1
-    return dag.resize(bit if (node.attr == "eq") == bool(wanted) else bit ^ 1, node.type.bits)
+    return dag.resize(bit if (node.condition == "eq") == bool(wanted) else bit ^ 1, node.type.bits)
 
 
 @rules.on(ops.CTPOP, at=Stage.SPLIT)
@@ -147,7 +147,11 @@ def sum_sign_bits(dag: Dag, node: Node) -> Node | None:
 def add_neighbours(dag: Dag, node: Node) -> Node | None:
     """A sum of neighbouring lanes, whether shuffled or extracted → addp."""
     a, b = node.operands
-    if a.op is b.op is ops.EXTRACT and a.operands == b.operands and {a.attr, b.attr} == {0, 1}:
+    if (
+        a.op is b.op is ops.EXTRACT
+        and a.operands == b.operands
+        and {a.immediate, b.immediate} == {0, 1}
+    ):
         if a.operands[0].type.bits == node.type.bits:
             return dag.extract(across(node.op, dag.subvector(a.operands[0], 0, 2)), 0)
     if not (a.op is b.op is ops.SHUFFLE and is_sole_use(a) and is_sole_use(b)):

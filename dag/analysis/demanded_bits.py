@@ -47,9 +47,9 @@ def _keep_defined(node: Node, demands: dict[Node, int], defined: dict[Node, int]
 def operand_demands(node: Node, demanded: int) -> list[int]:
     op, operands = node.op, node.operands
     if op is ops.STORE:
-        return [0, ones(8 * node.attr.bytes), -1]
+        return [0, ones(8 * node.access.bytes), -1]
     if op is ops.COPY_TO_REG:
-        return [0, node.attr.used]
+        return [0, node.register.used]
     if op.picks is not None:
         return _through_picks(node, demanded)
     if op.lane is None and op.demands is not None:
@@ -58,7 +58,7 @@ def operand_demands(node: Node, demanded: int) -> list[int]:
     if op.lane is None:
         return [-1] * len(operands)
     if op in (ops.AND, ops.OR) and operands[1].op is ops.CONSTANT:
-        value, undef, poison = operands[1].attr
+        value, undef, poison = operands[1].constant
         return [demanded & (value | undef | poison if op is ops.AND else ~value), demanded]
     if op.bitwise:
         return [demanded] * len(operands)

@@ -13,7 +13,7 @@ def constant_lanes(node: Node) -> list[int | None] | None:
     """The lanes of a constant, with None for those that are wholly undef or poison."""
     if node.op is not ops.CONSTANT:
         return None
-    type_, (value, undef, poison) = node.type, node.attr
+    type_, (value, undef, poison) = node.type, node.constant
     lanes = zip(type_.split(value), type_.split(undef | poison))
     return [None if free == type_.lane_mask else lane for lane, free in lanes]
 
@@ -22,7 +22,7 @@ def splat_value(node: Node) -> int | None:
     """The one value that every lane of a constant has, or may be taken to have."""
     if node.op is not ops.CONSTANT:
         return None
-    type_, (value, undef, poison) = node.type, node.attr
+    type_, (value, undef, poison) = node.type, node.constant
     free, lane = undef | poison, value & type_.lane_mask
     if free:
         for other in type_.split(value):
@@ -36,15 +36,15 @@ def signed_splat(node: Node) -> int | None:
 
 
 def is_zero(node: Node) -> bool:
-    return node.op is ops.CONSTANT and node.attr.value == 0
+    return node.op is ops.CONSTANT and node.constant.value == 0
 
 
 def is_all_ones(node: Node) -> bool:
-    return node.op is ops.CONSTANT and sum(node.attr) == node.type.mask
+    return node.op is ops.CONSTANT and sum(node.constant) == node.type.mask
 
 
 def is_undefined(node: Node) -> bool:
-    return node.op is ops.CONSTANT and node.attr.undef | node.attr.poison == node.type.mask
+    return node.op is ops.CONSTANT and node.constant.undef | node.constant.poison == node.type.mask
 
 
 def without_bitcast(node: Node) -> Node:
@@ -86,7 +86,7 @@ def base_and_offset(address: Node) -> tuple[Node, int]:
 
 def is_plain_load(node: Node) -> bool:
     """A load that may be narrowed, merged or dropped."""
-    return node.op is ops.LOAD and not node.attr.volatile
+    return node.op is ops.LOAD and not node.access.volatile
 
 
 def splat_lane(node: Node) -> tuple[Node, int] | None:
@@ -95,20 +95,20 @@ def splat_lane(node: Node) -> tuple[Node, int] | None:
     if not lanes or node.op is ops.CONSTANT:
         return None
     return (
-        (node.operands[0], node.attr[min(lanes)]) if node.op is ops.SHUFFLE else (node, min(lanes))
+        (node.operands[0], node.mask[min(lanes)]) if node.op is ops.SHUFFLE else (node, min(lanes))
     )
 
 
 def _splat_lanes(node: Node, depth: int) -> set[int]:
     """The defined lanes of a splat."""
     entries: Sequence[object]
-    if node.op is ops.SHUFFLE and depth and len(node.operands) == 1 and ZERO not in node.attr:
+    if node.op is ops.SHUFFLE and depth and len(node.operands) == 1 and ZERO not in node.mask:
         alike = _splat_lanes(node.operands[0], depth - 1)
         entries = [
-            None if entry < 0 else "alike" if entry in alike else entry for entry in node.attr
+            None if entry < 0 else "alike" if entry in alike else entry for entry in node.mask
         ]
     elif node.op is ops.SHUFFLE:
-        entries = [None if entry in (UNDEF, POISON) else entry for entry in node.attr]
+        entries = [None if entry in (UNDEF, POISON) else entry for entry in node.mask]
     elif node.op is ops.BUILD_VECTOR:
         entries = [None if is_undefined(scalar) else scalar for scalar in node.operands]
     elif node.op is ops.CONSTANT:

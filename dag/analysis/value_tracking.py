@@ -71,16 +71,16 @@ def _settle_leaf(node: Node) -> bool:
         return False
     mask = node.type.mask
     if node.op is ops.CONSTANT:
-        value, undef, poison = node.attr
+        value, undef, poison = node.constant
         node.known_masks = _with_alike(
             KnownMasks(mask & ~(value | undef | poison), value, 0, poison, undef)
         )
     elif node.op is ops.LOAD:
-        node.known_masks = _with_alike(KnownMasks(mask & ~ones(8 * node.attr.bytes)))
-    elif node.op is ops.COPY_FROM_REG and node.attr.may_be_asserted:
+        node.known_masks = _with_alike(KnownMasks(mask & ~ones(8 * node.access.bytes)))
+    elif node.op is ops.COPY_FROM_REG and node.register.may_be_asserted:
         node.known_masks = KnownMasks(poison=mask)
-    elif node.op is ops.FRAME_INDEX and node.attr.area == "local":
-        node.known_masks = KnownMasks(node.attr.align - 1)
+    elif node.op is ops.FRAME_INDEX and node.slot.area == "local":
+        node.known_masks = KnownMasks(node.slot.align - 1)
     else:
         node.known_masks = KnownMasks()
     return True

@@ -115,7 +115,7 @@ class FunctionBuilder:
                 dag.history.phis = self.phis[known_phis:]
             dag.root = effect = builder.chain
             while effect.operands:
-                self.outgoing += [effect.attr.stack] if effect.op is ops.CALL else []
+                self.outgoing += [effect.call.stack] if effect.op is ops.CALL else []
                 effect = effect.operands[0]
             yield block, dag
 
@@ -201,7 +201,7 @@ class FunctionBuilder:
         size = max(1, ir_types.allocation_size(alloca.element_type) * copies.bits)
         if size >= 1 << 30:
             raise UnsupportedError("an alloca of 1 GiB or more is not supported")
-        self._allocations[alloca] = dag.stack_slot(size, alloca.align).attr
+        self._allocations[alloca] = dag.stack_slot(size, alloca.align).slot
 
     def _receive_arguments(self, builder: BlockBuilder) -> None:
         dag = builder.dag
@@ -254,7 +254,7 @@ class FunctionBuilder:
     def _tail_call(self, builder: BlockBuilder, call: Instruction) -> None:
         memory = builder.one(self._result_pointer) if self.places.result_pointer else None
         calls.call_function(builder, call, memory)
-        if builder.chain.attr.stack.bytes > self.places.stack_bytes:
+        if builder.chain.call.stack.bytes > self.places.stack_bytes:
             raise UnsupportedError("this musttail call needs more stack than its caller was given")
         builder.chain = builder.dag.node(ops.RET, CHAIN, builder.chain)
 

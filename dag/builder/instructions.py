@@ -217,12 +217,12 @@ def _insert(dag: Dag, instruction: ir.Instruction, vector: Node, scalar: Node, i
         return dag.node(ops.INSERT, type_, vector, scalar, attr=lane)
     if is_undefined(vector):
         # An undef lane may take any value, but not poison.
-        return dag.splat(dag.freeze(scalar) if vector.attr.undef else scalar, type_.lanes)
+        return dag.splat(dag.freeze(scalar) if vector.constant.undef else scalar, type_.lanes)
     bits = max(8, next_power_of_two(type_.bits))
     vector, scalar = (dag.resize(value, bits, ops.ANY_EXTEND) for value in (vector, scalar))
     spilled, address = dag.spill(vector, index, shared=False)
     chain = dag.store(spilled, scalar, address, Access(bits // 8, 1))
-    return dag.resize(dag.load(vector.type, chain, spilled.operands[2], spilled.attr), type_.bits)
+    return dag.resize(dag.load(vector.type, chain, spilled.operands[2], spilled.access), type_.bits)
 
 
 def _shuffle(dag: Dag, instruction: ir.Instruction, a: Node, b: Node) -> Node:

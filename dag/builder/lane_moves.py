@@ -40,13 +40,13 @@ def compress(vector: Node, mask: Node, rest: Node) -> Node:
     # Each lane is stored where the next one to be kept belongs, so there is no branch.
     wide, steps = _addressable(vector), dag.resize(dag.freeze(mask), 8)
     chain, start = dag.spill(wide, dag.constant(i32, 0), shared=False)
-    whole, size = chain.attr, wide.type.bits // 8
+    whole, size = chain.access, wide.type.bits // 8
     count = dag.resize(dag.extract(steps, 0), 64)
     for lane in range(1, lanes):
         chain = dag.store(chain, dag.extract(wide, lane), start + count * size, Access(size, 1))
         count += dag.resize(dag.extract(steps, lane), 64)
     packed = dag.resize(dag.load(wide.type, chain, start, whole), vector.type.bits)
-    if rest.op is ops.CONSTANT and rest.attr.poison == rest.type.mask:
+    if rest.op is ops.CONSTANT and rest.constant.poison == rest.type.mask:
         return packed
     width = max(min(wide.type.bits, 32), next_power_of_two(lanes.bit_length() + 1))
     counts = dag.splat(dag.resize(count, width), lanes)

@@ -28,7 +28,7 @@ def _works_on_lanes(scalar: Node) -> bool:
 def _pays_alone(vector: Node, lane: int) -> bool:
     scalar = vector.operands[lane]
     return scalar.op in ops.EXTENSIONS or all(
-        x.op is ops.EXTRACT and x.attr == lane and x.operands[0].type is vector.type
+        x.op is ops.EXTRACT and x.immediate == lane and x.operands[0].type is vector.type
         for x in scalar.operands
     )
 
@@ -70,7 +70,7 @@ def _terms(start: Node, op: Op) -> list[tuple[Node, int]] | None:
             return None if pending else terms
         node, lane = pending.pop()
         if node.op is ops.EXTRACT:
-            pending.append((node.operands[0], node.attr))
+            pending.append((node.operands[0], node.immediate))
         elif node.op is op and (not node.type.is_vector or _folds_itself(node)):
             pending += [(operand, lane) for operand in node.operands]
         elif node.op is ops.SHUFFLE and not isinstance(source := lanes_of(node)[lane], int):
@@ -118,22 +118,22 @@ def form_reduction(dag: Dag, node: Node) -> Node | None:
 def compare_reduction(dag: Dag, node: Node) -> Node | None:
     """or of all lanes == 0 → every lane == 0; and of all lanes == -1 → every lane == -1."""
     total, constant = node.operands
-    if total.op is not ops.VECREDUCE or node.attr not in ("eq", "ne") or node.type.bits != 1:
+    if total.op is not ops.VECREDUCE or node.condition not in ("eq", "ne") or node.type.bits != 1:
         return None
     if not (
-        total.attr is ops.OR
+        total.reduction is ops.OR
         and is_zero(constant)
-        or total.attr is ops.AND
+        or total.reduction is ops.AND
         and is_all_ones(constant)
     ):
         return None
     [vector] = total.operands
     if vector.type.size in (16, 32, 64):
         vector = vector.bitcast(integer(vector.type.size))
-    expected = dag.constant(vector.type, -(total.attr is ops.AND))
-    each = dag.node(ops.SETCC, vector.type.with_bits(1), vector, expected, attr=node.attr)
+    expected = dag.constant(vector.type, -(total.reduction is ops.AND))
+    each = dag.node(ops.SETCC, vector.type.with_bits(1), vector, expected, attr=node.condition)
     return (
-        reduce_booleans(each, ops.AND if node.attr == "eq" else ops.OR)
+        reduce_booleans(each, ops.AND if node.condition == "eq" else ops.OR)
         if each.type.is_vector
         else each
     )
@@ -143,7 +143,7 @@ def compare_reduction(dag: Dag, node: Node) -> Node | None:
 def fold_before_testing(dag: Dag, node: Node) -> Node | None:
     """Whether any or all lanes of a long mask are set → the same of its two halves combined."""
     packed, constant = node.operands
-    if packed.op is not ops.BITCAST or node.attr not in ("eq", "ne") or node.type.size != 1:
+    if packed.op is not ops.BITCAST or node.condition not in ("eq", "ne") or node.type.size != 1:
         return None
     [mask], is_all = packed.operands, is_all_ones(constant)
     if mask.type.bits != 1 or mask.type.lanes % 2 or not (is_all or is_zero(constant)):
@@ -160,13 +160,13 @@ def fold_before_testing(dag: Dag, node: Node) -> Node | None:
     op, type_ = ops.AND if is_all else ops.OR, mask.type.with_lanes(half)
     if mask.op is ops.TRUNCATE:
         folded = dag.resize(dag.apply(op, *halves(mask.operands[0])), 1)
-    elif mask.op is ops.SETCC and mask.attr == ("eq" if is_all else "ne"):
+    elif mask.op is ops.SETCC and mask.condition == ("eq" if is_all else "ne"):
         x, y = mask.operands
         if is_all_ones(y):
             sides = dag.apply(ops.AND, *halves(x)), halves(y)[0]
         else:
             sides = dag.apply(ops.OR, *halves(x ^ y)), dag.constant(x.type.with_lanes(half), 0)
-        folded = dag.node(ops.SETCC, type_, *sides, attr=mask.attr)
+        folded = dag.node(ops.SETCC, type_, *sides, attr=mask.condition)
     else:
         folded = dag.apply(op, *halves(mask))
     return dag.rebuild(node, [folded.bitcast(integer(half)), dag.constant(integer(half), -is_all)])

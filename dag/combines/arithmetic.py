@@ -24,7 +24,7 @@ rules = Rules()
 def propagate_poison(dag: Dag, node: Node) -> Node | None:
     """Arithmetic on poison → poison; a sum with undef → undef."""
     for operand in node.operands:
-        if is_undefined(operand) and (not operand.attr.undef or node.op in (ops.ADD, ops.SUB)):
+        if is_undefined(operand) and (not operand.constant.undef or node.op in (ops.ADD, ops.SUB)):
             return operand
     return None
 

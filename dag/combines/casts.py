@@ -112,7 +112,7 @@ def mask_of_any_extend(dag: Dag, node: Node) -> Node | None:
 def sign_extend_of_any_extend(dag: Dag, node: Node) -> Node | None:
     """sign_extend_inreg (ext x) → sext x."""
     [extended] = node.operands
-    if extended.op in ops.EXTENSIONS and extended.operands[0].type.bits == node.attr:
+    if extended.op in ops.EXTENSIONS and extended.operands[0].type.bits == node.immediate:
         return dag.node(ops.SIGN_EXTEND, node.type, *extended.operands)
     return None
 

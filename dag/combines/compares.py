@@ -29,7 +29,7 @@ def _compare(node: Node, condition: str, a: Node, b: Node) -> Node:
 @rules.on(ops.SETCC, at=Stage.EARLY)
 def canonical_compare(dag: Dag, node: Node) -> Node | None:
     """A constant goes on the right, and x <= c becomes x < c + 1."""
-    (x, y), condition = node.operands, node.attr
+    (x, y), condition = node.operands, node.condition
     if x.op is ops.CONSTANT:
         return _compare(node, conditions.swapped(condition), y, x)
     if x.type.is_float:
@@ -58,13 +58,15 @@ def canonical_compare(dag: Dag, node: Node) -> Node | None:
 def compare_difference(dag: Dag, node: Node) -> Node | None:
     """x - y == 0 → x == y; x + c1 == c2 → x == c2 - c1."""
     x, y = node.operands
-    if node.attr not in ("eq", "ne") or y.op is not ops.CONSTANT or not dag.has_one_use(x):
+    if node.condition not in ("eq", "ne") or y.op is not ops.CONSTANT or not dag.has_one_use(x):
         return None
     if x.op in (ops.SUB, ops.XOR) and is_zero(y):
-        return _compare(node, node.attr, *x.operands)
+        return _compare(node, node.condition, *x.operands)
     if x.op in (ops.ADD, ops.XOR) and x.operands[1].op is ops.CONSTANT:
         value, constant = x.operands
-        return _compare(node, node.attr, value, y - constant if x.op is ops.ADD else y ^ constant)
+        return _compare(
+            node, node.condition, value, y - constant if x.op is ops.ADD else y ^ constant
+        )
     return None
 
 
@@ -72,7 +74,7 @@ def compare_difference(dag: Dag, node: Node) -> Node | None:
 def compare_of_boolean(dag: Dag, node: Node) -> Node | None:
     """mask != 0, mask < 0 → mask; mask == 0 → not mask."""
     x, y = node.operands
-    test = (node.attr, signed_splat(y))
+    test = (node.condition, signed_splat(y))
     same, opposite = (("ne", 0), ("slt", 0), ("eq", -1)), (("eq", 0), ("sgt", -1), ("ne", -1))
     if x.type.is_float or test not in same + opposite:
         return None
@@ -89,7 +91,7 @@ def compare_before_extending(dag: Dag, node: Node) -> Node | None:
     a, b = node.operands
     if a.op not in (ops.ZERO_EXTEND, ops.SIGN_EXTEND) or a.operands[0].type.bits < 8:
         return None
-    [x], condition = a.operands, node.attr
+    [x], condition = a.operands, node.condition
     if b.op is ops.CONSTANT:
         y = dag.resize(b, x.type.bits)
     elif b.op is a.op and b.operands[0].type is x.type:
@@ -107,9 +109,9 @@ def compare_before_extending(dag: Dag, node: Node) -> Node | None:
 def compare_as_signed(dag: Dag, node: Node) -> Node | None:
     """An unsigned comparison of vectors → a signed one, if neither side is negative."""
     x, y = node.operands
-    if node.attr[0] == "u" and x.type.is_vector and not x.type.is_float:
+    if node.condition[0] == "u" and x.type.is_vector and not x.type.is_float:
         if known_bits(x).is_non_negative and known_bits(y).is_non_negative:
-            return _compare(node, "s" + node.attr[1:], x, y)
+            return _compare(node, "s" + node.condition[1:], x, y)
     return None
 
 
@@ -117,9 +119,9 @@ def compare_as_signed(dag: Dag, node: Node) -> Node | None:
 def decided_select(dag: Dag, node: Node) -> Node | None:
     """A select on constants → one arm, or a shuffle of both; select c, x, x → x."""
     condition, a, b = node.operands
-    if a is b or (is_undefined(b) and not b.attr.undef):
+    if a is b or (is_undefined(b) and not b.constant.undef):
         return a
-    if is_undefined(a) and not a.attr.undef:
+    if is_undefined(a) and not a.constant.undef:
         return b
     lanes = constant_lanes(condition)
     if lanes is None:
@@ -189,7 +191,7 @@ def select_of_booleans(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.BRCOND)
 def decided_branch(dag: Dag, node: Node) -> Node | None:
     """A branch on a constant, or with one target → a jump."""
-    (chain, condition), (taken, other) = node.operands, node.attr.targets
+    (chain, condition), (taken, other) = node.operands, node.branch.targets
     if condition.op is not ops.CONSTANT and taken != other:
         return None
     target = other if is_zero(condition) else taken
@@ -202,24 +204,24 @@ def branch_on_inverted(dag: Dag, node: Node) -> Node | None:
     chain, condition = node.operands
     if (opposite := inverted(condition)) is None:
         return None
-    return dag.node(ops.BRCOND, node.type, chain, opposite, attr=Branch(node.attr.targets[::-1]))
+    return dag.node(ops.BRCOND, node.type, chain, opposite, attr=Branch(node.branch.targets[::-1]))
 
 
 @rules.on(ops.SETCC, at=Stage.INITIAL)
 def compare_sign_bit(dag: Dag, node: Node) -> Node | None:
     """(x & sign bit) != 0 → x < 0."""
     x, y = node.operands
-    if node.attr not in ("eq", "ne") or x.op is not ops.AND or not is_zero(y):
+    if node.condition not in ("eq", "ne") or x.op is not ops.AND or not is_zero(y):
         return None
     if splat_value(x.operands[1]) != x.type.sign_bit or not x.type.is_vector:
         return None
-    return _compare(node, "slt" if node.attr == "ne" else "sge", x.operands[0], y)
+    return _compare(node, "slt" if node.condition == "ne" else "sge", x.operands[0], y)
 
 
 @rules.on(ops.SETCC, at=Stage.INITIAL)
 def count_of_at_most_one(dag: Dag, node: Node) -> Node | None:
     """ctpop x == 1, < 2 or > 1 → tests on x and x - 1, where counting takes longer."""
-    count, test = node.operands[0], (node.attr, splat_value(node.operands[1]))
+    count, test = node.operands[0], (node.condition, splat_value(node.operands[1]))
     if count.op is not ops.CTPOP or dag.machine.has(ops.CTPOP, count.type) or count.type.bits < 8:
         return None
     [x] = count.operands

@@ -45,7 +45,11 @@ def undemanded_load(dag: Dag, node: Node, demanded: int) -> Node | None:
         return dag.undef(node.type)
     size = node.type.size // 2
     if node.type.is_vector and size in dag.machine.vector_sizes and not demanded >> size:
-        if node.type.lanes % 2 == 0 and 8 * node.attr.bytes >= size and node.type.has_regular_lanes:
+        if (
+            node.type.lanes % 2 == 0
+            and 8 * node.access.bytes >= size
+            and node.type.has_regular_lanes
+        ):
             half = dag.load_part(node, node.type.with_size(size), 0, size // 8)
             return dag.subvector(half, 0, node.type.lanes)
     return None
@@ -64,14 +68,14 @@ def undemanded_lanes(dag: Dag, node: Node, demanded: int) -> Node | None:
     if node.op is ops.SHUFFLE:
         mask = (
             index if bits or index < 0 and index != ZERO else UNDEF
-            for index, bits in zip(node.attr, read)
+            for index, bits in zip(node.mask, read)
         )
         return dag.permute(node.operands, mask)
     if node.op is ops.BUILD_VECTOR:
         return dag.rebuild(
             node, [x if bits else dag.undef(x.type) for x, bits in zip(node.operands, read)]
         )
-    if read[node.attr]:
+    if read[node.immediate]:
         return None
     return dag.permute(node.operands[:1], (i if bits else UNDEF for i, bits in enumerate(read)))
 
@@ -79,10 +83,10 @@ def undemanded_lanes(dag: Dag, node: Node, demanded: int) -> Node | None:
 @rules.on(ops.ZERO_EXTEND, ops.SIGN_EXTEND, ops.SIGN_EXTEND_INREG, at=Stage.DEMANDED)
 def undemanded_extension(dag: Dag, node: Node, demanded: int) -> Node | None:
     """An extension whose new bits are not read → any_extend, or nothing."""
-    [x] = node.operands
-    if _in_any_lane(node, demanded) >> (node.attr or x.type.bits):
+    [x], in_register = node.operands, node.op is ops.SIGN_EXTEND_INREG
+    if _in_any_lane(node, demanded) >> (node.immediate if in_register else x.type.bits):
         return None
-    if node.attr:
+    if in_register:
         return x
     return dag.node(ops.ANY_EXTEND, node.type, x) if x.type.lanes == node.type.lanes else None
 
@@ -105,7 +109,7 @@ def undemanded_sign_fill(dag: Dag, node: Node, demanded: int) -> Node | None:
     """sra → srl, if the bits shifted in are not read; sign_extend_inreg → shl, likewise."""
     x, bits, read = node.operands[0], node.type.bits, _in_any_lane(node, demanded)
     if node.op is ops.SIGN_EXTEND_INREG:
-        return x << bits - node.attr if read == node.type.sign_bit else None
+        return x << bits - node.immediate if read == node.type.sign_bit else None
     amount = splat_value(node.operands[1])
     if amount is None or amount >= bits or read >> (bits - amount):
         return None

@@ -123,12 +123,12 @@ def _signed_reciprocal(size: int, bits: int) -> tuple[int, int]:
 def divisibility_test(dag: Dag, node: Node) -> Node | None:
     """x % c == r → a product with the inverse of c, which maps its multiples to a range."""
     remainder, wanted = node.operands
-    if remainder.op not in (ops.UREM, ops.SREM) or node.attr not in ("eq", "ne"):
+    if remainder.op not in (ops.UREM, ops.SREM) or node.condition not in ("eq", "ne"):
         return None
     x, bits, divisors = remainder.operands[0], wanted.type.bits, _divisors(remainder)
     if divisors is None or wanted.op is not ops.CONSTANT or not dag.has_one_use(remainder):
         return None
-    rests = wanted.type.split(wanted.attr.value)
+    rests = wanted.type.split(wanted.constant.value)
     if any(rest >= (1 if remainder.op is ops.SREM else c) for rest, c in zip(rests, divisors)):
         return None
     if any(rests) and x.type.is_vector and not dag.machine.has(ops.UMIN, x.type):
@@ -147,7 +147,7 @@ def divisibility_test(dag: Dag, node: Node) -> Node | None:
     limit = _like(x, ((low + high) * even for low, high, even in zip(below, above, evens)))
     if max(evens) == 1 and dag.machine.is_legal(dag.compare("ule", scaled, limit)):
         return dag.node(
-            ops.SETCC, node.type, scaled, limit, attr="ule" if node.attr == "eq" else "ugt"
+            ops.SETCC, node.type, scaled, limit, attr="ule" if node.condition == "eq" else "ugt"
         )
     nearest = dag.apply(ops.UMIN, scaled, limit) & -_like(x, evens)
     return dag.rebuild(node, [nearest, scaled])

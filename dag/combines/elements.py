@@ -22,7 +22,7 @@ rules = Rules()
 def _lane_holding(scalar: Node, type_: ValueType) -> Lane | None:
     """The lane of a vector that a scalar was taken from, as a lane of `type_`."""
     if is_undefined(scalar):
-        return UNDEF if scalar.attr.undef else POISON
+        return UNDEF if scalar.constant.undef else POISON
     if scalar.op in (ops.TRUNCATE, ops.BITCAST) and not scalar.operands[0].type.is_vector:
         [scalar] = scalar.operands
     if scalar.op is not ops.EXTRACT:
@@ -31,7 +31,7 @@ def _lane_holding(scalar: Node, type_: ValueType) -> Lane | None:
     ratio, rest = divmod(vector.type.bits, type_.bits)
     if rest or (ratio > 1 and not type_.has_regular_lanes):
         return None
-    return vector.recut(type_.bits, type_.is_float), scalar.attr * ratio
+    return vector.recut(type_.bits, type_.is_float), scalar.immediate * ratio
 
 
 def _as_extracted(node: Node, scalar: Node, bits: int) -> Node:
@@ -55,16 +55,16 @@ def extract_at_constant(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.EXTRACT)
 def extract_of_insert(dag: Dag, node: Node) -> Node | None:
     """Extracting a lane that was built from a scalar → that scalar."""
-    [vector], lane = node.operands, node.attr
+    [vector], lane = node.operands, node.immediate
     source = without_bitcast(vector)
     if source.type.bits != vector.type.bits:
         return None
     for _ in range(vector.type.lanes):
-        if source.op is ops.INSERT and source.attr != lane:
+        if source.op is ops.INSERT and source.immediate != lane:
             source = source.operands[0]
     if source.op is ops.BUILD_VECTOR:
         scalar = source.operands[lane]
-    elif source.op is ops.INSERT and source.attr == lane:
+    elif source.op is ops.INSERT and source.immediate == lane:
         scalar = source.operands[1]
     elif source.op in (ops.SCALAR_TO_VECTOR, ops.SCALAR_TO_ZEROED_VECTOR) and lane == 0:
         [scalar] = source.operands
@@ -83,13 +83,15 @@ def extract_of_shuffle(dag: Dag, node: Node) -> Node | None:
     ratio, rest = divmod(shuffle.type.bits, vector.type.bits)
     if shuffle.op is not ops.SHUFFLE or rest:
         return None
-    index = shuffle.attr[node.attr // ratio]
+    index = shuffle.mask[node.immediate // ratio]
     if index < 0:
         return dag.poison(node.type) if index == POISON else dag.constant(node.type, 0)
     for source in shuffle.operands:
         if index < source.type.lanes:
             lanes = source.recut(vector.type.bits, vector.type.is_float)
-            return dag.node(ops.EXTRACT, node.type, lanes, attr=index * ratio + node.attr % ratio)
+            return dag.node(
+                ops.EXTRACT, node.type, lanes, attr=index * ratio + node.immediate % ratio
+            )
         index -= source.type.lanes
     return None
 
@@ -101,7 +103,7 @@ def bitcast_of_extract(dag: Dag, node: Node) -> Node | None:
     if scalar.op is ops.EXTRACT and scalar.operands[0].type.bits == node.type.bits:
         if not node.type.is_vector and dag.has_one_use(scalar):
             vector = scalar.operands[0].recut(node.type.bits, node.type.is_float)
-            return dag.extract(vector, scalar.attr)
+            return dag.extract(vector, scalar.immediate)
     return None
 
 
@@ -115,7 +117,7 @@ def insert_as_shuffle(dag: Dag, node: Node) -> Node | None:
     if lane is None:
         return None
     lanes: list[Lane] = [(vector, index) for index in range(node.type.lanes)]
-    lanes[node.attr] = lane
+    lanes[node.immediate] = lane
     return dag.shuffle(node.type, lanes)
 
 
@@ -125,9 +127,9 @@ def insert_into_build_vector(dag: Dag, node: Node) -> Node | None:
     scalars: dict[int, Node] = {}
     vector = node
     while vector.op is ops.INSERT and (vector is node or dag.has_one_use(vector)):
-        if vector.attr in scalars:
+        if vector.immediate in scalars:
             return None
-        scalars[vector.attr] = vector.operands[1]
+        scalars[vector.immediate] = vector.operands[1]
         vector = vector.operands[0]
     if vector.op is ops.BUILD_VECTOR and dag.has_one_use(vector):
         rest = list(vector.operands)
@@ -185,7 +187,7 @@ def shuffle_of_build_vectors(dag: Dag, node: Node) -> Node | None:
             return None
     type_ = node.type.scalar
     special = {UNDEF: dag.undef(type_), POISON: dag.poison(type_), ZERO: dag.constant(type_, 0)}
-    return dag.build_vector(node.type, (special[i] if i < 0 else scalars[i] for i in node.attr))
+    return dag.build_vector(node.type, (special[i] if i < 0 else scalars[i] for i in node.mask))
 
 
 def _inserted(vector: Node) -> tuple[Node, int] | None:
@@ -194,7 +196,7 @@ def _inserted(vector: Node) -> tuple[Node, int] | None:
         return None
     if vector.op in (ops.SCALAR_TO_VECTOR, ops.SCALAR_TO_ZEROED_VECTOR):
         return vector.operands[0], 0
-    return (vector.operands[1], vector.attr) if vector.op is ops.INSERT else None
+    return (vector.operands[1], vector.immediate) if vector.op is ops.INSERT else None
 
 
 @rules.on(ops.SHUFFLE, at=Stage.LEGAL)

@@ -45,8 +45,8 @@ def _readings(select: Node) -> list[tuple[str, Node, Node, Node, Node]]:
     compare, a, b = select.operands
     if compare.op is not ops.SETCC or compare.operands[0].type is not select.type.integer:
         return []
-    (x, y), opposite = compare.operands, conditions.inverted(compare.attr, False)
-    direct = [(compare.attr, x, y, a, b), (opposite, x, y, b, a)]
+    (x, y), opposite = compare.operands, conditions.inverted(compare.condition, False)
+    direct = [(compare.condition, x, y, a, b), (opposite, x, y, b, a)]
     return direct + [(conditions.swapped(c), y, x, a, b) for c, x, y, a, b in direct]
 
 

@@ -101,7 +101,7 @@ def invert_compare(dag: Dag, node: Node) -> Node | None:
     compare, constant = node.operands
     true = node.type.lane_mask if node.type.is_vector else 1
     if compare.op is ops.SETCC and splat_value(constant) == true and dag.has_one_use(compare):
-        condition = conditions.inverted(compare.attr, compare.operands[0].type.is_float)
+        condition = conditions.inverted(compare.condition, compare.operands[0].type.is_float)
         return dag.node(ops.SETCC, node.type, *compare.operands, attr=condition)
     return None
 
@@ -173,7 +173,7 @@ def form_sign_extend_inreg(dag: Dag, node: Node) -> Node | None:
 def redundant_sign_extend_inreg(dag: Dag, node: Node) -> Node | None:
     """sign_extend_inreg x → x, if it has the sign bits already."""
     [x] = node.operands
-    return x if known_bits(x).fits_signed(node.attr) else None
+    return x if known_bits(x).fits_signed(node.immediate) else None
 
 
 @rules.on(ops.ASSERT_ZEXT, ops.ASSERT_SEXT, ops.FREEZE)

@@ -25,10 +25,10 @@ rules = Rules()
 def load_of_store(dag: Dag, node: Node) -> Node | None:
     """Loading what was just stored → that value, frozen as all that comes from memory is."""
     store, address = node.operands
-    if store.op is not ops.STORE or store.operands[2] is not address or node.attr.volatile:
+    if store.op is not ops.STORE or store.operands[2] is not address or node.access.volatile:
         return None
     value = store.operands[1]
-    if value.type.size == node.type.size == 8 * node.attr.bytes == 8 * store.attr.bytes:
+    if value.type.size == node.type.size == 8 * node.access.bytes == 8 * store.access.bytes:
         return dag.freeze(value).bitcast(node.type)
     return None
 
@@ -37,10 +37,10 @@ def load_of_store(dag: Dag, node: Node) -> Node | None:
 def dead_store(dag: Dag, node: Node) -> Node | None:
     """Storing poison, or what was just loaded from there → nothing."""
     chain, value, address = node.operands
-    if node.attr.volatile:
+    if node.access.volatile:
         return None
     reloaded = is_plain_load(value) and value.operands == (chain, address)
-    if is_undefined(value) or (reloaded and value.attr.bytes >= node.attr.bytes):
+    if is_undefined(value) or (reloaded and value.access.bytes >= node.access.bytes):
         return chain
     return None
 
@@ -50,7 +50,7 @@ def load_as_used(dag: Dag, node: Node) -> Node | None:
     """bitcast (load p) → a load of the other type."""
     [load] = node.operands
     if is_plain_load(load) and dag.has_one_use(load) and node.type.has_regular_lanes:
-        if 8 * load.attr.bytes == node.type.size:
+        if 8 * load.access.bytes == node.type.size:
             return dag.load_as(load, node.type)
     return None
 
@@ -59,12 +59,12 @@ def load_as_used(dag: Dag, node: Node) -> Node | None:
 def store_as_made(dag: Dag, node: Node) -> Node | None:
     """store (bitcast x) → store x; a scalar floating-point constant is stored as an integer."""
     chain, value, address = node.operands
-    if 8 * node.attr.bytes != value.type.size:
+    if 8 * node.access.bytes != value.type.size:
         return None
     if value.op is ops.BITCAST and value.operands[0].type.has_regular_lanes:
-        return dag.store(chain, value.operands[0], address, node.attr)
+        return dag.store(chain, value.operands[0], address, node.access)
     if value.op is ops.CONSTANT and not value.type.is_vector:
-        return dag.store(chain, value.as_integer(), address, node.attr)
+        return dag.store(chain, value.as_integer(), address, node.access)
     return None
 
 
@@ -72,8 +72,8 @@ def store_as_made(dag: Dag, node: Node) -> Node | None:
 def extract_of_load(dag: Dag, node: Node) -> Node | None:
     """Extracting from a loaded vector → loading the lane."""
     load, (width, odd) = without_bitcast(node.operands[0]), divmod(node.operands[0].type.bits, 8)
-    if is_plain_load(load) and not odd and (node.attr + 1) * width <= load.attr.bytes:
-        return dag.load_part(load, node.type, node.attr * width, width)
+    if is_plain_load(load) and not odd and (node.immediate + 1) * width <= load.access.bytes:
+        return dag.load_part(load, node.type, node.immediate * width, width)
     return None
 
 
@@ -84,11 +84,11 @@ def extract_at_of_load(dag: Dag, node: Node) -> Node | None:
     type_, width = load.type, load.type.bits // 8
     if not (is_plain_load(load) and dag.has_one_use(load) and type_.has_regular_lanes):
         return None
-    if not is_power_of_two(type_.lanes) or load.attr.bytes != type_.bytes:
+    if not is_power_of_two(type_.lanes) or load.access.bytes != type_.bytes:
         return None
     chain, address = load.operands
     lane = dag.lane_address(address, index, type_.lanes, width)
-    return dag.load(node.type, chain, lane, load.attr.part(width, width))
+    return dag.load(node.type, chain, lane, load.access.part(width, width))
 
 
 def _placed(loads: list[tuple[int, Node, int]], size: int) -> Node | None:
@@ -107,7 +107,7 @@ def _placed(loads: list[tuple[int, Node, int]], size: int) -> Node | None:
 def build_vector_of_loads(dag: Dag, node: Node) -> Node | None:
     """Neighbouring scalar loads in neighbouring lanes → one vector load."""
     width, scalars = node.type.bits // 8, node.operands
-    lanes = [i for i, x in enumerate(scalars) if is_plain_load(x) and x.attr.bytes >= width]
+    lanes = [i for i, x in enumerate(scalars) if is_plain_load(x) and x.access.bytes >= width]
     while lanes and not is_power_of_two(lanes[-1] + 1):
         lanes.pop()
     size = (lanes[-1] + 1) * width if lanes else 0
@@ -139,7 +139,7 @@ def shuffle_of_loads(dag: Dag, node: Node) -> Node | None:
     """A shuffle that lines up neighbouring bytes of memory → one load."""
     picks = byte_picks(node) or []
     bytes_ = [(i, *pick) for i, pick in enumerate(picks) if not isinstance(pick, int)]
-    if not all(is_plain_load(load) and byte < load.attr.bytes for _, load, byte in bytes_):
+    if not all(is_plain_load(load) and byte < load.access.bytes for _, load, byte in bytes_):
         return None
     size = bytes_[-1][0] + 1
     if size < 4 or not is_power_of_two(size) or ZERO in picks[:size] or not picks_cost(dag, picks):
@@ -165,8 +165,8 @@ def narrow_shuffled_load(dag: Dag, node: Node) -> Node | None:
             continue
         used = [pick[1] for pick in picks if not isinstance(pick, int) and pick[0] is load]
         size = max(4, next_power_of_two(max(used) - min(used) + 1))
-        start = min(min(used), load.attr.bytes - size)
-        if size >= load.attr.bytes or max(used) >= load.attr.bytes:
+        start = min(min(used), load.access.bytes - size)
+        if size >= load.access.bytes or max(used) >= load.access.bytes:
             continue
         part = dag.load_part(load, dag.vector_holding(load.type, 8 * size), start, size)
         moved = [
@@ -183,7 +183,7 @@ def load_upper_half(dag: Dag, node: Node) -> Node | None:
     halves: dict[Node, list[Node]] = {}
     size = node.type.bytes
     for load in map(without_bitcast, node.operands):
-        if is_plain_load(load) and load.attr.bytes == 2 * size > 16 and load.type.is_vector:
+        if is_plain_load(load) and load.access.bytes == 2 * size > 16 and load.type.is_vector:
             type_ = load.type.with_size(8 * size)
             halves[load] = [load, dag.load_part(load, type_, size, size)]
             dag.uses.setdefault(halves[load][1], dag.uses.get(load, 1))
@@ -202,8 +202,8 @@ def load_upper_half(dag: Dag, node: Node) -> Node | None:
 def store_halves(dag: Dag, node: Node) -> Node | None:
     """A store of two vectors that were joined only for it → a store of each."""
     chain, value, address = node.operands
-    shuffle, size = without_bitcast(value), node.attr.bytes // 2
-    if shuffle.op is not ops.SHUFFLE or node.attr.volatile or not is_sole_use(value):
+    shuffle, size = without_bitcast(value), node.access.bytes // 2
+    if shuffle.op is not ops.SHUFFLE or node.access.volatile or not is_sole_use(value):
         return None
     if size < 16 or 2 * size != value.type.bytes:
         return None
@@ -217,5 +217,5 @@ def store_halves(dag: Dag, node: Node) -> Node | None:
         return None
     for start, half in halves.items():
         part = shuffle_bytes(dag, shuffle.type.with_size(8 * size), half)
-        chain = dag.store(chain, part, address + start, node.attr.part(start, size))
+        chain = dag.store(chain, part, address + start, node.access.part(start, size))
     return chain

@@ -26,7 +26,7 @@ _CHAIN_DEPTH = 4
 
 def lanes_of(shuffle: Node) -> list[Lane]:
     every = [(source, lane) for source in shuffle.operands for lane in range(source.type.lanes)]
-    return [every[index] if index >= 0 else index for index in shuffle.attr]
+    return [every[index] if index >= 0 else index for index in shuffle.mask]
 
 
 def steered_by_constant(dag: Dag, node: Node) -> Node | None:
@@ -41,8 +41,8 @@ def _look_through(picks: list[Lane], inner: dict[Node, list[Lane]]) -> list[Lane
 
 def _only_regroups(shuffle: Node) -> bool:
     """Whether it joins or cuts vectors, and leaves their lanes in order."""
-    offsets = {index - position for position, index in enumerate(shuffle.attr) if index >= 0}
-    return len(offsets) <= 1 and ZERO not in shuffle.attr
+    offsets = {index - position for position, index in enumerate(shuffle.mask) if index >= 0}
+    return len(offsets) <= 1 and ZERO not in shuffle.mask
 
 
 @rules.on(ops.SHUFFLE)
@@ -148,7 +148,7 @@ def shuffle_of_known_zero(dag: Dag, node: Node) -> Node | None:
 
 
 def _zeros_from_source(dag: Dag, node: Node, heeds_poison: bool) -> Node | None:
-    if ZERO not in node.attr:
+    if ZERO not in node.mask:
         return None
     picks = byte_picks(node) or []
     for source in sources_of(picks):
@@ -194,7 +194,7 @@ def clear_with_same_mask(dag: Dag, node: Node) -> Node | None:
 def shuffle_of_splat(dag: Dag, node: Node) -> Node | None:
     """Any lane of a splat will do, so take the one that is in place already."""
     splats = [
-        x for x in node.operands if x.op is ops.SHUFFLE and splat_lane(x) and min(x.attr) >= 0
+        x for x in node.operands if x.op is ops.SHUFFLE and splat_lane(x) and min(x.mask) >= 0
     ]
     if not splats:
         return None
@@ -216,7 +216,7 @@ def operate_before_shuffling(dag: Dag, node: Node) -> Node | None:
     if len(node.operands) != 2 or not node.op.is_lanewise or node.op in ops.DIVISIONS:
         return None
     a, b = node.operands
-    if not (a.op is b.op is ops.SHUFFLE and a.attr == b.attr and a.type is b.type is node.type):
+    if not (a.op is b.op is ops.SHUFFLE and a.mask == b.mask and a.type is b.type is node.type):
         return None
     pairs = list(zip(a.operands, b.operands))
     if len(a.operands) != len(b.operands) or any(x.type is not a.type for x in sum(pairs, ())):
@@ -227,7 +227,7 @@ def operate_before_shuffling(dag: Dag, node: Node) -> Node | None:
     # Not every value is a possible result of an operation on undef, or on zero.
     keeps_zero = node.op in (ops.ADD, ops.SUB, ops.MUL, *ops.LOGIC)
     keeps_undef = keeps_zero or node.op in (ops.FADD, ops.FSUB, ops.FMUL)
-    if (ZERO in a.attr and not keeps_zero) or (UNDEF in a.attr and not keeps_undef):
+    if (ZERO in a.mask and not keeps_zero) or (UNDEF in a.mask and not keeps_undef):
         return None
     if not (dag.has_one_use(a) and dag.has_one_use(b)):
         return None

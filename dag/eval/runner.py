@@ -61,7 +61,7 @@ class Runner:
 
     def _compute(self, node: Node) -> Bits:
         if node.op is ops.CONSTANT:
-            return self._with_garbage(node, node.attr, node.attr.undef)
+            return self._with_garbage(node, node.constant, node.constant.undef)
         if node.op is ops.LANE_ADDRESSES:
             return self._values[node.operands[0]]
         if node.op in (ops.LOAD, ops.MLOAD, ops.MGATHER) or node.op.offsets:
@@ -88,7 +88,7 @@ class Runner:
         type_, state = node.type, self._states[node.operands[0]]
         address, *others = (self._values[operand] for operand in node.operands[1:])
         if node.op.offsets or not others:
-            offsets = node.op.offsets(node) if node.op.offsets else range(node.attr.bytes)
+            offsets = node.op.offsets(node) if node.op.offsets else range(node.access.bytes)
             self.reads[node] = [address.value + offset for offset in offsets]
             value, undef, poison = state.load(self.reads[node])
         else:
@@ -103,7 +103,7 @@ class Runner:
         type_, width = node.type, node.type.bits // 8
         offsets = list(range(0, type_.bytes, width))
         if node.op is ops.MGATHER:
-            index, scale = node.operands[1].operands[1], node.operands[1].attr
+            index, scale = node.operands[1].operands[1], node.operands[1].immediate
             indices = index.type.split(self._values[index].value)
             offsets = [signed(each, index.type.bits) * scale for each in indices]
         lanes, self.reads[node] = [], []

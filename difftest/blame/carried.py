@@ -31,7 +31,7 @@ class Carried:
         for node in (node for block in blocks for node in postorder(block.root_after(0))):
             if node.op in (ops.COPY_FROM_REG, ops.COPY_TO_REG):
                 type_ = node.type if node.op is ops.COPY_FROM_REG else node.operands[1].type
-                strides[node.attr.name] = max(64, next_power_of_two(type_.bits))
+                strides[node.register.name] = max(64, next_power_of_two(type_.bits))
         return Carried(strides, blocks[0].entry.dag.machine.vector_sizes[-1])
 
     def _offsets(self, register: Register, type_: ValueType) -> range:
@@ -48,14 +48,14 @@ class Carried:
     def after(self, copies: Iterable[tuple[Node, Bits]], phis: Iterable[Phi]) -> Carried:
         written: dict[Hashable, tuple[Bits, int]] = {}
         for copy, bits in copies:
-            type_, (planes, mask) = copy.operands[1].type, written.get(copy.attr.name, _NOTHING)
+            type_, (planes, mask) = copy.operands[1].type, written.get(copy.register.name, _NOTHING)
             # A mask is handed on with its sign extended.
             kept = ones(64 if type_.is_vector and type_.bits == 1 else type_.bits)
-            for offset, *lane in zip(self._offsets(copy.attr, type_), *map(type_.split, bits)):
+            for offset, *lane in zip(self._offsets(copy.register, type_), *map(type_.split, bits)):
                 placed = ((signed(x, type_.bits) & kept) << offset for x in lane)
                 planes = Bits(*(old | new for old, new in zip(planes, placed)))
                 mask |= kept << offset
-            written[copy.attr.name] = planes, mask
+            written[copy.register.name] = planes, mask
         written |= {phi.register: written[phi.incoming] for phi in phis}
         return replace(self, contents=self.contents | written)
 

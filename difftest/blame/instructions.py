@@ -129,7 +129,7 @@ class Selections:
         """For a node that is taken to be in its operand's register already."""
         node, source = step.before, step.after
         held = self._held.get(source, [])
-        if source.op is ops.COPY_FROM_REG and not source.attr.is_virtual:
+        if source.op is ops.COPY_FROM_REG and not source.register.is_virtual:
             copy = node
             while copy.op is not source.op:
                 copy = copy.operands[0]

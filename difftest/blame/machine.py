@@ -22,7 +22,7 @@ from dag.types import ValueType, ones
 from difftest.blame.carried import Carried
 from difftest.emulator import BUFFERS, GLOBALS, PAGE, Batch, Bytes, Fault, Outcome, Status
 from ir.types import align_up
-from ir.values import Function
+from ir.values import Function, Global
 
 GARBAGE = ("zeros", "ones", "noise")
 """What undef and poison bits may hold. A bit that matters is wrong with one of the first two."""
@@ -123,7 +123,7 @@ class Visit(Runner):
 
     def register(self, copy: Node) -> Bits:
         """All of the machine register that a CopyFromReg reads."""
-        name = _whole(copy.attr.name)
+        name = _whole(copy.register.physical)
         return self.state(copy.operands[0]).registers.get(name, Bits(noise(name, WIDEST_REGISTER)))
 
     def _garbage_for(self, key: Hashable, type_: ValueType) -> int:
@@ -134,21 +134,23 @@ class Visit(Runner):
 
     def _input(self, node: Node) -> Bits:
         if node.op is ops.FRAME_INDEX:
-            return Bits(self.frame.address(node.attr))
+            return Bits(self.frame.address(node.slot))
         if node.op is ops.GLOBAL_ADDRESS:
-            return Bits(self._machine.setting.addresses.get(node.attr.name, GLOBALS.stop - PAGE))
-        if node.attr.is_virtual:
-            return self._with_garbage(node, *self._carried.read(node.attr, node.type))
+            return Bits(self._machine.setting.addresses.get(node.symbol.name, GLOBALS.stop - PAGE))
+        if node.register.is_virtual:
+            return self._with_garbage(node, *self._carried.read(node.register, node.type))
         value, undef, poison = (plane & node.type.mask for plane in self.register(node))
         return Bits(value, undef | poison)
 
     def _effect(self, node: Node) -> State:
         state = super()._effect(node)
-        if node.op is ops.COPY_TO_REG and not node.attr.is_virtual:
+        if node.op is ops.COPY_TO_REG and not node.register.is_virtual:
             value = node.operands[1]
-            _fill(state, node.attr.name, self.value(value), value.type.size)
+            _fill(state, node.register.physical, self.value(value), value.type.size)
         elif node.op is ops.CALL:
             callee = node.operands[1].attr
+            if not isinstance(callee, Global):
+                raise Stopped(Fault("fetch", 0))
             state = self._machine.run(callee, self.frame.depth + 1, state).next(earlier=state)
         elif node.op is ops.TRAP:
             raise Stopped(Fault("trap", 0))
@@ -178,7 +180,7 @@ class Visit(Runner):
 
     def _check_access(self, node: Node, addresses: Iterable[int]) -> None:
         if self._machine.setting.is_strict and node.op in (ops.LOAD, ops.STORE):
-            if (first := min(addresses, default=0)) % node.attr.align:
+            if (first := min(addresses, default=0)) % node.access.align:
                 raise Stopped(Fault("alignment", first))
 
     def onward(self, root: Node, successor: int) -> Carried:
@@ -188,7 +190,7 @@ class Visit(Runner):
 
 def _copies(chain: Node) -> Iterator[Node]:
     while chain.operands:
-        if chain.op is ops.COPY_TO_REG and chain.attr.is_virtual:
+        if chain.op is ops.COPY_TO_REG and chain.register.is_virtual:
             yield chain
         chain = chain.operands[0]
 
@@ -254,7 +256,7 @@ class DagMachine:
                 data[0, address - extent.start] = state.byte(address).value
         return Outcome(np.array([status], np.uint8), registers, memory, faults, {})
 
-    def run(self, function: Function, depth: int, state: State) -> State:
+    def run(self, function: Global, depth: int, state: State) -> State:
         if function.name not in self._code or depth >= _DEEPEST:
             raise Stopped(Fault("fetch", 0))
         recorded, frame = self._code[function.name], Frame(depth)
@@ -272,7 +274,7 @@ class DagMachine:
             state, self.setting.nodes_left = visit.finish(root), self.setting.nodes_left - 1
             if not isinstance(root.attr, Branch):
                 return state
-            successor = root.attr.targets[0 if state.is_taken else -1]
+            successor = root.branch.targets[0 if state.is_taken else -1]
             history, carried = recorded.blocks[successor], visit.onward(root, successor)
         raise Stopped(None)
 

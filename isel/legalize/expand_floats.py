@@ -72,7 +72,7 @@ def expand_saturating_conversion(dag: Dag, node: Node) -> Node | None:
     [x], is_signed = node.operands, node.op is ops.FP_TO_SINT_SAT
     if x.type.is_vector and x.type.bits != node.type.bits <= 64:
         return None
-    magnitude = node.attr - is_signed
+    magnitude = node.immediate - is_signed
     low, high = (-1 << magnitude if is_signed else 0), ones(magnitude)
     fits_signed = magnitude < node.type.bits
     result = dag.node(ops.FP_TO_SINT if fits_signed else ops.FP_TO_UINT, node.type, x)

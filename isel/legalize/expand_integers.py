@@ -25,8 +25,10 @@ def _pattern(x: Node, period: int, value: int) -> int:
 @rules.on(ops.SIGN_EXTEND_INREG, at=Stage.EXPAND)
 def expand_sign_extend_inreg(dag: Dag, node: Node) -> Node | None:
     """sign_extend_inreg x → a shift up and back; of one bit, → 0 - (x & 1)."""
-    [x], spare = node.operands, node.type.bits - int(node.attr)
-    if node.attr == 1 and (known_bits(x).umax == 1 or not x.type.is_vector or x.type.bits > 64):
+    [x], spare = node.operands, node.type.bits - node.immediate
+    if node.immediate == 1 and (
+        known_bits(x).umax == 1 or not x.type.is_vector or x.type.bits > 64
+    ):
         return -(x & 1)
     return (x << spare).sra(spare)
 

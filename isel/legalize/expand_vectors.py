@@ -36,11 +36,11 @@ def load_in_pieces(dag: Dag, node: Node) -> Node | None:
     type_ = node.type
     if not type_.is_vector:
         result = dag.constant(type_, 0)
-        for offset, size in _pieces(node.attr.bytes):
+        for offset, size in _pieces(node.access.bytes):
             result |= dag.load_part(node, type_, offset, size) << 8 * offset
         return result
     result = dag.constant(type_, 0)
-    for offset, size in _pieces(node.attr.bytes):
+    for offset, size in _pieces(node.access.bytes):
         if size < 4 and offset:
             scalar = dag.load_part(node, i32, offset, size)
             result = dag.apply(ops.INSERT, result.recut(8 * size), scalar, attr=offset // size)
@@ -59,7 +59,7 @@ def load_in_pieces(dag: Dag, node: Node) -> Node | None:
 def store_in_pieces(dag: Dag, node: Node) -> Node | None:
     """A store of an odd size → several, none of which touches a byte outside it."""
     chain, value, address = node.operands
-    for offset, size in _pieces(node.attr.bytes):
+    for offset, size in _pieces(node.access.bytes):
         if not value.type.is_vector:
             part = value >> 8 * offset
         elif size <= 8 and (offset or size < 4):
@@ -68,8 +68,8 @@ def store_in_pieces(dag: Dag, node: Node) -> Node | None:
         else:
             bytes_ = value.recut(8)
             part = dag.subvector(bytes_, offset, register_for(dag, bytes_.type, size).lanes)
-        chain = dag.store(chain, part, address + offset, node.attr.part(offset, size))
-    return chain if not is_power_of_two(node.attr.bytes) or chain is not node else None
+        chain = dag.store(chain, part, address + offset, node.access.part(offset, size))
+    return chain if not is_power_of_two(node.access.bytes) or chain is not node else None
 
 
 def _has_insert(dag: Dag, vector: Node, scalar: Node) -> bool:
@@ -120,21 +120,21 @@ def expand_insert(dag: Dag, node: Node) -> Node | None:
     """An insert with no instruction → one into a half of the vector, or a shuffle."""
     (vector, scalar), type_ = node.operands, node.type
     small = register_for(dag, type_, 2)
-    start = node.attr - node.attr % small.lanes
+    start = node.immediate - node.immediate % small.lanes
     part = dag.subvector(vector, start, small.lanes)
     lanes: list[Lane] = [(vector, lane) for lane in range(type_.lanes)]
     if small is not type_ and type_.bits < 32 and _has_insert(dag, part, scalar):
-        inserted = dag.apply(ops.INSERT, part, scalar, attr=node.attr - start)
+        inserted = dag.apply(ops.INSERT, part, scalar, attr=node.immediate - start)
         lanes[start : start + small.lanes] = [(inserted, lane) for lane in range(small.lanes)]
     else:
-        lanes[node.attr] = to_vector(scalar, small), 0
+        lanes[node.immediate] = to_vector(scalar, small), 0
     return dag.shuffle(type_, lanes)
 
 
 @rules.on(ops.EXTRACT, at=Stage.LOWER)
 def expand_extract(dag: Dag, node: Node) -> Node | None:
     """An extraction with no instruction → one from a half, from lane 0, or of a wider lane."""
-    [vector], lane = node.operands, int(node.attr)
+    [vector], lane = node.operands, node.immediate
     type_ = vector.type
     small = register_for(dag, type_, 2)
     if small.size < type_.size:

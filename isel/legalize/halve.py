@@ -39,7 +39,7 @@ def _halve(dag: Dag, rewriter: Rewriter, widest: int) -> None:
 
 
 def _constant(dag: Dag, node: Node, half: ValueType) -> Halves:
-    planes = [node.type.split(plane) for plane in node.attr]
+    planes = [node.type.split(plane) for plane in node.constant]
     return tuple(
         dag.bits(half, Bits(*(half.join([lane >> shift for lane in plane]) for plane in planes)))
         for shift in (0, half.bits)
@@ -79,11 +79,11 @@ def _shift(dag: Dag, node: Node, half: ValueType, x: Halves, amounts: Halves) ->
 
 
 def _compare(dag: Dag, node: Node, half: ValueType, a: Halves, b: Halves) -> Halves:
-    if node.attr in ("eq", "ne"):
-        result = dag.compare(node.attr, a[0] ^ b[0] | a[1] ^ b[1], 0)
+    if node.condition in ("eq", "ne"):
+        result = dag.compare(node.condition, a[0] ^ b[0] | a[1] ^ b[1], 0)
     else:
-        by_low = dag.compare("eq", a[1], b[1]) & dag.compare("u" + node.attr[1:], a[0], b[0])
-        result = by_low | dag.compare(node.attr[:2] + "t", a[1], b[1])
+        by_low = dag.compare("eq", a[1], b[1]) & dag.compare("u" + node.condition[1:], a[0], b[0])
+        result = by_low | dag.compare(node.condition[:2] + "t", a[1], b[1])
     return (result, result) if node.type.is_vector else (result,)
 
 
@@ -120,7 +120,7 @@ def _bitcast(dag: Dag, node: Node, half: ValueType, x: Halves) -> Halves:
 
 
 def _load(dag: Dag, node: Node, half: ValueType, chain: Halves, address: Halves) -> Halves:
-    load, size = dag.load(node.type, chain[0], address[0], node.attr), node.attr.bytes
+    load, size = dag.load(node.type, chain[0], address[0], node.access), node.access.bytes
     if half.is_vector:
         return _deinterleaved(dag, dag.load_part(load, node.type.recut(half.bits), 0, size))
     if size <= half.bytes:
@@ -135,15 +135,15 @@ def _store(
 ) -> Halves:
     [chain], size = chains, x[0].type.bytes
     if x[0].type.is_vector:
-        return (dag.store(chain, _interleaved(dag, x), address[0], node.attr),)
-    for offset, part in zip(range(0, node.attr.bytes, size), x):
-        access = node.attr.part(offset, min(size, node.attr.bytes - offset))
+        return (dag.store(chain, _interleaved(dag, x), address[0], node.access),)
+    for offset, part in zip(range(0, node.access.bytes, size), x):
+        access = node.access.part(offset, min(size, node.access.bytes - offset))
         chain = dag.store(chain, part, address[0] + offset, access)
     return (chain,)
 
 
 def _copy_from(dag: Dag, node: Node, half: ValueType, chain: Halves) -> Halves:
-    return tuple(dag.node(node.op, half, *chain, attr=node.attr.sub(index)) for index in (0, 1))
+    return tuple(dag.node(node.op, half, *chain, attr=node.register.sub(index)) for index in (0, 1))
 
 
 def _copy_to(dag: Dag, node: Node, _: ValueType, chains: Halves, x: Halves) -> Halves:
@@ -153,7 +153,9 @@ def _copy_to(dag: Dag, node: Node, _: ValueType, chains: Halves, x: Halves) -> H
 def chain_each(node: Node, chain: Node, parts: tuple[Node, ...] | list[Node]) -> Node:
     """A copy to a virtual register, or a `keep`, for each part of a value."""
     for index, part in enumerate(parts):
-        chain = node.dag.node(node.op, CHAIN, chain, part, attr=node.attr and node.attr.sub(index))
+        chain = node.dag.node(
+            node.op, CHAIN, chain, part, attr=node.attr and node.register.sub(index)
+        )
     return chain
 
 

@@ -36,13 +36,13 @@ def scalarize_access(dag: Dag, node: Node) -> Node | None:
     if node.op is ops.LOAD:
         return dag.splat(dag.load_as(node, type_.scalar), 1)
     chain, value, address = node.operands
-    return dag.store(chain, dag.extract(value, 0), address, node.attr)
+    return dag.store(chain, dag.extract(value, 0), address, node.access)
 
 
 @rules.on(ops.VECREDUCE, at=Stage.PROMOTE)
 def expand_reduction(dag: Dag, node: Node) -> Node | None:
     """A reduction → a tree that combines the halves of the vector."""
-    return reduce_by_halves(node.operands[0], lambda a, b: dag.apply(node.attr, a, b))
+    return reduce_by_halves(node.operands[0], lambda a, b: dag.apply(node.reduction, a, b))
 
 
 @rules.on(ops.FP_TO_SINT, ops.FP_TO_UINT, ops.FP_TO_SINT_SAT, ops.FP_TO_UINT_SAT, at=Stage.PROMOTE)

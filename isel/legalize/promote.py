@@ -128,7 +128,7 @@ class _Promotion:
 
 def _constant(p: _Promotion) -> Node:
     old = p.node.type
-    value, undef, poison = map(old.split, p.node.attr)
+    value, undef, poison = map(old.split, p.node.constant)
     if old is not i1:
         value = [signed(lane, old.bits) for lane in value]
     whole = ([-(lane == old.lane_mask) for lane in plane] for plane in (undef, poison))
@@ -140,7 +140,7 @@ def _resize(p: _Promotion) -> Node:
 
 
 def _compare(p: _Promotion) -> Node:
-    dag, kept, condition = p.dag, p.node.operands[0].type.bits, p.node.attr
+    dag, kept, condition = p.dag, p.node.operands[0].type.bits, p.node.condition
     bits = max(operand.type.bits for operand in p.operands)
     # Sign extension keeps the unsigned order too.
     is_signed = condition[0] == "s" or all(known_bits(x).fits_signed(kept) for x in p.operands)

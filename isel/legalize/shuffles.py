@@ -43,7 +43,7 @@ def origin(node: Node) -> Node:
 
 def _registers(shuffle: Node, sources: list[Node], search: ShuffleSearch) -> Registers:
     starts = [origin(source) for source in sources]
-    names = [x.attr.name if x.op is ops.COPY_FROM_REG else None for x in starts]
+    names = [x.register.name if x.op is ops.COPY_FROM_REG else None for x in starts]
     goal, wanted = shuffle.dag.bound_for.get(shuffle), None
     if goal is not None and goal in names:
         wanted = names.index(goal)
@@ -63,16 +63,16 @@ def _registers(shuffle: Node, sources: list[Node], search: ShuffleSearch) -> Reg
 def _can_stay_in_memory(node: Node, search: ShuffleSearch) -> bool:
     if node.op is ops.CONSTANT:
         return not is_zero(node)
-    return is_plain_load(node) and search.can_fold(node.attr.bytes, node.attr.align)
+    return is_plain_load(node) and search.can_fold(node.access.bytes, node.access.align)
 
 
 def _destinations(root: Node) -> dict[Node, str]:
     found: dict[Node, str] = {}
     for copy in side_effects(root):
-        if copy.op is ops.COPY_TO_REG and not copy.attr.is_virtual:
+        if copy.op is ops.COPY_TO_REG and not copy.register.is_virtual:
             node = copy.operands[1]
             while node.type.is_vector and node.operands and node not in found:
-                found[node], node = copy.attr.name, node.operands[0]
+                found[node], node = copy.register.physical, node.operands[0]
     return found
 
 

@@ -126,14 +126,14 @@ def _one(old: Node, value: Parts) -> Node:
 
 
 def _constant(dag: Dag, node: Node) -> Parts:
-    if (value := splat_value(node)) is not None and not node.attr.undef | node.attr.poison:
+    if (value := splat_value(node)) is not None and not node.constant.undef | node.constant.poison:
         return _by_register(dag, node.type, lambda part, start, count: dag.constant(part, value))
     return _registers(dag, node.type, whole(node))
 
 
 def _shuffle(dag: Dag, node: Node, *operands: Parts) -> Parts:
     every = [x.lane(i) for old, x in zip(node.operands, operands) for i in range(old.type.lanes)]
-    return _from_lanes(dag, node.type, [every[i] if i >= 0 else i for i in node.attr])
+    return _from_lanes(dag, node.type, [every[i] if i >= 0 else i for i in node.mask])
 
 
 def _recut(value: Parts, bits: int, is_float: bool = False) -> Parts:
@@ -168,13 +168,13 @@ def _build_vector(dag: Dag, node: Node, *operands: Parts) -> Parts:
 
 
 def _insert(dag: Dag, node: Node, vector: Parts, scalar: Parts) -> Parts:
-    nodes, (index, lane) = list(vector.nodes), divmod(node.attr, vector.each)
+    nodes, (index, lane) = list(vector.nodes), divmod(node.immediate, vector.each)
     nodes[index] = dag.apply(ops.INSERT, nodes[index], *scalar.nodes, attr=lane)
     return Parts(nodes, vector.each)
 
 
 def _extract(dag: Dag, node: Node, vector: Parts) -> Parts:
-    source, lane = vector.lane(node.attr)
+    source, lane = vector.lane(node.immediate)
     return whole(dag.node(ops.EXTRACT, node.type, source, attr=lane))
 
 
@@ -192,7 +192,7 @@ def _load(dag: Dag, node: Node, chain: Parts, address: Parts) -> Parts:
     load, width = dag.rebuild(node, [*chain.nodes, *address.nodes]), node.type.bits // 8
 
     def make(type_: ValueType, start: int, count: int) -> Node:
-        size = min(count * width, node.attr.bytes - start * width)
+        size = min(count * width, node.access.bytes - start * width)
         return (
             dag.load_part(load, type_, start * width, size) if size > 0 else dag.constant(type_, 0)
         )
@@ -204,9 +204,9 @@ def _store(dag: Dag, node: Node, chains: Parts, value: Parts, address: Parts) ->
     [chain], type_ = chains.nodes, node.operands[1].type
     size = dag.machine.vector_sizes[-1] // 8
     for part, (offset, count) in zip(
-        _registers(dag, type_, value).nodes, _runs(node.attr.bytes, size)
+        _registers(dag, type_, value).nodes, _runs(node.access.bytes, size)
     ):
-        chain = dag.store(chain, part, address.nodes[0] + offset, node.attr.part(offset, count))
+        chain = dag.store(chain, part, address.nodes[0] + offset, node.access.part(offset, count))
     return whole(chain)
 
 
@@ -222,10 +222,10 @@ def _copy_from(dag: Dag, node: Node, chain: Node, live_in: LiveBits) -> Parts:
         return value
 
     if dag.machine.is_legal_type(node.type):
-        return whole(read(node.type, node.attr))
+        return whole(read(node.type, node.register))
     each = dag.machine.vector_sizes[-1] // node.type.bits
     return _by_register(
-        dag, node.type, lambda part, start, _: read(part, node.attr.sub(start // each))
+        dag, node.type, lambda part, start, _: read(part, node.register.sub(start // each))
     )
 
 

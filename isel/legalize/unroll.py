@@ -18,7 +18,7 @@ def lane_by_lane(dag: Dag, node: Node) -> Node:
     for lane in range(lanes):
         scalars = [dag.extract(operand, lane) for operand in node.operands]
         if node.op is ops.SETCC:
-            results.append(-dag.resize(dag.compare(node.attr, *scalars), type_.bits))
+            results.append(-dag.resize(dag.compare(node.condition, *scalars), type_.bits))
         elif node.op is ops.VSELECT:
             results.append(dag.select(dag.compare("ne", scalars[0], 0), *scalars[1:]))
         else:
@@ -43,7 +43,7 @@ def vector_of(dag: Dag, type_: ValueType) -> ValueType:
 def to_vector(scalar: Node, type_: ValueType | None = None) -> Node:
     dag, type_ = scalar.dag, type_ or vector_of(scalar.dag, scalar.type)
     if scalar.op is ops.CONSTANT:
-        return dag.constant(type_, scalar.attr.value)
+        return dag.constant(type_, scalar.constant.value)
     op = ops.SCALAR_TO_VECTOR if scalar.type.is_float else ops.SCALAR_TO_ZEROED_VECTOR
     return dag.node(op, type_.recut(scalar.type.bits, scalar.type.is_float), scalar).bitcast(type_)
 

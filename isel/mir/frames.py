@@ -13,6 +13,7 @@ from ir.values import Function as IrFunction
 from ir.values import Global, Variable
 from isel.mir.layout import CANARY, instructions_of
 from isel.mir.machine import Block, Function, Instruction, Memory
+from isel.selected import Selected
 
 CANARY_SLOT = Memory(symbol=CANARY)
 GUARD = Variable(PTR, "__stack_chk_guard", value_type=I64)
@@ -23,13 +24,13 @@ def direct_callee(node: Node) -> Global | None:
     """The `Immediate` of a call by name. With `nonlazybind`, the address is loaded instead."""
     if node.op is not ops.GLOBAL_ADDRESS:
         return None
-    symbol: Global = node.attr
+    symbol = node.symbol
     is_bound_early = isinstance(symbol, IrFunction) and "nonlazybind" in symbol.attributes
     return None if is_bound_early and symbol.is_preemptible else symbol
 
 
 def call_of(step: Instruction) -> Call | None:
-    return step.origin.attr.call if step.op is ops.CALL and step.origin else None
+    return step.origin.attr_as(Selected).call if step.op is ops.CALL and step.origin else None
 
 
 def is_tail_call(step: Instruction) -> bool:

@@ -13,7 +13,7 @@ from ir.values import Global
 from isel.mir.frame_policy import Policy
 from isel.patterns import Row
 
-NOTHING = Row((), CHAIN, "")
+NOTHING = Row(None, CHAIN, "")
 """Defines or reads registers, and emits no code."""
 
 
@@ -80,7 +80,7 @@ class Instruction:
     @property
     def op(self) -> Op | None:
         """What it was selected for."""
-        return self.row.pattern[0] if self.row.pattern else None
+        return self.row.root
 
     def pinned(self) -> list[tuple[Virtual, str]]:
         """The values that must be in certain registers."""

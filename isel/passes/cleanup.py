@@ -77,7 +77,7 @@ def _can_move(instruction: Instruction) -> bool:
     """Whether it depends on nothing but its registers, and cannot fault."""
     if instruction.result is None or instruction.op in (None, *ops.DIVISIONS):
         return False
-    forms_address = instruction.row.pattern[-1] is ITSELF
+    forms_address = ITSELF in (instruction.row.pattern or ())
     return not any(
         operand == Text(FLAGS.name)
         or (

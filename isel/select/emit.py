@@ -9,9 +9,10 @@ from dag import ops
 from dag.attributes import Phi, Register
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, ValueType
+from ir.values import Global
 from isel.mir.machine import NOTHING, Block, Instruction, Memory, Operand, Text, Virtual
 from isel.patterns import Row
-from isel.selected import IMMEDIATE, IMPLICIT_DEF, MEMORY, Selected
+from isel.selected import IMMEDIATE, IMPLICIT_DEF, MEMORY, Form, Selected
 from isel.target import Target
 
 
@@ -38,14 +39,14 @@ class Emitter:
                 code.append(made_by.setdefault(node, Instruction(NOTHING)))
             elif node.op is ops.COPY_FROM_REG:
                 values[node] = self._copy_from(node, made_by)
-            elif node.op is ops.COPY_TO_REG and node.attr.is_virtual:
-                self._carried[node.attr] = values[node.operands[1]]
+            elif node.op is ops.COPY_TO_REG and node.register.is_virtual:
+                self._carried[node.register] = values[node.operands[1]]
                 if node.operands[1].op is IMPLICIT_DEF:
                     # A later block may freeze it, and must then see the same bits at every use.
                     made_by[node.operands[1]].is_constant = False
             elif node.op is ops.COPY_TO_REG:
                 outgoing.append(
-                    (values[node.operands[1]], self._target.allocatable(node.attr.name))
+                    (values[node.operands[1]], self._target.allocatable(node.register.physical))
                 )
             elif node.op is ops.KEEP:
                 code.append(Instruction(NOTHING, operands=[values[node.operands[1]]]))
@@ -75,7 +76,7 @@ class Emitter:
         code: list[Instruction],
     ) -> Virtual:
         """The first node to need the instruction emits it. It leaves the flags alone."""
-        row: Row = node.attr.row
+        row = node.attr_as(Selected).row
         assert row.group is not None and row.keeps_flags
         key = (row.asm, *node.operands)
         if key not in shared:
@@ -89,19 +90,19 @@ class Emitter:
         return shared[key].defines[row.group.result][0]
 
     def _copy_from(self, node: Node, made_by: dict[Node, Instruction]) -> Virtual:
-        if node.attr.is_virtual:
-            if node.attr not in self._carried:
-                self._carried[node.attr] = self.fresh(node.type)
-            return self._carried[node.attr]
+        if node.register.is_virtual:
+            if node.register not in self._carried:
+                self._carried[node.register] = self.fresh(node.type)
+            return self._carried[node.register]
         maker = node.operands[0]
         while maker.op is not ops.ENTRY and made_by[maker].op is not ops.CALL:
             maker = maker.operands[0]
-        defines, name = made_by[maker].defines, self._target.allocatable(node.attr.name)
+        defines, name = made_by[maker].defines, self._target.allocatable(node.register.physical)
         defines.append((self.fresh(node.type), name))
         return defines[-1][0]
 
     def _instruction(self, node: Node, values: dict[Node, Virtual]) -> Instruction:
-        row, targets, mask, _ = node.attr
+        row, targets, mask, _ = node.attr_as(Selected)
         operands = [_operand(x, values) for x in node.operands if x.type is not CHAIN]
         instruction = Instruction(
             row,
@@ -116,11 +117,11 @@ class Emitter:
             reads_pool = any(
                 isinstance(x, Memory) and isinstance(x.symbol, bytes) for x in operands
             )
-            is_leaf = row.pattern[0].is_leaf and row.keeps_flags
+            is_leaf = row.root is not None and row.root.is_leaf and row.keeps_flags
             instruction.is_constant = is_leaf or (
                 reads_pool and row.keeps_flags and not instruction.reads()
             )
-            instruction.is_constant |= row.pattern[0] is ops.LOAD and reads_pool
+            instruction.is_constant |= row.root is ops.LOAD and reads_pool
         return instruction
 
     def connect(self, phis: Iterable[Phi]) -> None:
@@ -141,9 +142,9 @@ def _has_several_results(row: Row) -> bool:
 
 def _operand(node: Node, values: dict[Node, Virtual]) -> Operand:
     if node.op is IMMEDIATE:
-        return Text(node.attr) if isinstance(node.attr, str) else node.attr
+        return node.attr if isinstance(node.attr, int | Global) else Text(node.attr_as(str))
     if node.op is MEMORY:
-        form, registers = node.attr, (values[operand] for operand in node.operands)
+        form, registers = node.attr_as(Form), (values[operand] for operand in node.operands)
         base = next(registers) if form.has_base else None
         index = next(registers) if form.has_index else None
         return Memory(base, index, form.scale, form.offset, form.symbol)

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from dag import ops
 from dag.analysis.pattern_match import is_all_ones, is_undefined, is_zero
-from dag.attributes import Access, Branch
+from dag.attributes import Access, Branch, Permutation, Slot
 from dag.graph import Dag
 from dag.node import Node, count_uses, postorder, side_effects
 from dag.types import CHAIN, FLAGS, i64
 from ir.values import Global
 from isel.patterns import ADDRESS, Match, Row, is_same_register
 from isel.selected import CONSTANT_POOL, IMMEDIATE, IMPLICIT_DEF, MEMORY, Form, Selected
-from isel.shuffles.catalog import Permutation
 from isel.shuffles.masks import in_units
 from isel.target import Address, Target
 from isel.translate import CodegenError, Plan, Work, instead, translate
@@ -81,7 +80,7 @@ class _Selector:
         raise CodegenError("cannot select", node)
 
     def _pool(self, constant: Node, size: int) -> Node:
-        data = constant.attr.value.to_bytes(max(size, constant.type.bytes), "little")[:size]
+        data = constant.constant.value.to_bytes(max(size, constant.type.bytes), "little")[:size]
         return self._dag.intern(CONSTANT_POOL, i64, (), data)
 
     def _instruction(self, node: Node, row: Row, leaves: list[_Leaf]) -> Plan[Node]:
@@ -90,7 +89,7 @@ class _Selector:
         ]
         mask = in_units(*node.attr[:2]) if isinstance(node.attr, Permutation) else None
         targets = node.attr.targets if isinstance(node.attr, Branch) else ()
-        attr = Selected(row, targets, mask, node.attr if node.op is ops.CALL else None)
+        attr = Selected(row, targets, mask, node.call if node.op is ops.CALL else None)
 
         def finish(selected: list[Node]) -> Node:
             rest = iter(selected[len(chains) :])
@@ -147,13 +146,13 @@ class _Selector:
                 and not is_all_ones(source)
                 and self._uses[source] <= 3
             )
-        if source.op is not ops.LOAD or source.attr.volatile or self._uses[source] > 1:
+        if source.op is not ops.LOAD or source.access.volatile or self._uses[source] > 1:
             return False
-        if source.attr.bytes < size or source.attr.align < row.alignment:
+        if source.access.bytes < size or source.access.align < row.alignment:
             return False
         # The load must not wait for a later store. Flags are made late, where they are used.
         latest = self._last_store if user.type is FLAGS else self._epochs[user]
-        return source.attr.invariant or latest <= self._epochs[source]
+        return source.access.invariant or latest <= self._epochs[source]
 
     def _folded(self, source: Node, size: int) -> _Leaf:
         if source.op is ops.CONSTANT:
@@ -163,7 +162,7 @@ class _Selector:
     def _access(self, node: Node, address: Node, size: int) -> _Leaf:
         reads = node.type is not CHAIN and isinstance(node.attr, Access) and not node.attr.invariant
         return self._memory(
-            node.operands[0] if reads else None, address, size, reads and node.attr.volatile
+            node.operands[0] if reads else None, address, size, reads and node.access.volatile
         )
 
     def _memory(
@@ -174,12 +173,14 @@ class _Selector:
             if address.op is CONSTANT_POOL
             else self._target.address(address, size)
         )
+        symbol = None if parts.symbol is None else parts.symbol.attr
+        assert symbol is None or isinstance(symbol, (Slot, Global, bytes))
         form = Form(
             parts.base is not None,
             parts.index is not None,
             parts.scale,
             parts.offset,
-            None if parts.symbol is None else parts.symbol.attr,
+            symbol,
             size,
             volatile,
         )

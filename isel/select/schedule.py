@@ -13,7 +13,7 @@ from dag import ops
 from dag.attributes import Slot
 from dag.node import Node, postorder, side_effects
 from dag.types import CHAIN, FLAGS
-from isel.selected import MEMORY, Selected
+from isel.selected import MEMORY, Form, Selected
 
 _MAX_WAITING_LOADS = 64
 
@@ -70,19 +70,19 @@ class _Scheduler:
 
         def harm(copy: Node) -> list[int]:
             lost = _overwritten(copy.operands[1])
-            names = copy.attr.name, lost and lost.op is ops.COPY_FROM_REG and lost.attr.name
+            names = copy.register.name, lost and lost.op is ops.COPY_FROM_REG and lost.register.name
             return [sum(name in reads[x] for x in reads if x is not copy) for name in names]
 
         while reads:
             del reads[copy := min(reads, key=harm)]
             yield copy.operands[1]
 
-    def _registers_read(self, value: Node) -> set[str]:
+    def _registers_read(self, value: Node) -> set[str | int]:
         seen, stack, names = {value}, [value], set()
         while stack:
             node = stack.pop()
             if node.op is ops.COPY_FROM_REG:
-                names.add(node.attr.name)
+                names.add(node.register.name)
             elif node not in self._done and node.type is not CHAIN:
                 stack += (x for x in node.operands if x not in seen)
                 seen.update(node.operands)
@@ -122,7 +122,9 @@ class _Scheduler:
                 return []
             if any(x not in self._done and not _is_at_hand(x) for x in other.operands):
                 return []
-            if any(x.op is ops.COPY_TO_REG and not x.attr.is_virtual for x in self._users[other]):
+            if any(
+                x.op is ops.COPY_TO_REG and not x.register.is_virtual for x in self._users[other]
+            ):
                 return []
         return [x for other in others for x in (*other.operands, other)]
 
@@ -133,7 +135,7 @@ def _is_at_hand(node: Node) -> bool:
 
 def _runs_of_copies(effects: list[Node]) -> dict[Node, list[Node]]:
     """The copies to machine registers before each call or return, by the first of them."""
-    groups = groupby(effects, lambda x: x.op is ops.COPY_TO_REG and not x.attr.is_virtual)
+    groups = groupby(effects, lambda x: x.op is ops.COPY_TO_REG and not x.register.is_virtual)
     runs = (list(run) for are_copies, run in groups if are_copies)
     return {run[0]: run for run in runs if len(run) > 1}
 
@@ -149,12 +151,15 @@ def _overwritten(node: Node) -> Node | None:
 
 
 def _may_overlap(reader: Node, writer: Node) -> bool:
-    a, b = memory_operand(reader), memory_operand(writer)
-    if a is None or b is None or a.attr.volatile:
+    read, written = memory_operand(reader), memory_operand(writer)
+    if read is None or written is None:
         return True
-    if a.attr.symbol != b.attr.symbol:
-        areas = [x.area for x in (a.attr.symbol, b.attr.symbol) if isinstance(x, Slot)]
+    a, b = read.attr_as(Form), written.attr_as(Form)
+    if a.volatile:
+        return True
+    if a.symbol != b.symbol:
+        areas = [x.area for x in (a.symbol, b.symbol) if isinstance(x, Slot)]
         return len(areas) < 2 or areas[0] == areas[1] != "local"
-    if a.operands[:-1] != b.operands or a.attr[:3] != b.attr[:3]:
+    if read.operands[:-1] != written.operands or a[:3] != b[:3]:
         return True
-    return bool(-a.attr.bytes < a.attr.offset - b.attr.offset < b.attr.bytes)
+    return -a.bytes < a.offset - b.offset < b.bytes

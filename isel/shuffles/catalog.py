@@ -20,20 +20,8 @@ Field = dict[int, Mask]
 """For each value of some bits of an immediate, what the result holds."""
 
 
-class Permutation(NamedTuple):
-    """The attribute of a node that one permuting instruction makes."""
-
-    mask: Mask
-    unit: int
-    """The size of the instruction's elements, in bytes."""
-    immediate: int
-
-    def __str__(self) -> str:
-        return str(self.immediate)
-
-
 def permute_op(name: str) -> Op:
-    return Op(name, picks=lambda node: Picks(8, node.attr.mask))
+    return Op(name, picks=lambda node: Picks(8, node.permutation.mask))
 
 
 @dataclass(eq=False)

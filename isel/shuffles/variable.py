@@ -10,7 +10,7 @@ def _index_vector(index: Node, lane: int) -> Node | None:
     """The vector whose own lane this index is."""
     while index.op in (ops.ZERO_EXTEND, ops.TRUNCATE) and index.type.bits >= 8:
         [index] = index.operands
-    return index.operands[0] if index.op is ops.EXTRACT and index.attr == lane else None
+    return index.operands[0] if index.op is ops.EXTRACT and index.immediate == lane else None
 
 
 def table_and_indices(vector: Node) -> tuple[Node, Node] | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dag.node import Node
 from dag.types import CHAIN, f32, f64, i16, i32, i64
-from isel.patterns import ADDRESS, ANY, Immediate
+from isel.patterns import ADDRESS, ANY, Immediate, has_immediate
 from x86.instructions import FLOATS
 from x86.intrinsics import nodes as own
 from x86.table import BINARY, UNARY, Table, suffix
@@ -12,7 +12,7 @@ from x86.table import BINARY, UNARY, Table, suffix
 
 def _control(bits: int) -> Immediate:
     def immediate(node: Node) -> int:
-        return int(node.attr) % (1 << bits)
+        return node.immediate % (1 << bits)
 
     return immediate
 
@@ -20,7 +20,7 @@ def _control(bits: int) -> Immediate:
 def add_intrinsic_rows(t: Table) -> None:
     _add_float_rows(t)
     _add_integer_rows(t)
-    t.add((own.FENCE,), CHAIN, "{0}", immediate=lambda node: node.attr)
+    t.add((own.FENCE,), CHAIN, "{0}", immediate=lambda node: node.attr_as(str))
     t.add((own.CLFLUSH, ADDRESS), CHAIN, "clflush {0:/1}")
     t.sse((own.MASKMOVDQU, ANY, ANY, ANY), CHAIN, "maskmovdqu {0:x}, {1:x}", fixed={2: "rdi"})
 
@@ -59,7 +59,7 @@ def _add_integer_rows(t: Table) -> None:
             f"crc32 {{d:{suffix(type_)}}}, {{1:{view}/{bits // 8}}}",
             "crc32" if "crc32" in t.features else "sse4.2",
             tied=0,
-            when=lambda node, bits=bits: node.attr == bits,
+            when=has_immediate(bits),
         )
     asm = f"pclmulqdq {BINARY}, {{2}}"
     t.packed(own.PCLMULQDQ, i64, asm, "pclmul", wide="vpclmulqdq", immediate=_control(8))

@@ -34,12 +34,12 @@ def _like(op: Op, n: Node, *lanes: int) -> int:
 # Scalar forms, which keep the upper lanes of their first operand.
 def _compare(n: Node, *lanes: int) -> int:
     x, y = (floats.decode(lane, n.type.bits) for lane in lanes)
-    return -conditions.holds_for_floats(PREDICATES[n.attr], x, y)
+    return -conditions.holds_for_floats(PREDICATES[n.immediate], x, y)
 
 
 FMINS, FMAXS = in_low_lane("FMINS", nodes.FMIN.lane), in_low_lane("FMAXS", nodes.FMAX.lane)
 FSETCC = in_low_lane("FSETCC", _compare)
-ROUNDS = in_low_lane("VRNDSCALES", lambda n, b, _: _like(rounding(n.attr), n, b), first=1)
+ROUNDS = in_low_lane("VRNDSCALES", lambda n, b, _: _like(rounding(n.immediate), n, b), first=1)
 VFPROUNDS = in_low_lane("VFPROUNDS", lambda n, b, _: floats.encode(floats.decode(b, 64), 32), 1)
 
 
@@ -64,7 +64,7 @@ def _converted(n: Node, lane: int) -> Reads | None:
 
 
 def _to_half(n: Node, a: int) -> int:
-    number, mode = floats.decode(a, 32), rounding(n.attr)
+    number, mode = floats.decode(a, 32), rounding(n.immediate)
     half = floats.encode(number, 16)
     nearest = floats.decode(half, 16)
     if mode is ops.FROUNDEVEN or not abs(nearest - number) > 0:
@@ -76,12 +76,12 @@ def _to_half(n: Node, a: int) -> int:
 def _dot_terms(n: Node, lane: int) -> Reads | None:
     each = 128 // n.type.bits
     terms = [(i, lane - lane % each + k) for k in range(each) for i in (0, 1)]
-    return terms if n.attr >> lane % each & 1 else None
+    return terms if n.immediate >> lane % each & 1 else None
 
 
 def _dot_product(n: Node, *lanes: int) -> int:
     pairs = enumerate(zip(lanes[::2], lanes[1::2]), 4)
-    terms = [_like(ops.FMUL, n, *pair) if n.attr >> bit & 1 else 0 for bit, pair in pairs]
+    terms = [_like(ops.FMUL, n, *pair) if n.immediate >> bit & 1 else 0 for bit, pair in pairs]
     while len(terms) > 1:
         terms = [_like(ops.FADD, n, *pair) for pair in zip(terms[::2], terms[1::2])]
     return terms[0]
@@ -101,13 +101,13 @@ VFRCZ = declare("VFRCZ", ops.on_floats(_fraction))
 
 # Integers.
 def _windows(n: Node, lane: int) -> Reads:
-    start, choice = lane // 8 * 16, n.attr >> lane // 8 * 3
+    start, choice = lane // 8 * 16, n.immediate >> lane // 8 * 3
     firsts = start + (choice & 4) + lane % 8, start + (choice & 3) * 4
     return [(i, first + k) for i, first in enumerate(firsts) for k in range(4)]
 
 
 def _checksum(n: Node, start: int, data: int) -> int:
-    return carryless.checksum(carryless.CASTAGNOLI, start, data, n.attr)
+    return carryless.checksum(carryless.CASTAGNOLI, start, data, n.immediate)
 
 
 def _places(mask: int) -> list[int]:
@@ -147,7 +147,7 @@ CRC32 = declare(
     "CRC32",
     _checksum,
     lambda n, *lanes: known_bits.between(n.type.bits, 0, ones(32)),
-    lambda n, index, _: ones(n.attr if index else 32),
+    lambda n, index, _: ones(n.immediate if index else 32),
 )
 PDEP = declare(
     "PDEP",
@@ -171,7 +171,9 @@ BEXTR = declare(
     demands=lambda n, index, _: 0xFFFF if index else -1,
 )
 BIT_FIELDS = {"pdep": PDEP, "pext": PEXT, "bzhi": BZHI, "bextr": BEXTR}
-PCLMULQDQ = carryless.long_product("X86ISD::PCLMULQDQ", lambda n: (n.attr & 1, n.attr >> 4 & 1))
+PCLMULQDQ = carryless.long_product(
+    "X86ISD::PCLMULQDQ", lambda n: (n.immediate & 1, n.immediate >> 4 & 1)
+)
 EXTRQ = declare(
     "EXTRQ",
     lambda n, a, length, start: a >> (start & 63) & field_mask(length),

@@ -38,7 +38,7 @@ def form_float_min_max(dag: Dag, node: Node) -> Node | None:
     compare, a, b = node.operands
     if compare.op is not ops.SETCC or not node.type.is_float:
         return None
-    condition = compare.attr
+    condition = compare.condition
     if condition in ("uge", "ule"):
         condition, a, b = conditions.inverted(condition, True), b, a
     if compare.operands == (b, a):
@@ -58,9 +58,9 @@ def select_on_cheaper_compare(dag: Dag, node: Node) -> Node | None:
     x, y = compare.operands
     has_minimum = dag.machine.has(ops.UMIN, x.type) or dag.machine.has(ops.USUBSAT, x.type)
     dearer = ("ne", "sle", "sge", *(("ult", "ugt") if has_minimum else ("ule", "uge")))
-    if compare.attr not in dearer or not dag.has_one_use(compare):
+    if compare.condition not in dearer or not dag.has_one_use(compare):
         return None
-    return dag.select(dag.compare(conditions.inverted(compare.attr, False), x, y), b, a)
+    return dag.select(dag.compare(conditions.inverted(compare.condition, False), x, y), b, a)
 
 
 @rules.on(nodes.BLENDV)
@@ -68,7 +68,7 @@ def blend_on_inverted(dag: Dag, node: Node) -> Node | None:
     """blendv (not m), x, y → blendv m, y, x; with a constant mask, → a shuffle."""
     mask, a, b = node.operands
     if mask.op is ops.CONSTANT:
-        signs = mask.type.split(mask.attr.value)
+        signs = mask.type.split(mask.constant.value)
         return dag.shuffle(
             node.type, [(a if s & mask.type.sign_bit else b, i) for i, s in enumerate(signs)]
         )
@@ -88,9 +88,9 @@ def sign_test_for_sign_only(dag: Dag, node: Node, demanded: int) -> Node | None:
         return None
     return (
         x
-        if node.attr == "slt" and is_zero(y)
+        if node.condition == "slt" and is_zero(y)
         else ~x
-        if (node.attr, signed_splat(y)) == ("sgt", -1)
+        if (node.condition, signed_splat(y)) == ("sgt", -1)
         else None
     )
 
@@ -109,14 +109,16 @@ def invert_setcc(dag: Dag, node: Node) -> Node | None:
     x, y = node.operands
     if x.op not in (nodes.SETCC, nodes.SETCC_BYTE) or signed_splat(y) != 1:
         return None
-    return dag.node(x.op, x.type, *x.operands, attr=nodes.OPPOSITES[x.attr])
+    return dag.node(x.op, x.type, *x.operands, attr=nodes.OPPOSITES[x.condition])
 
 
 @rules.on(nodes.SETCC, at=Stage.DEMANDED)
 def setcc_without_extension(dag: Dag, node: Node, demanded: int) -> Node | None:
     """setcc needs no movzx after it, if only its low byte is read."""
     return (
-        None if demanded >> 8 else dag.node(nodes.SETCC_BYTE, i32, *node.operands, attr=node.attr)
+        None
+        if demanded >> 8
+        else dag.node(nodes.SETCC_BYTE, i32, *node.operands, attr=node.condition)
     )
 
 
@@ -126,9 +128,11 @@ def ptest_of_inverted(dag: Dag, node: Node) -> Node | None:
     [flags] = node.operands
     if flags.op not in (nodes.PTEST, nodes.TESTP):
         return None
-    for x, y in both_ways(flags)[: 1 + (node.attr in ("e", "ne"))]:
+    for x, y in both_ways(flags)[: 1 + (node.condition in ("e", "ne"))]:
         if opposite := inverted(x):
-            condition = {"e": "b", "b": "e", "ne": "ae", "ae": "ne"}.get(node.attr, node.attr)
+            condition = {"e": "b", "b": "e", "ne": "ae", "ae": "ne"}.get(
+                node.condition, node.condition
+            )
             return dag.node(node.op, node.type, dag.rebuild(flags, [opposite, y]), attr=condition)
     return None
 
@@ -236,7 +240,7 @@ def broadcast_from_memory(dag: Dag, node: Node) -> Node | None:
     for size, scalar in ((1, i32), (2, i32), (4, f32), (8, f64)):
         units = set(in_units(mask, size) or (0, 1)) - {UNDEF}
         type_ = node.type.recut(8 * size, scalar.is_float)
-        if len(units) == 1 and ((offset := size * units.pop()) + size) <= load.attr.bytes:
+        if len(units) == 1 and ((offset := size * units.pop()) + size) <= load.access.bytes:
             result = dag.node(nodes.BROADCAST, type_, dag.load_part(load, scalar, offset, size))
             if dag.machine.is_legal(result):
                 return result.bitcast(node.type)

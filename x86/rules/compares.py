@@ -27,7 +27,7 @@ def _on_integer_vectors(node: Node) -> bool:
 @rules.on(ops.SETCC, at=Stage.LOWER)
 def compare_unsigned(dag: Dag, node: Node) -> Node | None:
     """An unsigned comparison → equality with a minimum, or a signed one with the signs flipped."""
-    (x, y), condition = node.operands, node.attr
+    (x, y), condition = node.operands, node.condition
     if not _on_integer_vectors(node) or condition[0] != "u":
         return None
     lanes, step = constant_lanes(y), 1 if condition == "ugt" else -1
@@ -52,9 +52,9 @@ def compare_unsigned(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.SETCC, at=Stage.LOWER)
 def compare_by_inverting(dag: Dag, node: Node) -> Node | None:
     """ne, sle and sge → the complement of eq, sgt and slt."""
-    if not _on_integer_vectors(node) or node.attr not in ("ne", "sle", "sge"):
+    if not _on_integer_vectors(node) or node.condition not in ("ne", "sle", "sge"):
         return None
-    return ~dag.compare(conditions.inverted(node.attr, False), *node.operands)
+    return ~dag.compare(conditions.inverted(node.condition, False), *node.operands)
 
 
 @rules.on(ops.SETCC, at=Stage.LOWER)
@@ -62,15 +62,15 @@ def compare_quadwords(dag: Dag, node: Node) -> Node | None:
     """A comparison of 64-bit lanes → comparisons of their halves."""
     if not _on_integer_vectors(node):
         return None
-    x, y = node.operands[::-1] if node.attr == "slt" else node.operands
+    x, y = node.operands[::-1] if node.condition == "slt" else node.operands
 
     def spread(dwords: Node, *lanes: int) -> Node:
         return dag.permute([dwords], lanes).bitcast(node.type)
 
-    condition = "eq" if node.attr == "eq" else "sgt"
+    condition = "eq" if node.condition == "eq" else "sgt"
     if all(known_bits(operand).fits_signed(32) for operand in (x, y)):
         return spread(dag.compare(condition, x.recut(32), y.recut(32)), 0, 0, 2, 2)
-    if node.attr == "eq":
+    if node.condition == "eq":
         equal = dag.compare("eq", x.recut(32), y.recut(32))
         return equal.bitcast(node.type) & spread(equal, 1, 0, 3, 2)
     if is_zero(x) or is_all_ones(y):
@@ -87,12 +87,12 @@ def compare_floats_twice(dag: Dag, node: Node) -> Node | None:
     if not x.type.is_float:
         return None
     if node.type.is_vector:
-        if node.attr == "ueq":
+        if node.condition == "ueq":
             return dag.compare("oeq", x, y) | dag.compare("uno", x, y)
         return dag.compare("une", x, y) & dag.compare("ord", x, y)
-    if node.attr not in ("oeq", "une"):
+    if node.condition not in ("oeq", "une"):
         return None
-    mask = dag.compare(node.attr, to_vector(x), to_vector(y))
+    mask = dag.compare(node.condition, to_vector(x), to_vector(y))
     return dag.resize(dag.extract(mask.recut(32), 0) & 1, node.type.bits)
 
 
@@ -103,9 +103,9 @@ def _flags_for(condition: Node) -> tuple[Node, str]:
     while bit.op in (ops.AND, ops.XOR) and splat_value(bit.operands[1]) == 1:
         bit, is_inverted = bit.operands[0], is_inverted ^ (bit.op is ops.XOR)
     if bit.op in (nodes.SETCC, nodes.SETCC_BYTE) and known_bits(condition).umax == 1:
-        return bit.operands[0], nodes.OPPOSITES[bit.attr] if is_inverted else bit.attr
+        return bit.operands[0], nodes.OPPOSITES[bit.condition] if is_inverted else bit.condition
     if condition.op is ops.SETCC:
-        (x, y), name = condition.operands, condition.attr
+        (x, y), name = condition.operands, condition.condition
         if not x.type.is_float:
             return dag.node(nodes.CMP, FLAGS, x, y), _CODES[name]
         if name not in _FLOAT_CODES:
@@ -130,7 +130,7 @@ def select_through_flags(dag: Dag, node: Node) -> Node | None:
         flags, code = _flags_for(condition)
         return dag.node(nodes.CMOV, node.type, flags, a, b, attr=code)
     if condition.op is ops.SETCC and condition.operands[0].type is node.type:
-        mask = dag.compare(condition.attr, *map(to_vector, condition.operands))
+        mask = dag.compare(condition.condition, *map(to_vector, condition.operands))
     else:
         mask = to_vector(-dag.resize(condition, node.type.bits))
     return dag.extract(dag.select(mask, to_vector(a), to_vector(b)), 0)
@@ -141,7 +141,7 @@ def branch_on_flags(dag: Dag, node: Node) -> Node | None:
     """A conditional branch → cmp and jcc."""
     flags, code = _flags_for(node.operands[1])
     return dag.node(
-        nodes.BRCOND, CHAIN, node.operands[0], flags, attr=node.attr._replace(condition=code)
+        nodes.BRCOND, CHAIN, node.operands[0], flags, attr=node.branch._replace(condition=code)
     )
 
 
@@ -175,6 +175,6 @@ def return_on_x87_stack(dag: Dag, node: Node) -> Node | None:
 def sign_by_shifting(dag: Dag, node: Node) -> Node | None:
     """x < 0 → sra x, which needs no register of zeros."""
     x, y = node.operands
-    if node.attr == "slt" and is_zero(y) and x.type.is_vector and x.type.bits in (16, 32):
+    if node.condition == "slt" and is_zero(y) and x.type.is_vector and x.type.bits in (16, 32):
         return x.sra(x.type.bits - 1)
     return None

@@ -72,7 +72,7 @@ def _through(outer: _Selected, inner: dict[Node, list[_Selected]]) -> _Selected 
     if outer.source in inner:
         below = inner[outer.source][outer.byte]
     if below.source is not None and below.source.op is ops.CONSTANT:
-        value = below.source.attr.value >> 8 * below.byte & 255
+        value = below.source.constant.value >> 8 * below.byte & 255
         fixed = {0: _CLEAR, 255: _FILL}.get(nodes.transform_byte(value, below.transform))
         below = below if fixed is None else _Selected(fixed)
     transform = _composed(outer.transform, below.transform)
@@ -104,7 +104,7 @@ def form_vpperm(dag: Dag, node: Node) -> Node | None:
 
 def _are_complements(a: Node, b: Node) -> bool:
     if a.op is b.op is ops.CONSTANT:
-        return bool(a.attr.value ^ b.attr.value == a.type.mask)
+        return bool(a.constant.value ^ b.constant.value == a.type.mask)
     return inverted(b) is a.bitcast(b.type)
 
 
@@ -138,7 +138,7 @@ def _extended_lanes(node: Node) -> tuple[Node, Node, tuple[int, ...]] | None:
     if shuffle.op is not ops.SHUFFLE or len(shuffle.operands) > 1:
         return None
     is_extension = extension.op in (ops.SIGN_EXTEND, ops.ZERO_EXTEND)
-    return (extension, inner.operands[0], shuffle.attr) if is_extension else None
+    return (extension, inner.operands[0], shuffle.mask) if is_extension else None
 
 
 @rules.on(ops.ADD, ops.SUB, at=Stage.INITIAL)
@@ -166,7 +166,7 @@ def reduce_with_vphadd(dag: Dag, node: Node) -> Node | None:
     """The sum of the lanes of an extended vector → that of the two halves of its vphadd."""
     [wide] = node.operands
     op = {ops.SIGN_EXTEND: nodes.VPHADD, ops.ZERO_EXTEND: nodes.VPHADDU}.get(wide.op)
-    if "xop" not in dag.features or node.attr is not ops.ADD or op is None:
+    if "xop" not in dag.features or node.reduction is not ops.ADD or op is None:
         return None
     [x] = wide.operands
     if x.type.size != 128 or x.type.bits not in (8, 16, 32) or node.type.bits > 64:

@@ -45,9 +45,9 @@ def interleave_within_halves(dag: Dag, node: Node) -> Node | None:
         return None
     if any(x.type is not node.type or dag.has_one_use(x) for x in node.operands):
         return None
-    lanes, start = node.type.lanes, node.attr[0]
+    lanes, start = node.type.lanes, node.mask[0]
     zipped = [i // 2 + i % 2 * lanes for i in range(lanes)]
-    if start not in (0, lanes // 2) or list(node.attr) != [start + entry for entry in zipped]:
+    if start not in (0, lanes // 2) or list(node.mask) != [start + entry for entry in zipped]:
         return None
     low = [entry + (i >= lanes // 2) * lanes // 4 for i, entry in enumerate(zipped)]
     unpacks = (dag.permute(node.operands, (e + up for e in low)) for up in (0, lanes // 4))

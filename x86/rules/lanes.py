@@ -21,7 +21,7 @@ def operate_on_first_lane(dag: Dag, node: Node) -> Node | None:
         return None
     if node.op is ops.INSERT:
         vector, result = node.operands
-        fits, first = node.attr == 0, dag.extract(vector, 0)
+        fits, first = node.immediate == 0, dag.extract(vector, 0)
     else:
         result, vector = node.operands
         in_place = [(vector if lane else result, lane) for lane in range(node.type.lanes)]
@@ -59,8 +59,8 @@ def store_lane_as_integer(dag: Dag, node: Node) -> Node | None:
     if value.op is not ops.EXTRACT or not value.type.is_float or not dag.has_one_use(value):
         return None
     [vector] = value.operands
-    if value.attr * value.type.bits % 128 == 0 or (
+    if value.immediate * value.type.bits % 128 == 0 or (
         value.type.bits < 64 and "sse4.1" not in dag.features
     ):
         return None
-    return dag.store(chain, dag.extract(vector.as_integer(), value.attr), address, node.attr)
+    return dag.store(chain, dag.extract(vector.as_integer(), value.immediate), address, node.access)

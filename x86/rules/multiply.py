@@ -84,8 +84,8 @@ def _pairs(a: Node, b: Node) -> list[int] | None:
     """For two shuffles of one vector: the pair of its lanes that each of their lanes holds."""
     if not (a.op is b.op is ops.SHUFFLE and a.operands == b.operands and len(a.operands) == 1):
         return None
-    is_paired = all(x ^ y == 1 and x >= 0 for x, y in zip(a.attr, b.attr))
-    return [x // 2 for x in a.attr] if is_paired else None
+    is_paired = all(x ^ y == 1 and x >= 0 for x, y in zip(a.mask, b.mask))
+    return [x // 2 for x in a.mask] if is_paired else None
 
 
 def _root(factor: Node) -> Node:
@@ -141,7 +141,7 @@ def form_pmaddwd(dag: Dag, node: Node) -> Node | None:
 def reduce_with_pmaddwd(dag: Dag, node: Node) -> Node | None:
     """The sum of a product of words → the sum of its pmaddwd."""
     half, odd = divmod(node.operands[0].type.lanes, 2)
-    is_long_sum = node.attr is ops.ADD and half > 1 and not odd
+    is_long_sum = node.reduction is ops.ADD and half > 1 and not odd
     sums = dot_product(node.operands[0], half) if is_long_sum else None
     return sums and dag.rebuild(node, [sums])
 

@@ -129,7 +129,7 @@ def sum_bytes_with_psadbw(dag: Dag, node: Node) -> Node | None:
     [x] = node.operands
     lanes = x.type.lanes
     if (
-        node.attr is not ops.ADD
+        node.reduction is not ops.ADD
         or lanes < 4
         or not is_power_of_two(lanes)
         or not 8 <= x.type.bits <= 64
@@ -158,12 +158,12 @@ def reduce_with_phminposuw(dag: Dag, node: Node) -> Node | None:
     """The least or greatest of words or bytes → phminposuw, with the order changed to suit it."""
     [x], bits = node.operands, node.type.bits
     sign = node.type.sign_bit
-    flip = {ops.UMIN: 0, ops.UMAX: -1, ops.SMIN: sign, ops.SMAX: sign - 1}.get(node.attr)
+    flip = {ops.UMIN: 0, ops.UMAX: -1, ops.SMIN: sign, ops.SMAX: sign - 1}.get(node.reduction)
     if flip is None or bits not in (8, 16) or "sse4.1" not in dag.features:
         return None
     if x.type.size < 128 or not is_power_of_two(x.type.lanes):
         return None
-    x = fold_halves(x, lambda a, b: dag.apply(node.attr, a, b), 128 // bits)[0] ^ flip
+    x = fold_halves(x, lambda a, b: dag.apply(node.reduction, a, b), 128 // bits)[0] ^ flip
     if bits == 8:
         x = dag.apply(ops.UMIN, x, (x.recut(16) >> 8).recut(8)).recut(16)
     return dag.resize(dag.extract(dag.node(nodes.PHMINPOS, x.type.recut(32), x), 0), bits) ^ flip
@@ -174,12 +174,12 @@ def reduce_mask_by_signs(dag: Dag, node: Node) -> Node | None:
     """and or or across the lanes of a mask → a test of its sign mask."""
     [x] = node.operands
     if (
-        node.attr not in (ops.AND, ops.OR)
+        node.reduction not in (ops.AND, ops.OR)
         or x.type.lanes > 32
         or x.type.bits > 64
         or not is_mask(x)
     ):
         return None
     signs = dag.node(ops.SIGN_MASK, i32, x)
-    test = ("ne", 0) if node.attr is ops.OR else ("eq", ones(x.type.lanes))
+    test = ("ne", 0) if node.reduction is ops.OR else ("eq", ones(x.type.lanes))
     return dag.resize(dag.mask(test[0], signs, test[1]), node.type.bits, ops.SIGN_EXTEND)

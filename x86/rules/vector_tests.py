@@ -20,7 +20,7 @@ def _disjoint_if(mask: Node, is_all: bool) -> tuple[Node, Node] | None:
     x = mask.operands[0]
     if mask.op is ops.TRUNCATE:
         return ~x if is_all else x, x.dag.constant(x.type, 1)
-    if mask.attr != ("eq" if is_all else "ne"):
+    if mask.condition != ("eq" if is_all else "ne"):
         return None
     y = mask.operands[1]
     if is_all_ones(y):
@@ -32,7 +32,7 @@ def _disjoint_if(mask: Node, is_all: bool) -> tuple[Node, Node] | None:
 def form_ptest(dag: Dag, node: Node) -> Node | None:
     """Whether two vectors are equal, or any or every lane is odd → ptest."""
     packed, constant = node.operands
-    if packed.op is not ops.BITCAST or node.attr not in ("eq", "ne") or node.type.is_vector:
+    if packed.op is not ops.BITCAST or node.condition not in ("eq", "ne") or node.type.is_vector:
         return None
     [mask], wanted = packed.operands, splat_value(constant)
     if mask.type.bits != 1 or mask.op not in (ops.SETCC, ops.TRUNCATE):
@@ -43,7 +43,7 @@ def form_ptest(dag: Dag, node: Node) -> Node | None:
     if not is_legal or not (sides := _disjoint_if(mask, wanted != 0)):
         return None
     flags = dag.node(nodes.PTEST, FLAGS, *(side.recut(64) for side in sides))
-    holds = dag.node(nodes.SETCC, i32, flags, attr="e" if node.attr == "eq" else "ne")
+    holds = dag.node(nodes.SETCC, i32, flags, attr="e" if node.condition == "eq" else "ne")
     return dag.resize(holds, node.type.bits)
 
 
@@ -51,7 +51,7 @@ def form_ptest(dag: Dag, node: Node) -> Node | None:
 def test_words_as_bytes(dag: Dag, node: Node) -> Node | None:
     """Whether any or every word of a mask is set → the same of its bytes, which needs no pack."""
     packed, constant = node.operands
-    if packed.op is not ops.SIGN_MASK or node.attr not in ("eq", "ne"):
+    if packed.op is not ops.SIGN_MASK or node.condition not in ("eq", "ne"):
         return None
     [x], wanted = packed.operands, splat_value(constant)
     if x.type.bits != 16 or x.type.lanes not in (8, 16) or wanted not in (0, ones(x.type.lanes)):
