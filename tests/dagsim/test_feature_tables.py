@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from aarch64.features import FEATURES as AARCH64
-from tests.dagsim.needs import needs
+from tests.needs import needs
 from x86.features import FEATURES as X86
 
 pytestmark = needs("llc-22", "opt-22")

@@ -11,7 +11,7 @@ import archspec.cpu
 import pytest
 
 from dagsim import TargetFlags, host_cpu
-from tests.dagsim.needs import needs
+from tests.needs import needs
 
 KNOWN_ZERO = Path(__file__).parents[2] / "examples/known-zero.ll"
 ADD = """define <8 x i32> @add(<8 x i32> %a, <8 x i32> %b) #0 {

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -14,6 +13,7 @@ from packaging.requirements import Requirement
 from difftest.elf import assemble_object
 from difftest.elf.assembling import assembler_for
 from ir.errors import InputError
+from tests.needs import first_of, lacks
 
 ROOT = Path(__file__).parents[2]
 PIXELS = ROOT / "examples/pixels.ll"
@@ -28,7 +28,12 @@ define <4 x i32> @f(<4 x i32> %v, i32 %n) {
 }
 """
 MAIN = "import sys; sys.modules['keystone'] = None; from dagsim.cli import main; sys.exit(main())"
-needs_assembler = pytest.mark.skipif(not assembler_for("x86-64"), reason="needs llvm-mc or clang")
+
+
+@pytest.fixture
+def assembler():
+    if not assembler_for("x86-64"):
+        lacks("llvm-mc or clang")
 
 
 @pytest.fixture
@@ -49,7 +54,7 @@ def without_keystone(folder):
 
 
 def offer(folder, tool, name):
-    found = shutil.which(f"{tool}-22") or shutil.which(tool) or pytest.skip(f"needs {tool}")
+    found = first_of(f"{tool}-22", tool)
     script(folder / name, f'exec "{found}" "$@"')
 
 
@@ -121,7 +126,7 @@ def test_the_other_commands_need_no_assembler(words, without_keystone, cli):
     assert (done.returncode, done.stdout) == (0, cli(*words, PIXELS)[1])
 
 
-@needs_assembler
+@pytest.mark.usefixtures("assembler")
 def test_text_becomes_an_object():
     file = assemble_object(".globl f\nf: movl $7, %eax\njmp g", "x86-64", "f.s")
     [function] = [symbol for symbol in file.symbols if symbol.is_function]
@@ -130,7 +135,7 @@ def test_text_becomes_an_object():
     assert [each.symbol.name for each in code.relocations] == ["g"]
 
 
-@needs_assembler
+@pytest.mark.usefixtures("assembler")
 def test_an_error_in_the_text_has_its_place():
     with pytest.raises(InputError, match=r"^f\.s:2:3: .*frobnicate"):
         assemble_object("nop\n  frobnicate %eax\n", "x86-64", "f.s")

@@ -15,11 +15,12 @@ from pathlib import Path
 import pytest
 
 from dagsim.cli import main
+from tests.needs import require
 
 ROOT = Path(__file__).parents[2]
-PAGES = (
-    "README.md",
-    *(f"docs/{name}.md" for name in ("comparing", "inspecting", "passes", "vectorizer")),
+TUTORIAL = "docs/tutorial.md"
+PAGES = sorted(
+    {"README.md", *(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))} - {TUTORIAL}
 )
 
 
@@ -38,9 +39,8 @@ def assert_matches(shown, printed):
     assert re.fullmatch(pattern, printed, re.DOTALL), printed
 
 
-def skip_without_llc(command):
-    if "llc-22" in command and not shutil.which("llc-22"):
-        pytest.skip("llc-22 is not installed")
+def require_llc(command):
+    require(*re.findall(r"--llc (\S+)", command))
 
 
 TRANSCRIPTS = [
@@ -56,7 +56,7 @@ TRANSCRIPTS = [
     ("command", "shown"), TRANSCRIPTS, ids=[x.split()[0] for x, _ in TRANSCRIPTS]
 )
 def test_transcript(command, shown, capsys, monkeypatch, tmp_path):
-    skip_without_llc(command)
+    require_llc(command)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
     main(shlex.split(command))
@@ -68,7 +68,7 @@ def test_transcript(command, shown, capsys, monkeypatch, tmp_path):
     "command", re.findall(r"^\| `dagsim (\w+ FILE[^`]*)`", (ROOT / "README.md").read_text(), re.M)
 )
 def test_the_table_of_commands(command, monkeypatch, tmp_path):
-    skip_without_llc(command)
+    require_llc(command)
     (tmp_path / "FILE").write_text("define i32 @f(i32 %x) {\n  ret i32 %x\n}\n")
     monkeypatch.chdir(tmp_path)
     assert main(shlex.split(command)) == 0
@@ -79,7 +79,7 @@ def test_the_tutorial(tmp_path):
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
     for name in [*settings["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"], "examples"]:
         shutil.copytree(ROOT / name, tmp_path / name)
-    for language, block in blocks("docs/tutorial.md"):
+    for language, block in blocks(TUTORIAL):
         if language == "python":
             file = block.split()[1]
             (tmp_path / file).write_text(f"{(ROOT / file).read_text()}\n\n{block}")

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.needs import require_keystone
+
 PIXELS = Path(__file__).parents[2] / "examples/pixels.ll"
 SCRIPT = """
 import atexit, sys
@@ -41,7 +43,7 @@ def test_what_runs_no_code_loads_no_emulator(words, own, others):
 
 
 def test_checking_own_code_loads_nothing_for_other_compilers():
-    pytest.importorskip("keystone", reason="without Keystone, LLVM assembles to an object")
+    require_keystone()  # Without it, LLVM assembles to an object.
     loaded = loaded_by("check", PIXELS, "--inputs=8")
     unused = {"elftools", "difftest.llvm", "dagsim.sources.llc", "dagsim.blame", "multiprocessing"}
     assert "unicorn" in loaded and not loaded & unused

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from dagsim.targets import ALL_TARGETS
-from tests.dagsim.needs import needs
+from tests.needs import needs
 
 LLC = pytest.param(["--llc", "llc-22"], marks=needs("llc-22"))
 BIG_ENDIAN = """target datalayout = "E-i64:64-n32:64"

@@ -5,10 +5,8 @@ from pathlib import Path
 
 import dagsim
 from ir.printer import format_instruction
-from tests.needs import needs
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-needs_opt = needs("opt-22")
 
 
 def optimize(text, passes, inputs=512, **options):

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +12,7 @@ import pytest
 import dagsim
 from dagsim.driver.compiler import Compiler
 from difftest.emulator import assemble, decode
+from tests.needs import needs
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 KNOWN_ZERO, PIXELS = str(EXAMPLES / "known-zero.ll"), str(EXAMPLES / "pixels.ll")
@@ -191,7 +191,7 @@ def test_output_does_not_depend_on_hash_order():
     assert len(outputs) == 1
 
 
-@pytest.mark.skipif(not shutil.which("llvm-mc-22"), reason="needs llvm-mc-22")
+@needs("llvm-mc-22")
 @pytest.mark.parametrize("features", ["sse2", "sse4.1", "avx2", "xop"])
 def test_the_printed_assembly_is_the_code_that_is_checked(tmp_path, features):
     from tests.codegen import generated

@@ -1,7 +1,6 @@
 """`compare`, against real llc and llvm-mca."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +9,9 @@ import pytest
 
 from dagsim.cli import main
 from difftest.llvm.listings import Listing
+from tests.needs import needs
 
 ROOT = Path(__file__).parents[3]
-needs_llc = pytest.mark.skipif(not shutil.which("llc-22"), reason="llc-22 is not installed")
 SOURCE = """
 define <4 x i32> @same(<4 x i32> %a, <4 x i32> %b) {
   %r = add <4 x i32> %a, %b
@@ -36,7 +35,7 @@ def compare(tmp_path, capsys, *flags, source=SOURCE):
     return status, *capsys.readouterr()
 
 
-@needs_llc
+@needs("llc-22")
 def test_only_cheaper_code_that_passed_is_listed(tmp_path, capsys):
     status, out, _ = compare(tmp_path, capsys, "--llc=llc-22", "--mattr=avx")
     columns, missed = out.split("Missed by llc")
@@ -46,7 +45,7 @@ def test_only_cheaper_code_that_passed_is_listed(tmp_path, capsys):
     assert "@same" not in missed and "@calls" not in missed
 
 
-@needs_llc
+@needs("llc-22")
 @pytest.mark.parametrize("target", ["sse2", "xop", "neon"])
 def test_json_has_both_costs(tmp_path, capsys, target):
     _, out, _ = compare(tmp_path, capsys, f"--mattr={target}", "--json")
@@ -56,7 +55,7 @@ def test_json_has_both_costs(tmp_path, capsys, target):
     assert same["dagsim"]["cycles"] == same["llc"]["cycles"] > 0
 
 
-@needs_llc
+@needs("llc-22")
 def test_wrong_code_is_not_a_missed_optimisation(capsys):
     flags = ["--llc=llc-22", "--mattr=avx", "--unsound=blend-zero-known-bits"]
     status = main(["compare", str(ROOT / "examples/known-zero.ll"), *flags])
@@ -66,7 +65,7 @@ def test_wrong_code_is_not_a_missed_optimisation(capsys):
     assert wrong.split()[0] not in missed
 
 
-@needs_llc
+@needs("llc-22")
 def test_a_function_that_fails_does_not_stop_the_others(tmp_path, capsys):
     source = SOURCE + "define fp128 @wide(fp128 %x) {\n  %r = fadd fp128 %x, %x\n  ret fp128 %r\n}"
     status, out, err = compare(tmp_path, capsys, source=source)
@@ -94,7 +93,7 @@ def test_loops_and_calls_are_told_from_plain_code(text, runs_once):
     assert Listing.of(text).runs_once is runs_once
 
 
-@needs_llc
+@needs("llc-22")
 def test_the_benchmark_runs_on_any_folder(tmp_path):
     (tmp_path / "in.ll").write_text(SOURCE)
     script = "import performance as p; p.MANY_INPUTS = 5000; p.main()"

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from dagsim.cli import main
-from tests.transforms.optimizing import EXAMPLES, llvm_opt, needs_opt
+from tests.needs import needs
+from tests.transforms.optimizing import EXAMPLES, llvm_opt
 
 MASKED_SUM = EXAMPLES / "masked-sum.ll"
 UNSOUND = ["--passes=instcombine", "--unsound=select-negative-zero-attribute"]
@@ -69,7 +70,7 @@ def test_what_no_pass_touches_is_kept(opt):
     assert status == 0 and "@atomic is left as it is" in err and "@stack is left" in err
 
 
-@needs_opt
+@needs("opt-22")
 @pytest.mark.parametrize("passes", ["", "instcombine,scalarizer<load-store>,dce"])
 def test_llvm_accepts_older_forms_once_they_are_printed(opt, passes):
     assert "ptr align 2 %p" in llvm_opt(opt(RICH, f"--passes={passes}")[1])

@@ -8,6 +8,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import distributed
 import pytest
 
 import dagsim
@@ -26,7 +27,6 @@ def wait_for(condition):
 
 @pytest.fixture
 def cluster(tmp_path):
-    distributed = pytest.importorskip("distributed")
     file, root = tmp_path / "scheduler.json", Path(dagsim.__file__).parents[1]
     with ExitStack() as stack:
 

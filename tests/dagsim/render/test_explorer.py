@@ -1,15 +1,14 @@
 """Drives the explorer page in headless Chromium. No test may cause an error or a request."""
 
-import shutil
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from dagsim.cli import main
 from tests.dagsim.render.test_dumps import FAULTS, MARKUP
+from tests.needs import first_of
 
-playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
-expect = playwright.expect
 expect.set_options(timeout=60_000)  # The default would test the machine's speed.
 
 KNOWN_ZERO = [str(Path(__file__).parents[3] / "examples/known-zero.ll"), "--mattr=avx"]
@@ -23,9 +22,8 @@ UNMARKED_REWRITES = """() => [...document.querySelectorAll(".entry")]
 
 @pytest.fixture(scope="module")
 def browser():
-    if (path := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
-        pytest.skip("chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
+    path = first_of("chromium", "chromium-browser")
+    with sync_playwright() as driver:
         yield (launched := driver.chromium.launch(executable_path=path, args=OFFLINE))
         launched.close()
 

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import shutil
 import sys
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from dagsim.cli import main
 from dagsim.driver.compiler import Compiler
 from difftest.check.function import check_function
 from difftest.llvm import process
+from tests.needs import require
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 VERSIONS = [13, 14, 15, 16, 19, 22]
@@ -42,8 +42,7 @@ define <2 x double> @memory(ptr captures(none) %p, <2 x i1> %m) memory(argmem: r
 
 
 def installed(version):
-    if not shutil.which(f"llc-{version}"):
-        pytest.skip(f"llc-{version} is not installed")
+    require(f"llc-{version}")
     return f"llc-{version}"
 
 

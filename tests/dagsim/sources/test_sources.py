@@ -2,13 +2,12 @@
 
 import re
 import shlex
-import shutil
 import subprocess
 
 import pytest
 
 import dagsim
-from tests.dagsim.needs import needs
+from tests.needs import needs, require
 
 pytestmark = needs("llc-22")
 XOR = """define <4 x i64> @f(<4 x i64> %a, <4 x i64> %b) {
@@ -137,8 +136,7 @@ def test_a_name_that_llc_lacks_is_reported(cli, file, check):
     ],
 )
 def test_liberties_with_floats_are_no_mismatch(check, script, version, flag, body):
-    if not shutil.which(f"llc-{version}"):
-        pytest.skip(f"needs llc-{version}")
+    require(f"llc-{version}")
     text = f"define float @f(float %a, float %b, float %c) {{\n{body}\nret float %r\n}}"
     flags = ["--mattr=fma", "--inputs=2048"]
     assert check(text, *flags, "--llc", script(f'llc-{version} {flag} "$@"'))[0] == 1

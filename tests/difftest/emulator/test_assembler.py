@@ -1,6 +1,5 @@
 """Each encoder gives the same code. Keystone's faults are avoided or reported, never passed on."""
 
-import platform
 import struct
 
 import pytest
@@ -16,18 +15,14 @@ from difftest.emulator import (
 from difftest.emulator.assembler import encode_each
 from difftest.emulator.encoders import llvm
 from ir.errors import UnsupportedError
-from tests.needs import lacks
+from tests.needs import lacks, require_keystone
 
 
 @pytest.fixture(autouse=True, params=["keystone", "llvm"])
 def each_encoder(request, monkeypatch):
     if request.param == "keystone":
-        try:
-            from difftest.emulator.encoders import keystone as chosen
-        except ImportError:
-            if platform.machine() not in ("x86_64", "AMD64"):
-                pytest.skip("Keystone has no wheel for this processor")
-            lacks("Keystone")
+        require_keystone()
+        from difftest.emulator.encoders import keystone as chosen
     else:
         chosen = llvm
         try:
