@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from aarch64.frame import CALLER_SAVED
+from aarch64.registers import CALLER_SAVED
 from aarch64.table import Table
 from dag import ops
 from dag.node import Node

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from aarch64.registers import D_BITS, Q_BITS, VECTOR_SIZES
 from dag.abi import Copy, Piece, Place, Places
 from dag.types import is_power_of_two, next_power_of_two
 from ir import types
@@ -112,12 +113,12 @@ def _in_vectors(leaf: types.LaneType) -> tuple[int, int] | None:
     bits, lanes, is_half = leaf.element.bits, leaf.count, leaf.element == types.HALF
     total = next_power_of_two(lanes) * bits
     if bits not in (8, 16, 32, 64):
-        fits = [(lanes * s, s) for s in (8, 16, 32, 64) if s > bits and lanes * s in (64, 128)]
+        fits = [(lanes * s, s) for s in (8, 16, 32, 64) if s > bits and lanes * s in VECTOR_SIZES]
         return fits[0] if fits and lanes > 1 else None
     if lanes == 1:
         return None if is_half else (64, bits)
     if not is_power_of_two(lanes):
-        return (total, bits) if total in (64, 128) else (64, 64) if bits == 64 else None
+        return (total, bits) if total in VECTOR_SIZES else (D_BITS, 64) if bits == 64 else None
     if total < 64:
-        return 64, bits if is_half else 64 // lanes
-    return min(total, 128), bits
+        return D_BITS, bits if is_half else D_BITS // lanes
+    return min(total, Q_BITS), bits

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from aarch64 import nodes
 from aarch64.moves import byte_among_zeros
+from aarch64.registers import D_BITS
 from aarch64.table import (
     COUNT,
     FLOATS,
@@ -290,9 +291,9 @@ def add_across_rows(t: Table) -> None:
                 asm = f"{name}p {UNARY}, {{0:V}}"
             if asm.startswith("faddv"):
                 asm = f"faddp {UNARY}, {{0:V}}; faddp {{d:S}}, {{d:D}}"
-            t.add((nodes.ACROSS[like], type_), type_.with_size(64), asm, type_)
+            t.add((nodes.ACROSS[like], type_), type_.with_size(D_BITS), asm, type_)
     for is_signed, s in SIGNS:
         for type_ in (type_ for type_ in vector_types(NARROW) if type_.lanes > 2):
-            result = type_.recut(2 * type_.bits).with_size(64)
+            result = type_.recut(2 * type_.bits).with_size(D_BITS)
             asm = f"{s}addlv {{d:S}}, {{0:P}}"
             t.add((nodes.ADDLV[is_signed], type_), result, asm, result.with_size(type_.size))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from aarch64 import immediates, nodes
+from aarch64.registers import D_BITS, neighbours
 from aarch64.table import (
     FLOATS,
     INTEGERS,
@@ -12,7 +13,6 @@ from aarch64.table import (
     NARROW,
     Table,
     arrangement,
-    neighbours,
     vector_types,
 )
 from dag import ops
@@ -29,7 +29,7 @@ def _modified(bits: int, ways: Callable[[int, int], Iterable[str | None]]) -> Im
             return None
         value, undef, poison = node.constant
         # The rest of a scalar's register may hold anything.
-        size = max(64, node.type.size)
+        size = max(D_BITS, node.type.size)
         free = undef | poison | ones(size) & ~node.type.mask
         lane = immediates.repeated(value, free, size, bits)
         return lane and next(iter(ways(*lane)), None)
@@ -62,7 +62,7 @@ def add_constant_rows(t: Table) -> None:
     forms += [("fmov", bits, _small_float(bits)) for bits in (32, 64)]
     for type_ in (*vector_types(INTEGERS + FLOATS), *FLOATS):
         for name, bits, leaf in forms:
-            like = i8.with_size(max(64, type_.size)).recut(bits)
+            like = i8.with_size(max(D_BITS, type_.size)).recut(bits)
             t.add((ops.CONSTANT, leaf), type_, f"{name} {{d:V}}, {{0}}", like)
 
 

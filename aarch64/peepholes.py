@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from aarch64.frame import instruction
+from aarch64.copies import instruction
 from aarch64.moves import not_volatile
+from aarch64.registers import TEMPORARIES
 from dag import ops
+from isel.mir import layout
 from isel.mir.machine import Function, Instruction, Memory
 from isel.passes.live_ranges import REACH, Ranges, may_store, memory_of, touches, writes
 from isel.patterns import PLACEHOLDER
@@ -147,3 +149,8 @@ def _join(code: list[Instruction], early: int, late: int) -> bool:
     code[early if is_load else late] = pair
     del code[late if is_load else early]
     return True
+
+
+def unused_registers(function: Function) -> list[str]:
+    written = {step.result for step in layout.instructions_of(function)}
+    return [name for name in TEMPORARIES if name not in written]

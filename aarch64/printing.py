@@ -6,7 +6,7 @@ import re
 
 from aarch64.addresses import SCRATCH, add_offset, is_scaled_offset, is_unscaled_offset
 from ir.values import Global
-from isel.asm.assembly import Line, Namer, Syntax, TableEntry
+from isel.asm.assembly import Line, Namer, Syntax
 from isel.mir.machine import Block, Instruction, Memory, Operand, Text
 from isel.patterns import PLACEHOLDER, RESULT
 
@@ -33,7 +33,7 @@ class Printer:
     comment = "//"
 
     def lines(self, instruction: Instruction, syntax: Syntax, name: Namer) -> list[Line]:
-        writer = _Writer(instruction, syntax == "keystone", name)
+        writer = _Writer(instruction, name)
         asm = instruction.row.asm
         for template in _bit_select(instruction) if asm[:3] == "bsp" else asm.split("; "):
             writer.write(template)
@@ -41,9 +41,9 @@ class Printer:
 
 
 class _Writer:
-    def __init__(self, instruction: Instruction, for_keystone: bool, name: Namer) -> None:
+    def __init__(self, instruction: Instruction, name: Namer) -> None:
         self.lines: list[str] = []
-        self._instruction, self._for_keystone, self._name = instruction, for_keystone, name
+        self._instruction, self._name = instruction, name
         self._mnemonic = ""
 
     def write(self, template: str) -> None:
@@ -74,8 +74,8 @@ class _Writer:
         is_plain = self._mnemonic[2].isdigit()
         if isinstance(symbol, bytes) and not is_plain:
             label = self._name(symbol)
-            self.lines.append(f"{'adr' if self._for_keystone else 'adrp'} {SCRATCH}, {label}")
-            return f"[{SCRATCH}]" if self._for_keystone else f"[{SCRATCH}, :lo12:{label}]"
+            self.lines.append(f"adrp {SCRATCH}, {label}")
+            return f"[{SCRATCH}, :lo12:{label}]"
         if symbol is None and index is None and not offset:
             return f"[{base}]"
         if symbol is None and not is_plain:
@@ -99,15 +99,10 @@ class _Writer:
             self.lines += add_offset(to, str(base), offset)
 
     def _symbol_address(self, to: str, symbol: Global | bytes) -> list[str]:
-        """Keystone has no relocations, and only a constant is near enough for `adr`."""
         label = self._name(symbol)
-        if not self._for_keystone and isinstance(symbol, Global) and symbol.is_preemptible:
+        if isinstance(symbol, Global) and symbol.is_preemptible:
             return [f"adrp {to}, :got:{label}", f"ldr {to}, [{to}, :got_lo12:{label}]"]
-        if not self._for_keystone:
-            return [f"adrp {to}, {label}", f"add {to}, {to}, :lo12:{label}"]
-        if isinstance(symbol, bytes):
-            return [f"adr {to}, {label}", "nop"]
-        return [f"ldr {to}, {self._name(TableEntry(symbol))}", "nop"]
+        return [f"adrp {to}, {label}", f"add {to}, {to}, :lo12:{label}"]
 
 
 def _scaling(scale: int) -> str:

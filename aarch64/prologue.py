@@ -8,7 +8,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from aarch64.addresses import SCRATCH, add_offset
-from aarch64.frame import SAVED_GENERAL, SAVED_VECTORS, instruction
+from aarch64.copies import instruction
+from aarch64.registers import SAVED_GENERAL, SAVED_VECTORS
 from dag.attributes import Slot
 from ir.types import align_up
 from isel.mir import frames, layout

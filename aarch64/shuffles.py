@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Unpack
 
 from aarch64 import nodes
+from aarch64.registers import D_BITS, neighbours
 from aarch64.table import (
     BINARY,
     LETTERS,
     UNARY,
     Table,
     immediate,
-    neighbours,
     permuting,
     upper_half,
 )
@@ -124,7 +124,7 @@ def _resizes(b: _Builder) -> None:
             return extend(upper_half(x))
 
         def truncate(x: Node) -> Node:
-            return x.dag.node(nodes.XTN, wide.recut(8 * unit).with_size(64), x.bitcast(wide))
+            return x.dag.node(nodes.XTN, wide.recut(8 * unit).with_size(D_BITS), x.bitcast(wide))
 
         for start, make in ((0, extend), (lanes // 2, extend_high))[: b.width // 8]:
             half = range(start, start + lanes // 2)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Unpack
 
+from aarch64.registers import D_BITS, Q_BITS, VECTOR_SIZES
 from dag.analysis.pattern_match import splat_value
 from dag.attributes import Permutation
 from dag.node import ZERO, Node, Op
@@ -29,13 +30,6 @@ def permuting(name: str) -> Op:
 
 HIGH, CONCAT = permuting("HIGH"), permuting("ZIP1.d")
 """The upper half of a register, and two lower halves joined. Many instructions do these too."""
-
-
-@cache
-def neighbours(count: int) -> tuple[tuple[str, ...], ...]:
-    """The runs of so many registers that a function need not save."""
-    starts = (*range(16, 33 - count), *range(9 - count))
-    return tuple(tuple(f"v{start + i}" for i in range(count)) for start in starts)
 
 
 def upper_half(vector: Node) -> Node:
@@ -69,7 +63,7 @@ COUNT = splat_where(lambda value, bits: 0 < value < bits)
 
 
 def vector_types(lanes: Iterable[ValueType]) -> list[ValueType]:
-    return [lane.with_size(size) for lane in lanes for size in (64, 128)]
+    return [lane.with_size(size) for lane in lanes for size in VECTOR_SIZES]
 
 
 def arrangement(bits: int, size: int) -> str:
@@ -82,19 +76,19 @@ def _views(type_: ValueType) -> dict[str, str]:
     bits, size = type_.bits, type_.size
     views = {
         "V": arrangement(bits, size),
-        "B": arrangement(8, max(64, size)),
-        "Q": arrangement(bits, 128),
-        "D": arrangement(bits, 64),
+        "B": arrangement(8, max(D_BITS, size)),
+        "Q": arrangement(bits, Q_BITS),
+        "D": arrangement(bits, D_BITS),
         "E": "." + LETTERS[bits],
         "S": LETTERS[bits],
         "R": "x" if bits == 64 else "w",
     }
     if bits > 8:
         half = bits // 2
-        views |= {"N": arrangement(half, 64), "N2": arrangement(half, 128)}
+        views |= {"N": arrangement(half, D_BITS), "N2": arrangement(half, Q_BITS)}
         views |= {"P": arrangement(half, size), "H": "." + LETTERS[half]}
     if bits < 64:
-        views["W"] = arrangement(2 * bits, 128)
+        views["W"] = arrangement(2 * bits, Q_BITS)
     return views
 
 
@@ -160,7 +154,7 @@ class Table:
         """
         upper = asm.replace(" ", "2 ", 1).replace(":N}", ":N2}")
         for lane in lanes:
-            self.add(pattern((HIGH, ANY)), lane.with_size(128), upper, **more)
+            self.add(pattern((HIGH, ANY)), lane.with_size(Q_BITS), upper, **more)
             self.packed(pattern(ANY), [lane], asm, **more)
 
     def narrow(self, pattern: Pattern, lanes: Iterable[ValueType], asm: str) -> None:
@@ -168,7 +162,7 @@ class Table:
         shifted = re.sub(r"\{(\d)", lambda found: f"{{{int(found[1]) + 1}", asm)
         upper = shifted.replace(" ", "2 ", 1).replace(":D}", ":Q}")
         for lane in lanes:
-            type_ = lane.with_size(64)
+            type_ = lane.with_size(D_BITS)
             typed = (*pattern, lambda node, type_=type_: 0 if node.type is type_ else None)
             self.add((CONCAT, ANY, (RECUT, typed)), i8.with_lanes(16), upper, type_, tied=0)
             self.add(pattern, type_, asm)

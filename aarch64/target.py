@@ -8,12 +8,13 @@ from aarch64 import (
     alignment,
     calls,
     convention,
+    copies,
     floats,
-    frame,
     instructions,
     moves,
     nodes,
     peepholes,
+    registers,
     scalars,
     shuffles,
 )
@@ -61,7 +62,7 @@ _ROW_GROUPS = (
 class AArch64(Target):
     architecture = "aarch64"
     improvements = IMPROVEMENTS
-    vector_sizes = (64, 128)
+    vector_sizes = registers.VECTOR_SIZES
     returned_pointer = None
     rules = (*RULES, *alignment.rules)
     jump = scalars.JUMP
@@ -105,7 +106,7 @@ class AArch64(Target):
         return address_of(node, size)
 
     def register_file(self, type_: ValueType) -> machine.RegisterFile:
-        return frame.VECTORS if type_.is_vector or type_.is_float else frame.GENERAL
+        return registers.VECTORS if type_.is_vector or type_.is_float else registers.GENERAL
 
     def allocatable(self, name: str) -> str:
         return name
@@ -113,7 +114,7 @@ class AArch64(Target):
     def move(
         self, value: machine.Virtual, to: str | machine.Memory, source: str | machine.Memory
     ) -> machine.Instruction:
-        return frame.move(value, to, source)
+        return copies.move(value, to, source)
 
     def opposite(self, condition: str) -> str:
         return nodes.OPPOSITES[condition]
@@ -125,11 +126,13 @@ class AArch64(Target):
         add_frame(function)
 
     def finish(self, function: machine.Function, places: Places) -> None:
-        blocks = list(ranges_of(function, places, self, frame.GENERAL.names + frame.VECTORS.names))
+        blocks = list(
+            ranges_of(function, places, self, registers.GENERAL.names + registers.VECTORS.names)
+        )
         for ranges in blocks:
             drop_copies(ranges)
             peepholes.drop_needless_extensions(ranges)
-        spare = [x for x in frame.unused_registers(function) if x not in self._reserved]
+        spare = [x for x in peepholes.unused_registers(function) if x not in self._reserved]
         add_frame(function)
         for ranges in blocks:
             peepholes.pair_accesses(ranges, spare)

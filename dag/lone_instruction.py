@@ -7,9 +7,6 @@ from typing import NamedTuple
 from dag.attributes import Slot
 from dag.node import Node
 
-CELL = 32
-"""The bytes that a register's contents get in the record."""
-
 
 class LoneInstruction(NamedTuple):
     """It is called with the address of a record, which has a cell for each input and then one for
@@ -20,6 +17,8 @@ class LoneInstruction(NamedTuple):
     entry: str
     register: str
     """Holds the record's address."""
+    cell: int
+    """The bytes of each cell."""
     inputs: tuple[Node | Slot, ...]
     """Selected nodes, and stack slots whose addresses are needed."""
     instruction: str

@@ -14,6 +14,10 @@ from ir.values import Attributes
 INSTRUCTION = 10
 """The cost of one plain instruction. Smaller differences break ties."""
 
+COMMON_VECTOR = 128
+"""The size in bits of the vectors that every target has. Instructions on a wider one mostly keep
+within such parts of it. All other sizes come from the `Machine`."""
+
 Intrinsic = Callable[..., Node | list[Node]]
 """From the type of the result and the arguments to the result.
 
@@ -42,6 +46,9 @@ class Machine(Protocol):
     ) -> Places: ...
 
     def is_vector_register(self, name: str) -> bool: ...
+
+    def whole_register(self, name: str) -> str:
+        """The one name of a register that has a name for each width."""
 
     def intrinsic(self, name: str) -> Intrinsic | None:
         """How to build a call of one of the target's own intrinsics."""

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from dag import ops
 from dag.attributes import Slot
-from dag.lone_instruction import CELL, LoneInstruction
+from dag.lone_instruction import LoneInstruction
 from dag.node import Node
 from dag.types import CHAIN, FLAGS, i64
 from ir.types import PTR
@@ -19,19 +19,21 @@ from isel.select.emit import Emitter
 from isel.selected import MEMORY, Selected
 from isel.target import Target
 
+Writer = Callable[[Sequence[Function], assembly.Printer], tuple[str, dict[str, str]]]
+"""Gives text that the emulator can assemble, and the label of each global."""
 _NAME = "\0lone"
 
 
-def lone_instructions(node: Node, target: Target) -> Iterator[LoneInstruction]:
+def lone_instructions(node: Node, target: Target, write: Writer) -> Iterator[LoneInstruction]:
     """One for each order of the operands that the row allows. Calls and returns get none."""
     if not isinstance(node.attr, Selected):
         return
     row = node.attr.row
     if node.type is FLAGS or row.root in (ops.CALL, ops.RET, ops.BR, ops.TRAP):
         return
-    yield _alone(node, target, is_swapped=False)
+    yield _alone(node, target, write, is_swapped=False)
     if row.commutes and not any(x.op is MEMORY or x.op.is_leaf for x in node.operands[:2]):
-        yield _alone(node, target, is_swapped=True)
+        yield _alone(node, target, write, is_swapped=True)
 
 
 def _registers_read(node: Node) -> Iterator[Node]:
@@ -42,7 +44,7 @@ def _registers_read(node: Node) -> Iterator[Node]:
             yield operand
 
 
-def _alone(node: Node, target: Target, is_swapped: bool) -> LoneInstruction:
+def _alone(node: Node, target: Target, write: Writer, is_swapped: bool) -> LoneInstruction:
     general = target.register_file(i64)
     emitter = Emitter(target, [""] * (1 + max((0, *node.attr_as(Selected).targets))))
     inputs: dict[Node | Slot, Virtual] = {}
@@ -66,15 +68,18 @@ def _alone(node: Node, target: Target, is_swapped: bool) -> LoneInstruction:
     if tested[-1].targets:
         tested[-1].targets = [taken]
         blocks.append(taken)
-    cells = {home(value).symbol: CELL * i for i, value in enumerate([*inputs.values(), result])}
-    place_slots(function, lambda slot: (record, cells.get(slot, CELL * len(cells))))
-    text, labels = assembly.keystone_text([function], target.printer)
+    cell = target.vector_sizes[-1] // 8
+    cells = {home(value).symbol: cell * i for i, value in enumerate([*inputs.values(), result])}
+    place_slots(function, lambda slot: (record, cells.get(slot, cell * len(cells))))
+    text, labels = write([function], target.printer)
     lines = (
         f"{line.mnemonic} {line.operands}"
         for step in tested
         for line in target.printer.lines(step, "default", _placeholder)
     )
-    return LoneInstruction(text, labels, labels[_NAME], record, tuple(inputs), "; ".join(lines))
+    return LoneInstruction(
+        text, labels, labels[_NAME], record, cell, tuple(inputs), "; ".join(lines)
+    )
 
 
 def _placeholder(symbol: assembly.Symbol) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dag import ops
 from dag.abi import Places
-from dag.machine import Improvement, Intrinsic
+from dag.machine import COMMON_VECTOR, Improvement, Intrinsic
 from dag.node import Node, Op
 from dag.rules import Rule
 from dag.types import CHAIN, FLAGS, ValueType
@@ -64,6 +64,9 @@ class Target(ABC):
 
     @abstractmethod
     def is_vector_register(self, name: str) -> bool: ...
+
+    def whole_register(self, name: str) -> str:
+        return name
 
     @abstractmethod
     def intrinsic(self, name: str) -> Intrinsic | None: ...
@@ -130,7 +133,7 @@ class Target(ABC):
         if not type_.has_regular_lanes or type_.bits > 64:
             return False
         if type_.is_vector:
-            type_ = type_.with_size(128)
+            type_ = type_.with_size(COMMON_VECTOR)
         rows = self.table.get((op, type_), ())
         return any(row.specificity == 1 for row in rows)
 

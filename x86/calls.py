@@ -14,7 +14,7 @@ from dag.state import State, store
 from dag.types import CHAIN
 from isel.mir.frames import direct_callee
 from isel.patterns import ADDRESS, ANY, Fixed, Leaf, accesses, breakpoint_mark
-from x86.frame import CALLER_SAVED
+from x86.registers import CALLER_SAVED, is_wide
 from x86.table import Table
 
 rules = Rules()
@@ -36,24 +36,24 @@ _CALLEES: list[tuple[Leaf, str, Fixed]] = [(direct_callee, "", {}), (ANY, ":q", 
 """How each kind is matched and written, and the register that it must be in."""
 
 
-def _is_call(passes_ymm: bool, is_tail: bool) -> Callable[[Node], bool]:
+def _is_call(passes_wide: bool, is_tail: bool) -> Callable[[Node], bool]:
     def holds(node: Node) -> bool:
-        is_wide = any(name.startswith("ymm") for name in node.call.registers)
-        return (is_wide, node.call.is_tail) == (passes_ymm, is_tail)
+        call = node.call
+        return (any(map(is_wide, call.registers)), call.is_tail) == (passes_wide, is_tail)
 
     return holds
 
 
 def add_call_rows(t: Table) -> None:
     """`prologue` drops the vzeroupper from a function that uses no ymm register."""
-    for is_wide, is_tail in product((False, True)[: 1 + ("avx" in t.features)], (False, True)):
-        name = "vzeroupper; " * ("avx" in t.features and not is_wide) + ("call", "jmp")[is_tail]
+    for passes_wide, is_tail in product((False, True)[: 1 + ("avx" in t.features)], (False, True)):
+        name = "vzeroupper; " * ("avx" in t.features and not passes_wide) + ("call", "jmp")[is_tail]
         for callee, view, fixed in _CALLEES:
             t.add(
                 (ops.CALL, callee),
                 CHAIN,
                 f"{name} {{0{view}}}",
-                when=_is_call(is_wide, is_tail),
+                when=_is_call(passes_wide, is_tail),
                 fixed=fixed,
                 clobbers=CALLER_SAVED,
             )

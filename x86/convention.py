@@ -10,6 +10,7 @@ from dag.types import is_power_of_two, next_power_of_two
 from ir import types
 from ir.values import Attributes
 from isel.convention import check_attributes, extension_of, in_registers
+from x86.registers import VECTORS, XMM, at_size
 
 _INTEGER, _FLOAT, _VECTOR = "integer", "float", "vector"
 _ARGUMENT_REGISTERS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
@@ -45,7 +46,7 @@ def places(
                 elif (
                     piece.where != _INTEGER
                     and vectors
-                    and not (signature.variadic and piece.bits > 128)
+                    and not (signature.variadic and piece.bits > XMM)
                 ):
                     where = _vector_register(vectors.pop(0), piece)
                 else:
@@ -83,7 +84,7 @@ def _results(type_: types.Type, attributes: Attributes, size: int) -> tuple[Plac
 
 
 def _vector_register(number: int, piece: Piece) -> str:
-    return f"{'y' if piece.bits > 128 else 'x'}mm{number}"
+    return at_size(VECTORS[number], piece.bits)
 
 
 def _pieces(leaf: types.LaneType, attributes: Attributes, size: int, least: int) -> Iterator[Piece]:
@@ -97,7 +98,7 @@ def _pieces(leaf: types.LaneType, attributes: Attributes, size: int, least: int)
     extension = extension_of(leaf, attributes)
     for lane in range(lanes):
         if isinstance(element, types.FloatType):
-            yield Piece(_FLOAT, 128 if bits == 16 else bits, lane, 1, bits)
+            yield Piece(_FLOAT, XMM if bits == 16 else bits, lane, 1, bits)
             continue
         stride = min(64, max(least, next_power_of_two(bits)))
         for shift in range(0, bits, stride):
@@ -111,9 +112,9 @@ def _in_vectors(bits: int, lanes: int, is_half: bool, size: int) -> tuple[int, i
     is_regular = bits >= 8 and is_power_of_two(bits)
     total = next_power_of_two(lanes) * bits
     if not is_power_of_two(lanes):
-        total = max(total, 128) if is_half else total
-        return (total, bits) if is_regular and total in (128, size) else None
+        total = max(total, XMM) if is_half else total
+        return (total, bits) if is_regular and total in (XMM, size) else None
     if is_regular:
-        return max(128, min(total, size)), bits
+        return max(XMM, min(total, size)), bits
     strides = (stride for stride in (8, 16, 32, 64) if stride > bits)
-    return next(((lanes * s, s) for s in strides if lanes * s in (128, size)), None)
+    return next(((lanes * s, s) for s in strides if lanes * s in (XMM, size)), None)

@@ -11,6 +11,7 @@ from dag.node import Node
 from dag.types import FLAGS, f32, f64, i8, i16, i32, i64
 from isel.patterns import ANY, Fixed, Immediate, Pattern, RowOptions
 from x86 import nodes
+from x86.registers import XMM, YMM
 from x86.table import BINARY, UNARY, Table, suffix
 
 INTEGERS, FLOATS = (i8, i16, i32, i64), (f32, f64)
@@ -97,10 +98,10 @@ def add_integer_rows(t: Table) -> None:
         t.packed(compare, lane, "pcmpgt# {d:v}, {1:v!}, {0:v/v}", greater, when=_is("slt"))
     for narrow in _UP_TO_32:
         for wide in INTEGERS[INTEGERS.index(narrow) + 1 :]:
-            for size, feature in ((128, "sse4.1"), (256, "avx2")):
+            for size, feature in ((XMM, "sse4.1"), (YMM, "avx2")):
                 read = size // wide.bits * narrow.bytes
                 asm = f"pmovsx{suffix(narrow)}{suffix(wide)} {{d:v}}, {{0:x/{read}}}"
-                t.sse((ops.SIGN_EXTEND, narrow.with_size(128)), wide.with_size(size), asm, feature)
+                t.sse((ops.SIGN_EXTEND, narrow.with_size(XMM)), wide.with_size(size), asm, feature)
 
 
 def add_shift_rows(t: Table) -> None:
@@ -123,8 +124,8 @@ def add_logic_rows(t: Table) -> None:
         operands = BINARY.replace("{1", "{2") if pattern is and_not else BINARY
         commutes = pattern is not and_not
         for lane in INTEGERS:
-            for size, feature in ((128, "sse2"), (256, "avx")):
-                type_, has_own = lane.with_size(size), size == 128 or "avx2" in t.features
+            for size, feature in ((XMM, "sse2"), (YMM, "avx")):
+                type_, has_own = lane.with_size(size), size == XMM or "avx2" in t.features
                 when = _on_floats if has_own else None
                 if lane.bits >= 32 or not has_own:
                     t.sse(
@@ -148,7 +149,7 @@ def add_logic_rows(t: Table) -> None:
     for name, when in (("permps", _on_floats), ("permd", None)):
         asm = f"{name} {{d:v}}, {{1:v}}, {{0:v/v}}"
         t.sse((nodes.VPERMV, ANY, ANY), i32.with_lanes(8), asm, "avx2", when=when)
-    for size, feature in ((128, "sse4.1"), (256, "avx")):
+    for size, feature in ((XMM, "sse4.1"), (YMM, "avx")):
         for op, lane, name in (
             (nodes.PTEST, i64, "ptest"),
             (nodes.TESTP, i32, "testps"),
@@ -157,7 +158,7 @@ def add_logic_rows(t: Table) -> None:
             needs = feature if op is nodes.PTEST else "avx"
             t.sse((op, lane.with_size(size), ANY), FLAGS, f"{name} {{0:v}}, {{1:v/v}}", needs, size)
         for lane, name in ((i8, "pmovmskb"), (i32, "movmskps"), (i64, "movmskpd")):
-            needs = "sse2" if size == 128 else "avx2" if lane is i8 else "avx"
+            needs = "sse2" if size == XMM else "avx2" if lane is i8 else "avx"
             t.sse(
                 (ops.SIGN_MASK, lane.with_size(size)), i32, f"{name} {{d:d}}, {{0:v}}", needs, size
             )
@@ -173,7 +174,7 @@ def add_float_rows(t: Table) -> None:
             asm = f"{name}s{kind} {{d:x}}, {{0:x!}}, {{1:{memory}}}"
             t.sse((op, ANY, ANY), lane, asm, commutes=op.commutes)
             if op in nodes.ON_FIRST_LANE:
-                t.sse((nodes.ON_FIRST_LANE[op], ANY, ANY), lane.with_size(128), asm)
+                t.sse((nodes.ON_FIRST_LANE[op], ANY, ANY), lane.with_size(XMM), asm)
         t.packed(ops.FSQRT, lane, f"sqrtp# {UNARY}")
         t.sse((ops.FSQRT, ANY), lane, f"sqrts{kind} {{d:x}}, {{0:x!}}, {{0:x}}")
         for op, mode in _ROUNDING_MODES.items():
@@ -231,7 +232,7 @@ def add_fused_rows(t: Table) -> None:
 
 def add_conversion_rows(t: Table) -> None:
     v4i32, v4f32, v8i16 = i32.with_lanes(4), f32.with_lanes(4), i16.with_lanes(8)
-    for size, feature in ((128, "sse2"), (256, "avx")):
+    for size, feature in ((XMM, "sse2"), (YMM, "avx")):
         ints, singles, doubles = (lane.with_size(size) for lane in (i32, f32, f64))
         widening, narrowing = f"{{d:v}}, {{0:x/{size // 16}}}", "{d:x}, {0:v/v}"
         t.sse((ops.SINT_TO_FP, ints), singles, f"cvtdq2ps {UNARY}", feature)
@@ -276,7 +277,7 @@ def add_xop_rows(t: Table) -> None:
         )
 
     for lane in INTEGERS:
-        type_, kind, by_each = lane.with_size(128), suffix(lane), "{d:v}, {0:v}, {1:v/v}"
+        type_, kind, by_each = lane.with_size(XMM), suffix(lane), "{d:v}, {0:v}, {1:v/v}"
         for sign in ("", "u"):
             asm = f"pcom{sign}{kind} {BINARY}, {{2}}"
             t.sse((ops.SETCC, ANY, ANY), type_, asm, immediate=predicate(bool(sign)))
@@ -292,7 +293,7 @@ def add_xop_rows(t: Table) -> None:
             sums[nodes.VPHSUB] = "sub"
         for op, name in sums.items():
             asm = f"ph{name}{suffix(narrow)}{suffix(wide)} {UNARY}"
-            t.sse((op, narrow.with_size(128)), wide.with_size(128), asm)
+            t.sse((op, narrow.with_size(XMM)), wide.with_size(XMM), asm)
     t.sse((nodes.VPPERM, ANY, ANY, ANY), i8.with_lanes(16), f"pperm {_TERNARY}")
     for lane in FLOATS:
         pattern, asm = (nodes.VPERMIL2, ANY, ANY, ANY), f"permil2p{suffix(lane)} {_TERNARY}, {{3}}"
@@ -304,4 +305,4 @@ def add_xop_rows(t: Table) -> None:
         (i32, nodes.VPMADDWD, "pmadcswd"),
     ):
         asm = f"{name} {{d:v}}, {{0:v}}, {{1:v/v}}, {{2:v}}"
-        t.sse((ops.ADD, (op, ANY, ANY), ANY), lane.with_size(128), asm, commutes=True)
+        t.sse((ops.ADD, (op, ANY, ANY), ANY), lane.with_size(XMM), asm, commutes=True)

@@ -12,9 +12,10 @@ from dag.node import Node
 from dag.types import CHAIN, ValueType, f32, f64, i32, i64
 from ir.errors import UnsupportedError
 from isel.patterns import ADDRESS, ANY
+from x86.registers import VECTORS, XMM, YMM, view_for
 from x86.table import Table, suffix
 
-_GATHER_MASK = "xmm15"
+_GATHER_MASK = VECTORS[15]
 """A gather clears its mask, which may share a register with no other operand."""
 
 
@@ -26,19 +27,19 @@ def add_masked_rows(t: Table) -> None:
     for lane in (i32, i64, f32, f64):
         as_integer = not lane.is_float and "avx2" in t.features
         kind = suffix(lane) if as_integer else "p" + suffix(lane.with_bits(lane.bits, True))
-        for size in (128, 256):
+        for size in (XMM, YMM):
             type_, name = lane.with_size(size), f"{'p' * as_integer}maskmov{kind}"
             t.sse((ops.MLOAD, ADDRESS, ANY), type_, f"{name} {{d:v}}, {{1:v}}, {{0:/v}}", "avx")
             asm = f"{name} {{1:/v}}, {{2:v}}, {{0:v}}"
             t.sse((ops.MSTORE, type_, ADDRESS, ANY), CHAIN, asm, "avx", size)
             for index_lane in (i32, i64):
                 lanes = size // max(lane.bits, index_lane.bits)
-                result, index = (x.with_size(max(128, lanes * x.bits)) for x in (lane, index_lane))
+                result, index = (x.with_size(max(XMM, lanes * x.bits)) for x in (lane, index_lane))
                 name = f"{'p' * as_integer}gather{suffix(index_lane)}{kind}"
                 t.sse(
                     (ops.MGATHER, ADDRESS, ANY, ANY),
                     result,
-                    f"{name} {{d:v}}, {{0:{'xy'[index.size > 128]}}}, {{1:v}}",
+                    f"{name} {{d:v}}, {{0:{view_for(index.size)}}}, {{1:v}}",
                     "avx2",
                     when=_indexed_by(index),
                     tied=2,

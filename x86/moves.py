@@ -11,6 +11,7 @@ from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64
 from isel.patterns import ADDRESS, ANY, accesses, lane_of
 from x86 import nodes
 from x86.instructions import FLOATS, INTEGERS
+from x86.registers import WIDTHS, XMM, integer_size, vector_sizes, view_for
 from x86.table import Table, suffix
 
 _FLOAT_TWINS = {"movdqa": "movaps", "movdqu": "movups"}
@@ -21,7 +22,7 @@ def _is_first(node: Node) -> bool:
 
 
 def vector_types(t: Table) -> list[ValueType]:
-    sizes = (128, 256) if "avx" in t.features else (128,)
+    sizes = vector_sizes(t.features)
     return [lane.with_size(size) for lane in (*INTEGERS, *FLOATS) for size in sizes]
 
 
@@ -30,7 +31,7 @@ def _vector_moves(is_float: bool, size: int) -> list[tuple[str, int, int]]:
     short = ("movss", "movsd") if is_float else ("movd", "movq")
     whole = ("movaps", "movups") if is_float else ("movdqa", "movdqu")
     moves = [(short[0], 4, 1), (short[1], 8, 1)]
-    for part in (16, 32)[: size // 16]:
+    for part in (bits // 8 for bits in WIDTHS if bits <= 8 * size):
         moves += [(whole[0], part, part), (whole[1], part, 1)]
     return moves
 
@@ -38,17 +39,17 @@ def _vector_moves(is_float: bool, size: int) -> list[tuple[str, int, int]]:
 def add_memory_rows(t: Table) -> None:
     for type_ in (*vector_types(t), f32, f64):
         for name, size, align in _vector_moves(type_.is_float, type_.bytes):
-            view, when = "y" if size > 16 else "x", accesses(size, align)
+            view, when = view_for(8 * size), accesses(size, align)
             if type_.is_vector or size == type_.bytes:
                 t.sse((ops.LOAD, ADDRESS), type_, f"{name} {{d:{view}}}, {{0:/{size}}}", when=when)
                 # A store has no domain, and some processors are slow at `vmovdqa` from a ymm.
-                name = _FLOAT_TWINS[name] if size == 32 and not type_.is_float else name
+                name = _FLOAT_TWINS[name] if 8 * size > XMM and not type_.is_float else name
                 asm = f"{name} {{1:/{size}}}, {{0:{view}}}"
                 t.sse((ops.STORE, type_, ADDRESS), CHAIN, asm, when=when)
         zero = "xorps" if type_.is_float else "pxor"
         sources = "{d:x}, " * ("avx" in t.features)
         t.sse((ops.CONSTANT,), type_, f"{zero} {{d:x}}, {sources}{{d:x}}", when=is_zero)
-        if type_.size == 128 or (type_.is_vector and "avx2" in t.features):
+        if type_.is_vector and type_.size <= integer_size(t.features):
             asm = f"pcmpeqd {{d:v}}, {sources.replace('x', 'v')}{{d:v}}"
             t.sse((ops.CONSTANT,), type_, asm, when=is_all_ones)
 
@@ -63,7 +64,7 @@ def _stores_lane(size: int, lanes: range) -> Callable[[Node], bool]:
 
 def add_lane_rows(t: Table) -> None:
     for real, whole in ((f32, i32), (f64, i64)):
-        view, floats, ints = suffix(whole), real.with_size(128), whole.with_size(128)
+        view, floats, ints = suffix(whole), real.with_size(XMM), whole.with_size(XMM)
         t.add((ops.EXTRACT, ANY), real, "", when=_is_first)
         t.add((ops.SCALAR_TO_VECTOR, ANY), floats, "")
         t.sse((ops.SCALAR_TO_ZEROED_VECTOR, ANY), ints, f"mov{view} {{d:x}}, {{0:{view}}}")
@@ -77,7 +78,7 @@ def add_lane_rows(t: Table) -> None:
     pattern = (ops.STORE, (ops.EXTRACT, i64.with_lanes(2)), ADDRESS)
     t.sse(pattern, CHAIN, "movhps {1:/8}, {0:x}", when=_stores_lane(8, range(1, 2)))
     for lane in INTEGERS:
-        kind, type_, size = suffix(lane), lane.with_size(128), lane.bytes
+        kind, type_, size = suffix(lane), lane.with_size(XMM), lane.bytes
         scalar, feature = i64 if lane is i64 else i32, "sse2" if lane is i16 else "sse4.1"
         view = suffix(scalar)
         asm = f"pextr{kind} {{d:{view}}}, {{0:x}}, {{1}}"

@@ -14,6 +14,7 @@ from dag.node import COMPUTED, UNDEF, ZERO, Bits, Node, Op, in_namespace
 from dag.ops import on_signed, saturate, source_bits
 from dag.state import State, branch_if
 from dag.types import ones, signed
+from x86.registers import XMM, YMM
 
 Reads = list[tuple[int, int]]
 
@@ -40,7 +41,7 @@ def _packed(node: Node, lane: int) -> Reads:
 
 def _pair(node: Node, lane: int) -> Reads:
     operand, half, place = _in_half(node, lane)
-    first = half * 128 // node.type.bits + 2 * place
+    first = half * XMM // node.type.bits + 2 * place
     return [(operand, first), (operand, first + 1)]
 
 
@@ -215,10 +216,10 @@ def _within_half(node: Node, selector: int) -> int:
     return ZERO if mode & 2 and (selector >> 3 ^ mode) & 1 else selector >> (node.type.bits == 64)
 
 
-PSHUFB = _steered("PSHUFB", 128, lambda n, selector: ZERO if selector & 128 else selector)
-VPERMILPV = _steered("VPERMILPV", 128, _within_half)
-VPERMV = _steered("VPERMV", 256, lambda n, selector: selector)
-VPERMIL2 = _steered("VPERMIL2", 128, _within_half)
+PSHUFB = _steered("PSHUFB", XMM, lambda n, selector: ZERO if selector & 128 else selector)
+VPERMILPV = _steered("VPERMILPV", XMM, _within_half)
+VPERMV = _steered("VPERMV", YMM, lambda n, selector: selector)
+VPERMIL2 = _steered("VPERMIL2", XMM, _within_half)
 
 
 def transform_byte(byte: int, selector: int) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from isel.mir.machine import Function, Instruction, Memory
-from x86.frame import instruction
+from x86.copies import instruction
 
 _CLEARS_UPPER_PART = {"mov {d:d}, {0:d/4}": "{d:d}", "vmovaps {d:x}, {0:x}": "{d:x}"}
 """A copy that is there to clear the top of a register, and the kind of result that does it too."""

@@ -8,26 +8,21 @@ from typing import NamedTuple
 
 from dag.node import ZERO
 from ir.values import Global
-from isel.asm.assembly import Line, Namer, Syntax, TableEntry
+from isel.asm.assembly import Line, Namer, Syntax
 from isel.mir.machine import Block, Instruction, Memory, Operand, Text, Virtual
 from isel.patterns import PLACEHOLDER, RESULT
+from x86.registers import WIDTHS, is_vector, view_for
 
-_POINTERS = {1: "byte", 2: "word", 4: "dword", 8: "qword", 16: "xmmword", 32: "ymmword"}
-_VIEW_BYTES = {"b": 1, "w": 2, "d": 4, "q": 8, "x": 16, "y": 32}
+_POINTERS = {1: "byte", 2: "word", 4: "dword", 8: "qword"}
+_POINTERS |= {size // 8: f"{width.view}mmword" for size, width in WIDTHS.items()}
+_VIEW_BYTES = {"b": 1, "w": 2, "d": 4, "q": 8}
+_VIEW_BYTES |= {width.view: size // 8 for size, width in WIDTHS.items()}
 _SUFFIXES = {1: "b", 2: "w", 4: "l", 8: "q"}
 _ATT_NAMES = {"cdq": "cltd", "cqo": "cqto", "ret": "retq", "call": "callq"}
 _TAKES_SUFFIX = re.compile(
     r"mov|movabs|add|sub|and|x?or|not|neg|i?mul|i?div|lea|cmp|test|push|pop|sh[lr]d?|sar|rol"
     r"|bs[rf]|bswap|popcnt|[lt]zcnt|pdep|pext|bzhi|bextr|cmov\w+"
 )
-_STAND_INS = {
-    "notrack call {0:q}": Line("call", "r11", encoding=bytes.fromhex("3e41ffd3")),
-    "notrack jmp {0:q}": Line("jmp", "r11", encoding=bytes.fromhex("3e41ffe3")),
-    "endbr64": Line("nop", "", encoding=bytes.fromhex("f30f1efa")),
-    "mov r10, fs:40": Line("mov", "r10, 0x3b5ac300", encoding=bytes.fromhex("644c8b142528000000")),
-    "sub r10, fs:40": Line("sub", "r10, 0x3b5ac300", encoding=bytes.fromhex("644c2b142528000000")),
-}
-"""Keystone can spell neither the tracking of branches nor the C library's stack guard."""
 _NARROWING = re.compile(r"vcvtt?pd2(ps|dq)")
 
 
@@ -38,7 +33,7 @@ class _Operand(NamedTuple):
 
 
 def _register(name: str, view: str) -> str:
-    if name.startswith("xmm"):
+    if is_vector(name):
         return view + name[1:]
     if name[1].isdigit():
         return name + view.replace("q", "")
@@ -57,7 +52,7 @@ class Printer:
 class _Writer:
     def __init__(self, instruction: Instruction, syntax: Syntax, name: Namer) -> None:
         self._instruction, self._name = instruction, name
-        self._is_att, self._is_linked = syntax == "default", syntax != "keystone"
+        self._is_att = syntax == "default"
 
     def _leaf(self, leaf: str) -> Operand | Block:
         instruction = self._instruction
@@ -68,8 +63,6 @@ class _Writer:
         return leaves[int(leaf)]
 
     def line(self, template: str) -> Line:
-        if template in _STAND_INS and not self._is_linked:
-            return _STAND_INS[template]
         mnemonic, _, rest = template.partition(" ")
         if mnemonic == "notrack":
             return Line(mnemonic, " ".join(self.line(rest)[:2]))
@@ -98,7 +91,7 @@ class _Writer:
             return _Operand("%" * self._is_att + template, 4 if template[0] == "e" else 8)
         value, view, size = self._leaf(found[1]), found[2], int(found[3] or 0)
         if isinstance(value, Memory):
-            if str(value.index).startswith("xmm"):
+            if is_vector(str(value.index)):
                 value = value._replace(index=_register(str(value.index), view))
             where = self._name(value.symbol) if isinstance(value.symbol, Global | bytes) else ""
             return _Operand(self._memory(value, size, where), size, True)
@@ -107,14 +100,10 @@ class _Writer:
         if isinstance(value, int):
             return _Operand("$" * self._is_att + str(value))
         if isinstance(value, Global) and view == "got":
-            entry = (
-                f"{self._name(value)}@GOTPCREL"
-                if self._is_linked
-                else self._name(TableEntry(value))
-            )
+            entry = f"{self._name(value)}@GOTPCREL"
             return _Operand(self._memory(Memory(), 8, entry), 8, True)
         if isinstance(value, Block | Global):
-            is_far = isinstance(value, Global) and value.is_preemptible and self._is_linked
+            is_far = isinstance(value, Global) and value.is_preemptible
             return _Operand(self._name(value) + "@PLT" * is_far)
         text = (
             str(value)
@@ -169,5 +158,5 @@ def _att_mnemonic(mnemonic: str, operands: list[_Operand]) -> str:
     if operands and operands[-1].is_memory and "cvtsi2" in mnemonic:
         return mnemonic + _SUFFIXES[operands[-1].bytes]
     if _NARROWING.fullmatch(mnemonic) and operands[-1].is_memory:
-        return mnemonic + "xy"[operands[-1].bytes == 32]
+        return mnemonic + view_for(8 * operands[-1].bytes)
     return _ATT_NAMES.get(mnemonic, mnemonic)

@@ -14,8 +14,10 @@ from ir.types import align_up
 from isel.mir import frames, layout
 from isel.mir.frames import CANARY_SLOT, unwinding
 from isel.mir.machine import Block, Function, Instruction, Memory
-from x86.frame import SAVED, instruction
+from x86.copies import instruction
+from x86.registers import SAVED, WIDTHS, XMM, is_wide
 
+_WIDE_VIEWS = [f":{width.view}" for size, width in WIDTHS.items() if size > XMM]
 _RED_ZONE = 128
 _DWARF = {"rbx": 3, "rbp": 6, "rsp": 7, **{f"r{n}": n for n in range(11, 16)}}
 _GUARD = "fs:40"
@@ -27,7 +29,7 @@ def add_frame(function: Function, places: Places) -> None:
         block.instructions[-1:-1] = _hand_over(block.instructions[-1])
     if policy.has_canary:
         _add_canary(function, exits)
-    clears_upper = _settle_vzeroupper(function) and not _returns_ymm(places)
+    clears_upper = _settle_vzeroupper(function) and not _returns_wide(places)
     frame = _Frame(function)
     layout.place_slots(function, frame.locate)
 
@@ -77,15 +79,15 @@ def _exempt_untracked_calls(function: Function) -> None:
 def _settle_vzeroupper(function: Function) -> bool:
     """Says whether it uses a ymm register. If not, its calls lose their vzeroupper."""
     code = layout.instructions_of(function)
-    if any(":y" in step.row.asm for step in code):
+    if any(view in step.row.asm for step in code for view in _WIDE_VIEWS):
         return True
     for call in (step for step in code if step.op is ops.CALL):
         call.row = replace(call.row, asm=call.row.asm.removeprefix("vzeroupper; "))
     return False
 
 
-def _returns_ymm(places: Places) -> bool:
-    return any(str(piece.where).startswith("ymm") for place in places.result for piece in place)
+def _returns_wide(places: Places) -> bool:
+    return any(is_wide(str(piece.where)) for place in places.result for piece in place)
 
 
 class _Frame:

@@ -16,6 +16,7 @@ from isel.patterns import ADDRESS, ANY, accesses
 from isel.shuffles.catalog import ELSEWHERE, Catalog, Field, Permute, Step, permute_op
 from isel.shuffles.masks import Mask, in_units, of_units, stays_within, unfolded
 from x86 import nodes
+from x86.registers import XMM, YMM
 from x86.table import BINARY, UNARY, Table
 
 _SIZES = {1: "b", 2: "w", 4: "d", 8: "q"}
@@ -23,6 +24,7 @@ _BY_IMMEDIATE, _WITH_IMMEDIATE = f"{UNARY}, {{1}}", f"{BINARY}, {{2}}"
 _SHIFT = "{d:v}, {0:v!}, {1}"
 Units = Mapping[int, Sequence[int]]
 """A field, in units and not in bytes."""
+_XMM_BYTES, _YMM_BYTES = XMM // 8, YMM // 8
 
 
 @cache
@@ -52,7 +54,9 @@ class _Builder:
         self.permutes: list[Permute] = []
 
     def has(self, feature: str, wide: str = "avx2") -> bool:
-        return feature in self.table.features and (self.width == 16 or wide in self.table.features)
+        return feature in self.table.features and (
+            self.width == _XMM_BYTES or wide in self.table.features
+        )
 
     def add(
         self,
@@ -104,7 +108,10 @@ class _Builder:
 
     def field(self, unit: int, options: Units) -> Field:
         masks = {bits: of_units(unit, units) for bits, units in options.items()}
-        return {bits: m if len(m) == self.width else unfolded(m, 16) for bits, m in masks.items()}
+        return {
+            bits: m if len(m) == self.width else unfolded(m, _XMM_BYTES)
+            for bits, m in masks.items()
+        }
 
     def either_domain(
         self,
@@ -135,7 +142,7 @@ def catalog(table: Table, width: int) -> Catalog:
         _steered,
     ):
         add(builder)
-    if width == 32:
+    if width == _YMM_BYTES:
         # The processors with XOP work on one half at a time.
         for permute in builder.permutes if "xop" in table.features else ():
             permute.cost += 1
@@ -161,7 +168,7 @@ def _warm_ups() -> list[list[Mask]]:
 def _loads_low_half(b: _Builder, name: str, immediate: int, kept: int) -> None:
     """`movlps`, for a node that keeps the upper half of one operand."""
     asm = f"movlps {{d:x}}, {{{kept}:x!}}, {{{1 - kept}:/8}}"
-    for type_ in (i8.with_lanes(16), f32.with_lanes(4)) if b.width == 16 else ():
+    for type_ in (i8.with_lanes(16), f32.with_lanes(4)) if b.width == _XMM_BYTES else ():
         b.table.sse(
             (_node(name), ANY, ANY), type_, asm, when=lambda x: x.permutation.immediate == immediate
         )
@@ -175,7 +182,7 @@ def _blends(b: _Builder) -> None:
         b.either_domain("BLENDI", 4, names, _WITH_IMMEDIATE, _blend_fields(b.width // 4), cost=9)
     if b.has("sse4.1"):
         b.add("PBLENDW", 2, f"pblendw {_WITH_IMMEDIATE}", _blend_fields(8))
-    if b.width == 32:
+    if b.width == _YMM_BYTES:
         return
     b.add("VZEXT_MOVL", 8, "movq {d:x}, {0:x/8}", [{0: (0, ZERO)}], cost=9)
     if not b.has("avx"):
@@ -206,7 +213,7 @@ def _first_lane_only(node: Node) -> int | None:
 
 
 def _unpacks(b: _Builder) -> None:
-    if b.width == 16:
+    if b.width == _XMM_BYTES:
         for type_ in (i8.with_lanes(16), f32.with_lanes(4)):
             asm = "movhps {d:x}, {0:x!}, {1:/8}"
             b.table.sse((_node("PUNPCKLQDQ"), ANY, ANY), type_, asm, immediate=lambda _: 0)
@@ -239,7 +246,7 @@ def _immediates(b: _Builder) -> None:
     # With XOP, one vpperm is preferred to a pair that has one of these in it.
     two_sources = 12 if b.has("xop") else 10
     b.add("SHUFP", 4, f"shufps {_WITH_IMMEDIATE}", halves, two_sources)
-    if b.width == 32:
+    if b.width == _YMM_BYTES:
         quads = [_choice(4, i, i, (i % 2 * 4 + i // 2 * 2 + k for k in (0, 1))) for i in range(4)]
         b.add("SHUFPD", 8, f"shufpd {_WITH_IMMEDIATE}", quads)
     if b.has("ssse3"):
@@ -263,7 +270,7 @@ def _shifts(b: _Builder) -> None:
 
 
 def _rotations(b: _Builder) -> None:
-    for size in (2, 4, 8) if b.has("xop") and b.width == 16 else ():
+    for size in (2, 4, 8) if b.has("xop") and b.width == _XMM_BYTES else ():
         options = {
             8 * n: [byte - byte % size + (byte - n) % size for byte in range(16)]
             for n in range(1, size)
@@ -279,7 +286,7 @@ def _extensions(b: _Builder) -> None:
             ratio, name = size // unit, f"pmovzx{kind}{_SIZES[size]}"
             field = {0: [ZERO if lane % ratio else lane // ratio for lane in range(lanes)]}
             b.add(name.upper(), unit, f"{name} {{d:v}}, {{0:x/{b.width // ratio}}}", [field])
-        if b.has("avx2") and (unit < 4 or b.width == 32):
+        if b.has("avx2") and (unit < 4 or b.width == _YMM_BYTES):
             operands = f"{{d:v}}, {{0:x/{unit}}}"
             twin = f"broadcasts{'s' if unit == 4 else 'd'} {operands}" if unit >= 4 else None
             name = f"pbroadcast{kind}"
@@ -301,7 +308,7 @@ def _packs(b: _Builder) -> None:
 
 def _signed_packs(b: _Builder) -> None:
     """Before `packusdw`, words are sign-extended in place so that `packssdw` keeps them."""
-    for half, cost in ((1, 30), (0, 48)) if not b.has("sse4.1") and b.width == 16 else ():
+    for half, cost in ((1, 30), (0, 48)) if not b.has("sse4.1") and b.width == _XMM_BYTES else ():
 
         def build(dag: Dag, step: Step, sources: list[Node], _: bool, half: int = half) -> Node:
             moved = (dag.freeze(x).recut(32) << 16 * (1 - half) for x in sources)
@@ -349,19 +356,19 @@ def _steered(b: _Builder) -> None:
             accepts=lambda mask: _in_place(mask) and ZERO not in mask,
             control=lambda mask: (-(entry >= width) for entry in mask),
         )  # fmt: skip
-    if b.has("xop") and width == 16:
+    if b.has("xop") and width == _XMM_BYTES:
         b.add(
             "VPPERM", 1, "pperm {d:v}, {0:v}, {1:v}, {2:v/v}", cost=21,
             accepts=lambda mask: True,
             control=lambda mask: (entry if entry >= 0 else 128 for entry in mask),
         )  # fmt: skip
-    if width == 32:
+    if width == _YMM_BYTES:
         b.add(
             "VPERMILPV", 4, f"permilps {BINARY}", cost=12,
             accepts=lambda mask: moves_dwords(mask) and stays_within(mask, 16),
             control=dwords,
         )  # fmt: skip
-    if b.has("xop", "xop") and width == 32:
+    if b.has("xop", "xop") and width == _YMM_BYTES:
         b.add(
             "VPERMIL2", 4, "permil2ps {d:v}, {0:v}, {1:v}, {2:v/v}, 2", cost=23,
             accepts=lambda mask: in_units(mask, 4) is not None and stays_within(mask, 16),
@@ -372,7 +379,7 @@ def _steered(b: _Builder) -> None:
             accepts=lambda mask: _in_place(mask) and ZERO not in mask,
             control=lambda mask: (-(entry < width) for entry in mask),
         )  # fmt: skip
-    if b.has("avx2") and width == 32:
+    if b.has("avx2") and width == _YMM_BYTES:
         asm = "{d:v}, {1:v}, {0:v/v}"
         b.add("VPERMV", 4, f"permd {asm}", (), 22, f"permps {asm}", moves_dwords, dwords)
 

@@ -10,6 +10,7 @@ from typing import Unpack
 from dag.node import Op
 from dag.types import ValueType
 from isel.patterns import ANY, Pattern, Row, RowOptions
+from x86.registers import WIDTHS, XMM
 
 BINARY = "{d:v}, {0:v!}, {1:v/v}"
 UNARY = "{d:v}, {0:v/v}"
@@ -51,8 +52,8 @@ class Table:
         """One row. `size` is that of the `v` operands, if not that of the result."""
         if feature not in self.features:
             return
-        wide = (size or type_.size) > 128
-        asm = asm.replace(":v", ":y" if wide else ":x").replace("/v", "/32" if wide else "/16")
+        size = max(XMM, size or type_.size)
+        asm = asm.replace(":v", f":{WIDTHS[size].view}").replace("/v", f"/{size // 8}")
         row = Row(pattern, type_, asm, keeps_flags=True, **more)
         if "avx" in self.features:
             row.asm = "; ".join("v" + line.strip() for line in asm.replace("!", "").split(";"))
@@ -71,7 +72,7 @@ class Table:
         wide: str | None = None,
         **more: Unpack[RowOptions],
     ) -> None:
-        """Both vector sizes. `wide` is the feature of the larger, if not the usual one.
+        """Every vector size. `wide` is the feature of those above XMM, if not the usual one.
 
         An operation alone stands for itself on two operands, and a mnemonic alone for `BINARY`.
         In a mnemonic, `#` is the letters for the lanes.
@@ -84,9 +85,10 @@ class Table:
             [lanes] if isinstance(lanes, ValueType) else lanes if feature in self.features else ()
         ):
             text = asm.replace("#", suffix(lane))
-            self.sse(pattern, lane.with_size(128), text, feature, **more)
-            if (wide or ("avx" if lane.is_float else "avx2")) in self.features:
-                self.sse(pattern, lane.with_size(256), text, feature, **more)
+            for size, width in WIDTHS.items():
+                usual = width.float_feature if lane.is_float else width.integer_feature
+                if size == XMM or (wide or usual) in self.features:
+                    self.sse(pattern, lane.with_size(size), text, feature, **more)
 
 
 def suffix(lane: ValueType) -> str:

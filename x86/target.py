@@ -15,7 +15,18 @@ from isel.mir import layout, machine
 from isel.patterns import Row
 from isel.shuffles.search import ShuffleSearch
 from isel.target import Address, Target
-from x86 import calls, convention, frame, instructions, masked, moves, nodes, scalars, shuffles
+from x86 import (
+    calls,
+    convention,
+    copies,
+    instructions,
+    masked,
+    moves,
+    nodes,
+    registers,
+    scalars,
+    shuffles,
+)
 from x86.addresses import address_of
 from x86.intrinsics import find_intrinsic
 from x86.intrinsics.generic import IMPROVEMENTS
@@ -55,8 +66,8 @@ class X86(Target):
 
     def __init__(self, features: frozenset[str]) -> None:
         self.features = features
-        self.vector_sizes = (128, 256) if "avx" in features else (128,)
-        self._vectors = frame.vector_file(self.vector_sizes[-1] // 8)
+        self.vector_sizes = registers.vector_sizes(features)
+        self._vectors = registers.vector_file(features)
         self._table = Table(features)
         for add_rows in _ROW_GROUPS:
             add_rows(self._table)
@@ -81,7 +92,10 @@ class X86(Target):
         return convention.places(signature, parameters, result, self.vector_sizes[-1])
 
     def is_vector_register(self, name: str) -> bool:
-        return name[1:3] == "mm"
+        return registers.is_vector(name)
+
+    def whole_register(self, name: str) -> str:
+        return registers.at_size(name, max(registers.WIDTHS))
 
     def intrinsic(self, name: str) -> Intrinsic | None:
         found = masked.find_masked_intrinsic(name, self.features)
@@ -91,15 +105,15 @@ class X86(Target):
         return address_of(node)
 
     def register_file(self, type_: ValueType) -> machine.RegisterFile:
-        return self._vectors if type_.is_vector or type_.is_float else frame.GENERAL
+        return self._vectors if type_.is_vector or type_.is_float else registers.GENERAL
 
     def allocatable(self, name: str) -> str:
-        return name.replace("ymm", "xmm")
+        return registers.at_size(name, registers.XMM)
 
     def move(
         self, value: machine.Virtual, to: str | machine.Memory, source: str | machine.Memory
     ) -> machine.Instruction:
-        return frame.move(value, to, source, "avx" in self.features)
+        return copies.move(value, to, source, "avx" in self.features)
 
     def opposite(self, condition: str) -> str:
         return nodes.OPPOSITES[condition]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from aarch64 import nodes
 from aarch64.extensions import long_carryless_product
+from aarch64.registers import D_BITS
 from aarch64.rules.reductions import add_pairs
 from aarch64.rules.widening import EXTENSIONS
 from dag import carryless, ops
@@ -41,7 +42,7 @@ def _sum_of_pairs(total: Node, terms: Node) -> Node | None:
     while (
         x.type.has_regular_lanes
         and 2 * x.type.bits <= min(64, total.type.bits)
-        and x.type.size % 64 == x.type.lanes % (2 * total.type.lanes) == 0
+        and x.type.size % D_BITS == x.type.lanes % (2 * total.type.lanes) == 0
     ):
         x = add_pairs(x, terms.op is ops.SIGN_EXTEND)
     return partial_sum(total, total.dag.resize(x, total.type.bits, terms.op))

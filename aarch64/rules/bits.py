@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from aarch64 import nodes
+from aarch64.registers import D_BITS
 from aarch64.rules.reductions import across, add_pairs
 from dag import ops
 from dag.analysis.pattern_match import both_ways, inverted, is_zero, splat_value
@@ -48,7 +49,7 @@ def count_bits_of_bytes(dag: Dag, node: Node) -> Node | None:
     """ctpop → cnt, and uaddlp or addv to sum the bytes of each lane."""
     [x] = node.operands
     if not x.type.is_vector:
-        counts = across(ops.ADD, dag.apply(ops.CTPOP, to_vector(x, i8.with_size(64))))
+        counts = across(ops.ADD, dag.apply(ops.CTPOP, to_vector(x, i8.with_size(D_BITS))))
         return dag.resize(dag.node(ops.EXTRACT, i32, counts, attr=0), x.type.bits)
     counts = dag.apply(ops.CTPOP, x.recut(8))
     while counts.type is not node.type:

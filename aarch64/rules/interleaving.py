@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from aarch64 import nodes
+from aarch64.registers import D_BITS, Q_BITS
 from dag import ops
 from dag.analysis.pattern_match import is_plain_load
 from dag.graph import Dag
@@ -15,7 +16,9 @@ rules = Rules()
 
 def _register_lanes(type_: ValueType, lanes: int) -> int | None:
     """How many of so many lanes each instruction takes."""
-    sizes = (size for size in (128, 64) if size > type_.bits and lanes * type_.bits % size == 0)
+    sizes = (
+        size for size in (Q_BITS, D_BITS) if size > type_.bits and lanes * type_.bits % size == 0
+    )
     return next((size // type_.bits for size in sizes), None)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from aarch64 import nodes
+from aarch64.registers import D_BITS, Q_BITS
 from dag import ops
 from dag.analysis.pattern_match import is_undefined
 from dag.combines.elements import build_vector_of_extracts
@@ -42,11 +43,16 @@ rules.on(*nodes.TBL.values(), *nodes.TBX.values(), at=Stage.TYPED)(steered_by_co
 def form_table_look_up(dag: Dag, node: Node) -> Node | None:
     """Lanes that are each fetched by the same lane of an index vector → tbl."""
     found = table_and_indices(node)
-    if found is None or node.type.size % 64 or found[0].type.size > 512 or node.type.lanes <= 2:
+    if (
+        found is None
+        or node.type.size % D_BITS
+        or found[0].type.size > 4 * Q_BITS
+        or node.type.lanes <= 2
+    ):
         return None
     table, indices = dag.freeze(found[0]).recut(8), selectors(found[1], 8)
     tables = [dag.subvector(table, start, 16) for start in range(0, table.type.lanes, 16)]
-    each = 8 if node.type.size % 128 else 16
+    each = 8 if node.type.size % Q_BITS else 16
     parts = (dag.subvector(indices, start, each) for start in range(0, node.type.bytes, each))
     results = (dag.node(nodes.TBL[len(tables)], x.type, *map(dag.freeze, tables), x) for x in parts)
     return dag.concat(*results).bitcast(node.type)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from aarch64 import nodes
+from aarch64.registers import D_BITS, Q_BITS, VECTOR_SIZES
 from aarch64.rules.widening import EXTENSIONS, extend_after_arithmetic
 from dag import ops
 from dag.analysis.pattern_match import is_sole_use, splat_value
@@ -20,9 +21,9 @@ rules = Rules()
 
 def across(op: Op, vector: Node) -> Node:
     """Of whole registers. The result is in lane 0."""
-    dag, each = vector.dag, 128 // vector.type.bits
+    dag, each = vector.dag, Q_BITS // vector.type.bits
     vector, _ = fold_halves(vector, lambda a, b: dag.apply(op, a, b), each)
-    return dag.node(nodes.ACROSS[op], vector.type.with_size(64), vector)
+    return dag.node(nodes.ACROSS[op], vector.type.with_size(D_BITS), vector)
 
 
 def _first_lane(vector: Node, bits: int = 32) -> Node:
@@ -53,14 +54,14 @@ def sum_before_extending(dag: Dag, node: Node) -> Node | None:
         return None
     [x], is_signed = wide.operands, wide.op is ops.SIGN_EXTEND
     bits, lanes = x.type.bits, x.type.lanes
-    if bits not in (8, 16, 32) or x.type.size % 64 or not 2 < lanes <= 1 << bits:
+    if bits not in (8, 16, 32) or x.type.size % D_BITS or not 2 < lanes <= 1 << bits:
         return None
-    if x.type.size in (64, 128):
+    if x.type.size in VECTOR_SIZES:
         total = dag.extract(
-            dag.node(nodes.ADDLV[is_signed], x.type.recut(2 * bits).with_size(64), x), 0
+            dag.node(nodes.ADDLV[is_signed], x.type.recut(2 * bits).with_size(D_BITS), x), 0
         )
         return dag.resize(total, node.type.bits, wide.op)
-    each = (128 if x.type.size % 128 == 0 else 64) // bits
+    each = (Q_BITS if x.type.size % Q_BITS == 0 else D_BITS) // bits
     first, *rest = (add_pairs(dag.subvector(x, i, each), is_signed) for i in range(0, lanes, each))
     return dag.rebuild(node, [dag.resize(sum(rest, first), node.type.bits, wide.op)])
 
@@ -76,7 +77,7 @@ def reduce_across_lanes(dag: Dag, node: Node) -> Node | None:
         return None
     if x.type.is_float:
         return dag.extract(across(op, _padded(x, op, lanes)), 0)
-    width = max(8, next_power_of_two(bits), 64 // lanes)
+    width = max(8, next_power_of_two(bits), D_BITS // lanes)
     if width == 64 and op is not ops.ADD:
         return None
     extension = ops.ANY_EXTEND if op is ops.ADD else EXTENSIONS[op in (ops.SMIN, ops.SMAX)]
@@ -88,7 +89,7 @@ def _signs(vector: Node) -> Node:
     """A mask of the sign bits, in one register if it can be, with a power of two of lanes."""
     dag, lanes = vector.dag, next_power_of_two(max(2, vector.type.lanes))
     mask = dag.freeze(vector if is_mask(vector) else vector.sra(vector.type.bits - 1))
-    bits = max(8, 64 // lanes, min(vector.type.bits, 128 // lanes))
+    bits = max(8, D_BITS // lanes, min(vector.type.bits, Q_BITS // lanes))
     return _padded(dag.resize(mask, bits, ops.SIGN_EXTEND), ops.ADD, lanes)
 
 
@@ -121,7 +122,7 @@ def count_lanes_across(dag: Dag, node: Node) -> Node | None:
 def parity_by_summing(dag: Dag, node: Node) -> Node | None:
     """The xor of the lanes of a mask → the lowest bit of their sum."""
     mask = mask_of_parity(node)
-    if mask is None or mask.op in ops.LOGIC or mask_size(mask) not in (64, 128):
+    if mask is None or mask.op in ops.LOGIC or mask_size(mask) not in VECTOR_SIZES:
         return None
     [x, *_] = mask.operands
     lanes = x if mask.op is ops.TRUNCATE else dag.resize(mask, x.type.bits, ops.SIGN_EXTEND)

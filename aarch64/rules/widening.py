@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from aarch64 import nodes
+from aarch64.registers import D_BITS, Q_BITS
 from aarch64.table import HIGH, upper_half
 from dag import ops
 from dag.analysis.pattern_match import splat_value
@@ -75,7 +76,7 @@ def multiply_high(dag: Dag, node: Node) -> Node | None:
         return dag.resize(a * b >> 32, 32)
     if not type_.is_vector or type_.bits > 32:
         return None
-    each = 64 // type_.bits
+    each = D_BITS // type_.bits
     products = [
         doubled(nodes.MULL[is_signed], *(dag.subvector(x, start, each) for x in node.operands))
         for start in range(0, type_.lanes, each)
@@ -88,7 +89,7 @@ def extend_in_steps(dag: Dag, node: Node) -> Node | None:
     """An extension → one ushll or sshll for each doubling; of an absolute difference, → uabdl."""
     [x], half = node.operands, node.type.bits // 2
     is_shuffle = node.op is ops.ANY_EXTEND or (node.op is ops.ZERO_EXTEND and x.op is ops.SHUFFLE)
-    if not node.type.is_vector or (is_shuffle and node.type.size <= 128):
+    if not node.type.is_vector or (is_shuffle and node.type.size <= Q_BITS):
         return None
     is_long = node.op is ops.ZERO_EXTEND and x.type.bits == half and dag.has_one_use(x)
     if is_long and x.op in (ops.ABDU, ops.ABDS):
@@ -103,7 +104,7 @@ def truncate_by_halves(dag: Dag, node: Node) -> Node | None:
     if not node.type.is_vector:
         return None
     if x.type.bits > 2 * bits:
-        return dag.resize(dag.resize(x, 2 * bits), bits) if x.type.size > 64 else None
+        return dag.resize(dag.resize(x, 2 * bits), bits) if x.type.size > D_BITS else None
     if x.op is ops.SRL and (count := splat_value(x.operands[1])) and count <= bits:
         is_plain = count == bits and x.operands[0].op not in (ops.ADD, ops.SUB)
         return None if is_plain else dag.node(nodes.XTN, node.type, x)
@@ -114,9 +115,9 @@ def truncate_by_halves(dag: Dag, node: Node) -> Node | None:
 def multiply_by_whole_constant(dag: Dag, node: Node) -> Node | None:
     """A long product with a splat → with half of one that fills a register, for umull2 to share."""
     x, constant = node.operands
-    if (value := splat_value(constant)) is None or constant.type.size != 64:
+    if (value := splat_value(constant)) is None or constant.type.size != D_BITS:
         return None
-    whole, source = dag.constant(constant.type.with_size(128), value), x
+    whole, source = dag.constant(constant.type.with_size(Q_BITS), value), x
     while is_same_register(source):
         [source] = source.operands
     if source.op is HIGH:

@@ -7,6 +7,7 @@ from dag.builder.instructions import BlockBuilder
 from dag.builder.values import intrinsic_name, stated_alignment
 from dag.builder.writer import Writer, number
 from dag.graph import Dag
+from dag.machine import COMMON_VECTOR
 from dag.node import Node
 from dag.types import ValueType, i8, i64, integer
 from ir.types import I8, I32, I64, VOID, IntType, VectorType
@@ -14,7 +15,7 @@ from ir.values import Instruction, Poison, Scalar, Value
 
 NAMES = ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline")
 _MAX_UNROLLED_BYTES = 128
-_CHUNK = VectorType(I8, 16)
+_CHUNK = VectorType(I8, COMMON_VECTOR // 8)
 
 
 def needs_loop(call: Instruction) -> bool:
@@ -79,7 +80,9 @@ def write_loops(writer: Writer, call: Instruction) -> None:
     filling: dict[VectorType | IntType, Value] = {I8: source}
     if fills:
         lane = writer.add("insertelement", _CHUNK, Poison(_CHUNK), source, number(I32, 0))
-        filling[_CHUNK] = writer.add("shufflevector", _CHUNK, lane, lane, indices=(0,) * 16)
+        filling[_CHUNK] = writer.add(
+            "shufflevector", _CHUNK, lane, lane, indices=(0,) * (COMMON_VECTOR // 8)
+        )
 
     def run(start: Value, end: Value, type_: VectorType | IntType, direction: int) -> None:
         def move(offset: Value) -> None:

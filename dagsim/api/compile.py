@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dagsim.driver.compiler import Compiler
+from dagsim.driver.keystone import real_encodings
 from dagsim.options import Options
 from dagsim.output import Failure, Output
 from ir.errors import UnsupportedError
@@ -43,7 +44,7 @@ def compile_module(
         encodings: Sequence[bytes] = ()
         if show_encoding:
             assembled = _encodings(compiler.program(function, compiled))
-            encodings = assembly.real_encodings(compiled.function, printer, assembled)
+            encodings = real_encodings(compiled.function, printer, assembled)
         section = unit.admit(function, assembly.globals_of(compiled.function))
         return assembly.function_text(
             compiled.function, number, printer, syntax, encodings, section=section

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dag.lone_instruction import LoneInstruction
 from dag.node import Node
 from dagsim.driver.compiler import Compiler
+from dagsim.driver.keystone import keystone_text
 from dagsim.output import InternalError
 from difftest.blame import Inquiry, Recorded, Run, TooLong, Variant
 from difftest.findings import Blame, RunResult
@@ -64,7 +65,7 @@ class Backend:
 
     def lone_instructions(self, node: Node) -> Iterable[LoneInstruction]:
         assert isinstance(node.dag.machine, Target)
-        return lone_instructions(node, node.dag.machine)
+        return lone_instructions(node, node.dag.machine, keystone_text)
 
     def variants(self) -> Iterator[Variant]:
         for phase, verdict in _VARIANTS.items():

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from dag.abi import Places
 from dag.rules import Rewrite, Rewriter
+from dagsim.driver.keystone import keystone_text, meant_by
 from dagsim.driver.rules import enabled_rules
 from dagsim.options import Options
 from dagsim.output import Failure, InternalError, Output
@@ -128,7 +129,7 @@ class Compiler:
         found, pending = {}, [function]
         for each in pending:
             found[each] = compile_(each)
-            for callee in map(assembly.meant_by, assembly.globals_of(found[each].function)):
+            for callee in map(meant_by, assembly.globals_of(found[each].function)):
                 if isinstance(callee, Function) and callee.is_definition and callee not in pending:
                     pending.append(callee)
         return found
@@ -137,7 +138,7 @@ class Compiler:
         from difftest.program import Program
 
         choice = self.choice(function)
-        text, labels = assembly.keystone_text(code, choice.target.printer)
+        text, labels = keystone_text(code, choice.target.printer)
         entry, convention = labels[function.name], choice.target.places
         return Program(choice.architecture, text, entry, places, labels, convention=convention)
 

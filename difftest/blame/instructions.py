@@ -12,13 +12,13 @@ from dag import ops
 from dag.attributes import Branch, Slot
 from dag.dump import format_lanes, format_node
 from dag.history import History, Step
-from dag.lone_instruction import CELL, LoneInstruction
+from dag.lone_instruction import LoneInstruction
 from dag.node import Bits, Node, postorder
 from dag.rules import SELECTED
 from dag.state import State
 from dag.types import CHAIN, FLAGS, ones
 from difftest import emulator
-from difftest.blame.machine import STACK, WIDEST_REGISTER, Forced, Setting, Visit, noise
+from difftest.blame.machine import STACK, Forced, Setting, Visit, noise
 from difftest.blame.steps import Run, moments
 from difftest.blame.values import Values, changed_lanes
 from difftest.emulator import GLOBALS, PAGE, Batch, Machine, Region, Status
@@ -169,7 +169,7 @@ class Selections:
         pointer = np.array([[_RECORD]], np.uint64).view(np.uint8)
         batch = Batch(len(cases), {lone.register: pointer}, regions=regions)
         outcome = self._machine(lone).call(lone.entry, batch, [])
-        cells = outcome.memory[0][:, CELL * len(lone.inputs) :][:, :CELL]
+        cells = outcome.memory[0][:, lone.cell * len(lone.inputs) :][:, : lone.cell]
         held = self._held[step.after] = [int.from_bytes(x.tobytes(), "little") for x in cells]
         after = np.hstack([memory[:, :0], *outcome.memory[1:]])
         for number, case in enumerate(cases):
@@ -199,13 +199,13 @@ class Selections:
             if isinstance(wanted, Slot):
                 cells.append(visit.frame.address(wanted))
                 continue
-            cell = noise(index, WIDEST_REGISTER)
+            cell = noise(index, 8 * lone.cell)
             # Nodes that need no instruction share a register with their operands.
             sharing = (x for x in case.inputs if self._selected.get(x, x) is wanted)
             for node in sorted(sharing, key=lambda x: -x.type.size):
                 cell = cell & ~ones(node.type.size) | case.inputs[node].value
             cells.append(cell)
-        return b"".join(cell.to_bytes(CELL, "little") for cell in (*cells, 0, 0))
+        return b"".join(cell.to_bytes(lone.cell, "little") for cell in (*cells, 0, 0))
 
     def _machine(self, lone: LoneInstruction) -> Machine:
         key = (lone.text, *lone.labels)

@@ -16,6 +16,7 @@ from dag.analysis.demanded_bits import demanded_bits
 from dag.attributes import Branch, Slot
 from dag.eval.runner import Memo, Runner
 from dag.history import History
+from dag.machine import Machine
 from dag.node import Bits, Node, postorder
 from dag.state import State
 from dag.types import ValueType, ones
@@ -28,7 +29,6 @@ GARBAGE = ("zeros", "ones", "noise")
 """What undef and poison bits may hold. A bit that matters is wrong with one of the first two."""
 _FRAME, _LOCALS, _DEEPEST = 1 << 26, 1 << 20, 66
 STACK = range(BUFFERS.start, BUFFERS.start + _FRAME * (_DEEPEST + 1))
-WIDEST_REGISTER = 256
 _MOST_NODES = 3_000_000
 
 
@@ -39,6 +39,10 @@ class Recorded:
     function: Function
     places: Places
     blocks: Sequence[History]
+
+    @property
+    def machine(self) -> Machine:
+        return self.blocks[0].entry.dag.machine
 
     @cached_property
     def carried(self) -> Carried:
@@ -123,8 +127,10 @@ class Visit(Runner):
 
     def register(self, copy: Node) -> Bits:
         """All of the machine register that a CopyFromReg reads."""
-        name = _whole(copy.register.physical)
-        return self.state(copy.operands[0]).registers.get(name, Bits(noise(name, WIDEST_REGISTER)))
+        machine = copy.dag.machine
+        name = machine.whole_register(copy.register.physical)
+        unwritten = Bits(noise(name, machine.vector_sizes[-1]))
+        return self.state(copy.operands[0]).registers.get(name, unwritten)
 
     def _garbage_for(self, key: Hashable, type_: ValueType) -> int:
         self._machine.has_used_garbage = True
@@ -146,7 +152,9 @@ class Visit(Runner):
         state = super()._effect(node)
         if node.op is ops.COPY_TO_REG and not node.register.is_virtual:
             value = node.operands[1]
-            _fill(state, node.register.physical, self.value(value), value.type.size)
+            _fill(
+                node.dag.machine, state, node.register.physical, self.value(value), value.type.size
+            )
         elif node.op is ops.CALL:
             callee = node.operands[1].attr
             if not isinstance(callee, Global):
@@ -195,14 +203,9 @@ def _copies(chain: Node) -> Iterator[Node]:
         chain = chain.operands[0]
 
 
-def _whole(name: str) -> str:
-    """The one name of a register that has two."""
-    return name.replace("xmm", "ymm")
-
-
-def _fill(state: State, name: str, bits: Bits, size: int) -> None:
-    above = noise(name, WIDEST_REGISTER) & -1 << size
-    state.write(_whole(name), bits._replace(value=bits.value | above))
+def _fill(machine: Machine, state: State, name: str, bits: Bits, size: int) -> None:
+    above = noise(name, machine.vector_sizes[-1]) & -1 << size
+    state.write(machine.whole_register(name), bits._replace(value=bits.value | above))
 
 
 class DagMachine:
@@ -241,14 +244,14 @@ class DagMachine:
         if batch.stack is not None:
             state.store(_bits(batch.stack), STACK[: batch.stack.shape[1]])
         for name, data in batch.registers.items():
-            _fill(state, name, _bits(data), 8 * data.shape[1])
+            _fill(first.machine, state, name, _bits(data), 8 * data.shape[1])
         status, faults = Status.FINISHED, dict[int, Fault]()
         try:
             state = self.run(first.function, 1, state)
         except Stopped as stop:
             status, faults = (Status.FAULT, {0: stop.fault}) if stop.fault else (Status.TIMEOUT, {})
         self._has_returned = True
-        registers = {name: _result(state, name, first.places) for name in results}
+        registers = {name: _result(state, name, first) for name in results}
         memory = [region.data[:1].copy() for region in batch.regions]
         written = state.differences(State(self._initial_byte))
         for (extent, _, _), data in zip(self._regions, memory):
@@ -283,9 +286,9 @@ def _bits(data: Bytes) -> Bits:
     return Bits(int.from_bytes(data[0].tobytes(), "little"))
 
 
-def _result(state: State, name: str, places: Places) -> Bytes:
-    value = state.registers.get(_whole(name), Bits(0)).value
-    pieces = [piece for place in places.result for piece in place if piece.where == name]
+def _result(state: State, name: str, code: Recorded) -> Bytes:
+    value = state.registers.get(code.machine.whole_register(name), Bits(0)).value
+    pieces = [piece for place in code.places.result for piece in place if piece.where == name]
     if any(piece.is_x87 and piece.bits == 32 for piece in pieces):
         value = floats.encode(floats.decode(value & ones(32), 32), 64)  # As the emulator gives it.
     size = max([64, *(piece.bits for piece in pieces)])

@@ -1,4 +1,4 @@
-"""The text around instructions: labels, constants and directives, for GNU as and for Keystone."""
+"""The text around instructions: labels, constants and directives, for GNU as."""
 
 from __future__ import annotations
 
@@ -6,26 +6,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from ir.errors import UnsupportedError
-from ir.values import Alias, Expression, Global, Value
 from ir.values import Function as IrFunction
-from isel.mir.frames import GUARD
+from ir.values import Global
 from isel.mir.layout import constants_of, instructions_of
 from isel.mir.machine import Block, Function, Instruction, Memory
 
-Syntax = Literal["default", "intel", "keystone"]
+Syntax = Literal["default", "intel"]
 
 
-class TableEntry(NamedTuple):
-    """A word that holds a symbol's address. Keystone has no linker to make a table of them."""
-
-    symbol: Global
-
-
-Symbol = Global | Block | bytes | TableEntry
+Symbol = Global | Block | bytes
 Namer = Callable[[Symbol], str]
-_GUARD_VALUE = bytes.fromhex("005ac31e7b94e62d")
-"""Stands for the word that the C library would fill."""
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w.$]*", re.ASCII)
 
 
@@ -33,8 +23,6 @@ class Line(NamedTuple):
     mnemonic: str
     operands: str
     comment: str = ""
-    encoding: bytes = b""
-    """Of the real instruction, if Keystone is given another in its place."""
 
 
 class Printer(Protocol):
@@ -70,7 +58,7 @@ def data_lines(data: bytes) -> Iterator[str]:
         yield f"\t{directive}\t" + ", ".join(f"0x{word[::-1].hex()}" for word in words)
 
 
-def _pool_lines(constants: Sequence[bytes], name: Namer) -> Iterator[str]:
+def pool_lines(constants: Sequence[bytes], name: Namer) -> Iterator[str]:
     for data in constants:
         yield from (
             f"\t.p2align\t{(len(data) - 1).bit_length()}",
@@ -79,7 +67,7 @@ def _pool_lines(constants: Sequence[bytes], name: Namer) -> Iterator[str]:
         )
 
 
-def _targets(function: Function) -> set[Block]:
+def jump_targets(function: Function) -> set[Block]:
     return {block for instruction in instructions_of(function) for block in instruction.targets}
 
 
@@ -115,7 +103,7 @@ def function_text(
     with the instruction on each line."""
     constants, targets, own = (
         constants_of(function),
-        _targets(function),
+        jump_targets(function),
         symbol_name(function.symbol),
     )
     labels: dict[Symbol, str] = {data: f".LCPI{number}_{i}" for i, data in enumerate(constants)}
@@ -124,7 +112,7 @@ def function_text(
     def name(symbol: Symbol) -> str:
         return symbol_name(symbol) if isinstance(symbol, Global) else labels[symbol]
 
-    text = ["\t.section\t.rodata", *_pool_lines(constants, name)] if constants else []
+    text = ["\t.section\t.rodata", *pool_lines(constants, name)] if constants else []
     text += _entry_lines(function, section)
     extensions = dict.fromkeys(step.row.extension for step in instructions_of(function))
     text[:0] = (f"\t.arch_extension\t{name}" for name in extensions if name)
@@ -148,56 +136,3 @@ def _statement(line: Line, printer: Printer, encoding: bytes | None) -> str:
         comments.append(f"encoding: [{','.join(f'0x{byte:02x}' for byte in encoding)}]")
     statement = f"\t{line.mnemonic}\t{line.operands}".rstrip()
     return " ".join([statement, *(f"{printer.comment} {comment}" for comment in comments)])
-
-
-def real_encodings(function: Function, printer: Printer, assembled: Sequence[bytes]) -> list[bytes]:
-    """From those of `keystone_text`."""
-    steps = instructions_of(function)
-    lines = (line for step in steps for line in printer.lines(step, "keystone", lambda _: "label"))
-    return [line.encoding or code for line, code in zip(lines, assembled)]
-
-
-def meant_by(symbol: Global) -> Global:
-    """With no linker, nothing parts an alias from its aliasee."""
-    if not isinstance(symbol, Alias):
-        return symbol
-    aliasee: Value | None = symbol.aliasee
-    while isinstance(aliasee, Expression) and aliasee.instruction.opcode == "bitcast":
-        aliasee = aliasee.instruction.operands[0]
-    if not isinstance(aliasee, Global):
-        raise UnsupportedError(
-            "a weak alias into the middle of a global cannot be run", symbol.location
-        )
-    return aliasee
-
-
-def keystone_text(functions: Sequence[Function], printer: Printer) -> tuple[str, dict[str, str]]:
-    """The same instructions in the little that Keystone reads, and the label of each global."""
-    labels: dict[Symbol, str] = {}
-    by_name: dict[str, Global] = {}
-
-    def name(symbol: Symbol) -> str:
-        if symbol is GUARD:
-            symbol = _GUARD_VALUE
-        elif isinstance(symbol, Global):
-            symbol = by_name.setdefault(meant_by(symbol).name, meant_by(symbol))
-        return labels.setdefault(symbol, f"label_{len(labels)}")
-
-    text = []
-    for function in functions:
-        targets = _targets(function)
-        text.append(f"{name(function.symbol)}:")
-        for block in function.blocks:
-            text += [f"{name(block)}:"] if block in targets else []
-            lines = (
-                line
-                for step in block.instructions
-                for line in printer.lines(step, "keystone", name)
-            )
-            text += [f"{line.mnemonic} {line.operands}" for line in lines]
-    for entry in [symbol for symbol in labels if isinstance(symbol, TableEntry)]:
-        text += ["\t.p2align\t3", f"{name(entry)}:", f"\t.quad\t{name(entry.symbol)}"]
-    text += _pool_lines([symbol for symbol in labels if isinstance(symbol, bytes)], name)
-    return "\n".join(text), {
-        key.name: label for key, label in labels.items() if isinstance(key, Global)
-    }

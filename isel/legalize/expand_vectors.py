@@ -5,6 +5,7 @@ from __future__ import annotations
 from dag import ops
 from dag.analysis.pattern_match import is_plain_load, is_undefined, is_zero
 from dag.graph import Dag, Lane
+from dag.machine import COMMON_VECTOR
 from dag.node import UNDEF, ZERO, Node
 from dag.rules import Rules, Stage
 from dag.types import f32, i32, i64, is_power_of_two
@@ -82,7 +83,7 @@ def expand_build_vector(dag: Dag, node: Node) -> Node | None:
     type_, scalars = node.type, node.operands
     variable = [lane for lane, scalar in enumerate(scalars) if scalar.op is not ops.CONSTANT]
     half = type_.lanes // 2
-    if type_.size > 128:
+    if type_.size > COMMON_VECTOR:
         halves = (scalars[:half], scalars[half:])
         return dag.concat(*(dag.build_vector(type_.with_lanes(half), part) for part in halves))
     loads = [x for x in scalars if is_plain_load(x) and dag.has_one_use(x)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dag import ops
 from dag.attributes import Access
 from dag.graph import Dag
+from dag.machine import COMMON_VECTOR
 from dag.node import Node
 from dag.reductions import reduce_by_halves
 from dag.rules import Rules, Stage
@@ -94,7 +95,7 @@ def unpack_booleans(dag: Dag, node: Node) -> Node | None:
     if not _is_boolean_vector(node.type):
         return None
     lanes = node.type.lanes
-    bits = min(64, max(8, 128 // next_power_of_two(lanes)))
+    bits = min(64, max(8, COMMON_VECTOR // next_power_of_two(lanes)))
     packed = dag.freeze(node.operands[0]).bitcast(integer(lanes))
     wide = dag.resize(packed, max(32, bits, next_power_of_two(lanes)), ops.ANY_EXTEND)
     spread = dag.permute([wide.recut(bits)], (lane // bits for lane in range(lanes)))

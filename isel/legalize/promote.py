@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dag import ops
 from dag.analysis.value_tracking import is_mask, known_bits
 from dag.graph import Dag
+from dag.machine import COMMON_VECTOR
 from dag.node import Bits, Node, Op
 from dag.rules import Rewriter, Rule, Stage
 from dag.types import CHAIN, FLAGS, ValueType, i1, i32, next_power_of_two, ones, signed
@@ -34,7 +35,7 @@ def promoted(type_: ValueType) -> ValueType:
     if type_.is_float or type_ in (CHAIN, FLAGS):
         return type_
     if type_.is_vector and type_.bits == 1:
-        return type_.with_bits(min(64, max(8, 128 // next_power_of_two(type_.lanes))))
+        return type_.with_bits(min(64, max(8, COMMON_VECTOR // next_power_of_two(type_.lanes))))
     return type_.with_bits(max(8 if type_.is_vector else 32, next_power_of_two(type_.bits)))
 
 

@@ -6,8 +6,11 @@ from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import chain
 
+from dag.machine import COMMON_VECTOR
 from dag.node import UNDEF, ZERO
 
+BLOCK = COMMON_VECTOR // 8
+"""In a wider vector, it costs more to move a byte out of its block of so many."""
 Mask = tuple[int, ...]
 
 
@@ -120,7 +123,9 @@ def express(goal: Mask, holders: Sequence[Mask]) -> Mask | None:
         else:
             # Prefer a copy in the same half, and then the one that moves in the widest units.
             result.append(
-                max(found, key=lambda p: ((p ^ index) % width < 16, _alignment(p - index, width)))
+                max(
+                    found, key=lambda p: ((p ^ index) % width < BLOCK, _alignment(p - index, width))
+                )
             )
     return tuple(result)
 

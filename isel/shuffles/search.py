@@ -17,7 +17,7 @@ from dag.types import i8
 from isel.shuffles import masks
 from isel.shuffles.catalog import OR, ZERO_VECTOR, Catalog, Plan, Step
 from isel.shuffles.copies import COPY, Registers, cost_of_copies
-from isel.shuffles.masks import Mask, inputs_of
+from isel.shuffles.masks import BLOCK, Mask, inputs_of
 from isel.shuffles.splits import EITHER, Split, is_widened_bytes, last_resorts, splits
 from isel.translate import CodegenError
 
@@ -91,7 +91,7 @@ class ShuffleSearch:
             is_narrow = half in self._catalogs and goal[half:].count(UNDEF) == half
             if is_narrow and all(entry % width < half for entry in goal if entry >= 0):
                 plan = solver(masks.rescaled(goal, width, half))
-                return plan if half >= 16 else _cheapest([plan, solve(goal)])
+                return plan if half >= BLOCK else _cheapest([plan, solve(goal)])
             return solve(goal)
 
         return solver
@@ -238,8 +238,10 @@ def _cheapest(plans: Sequence[Plan | None]) -> Plan | None:
 def _difficulty(goal: Mask) -> tuple[int, ...]:
     """A part is searched in depth only if this is less for it, and so the search ends."""
     width, inputs = len(goal), len(inputs_of(goal))
-    reach = width > 16 and any(i >= 16 or e % width >= 16 for i, e in enumerate(goal) if e >= 0)
-    crosses = reach and not masks.stays_within(goal, 16)
+    reach = width > BLOCK and any(
+        i >= BLOCK or e % width >= BLOCK for i, e in enumerate(goal) if e >= 0
+    )
+    crosses = reach and not masks.stays_within(goal, BLOCK)
     fineness = 0 if masks.in_units(goal, 2) else 1 if is_widened_bytes(goal) else 2
     return crosses, reach, fineness, inputs, ZERO in goal, not masks.stays_within(goal, 8)
 

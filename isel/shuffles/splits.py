@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dag.node import UNDEF, ZERO
 from isel.shuffles import masks
 from isel.shuffles.catalog import Catalog, Step
-from isel.shuffles.masks import Mask, express, identity, inputs_of, of_units
+from isel.shuffles.masks import BLOCK, Mask, express, identity, inputs_of, of_units
 
 
 class Split(NamedTuple):
@@ -26,13 +26,13 @@ def splits(goal: Mask, catalog: Catalog) -> Iterator[Split]:
     yield from _first_steps(goal, catalog, unit)
     yield from _by_input(goal)
     yield from _by_distance(goal)
-    if len(goal) > 16 and not masks.stays_within(goal, 16):
+    if len(goal) > BLOCK and not masks.stays_within(goal, BLOCK):
         yield from _across_halves(goal)
-    elif len(goal) <= 16:
+    elif len(goal) <= BLOCK:
         yield from _local(goal)
     elif (half := masks.folded(goal)) is not None:
         yield from (_unfolded(split) for split in _local(half))
-    if len(goal) > 16:
+    if len(goal) > BLOCK:
         yield _half_by_half(goal)
     for regrouping in catalog.regroupings:
         yield from _regrouped(goal, *regrouping)
@@ -190,7 +190,7 @@ def _local(goal: Mask) -> Iterator[Split]:
         kept = identity(width)
         yield Split(kept[:half] + halves[1], [halves[0] + kept[half:]])
     units = masks.in_units(goal, 4) if len(inputs) > 1 else None
-    if units is None or width != 16:
+    if units is None or width != BLOCK:
         return
 
     def gathered(wanted: Sequence[int]) -> Iterator[Mask]:
@@ -309,7 +309,7 @@ def _fine_then_coarse(goal: Mask, group: int, unit: int) -> Iterator[Split]:
     if any(len(home) > 1 for home in homes):
         return
     # A unit goes to the slot that it ends up in; or else in order, as a pack would leave it.
-    for in_order in (False, True)[: 1 + (max(goal) >= width > 16)]:
+    for in_order in (False, True)[: 1 + (max(goal) >= width > BLOCK)]:
         fine: list[int] = []
         coarse = [ZERO if ZERO in part else UNDEF for part in units]
         for home in range(width // group):

@@ -21,6 +21,7 @@ from dag.node import Node, Op
 from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64, integer
 from ir.errors import UnsupportedError
 from ir.intrinsics import spellings
+from x86.registers import XMM, YMM
 
 Line = tuple[str, str, Intrinsic]
 _LANES = {"b": i8, "w": i16, "d": i32, "q": i64, "f": f32, "g": f64}
@@ -55,7 +56,7 @@ class Entry(NamedTuple):
             ending = re.findall(r"([ps][sd]|\w)(?:\.\d+)?$", self.name)[0]
             lane = _ENDINGS[ending].integer if word in "mM" else _ENDINGS[ending]
         is_wide = re.search(r"\.256$|avx2\.(?!ps..v\.)", self.name) and word.islower()
-        return lane.with_size(256 if is_wide else 128)
+        return lane.with_size(YMM if is_wide else XMM)
 
     def call(self, type_: ValueType, *operands: Node) -> Node | list[Node]:
         if [type_, *(x.type for x in operands)] != list(map(self.type_of, self.words)):

@@ -7,6 +7,7 @@ from dag.types import CHAIN, f32, f64, i16, i32, i64
 from isel.patterns import ADDRESS, ANY, Immediate, has_immediate
 from x86.instructions import FLOATS
 from x86.intrinsics import nodes as own
+from x86.registers import XMM, YMM
 from x86.table import BINARY, UNARY, Table, suffix
 
 
@@ -27,7 +28,7 @@ def add_intrinsic_rows(t: Table) -> None:
 
 def _add_float_rows(t: Table) -> None:
     for lane in FLOATS:
-        type_, operands = lane.with_size(128), f"{{d:x}}, {{0:x!}}, {{1:x/{lane.bytes}}}"
+        type_, operands = lane.with_size(XMM), f"{{d:x}}, {{0:x!}}, {{1:x/{lane.bytes}}}"
         for op, name in ((own.FMINS, "min"), (own.FMAXS, "max")):
             t.sse((op, ANY, ANY), type_, f"{name}s{suffix(lane)} {operands}")
         for op, name, feature in ((own.FSETCC, "cmp", "sse2"), (own.ROUNDS, "round", "sse4.1")):
@@ -38,7 +39,7 @@ def _add_float_rows(t: Table) -> None:
     t.sse((own.VFPROUND, ANY), singles, f"cvtpd2ps {UNARY}")
     for op, name in ((own.CVTPD2DQ, "cvtpd2dq"), (own.CVTTPD2DQ, "cvttpd2dq")):
         t.sse((op, ANY), i32.with_lanes(4), f"{name} {UNARY}")
-    for size in (128, 256):
+    for size in (XMM, YMM):
         pattern, asm = (own.CVTPS2PH, f32.with_size(size)), "cvtps2ph {d:x}, {0:v}, {1}"
         t.sse(pattern, i16.with_lanes(8), asm, "f16c", size, immediate=_control(3))
     t.packed(own.DPP, f32, f"dpps {BINARY}, {{2}}", "sse4.1", immediate=_control(8))
@@ -80,4 +81,4 @@ def _add_integer_rows(t: Table) -> None:
         (own.VPMADCSS, i32, "pmadcsswd"),
     ):
         asm = f"{name} {{d:x}}, {{0:x}}, {{1:x/16}}, {{2:x}}"
-        t.sse((op, ANY, ANY, ANY), lane.with_size(128), asm, "xop", commutes=True)
+        t.sse((op, ANY, ANY, ANY), lane.with_size(XMM), asm, "xop", commutes=True)

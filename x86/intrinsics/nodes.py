@@ -13,6 +13,7 @@ from dag.state import store_masked
 from dag.types import ones, signed
 from x86 import nodes
 from x86.nodes import Reads, declare, in_low_lane
+from x86.registers import XMM
 
 ROUNDINGS = (ops.FROUNDEVEN, ops.FFLOOR, ops.FCEIL, ops.FTRUNC)
 PREDICATES = (
@@ -74,7 +75,7 @@ def _to_half(n: Node, a: int) -> int:
 
 
 def _dot_terms(n: Node, lane: int) -> Reads | None:
-    each = 128 // n.type.bits
+    each = XMM // n.type.bits
     terms = [(i, lane - lane % each + k) for k in range(each) for i in (0, 1)]
     return terms if n.immediate >> lane % each & 1 else None
 

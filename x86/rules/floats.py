@@ -11,7 +11,7 @@ from dag.types import ValueType, i32, i64
 from isel.legalize.expand_vectors import in_halves
 from isel.legalize.unroll import to_vector
 from x86 import nodes
-from x86.rules.halves import integer_size
+from x86.registers import XMM, integer_size
 
 rules = Rules()
 
@@ -73,7 +73,7 @@ def convert_to_unsigned(dag: Dag, node: Node) -> Node | None:
     small, large = (
         dag.node(nodes.CVTTP2SI, type_, y) for y in (x, _add(x, -(2.0 ** (type_.bits - 1))))
     )
-    if type_.size > integer_size(dag):
+    if type_.size > integer_size(dag.features):
         return dag.apply(nodes.BLENDV, small, small | large, small)
     return small | large & small.sra(type_.bits - 1)
 
@@ -116,7 +116,7 @@ def round_double_to_odd(dag: Dag, node: Node) -> Node | None:
     lost, raw = (1 << 29) - 1, x.as_integer()
     odd = ((raw & lost) + lost | raw) & ~lost
     return dag.rebuild(
-        node, [dag.node(ops.FP_ROUND, x.type.with_size(128).recut(32, True), odd.bitcast(x.type))]
+        node, [dag.node(ops.FP_ROUND, x.type.with_size(XMM).recut(32, True), odd.bitcast(x.type))]
     )
 
 
@@ -126,7 +126,9 @@ def convert_half_in_vector(dag: Dag, node: Node) -> Node | None:
     [x] = node.operands
     if node.type.is_vector:
         return (
-            in_halves(dag, node) if max(x.type.size, node.type.size) > integer_size(dag) else None
+            in_halves(dag, node)
+            if max(x.type.size, node.type.size) > integer_size(dag.features)
+            else None
         )
     vector = to_vector(x)
     if node.op is ops.FP16_TO_FP:

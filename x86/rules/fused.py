@@ -19,6 +19,7 @@ from dag.graph import Dag
 from dag.node import POISON, UNDEF, Node
 from dag.rules import Rules, Stage
 from x86 import nodes
+from x86.registers import XMM
 
 rules = Rules()
 _COPY, _INVERT, _CLEAR, _FILL = 0x00, 0x20, 0x80, 0xA0
@@ -45,7 +46,7 @@ def _composed(outer: int, inner: int) -> int | None:
 
 def _selection(node: Node) -> list[_Selected] | None:
     """The node as a `vpperm`."""
-    if node.type.size != 128 or not node.type.is_vector or node.op is ops.AND:
+    if node.type.size != XMM or not node.type.is_vector or node.op is ops.AND:
         return None
     last = constant_lanes(node.operands[-1].recut(8)) if node.op in _WITH_CONSTANT else None
     if last is None:
@@ -94,7 +95,7 @@ def form_vpperm(dag: Dag, node: Node) -> Node | None:
     if not inner or len(merged) < 16 or not 1 <= len(sources) <= 2:
         return None
     is_plain = all(each.transform in (_COPY, _CLEAR) for each in merged)
-    if is_plain or any(source.type.size != 128 for source in sources):
+    if is_plain or any(source.type.size != XMM for source in sources):
         return None
     first, second = (dag.freeze(source).recut(8) for source in (sources[0], sources[-1]))
     selectors = (x.transform | x.byte | 16 * (x.source is not sources[0]) for x in merged)
@@ -144,7 +145,7 @@ def _extended_lanes(node: Node) -> tuple[Node, Node, tuple[int, ...]] | None:
 @rules.on(ops.ADD, ops.SUB, at=Stage.INITIAL)
 def form_vphadd(dag: Dag, node: Node) -> Node | None:
     """The sum or difference of the extended even and odd lanes of a vector → vphadd or vphsub."""
-    if "xop" not in dag.features or node.type.size != 128:
+    if "xop" not in dag.features or node.type.size != XMM:
         return None
     left, right = map(_extended_lanes, node.operands)
     if left is None or right is None or left[0].op is not right[0].op or left[1] is not right[1]:
@@ -169,7 +170,7 @@ def reduce_with_vphadd(dag: Dag, node: Node) -> Node | None:
     if "xop" not in dag.features or node.reduction is not ops.ADD or op is None:
         return None
     [x] = wide.operands
-    if x.type.size != 128 or x.type.bits not in (8, 16, 32) or node.type.bits > 64:
+    if x.type.size != XMM or x.type.bits not in (8, 16, 32) or node.type.bits > 64:
         return None
     sums = dag.node(op, x.type.recut(64), x)
     return dag.resize(dag.node(ops.VECREDUCE, sums.type.scalar, sums, attr=ops.ADD), node.type.bits)

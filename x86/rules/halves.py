@@ -9,22 +9,18 @@ from dag.rules import Rules, Stage
 from isel.legalize.expand_vectors import in_halves
 from isel.legalize.shuffles import lower_shuffle
 from x86 import nodes
+from x86.registers import YMM
 
 rules = Rules()
 _ON_FLOATS = (ops.SINT_TO_FP, ops.FP_TO_UINT, ops.FP_TO_SINT_SAT, ops.FP_TO_UINT_SAT, ops.SETCC)
 _BEST_WITH_XOP = (ops.ROTL, ops.BITREVERSE, nodes.VPSHL, nodes.VPSHA)
 
 
-def integer_size(dag: Dag) -> int:
-    """The size of the widest vector with integer instructions."""
-    return 256 if "avx2" in dag.features else 128
-
-
 @rules.on(at=Stage.LOWER)
 def split_integer_operation(dag: Dag, node: Node) -> Node | None:
     """A 256-bit integer operation with no instruction → two of 128 bits."""
     if (
-        node.type.size != 256
+        node.type.size != YMM
         or node.op.picks
         or node.op in (ops.BUILD_VECTOR, ops.INSERT, ops.BSWAP)
     ):
@@ -41,7 +37,7 @@ def split_integer_operation(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.SHUFFLE, at=Stage.FINISH)
 def interleave_within_halves(dag: Dag, node: Node) -> Node | None:
     """Half of a 256-bit interleave → halves of the two unpacks that the other half needs too."""
-    if node.type.size != 256 or len(node.operands) != 2 or "avx2" not in dag.features:
+    if node.type.size != YMM or len(node.operands) != 2 or "avx2" not in dag.features:
         return None
     if any(x.type is not node.type or dag.has_one_use(x) for x in node.operands):
         return None

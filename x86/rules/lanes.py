@@ -10,6 +10,7 @@ from dag.rules import Rules, Stage
 from isel.legalize.unroll import to_vector
 from isel.shuffles.variable import selectors, table_and_indices
 from x86 import nodes
+from x86.registers import XMM, YMM
 
 rules = Rules()
 
@@ -17,7 +18,7 @@ rules = Rules()
 @rules.on(ops.INSERT, ops.SHUFFLE, at=Stage.TYPED)
 def operate_on_first_lane(dag: Dag, node: Node) -> Node | None:
     """Arithmetic whose result replaces lane 0 of its own operand → addss or its kin."""
-    if node.type.size != 128 or not node.type.is_float or len(node.operands) != 2:
+    if node.type.size != XMM or not node.type.is_float or len(node.operands) != 2:
         return None
     if node.op is ops.INSERT:
         vector, result = node.operands
@@ -43,9 +44,9 @@ def form_variable_shuffle(dag: Dag, node: Node) -> Node | None:
     if found is None or found[0].type is not type_:
         return None
     table, indices = found
-    if type_.size == 128 and "ssse3" in dag.features and type_.bits < 64:
+    if type_.size == XMM and "ssse3" in dag.features and type_.bits < 64:
         op, unit = nodes.PSHUFB, 8
-    elif type_.size == 256 and "avx2" in dag.features and type_.bits == 32:
+    elif type_.size == YMM and "avx2" in dag.features and type_.bits == 32:
         op, unit = nodes.VPERMV, 32
     else:
         return None
@@ -59,7 +60,7 @@ def store_lane_as_integer(dag: Dag, node: Node) -> Node | None:
     if value.op is not ops.EXTRACT or not value.type.is_float or not dag.has_one_use(value):
         return None
     [vector] = value.operands
-    if value.immediate * value.type.bits % 128 == 0 or (
+    if value.immediate * value.type.bits % XMM == 0 or (
         value.type.bits < 64 and "sse4.1" not in dag.features
     ):
         return None

@@ -11,7 +11,7 @@ from dag.reductions import fold_halves, reduce_by_halves
 from dag.rules import Rules, Stage
 from dag.types import i32, i64, is_power_of_two, ones
 from x86 import nodes
-from x86.rules.halves import integer_size
+from x86.registers import XMM, YMM, integer_size
 
 rules = Rules()
 
@@ -19,13 +19,13 @@ rules = Rules()
 def pack(op: Op, vector: Node) -> Node:
     """Halves the lanes of a vector of any length, two registers at a time."""
     dag, type_ = vector.dag, vector.type
-    size = integer_size(dag) if type_.size > 256 else 128
+    size = integer_size(dag.features) if type_.size > YMM else XMM
     lanes, results = size // type_.bits, []
     for start in range(0, type_.lanes, 2 * lanes):
         low = dag.subvector(vector, start, lanes)
         high = dag.subvector(vector, start + lanes, lanes) if start + lanes < type_.lanes else low
         packed = dag.node(op, low.type.recut(type_.bits // 2), low, high)
-        if size == 256:
+        if size == YMM:
             packed = dag.permute([packed.recut(64)], (0, 2, 1, 3)).bitcast(packed.type)
         results.append(packed)
     return dag.permute(results, range(type_.lanes))
@@ -53,11 +53,11 @@ def truncate_by_packing(dag: Dag, node: Node) -> Node | None:
     is_one_step = x.type.bits == 2 * bits
     if (
         "ssse3" in dag.features
-        and x.type.size <= 128
+        and x.type.size <= XMM
         and not (is_one_step and (is_signed or is_unsigned))
     ):
         return None
-    if not is_signed and not is_unsigned and "xop" in dag.features and x.type.size <= 256:
+    if not is_signed and not is_unsigned and "xop" in dag.features and x.type.size <= YMM:
         return None
     if x.type.bits == 64:
         if x.type.lanes <= 2 and not is_signed:
@@ -79,9 +79,9 @@ def narrow_sign_mask(dag: Dag, node: Node) -> Node | None:
     [x] = node.operands
     type_ = x.type
     if type_.bits == 8:
-        if type_.size <= integer_size(dag):
+        if type_.size <= integer_size(dag.features):
             return None
-        lanes = integer_size(dag) // 8
+        lanes = integer_size(dag.features) // 8
         low, high = dag.subvector(x, 0, lanes), dag.subvector(x, lanes, type_.lanes - lanes)
         first, rest = (
             dag.node(ops.SIGN_MASK, i64 if part.type.lanes > 32 else i32, part)
@@ -97,7 +97,7 @@ def narrow_sign_mask(dag: Dag, node: Node) -> Node | None:
 def extend_mask_by_shuffling(dag: Dag, node: Node) -> Node | None:
     """sext of a mask → a shuffle that repeats each lane, where that can join another shuffle."""
     [x] = node.operands
-    if node.type.size != 128 or not node.type.is_vector:
+    if node.type.size != XMM or not node.type.is_vector:
         return None
     if "sse4.1" in dag.features and without_bitcast(x).op is not ops.SHUFFLE:
         return None
@@ -111,7 +111,7 @@ def extend_mask_by_shuffling(dag: Dag, node: Node) -> Node | None:
 def sign_extend_by_shifting(dag: Dag, node: Node) -> Node | None:
     """sext before SSE4.1 → a shuffle to the top of each lane, and a shift back."""
     [x] = node.operands
-    if node.type.size > 128:
+    if node.type.size > XMM:
         return None
     if node.type.bits == 64:
         dwords = x if x.type.bits == 32 else dag.node(ops.SIGN_EXTEND, x.type.recut(32), x)
@@ -161,9 +161,9 @@ def reduce_with_phminposuw(dag: Dag, node: Node) -> Node | None:
     flip = {ops.UMIN: 0, ops.UMAX: -1, ops.SMIN: sign, ops.SMAX: sign - 1}.get(node.reduction)
     if flip is None or bits not in (8, 16) or "sse4.1" not in dag.features:
         return None
-    if x.type.size < 128 or not is_power_of_two(x.type.lanes):
+    if x.type.size < XMM or not is_power_of_two(x.type.lanes):
         return None
-    x = fold_halves(x, lambda a, b: dag.apply(node.reduction, a, b), 128 // bits)[0] ^ flip
+    x = fold_halves(x, lambda a, b: dag.apply(node.reduction, a, b), XMM // bits)[0] ^ flip
     if bits == 8:
         x = dag.apply(ops.UMIN, x, (x.recut(16) >> 8).recut(8)).recut(16)
     return dag.resize(dag.extract(dag.node(nodes.PHMINPOS, x.type.recut(32), x), 0), bits) ^ flip

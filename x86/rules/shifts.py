@@ -10,6 +10,7 @@ from dag.node import UNDEF, ZERO, Node, Op
 from dag.rules import Rules, Stage
 from dag.types import ones
 from x86 import nodes
+from x86.registers import XMM
 from x86.rules.multiply import in_words
 
 rules = Rules()
@@ -34,7 +35,7 @@ def _with_sign(shifted: Node, moved_sign: Node) -> Node:
 def shift_by_splat(dag: Dag, node: Node) -> Node | None:
     """A shift by one variable count in every lane → the form that takes one count."""
     x, source = node.operands[0], splat_lane(node.operands[1]) if node.type.is_vector else None
-    if source is None or (node.type.bits == 8 and "xop" in dag.features and node.type.size == 128):
+    if source is None or (node.type.bits == 8 and "xop" in dag.features and node.type.size == XMM):
         return None
     count, sign = _count_from(*source), dag.constant(x.type, x.type.sign_bit)
 
@@ -55,7 +56,7 @@ def shift_by_splat(dag: Dag, node: Node) -> Node | None:
 def shift_with_xop(dag: Dag, node: Node) -> Node | None:
     """A shift → vpshl or vpsha, which go right for a negative count."""
     x, amount = node.operands
-    if "xop" not in dag.features or node.type.size != 128:
+    if "xop" not in dag.features or node.type.size != XMM:
         return None
     if node.op is ops.SHL and splat_value(amount) == 1:
         return x + x

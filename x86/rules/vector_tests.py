@@ -10,7 +10,7 @@ from dag.node import Node
 from dag.rules import Rules, Stage
 from dag.types import FLAGS, i32, ones
 from x86 import nodes
-from x86.rules.halves import integer_size
+from x86.registers import integer_size
 
 rules = Rules()
 
@@ -56,7 +56,7 @@ def test_words_as_bytes(dag: Dag, node: Node) -> Node | None:
     [x], wanted = packed.operands, splat_value(constant)
     if x.type.bits != 16 or x.type.lanes not in (8, 16) or wanted not in (0, ones(x.type.lanes)):
         return None
-    if not is_mask(x) or not dag.has_one_use(packed) or x.type.size > integer_size(dag):
+    if not is_mask(x) or not dag.has_one_use(packed) or x.type.size > integer_size(dag.features):
         return None
     every = dag.constant(constant.type, ones(x.type.bytes) if wanted else 0)
     return dag.rebuild(node, [dag.rebuild(packed, [x.recut(8)]), every])
