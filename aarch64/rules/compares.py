@@ -102,13 +102,12 @@ def reuse_flags(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.SIGN_EXTEND, ops.VSELECT, at=Stage.INITIAL)
 def compare_one_lane(dag: Dag, node: Node) -> Node | None:
     """A comparison of one 64-bit lane, used as a mask → the mask, in the vector registers."""
-    condition, *arms = node.operands
-    if condition.op is not ops.SETCC or condition.type.size != 1 or not node.type.is_vector:
-        return None
-    if node.type.bits != 64 or condition.operands[0].type.bits != 64:
-        return None
-    mask = dag.compare(condition.condition, *condition.operands)
-    return dag.select(mask, *arms) if arms else mask
+    match node.operands:
+        case [Node(ops.SETCC, [x, y]) as compare, *arms] if compare.type.size == 1:
+            if node.type.is_vector and node.type.bits == x.type.bits == 64:
+                mask = dag.compare(compare.condition, x, y)
+                return dag.select(mask, *arms) if arms else mask
+    return None
 
 
 @rules.on(ops.ABS, at=Stage.LOWER)

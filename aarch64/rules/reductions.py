@@ -148,13 +148,10 @@ def sum_sign_bits(dag: Dag, node: Node) -> Node | None:
 def add_neighbours(dag: Dag, node: Node) -> Node | None:
     """A sum of neighbouring lanes, whether shuffled or extracted → addp."""
     a, b = node.operands
-    if (
-        a.op is b.op is ops.EXTRACT
-        and a.operands == b.operands
-        and {a.immediate, b.immediate} == {0, 1}
-    ):
-        if a.operands[0].type.bits == node.type.bits:
-            return dag.extract(across(node.op, dag.subvector(a.operands[0], 0, 2)), 0)
+    match a, b:
+        case Node(ops.EXTRACT, [vector], i), Node(ops.EXTRACT, [other], j) if vector is other:
+            if {i, j} == {0, 1} and vector.type.bits == node.type.bits:
+                return dag.extract(across(node.op, dag.subvector(vector, 0, 2)), 0)
     if not (a.op is b.op is ops.SHUFFLE and is_sole_use(a) and is_sole_use(b)):
         return None
     sources = list(dict.fromkeys(a.operands + b.operands))

@@ -105,9 +105,10 @@ def truncate_by_halves(dag: Dag, node: Node) -> Node | None:
         return None
     if x.type.bits > 2 * bits:
         return dag.resize(dag.resize(x, 2 * bits), bits) if x.type.size > D_BITS else None
-    if x.op is ops.SRL and (count := splat_value(x.operands[1])) and count <= bits:
-        is_plain = count == bits and x.operands[0].op not in (ops.ADD, ops.SUB)
-        return None if is_plain else dag.node(nodes.XTN, node.type, x)
+    match x:
+        case Node(ops.SRL, [source, amount]) if (count := splat_value(amount)) and count <= bits:
+            is_shuffle = count == bits and source.op not in (ops.ADD, ops.SUB)
+            return None if is_shuffle else dag.node(nodes.XTN, node.type, x)
     return None
 
 

@@ -117,26 +117,22 @@ def form_reduction(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.SETCC, at=Stage.INITIAL)
 def compare_reduction(dag: Dag, node: Node) -> Node | None:
     """or of all lanes == 0 → every lane == 0; and of all lanes == -1 → every lane == -1."""
-    total, constant = node.operands
-    if total.op is not ops.VECREDUCE or node.condition not in ("eq", "ne") or node.type.bits != 1:
+    match node.operands:
+        case [Node(ops.VECREDUCE, [vector], ops.OR), constant] if is_zero(constant):
+            wanted = 0
+        case [Node(ops.VECREDUCE, [vector], ops.AND), constant] if is_all_ones(constant):
+            wanted = -1
+        case _:
+            return None
+    if node.condition not in ("eq", "ne") or node.type.bits != 1:
         return None
-    if not (
-        total.reduction is ops.OR
-        and is_zero(constant)
-        or total.reduction is ops.AND
-        and is_all_ones(constant)
-    ):
-        return None
-    [vector] = total.operands
     if vector.type.size in (16, 32, 64):
         vector = vector.bitcast(integer(vector.type.size))
-    expected = dag.constant(vector.type, -(total.reduction is ops.AND))
+    expected = dag.constant(vector.type, wanted)
     each = dag.node(ops.SETCC, vector.type.with_bits(1), vector, expected, attr=node.condition)
-    return (
-        reduce_booleans(each, ops.AND if node.condition == "eq" else ops.OR)
-        if each.type.is_vector
-        else each
-    )
+    if not each.type.is_vector:
+        return each
+    return reduce_booleans(each, ops.AND if node.condition == "eq" else ops.OR)
 
 
 @rules.on(ops.SETCC, at=Stage.INITIAL)

@@ -79,8 +79,9 @@ def shorter_sum(dag: Dag, node: Node) -> Node | None:
 def count_with_mask(dag: Dag, node: Node) -> Node | None:
     """x + (and mask, 1) → x - mask, for lanes that are all zeros or all ones."""
     for x, bit in both_ways(node)[: 1 + node.op.commutes]:
-        if bit.op is ops.AND and splat_value(bit.operands[1]) == 1 and is_mask(bit.operands[0]):
-            return x - bit.operands[0] if node.op is ops.ADD else x + bit.operands[0]
+        match bit:
+            case Node(ops.AND, [mask, one]) if splat_value(one) == 1 and is_mask(mask):
+                return x - mask if node.op is ops.ADD else x + mask
     return None
 
 

@@ -111,9 +111,9 @@ def mask_of_any_extend(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.SIGN_EXTEND_INREG, at=Stage.EARLY)
 def sign_extend_of_any_extend(dag: Dag, node: Node) -> Node | None:
     """sign_extend_inreg (ext x) → sext x."""
-    [extended] = node.operands
-    if extended.op in ops.EXTENSIONS and extended.operands[0].type.bits == node.immediate:
-        return dag.node(ops.SIGN_EXTEND, node.type, *extended.operands)
+    match node.operands:
+        case [Node(op, [x])] if op in ops.EXTENSIONS and x.type.bits == node.immediate:
+            return dag.node(ops.SIGN_EXTEND, node.type, x)
     return None
 
 
@@ -130,7 +130,7 @@ def convert_from_narrower(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.FP_ROUND, ops.FP_TO_FP16, at=Stage.EARLY)
 def round_of_extend(dag: Dag, node: Node) -> Node | None:
     """fp_round (fp_extend x) → x."""
-    [inner] = node.operands
-    if inner.op in (ops.FP_EXTEND, ops.FP16_TO_FP) and inner.operands[0].type is node.type:
-        return inner.operands[0]
+    match node.operands:
+        case [Node(ops.FP_EXTEND | ops.FP16_TO_FP, [x])] if x.type is node.type:
+            return x
     return None

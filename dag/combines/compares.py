@@ -60,13 +60,13 @@ def compare_difference(dag: Dag, node: Node) -> Node | None:
     x, y = node.operands
     if node.condition not in ("eq", "ne") or y.op is not ops.CONSTANT or not dag.has_one_use(x):
         return None
-    if x.op in (ops.SUB, ops.XOR) and is_zero(y):
-        return _compare(node, node.condition, *x.operands)
-    if x.op in (ops.ADD, ops.XOR) and x.operands[1].op is ops.CONSTANT:
-        value, constant = x.operands
-        return _compare(
-            node, node.condition, value, y - constant if x.op is ops.ADD else y ^ constant
-        )
+    match x:
+        case Node(ops.SUB | ops.XOR, [a, b]) if is_zero(y):
+            return _compare(node, node.condition, a, b)
+        case Node(ops.ADD, [a, Node(ops.CONSTANT) as constant]):
+            return _compare(node, node.condition, a, y - constant)
+        case Node(ops.XOR, [a, Node(ops.CONSTANT) as constant]):
+            return _compare(node, node.condition, a, y ^ constant)
     return None
 
 
@@ -210,12 +210,11 @@ def branch_on_inverted(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.SETCC, at=Stage.INITIAL)
 def compare_sign_bit(dag: Dag, node: Node) -> Node | None:
     """(x & sign bit) != 0 → x < 0."""
-    x, y = node.operands
-    if node.condition not in ("eq", "ne") or x.op is not ops.AND or not is_zero(y):
-        return None
-    if splat_value(x.operands[1]) != x.type.sign_bit or not x.type.is_vector:
-        return None
-    return _compare(node, "slt" if node.condition == "ne" else "sge", x.operands[0], y)
+    match node.operands:
+        case [Node(ops.AND, [x, mask]), zero] if node.condition in ("eq", "ne") and is_zero(zero):
+            if splat_value(mask) == x.type.sign_bit and x.type.is_vector:
+                return _compare(node, "slt" if node.condition == "ne" else "sge", x, zero)
+    return None
 
 
 @rules.on(ops.SETCC, at=Stage.INITIAL)

@@ -50,14 +50,14 @@ def trivial_division(dag: Dag, node: Node) -> Node | None:
         return x & -is_quotient
     if x is y:
         return dag.constant(node.type, int(is_quotient))
-    powers = constant_lanes(y.operands[0]) if y.op in (ops.SHL, ops.SRL) else None
-    if powers and all(is_power_of_two(lane or 0) for lane in powers) and node.op.name[0] == "u":
-        start = dag.apply(ops.CTTZ, y.operands[0])
-        return (
-            x >> (start + y.operands[1] if y.op is ops.SHL else start - y.operands[1])
-            if is_quotient
-            else x & y - 1
-        )
+    match y:
+        case Node(ops.SHL | ops.SRL as shift, [power, count]) if node.op in (ops.UDIV, ops.UREM):
+            lanes = constant_lanes(power)
+            if lanes and all(is_power_of_two(lane or 0) for lane in lanes):
+                start = dag.apply(ops.CTTZ, power)
+                if not is_quotient:
+                    return x & y - 1
+                return x >> (start + count if shift is ops.SHL else start - count)
     return None
 
 

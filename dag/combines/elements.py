@@ -99,11 +99,12 @@ def extract_of_shuffle(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.BITCAST, at=Stage.PROMOTED | Stage.TYPED)
 def bitcast_of_extract(dag: Dag, node: Node) -> Node | None:
     """bitcast (extract x) → extract (bitcast x), which stays clear of the other register file."""
-    [scalar] = node.operands
-    if scalar.op is ops.EXTRACT and scalar.operands[0].type.bits == node.type.bits:
-        if not node.type.is_vector and dag.has_one_use(scalar):
-            vector = scalar.operands[0].recut(node.type.bits, node.type.is_float)
-            return dag.extract(vector, scalar.immediate)
+    match node.operands:
+        case [Node(ops.EXTRACT, [vector]) as scalar] if vector.type.bits == node.type.bits:
+            if not node.type.is_vector and dag.has_one_use(scalar):
+                return dag.extract(
+                    vector.recut(node.type.bits, node.type.is_float), scalar.immediate
+                )
     return None
 
 

@@ -20,6 +20,8 @@ from dag.types import ones
 rules = Rules()
 _SELECTS = (ops.SELECT, ops.VSELECT)
 _EXTREMES = {"ul": ops.UMIN, "ug": ops.UMAX, "sl": ops.SMIN, "sg": ops.SMAX}
+_TESTS_FOR_NEGATIVE = (("slt", 0), ("sle", 0), ("slt", 1), ("sle", -1))
+"""Zero may go either way, since it is its own negation."""
 
 
 def narrowed(value: Node, bits: int, is_signed: bool) -> Node | None:
@@ -69,30 +71,40 @@ def form_min_max(dag: Dag, node: Node) -> Node | None:
 def form_abs(dag: Dag, node: Node) -> Node | None:
     """select (x < 0), -x, x → abs x; select (x > y), x - y, y - x → abd x, y."""
     for condition, x, y, a, b in _readings(node):
-        if a.op is not ops.SUB:
-            continue
-        is_negative = (condition, signed_splat(y)) in (
-            ("slt", 0),
-            ("sle", 0),
-            ("slt", 1),
-            ("sle", -1),
-        )
-        if is_negative and b is x and is_zero(a.operands[0]) and a.operands[1] is x:
-            return dag.apply(ops.ABS, x)
-        if condition[1] == "g" and b.op is ops.SUB and a.operands == (x, y) == b.operands[::-1]:
-            return dag.apply(ops.ABDS if condition[0] == "s" else ops.ABDU, x, y)
+        is_negative = (condition, signed_splat(y)) in _TESTS_FOR_NEGATIVE
+        match a, b:
+            case Node(ops.SUB, [zero, z]), _ if is_negative and is_zero(zero) and z is b is x:
+                return dag.apply(ops.ABS, x)
+            case Node(ops.SUB, ahead), Node(ops.SUB, back) if ahead == (x, y) == back[::-1]:
+                if condition[1] == "g":
+                    return dag.apply(ops.ABDS if condition[0] == "s" else ops.ABDU, x, y)
     return None
 
 
 @rules.on(ops.XOR, ops.SUB, at=Stage.INITIAL)
 def form_abs_from_shift(dag: Dag, node: Node) -> Node | None:
     """(x + s) ^ s, or (x ^ s) - s → abs x, where s is the sign of x in every bit."""
+    expected = ops.ADD if node.op is ops.XOR else ops.XOR
     for inner, sign in both_ways(node)[: 1 + node.op.commutes]:
-        if sign.op is ops.SRA and splat_value(sign.operands[1]) == node.type.bits - 1:
-            x = sign.operands[0]
-            expected = ops.ADD if node.op is ops.XOR else ops.XOR
-            if inner.op is expected and (x, sign) in both_ways(inner):
-                return dag.apply(ops.ABS, x)
+        match sign:
+            case Node(ops.SRA, [x, count]) if splat_value(count) == node.type.bits - 1:
+                if inner.op is expected and (x, sign) in both_ways(inner):
+                    return dag.apply(ops.ABS, x)
+    return None
+
+
+def _saturating_difference(dag: Dag, condition: str, x: Node, y: Node, arm: Node) -> Node | None:
+    """For a select that gives `arm` where the condition holds of x and y, and else zero."""
+    match condition, arm:
+        case "slt", Node(ops.XOR | ops.ADD, [z, step]) if z is x and is_zero(y):
+            if splat_value(step) == x.type.sign_bit:
+                return dag.apply(ops.USUBSAT, x, x.type.sign_bit)
+        case "ugt" | "uge", Node(ops.SUB, operands) if operands == (x, y):
+            return dag.apply(ops.USUBSAT, x, y)
+        case "ugt" | "uge", Node(ops.ADD, [z, Node(ops.CONSTANT) as step]) if z is x:
+            if y.op is ops.CONSTANT and known_bits(-step).umin > 0:
+                if y is -step or (condition == "ugt" and y is ~step):
+                    return dag.apply(ops.USUBSAT, x, -step)
     return None
 
 
@@ -100,19 +112,9 @@ def form_abs_from_shift(dag: Dag, node: Node) -> Node | None:
 def form_saturating(dag: Dag, node: Node) -> Node | None:
     """select (x > y), x - y, 0 → usubsat x, y; select (x + y < x), -1, x + y → uaddsat x, y."""
     for condition, x, y, a, b in _readings(node) if node.type.is_vector else ():
-        if condition == "slt" and is_zero(y) and is_zero(b) and a.op in (ops.XOR, ops.ADD):
-            if a.operands[0] is x and splat_value(a.operands[1]) == x.type.sign_bit:
-                return dag.apply(ops.USUBSAT, x, x.type.sign_bit)
-        if condition[:2] != "ug":
-            continue
-        if is_zero(b) and a.op is ops.SUB and a.operands == (x, y):
-            return dag.apply(ops.USUBSAT, x, y)
-        if is_zero(b) and a.op is ops.ADD and a.operands[0] is x:
-            step = a.operands[1]
-            if step.op is y.op is ops.CONSTANT and known_bits(-step).umin > 0:
-                if y is -step or (condition == "ugt" and y is ~step):
-                    return dag.apply(ops.USUBSAT, x, -step)
-        if is_all_ones(a) and b.op is ops.ADD and x in b.operands:
+        if is_zero(b) and (found := _saturating_difference(dag, condition, x, y, a)):
+            return found
+        if condition[:2] == "ug" and is_all_ones(a) and b.op is ops.ADD and x in b.operands:
             other = b.operands[b.operands[0] is x]
             limit = ~y if y.op is ops.CONSTANT else inverted(y)
             if (y is b and condition == "ugt") or limit is other:
@@ -276,14 +278,17 @@ def truncate_in_steps(op: Op, value: Node, bits: int) -> Node:
 @rules.on(ops.OR, ops.ADD, ops.XOR, at=Stage.INITIAL)
 def form_rotate(dag: Dag, node: Node) -> Node | None:
     """(x << c) | (x >> width - c) → rotl x, c."""
-    for left, right in both_ways(node):
-        if left.op is ops.SHL and right.op is ops.SRL and left.operands[0] is right.operands[0]:
-            up, down = left.operands[1], right.operands[1]
-            bits = node.type.bits
-            if up.op is down.op is ops.CONSTANT:
-                adds_up = splat_value(up + down) == bits
-            else:
-                adds_up = down is bits - up or up is bits - down
-            if adds_up and node.type.has_regular_lanes:
-                return dag.apply(ops.ROTL, *left.operands)
-    return None
+    bits = node.type.bits
+    match node.operands:
+        case [Node(ops.SHL, [x, up]), Node(ops.SRL, [y, down])] | [
+            Node(ops.SRL, [y, down]),
+            Node(ops.SHL, [x, up]),
+        ] if x is y:
+            pass
+        case _:
+            return None
+    if up.op is down.op is ops.CONSTANT:
+        adds_up = splat_value(up + down) == bits
+    else:
+        adds_up = down is bits - up or up is bits - down
+    return dag.apply(ops.ROTL, x, up) if adds_up and node.type.has_regular_lanes else None

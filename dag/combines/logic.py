@@ -98,11 +98,12 @@ def hoist_logic(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.XOR, at=Stage.EARLY)
 def invert_compare(dag: Dag, node: Node) -> Node | None:
     """not (setcc x, y) → setcc x, y, with the opposite condition."""
-    compare, constant = node.operands
     true = node.type.lane_mask if node.type.is_vector else 1
-    if compare.op is ops.SETCC and splat_value(constant) == true and dag.has_one_use(compare):
-        condition = conditions.inverted(compare.condition, compare.operands[0].type.is_float)
-        return dag.node(ops.SETCC, node.type, *compare.operands, attr=condition)
+    match node.operands:
+        case [Node(ops.SETCC, [x, y]) as compare, constant] if splat_value(constant) == true:
+            if dag.has_one_use(compare):
+                condition = conditions.inverted(compare.condition, x.type.is_float)
+                return dag.node(ops.SETCC, node.type, x, y, attr=condition)
     return None
 
 
@@ -161,11 +162,10 @@ def simpler_sra(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.SRA, at=Stage.EARLY)
 def form_sign_extend_inreg(dag: Dag, node: Node) -> Node | None:
     """sra (shl x, c), c → sign_extend_inreg x."""
-    shifted, amount = node.operands
-    if shifted.op is ops.SHL and shifted.operands[1] is amount:
-        kept = node.type.bits - (splat_value(amount) or node.type.bits)
-        if kept > 0:
-            return dag.sign_extend_in_register(shifted.operands[0], kept)
+    match node.operands:
+        case [Node(ops.SHL, [x, up]), down] if up is down:
+            kept = node.type.bits - (splat_value(down) or node.type.bits)
+            return dag.sign_extend_in_register(x, kept) if kept > 0 else None
     return None
 
 
@@ -239,22 +239,17 @@ def shift_out_of_range(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.MUL, *ops.LOGIC, at=Stage.INITIAL)
 def pair_up_constants(dag: Dag, node: Node) -> Node | None:
     """(x op c1) op (y op c2) → (x op y) op (c1 op c2)."""
-    a, b = node.operands
-    if all(
-        x.op is node.op and x.operands[1].op is ops.CONSTANT and dag.has_one_use(x) for x in (a, b)
-    ):
-        return dag.apply(
-            node.op, *(dag.apply(node.op, *pair) for pair in zip(a.operands, b.operands))
-        )
+    match node.operands:
+        case [Node(op, [x, Node(ops.CONSTANT) as c1]), Node(other, [y, Node(ops.CONSTANT) as c2])]:
+            if op is other is node.op and all(map(dag.has_one_use, node.operands)):
+                return dag.apply(op, dag.apply(op, x, y), dag.apply(op, c1, c2))
     return None
 
 
 @rules.on(ops.ROTL, at=Stage.EARLY)
 def rotate_of_rotate(dag: Dag, node: Node) -> Node | None:
     """rotl (rotl x, c1), c2 → rotl x, c1 + c2."""
-    inner, amount = node.operands
-    if inner.op is ops.ROTL and inner.operands[1].op is amount.op is ops.CONSTANT:
-        return dag.apply(
-            ops.ROTL, inner.operands[0], inner.operands[1] + amount & node.type.bits - 1
-        )
+    match node.operands:
+        case [Node(ops.ROTL, [x, Node(ops.CONSTANT) as first]), Node(ops.CONSTANT) as second]:
+            return dag.apply(ops.ROTL, x, first + second & node.type.bits - 1)
     return None

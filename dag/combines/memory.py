@@ -24,12 +24,11 @@ rules = Rules()
 @rules.on(ops.LOAD, at=Stage.INITIAL)
 def load_of_store(dag: Dag, node: Node) -> Node | None:
     """Loading what was just stored → that value, frozen as all that comes from memory is."""
-    store, address = node.operands
-    if store.op is not ops.STORE or store.operands[2] is not address or node.access.volatile:
-        return None
-    value = store.operands[1]
-    if value.type.size == node.type.size == 8 * node.access.bytes == 8 * store.access.bytes:
-        return dag.freeze(value).bitcast(node.type)
+    match node.operands:
+        case [Node(ops.STORE, [_, value, to]) as store, address] if to is address:
+            is_whole = value.type.size == node.type.size == 8 * node.access.bytes
+            if is_whole and node.access.bytes == store.access.bytes and not node.access.volatile:
+                return dag.freeze(value).bitcast(node.type)
     return None
 
 

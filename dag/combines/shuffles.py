@@ -177,17 +177,17 @@ def blend_zero_known_bits(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.SHUFFLE, at=Stage.LEGAL)
 def clear_with_same_mask(dag: Dag, node: Node) -> Node | None:
     """A shuffle that only clears bytes of (and x, c) → and x, with less in c."""
-    masked = without_bitcast(node.operands[0])
-    if masked.op is not ops.AND or masked.operands[1].op is not ops.CONSTANT:
-        return None
-    if masked.type.size != node.type.size or not is_sole_use(node.operands[0]):
-        return None
-    picks = byte_picks(node) or []
-    if ZERO not in picks or any(p not in (ZERO, UNDEF, (masked, i)) for i, p in enumerate(picks)):
-        return None
-    x, constant = masked.operands
-    kept = dag.constant(masked.type.recut(8), (-(not isinstance(pick, int)) for pick in picks))
-    return (dag.freeze(x) & (constant & kept.bitcast(x.type))).bitcast(node.type)
+    match without_bitcast(node.operands[0]):
+        case Node(ops.AND, [x, Node(ops.CONSTANT) as constant]) as masked:
+            if masked.type.size != node.type.size or not is_sole_use(node.operands[0]):
+                return None
+            picks = byte_picks(node) or []
+            if ZERO in picks and all(p in (ZERO, UNDEF, (masked, i)) for i, p in enumerate(picks)):
+                kept = dag.constant(
+                    masked.type.recut(8), (-(not isinstance(p, int)) for p in picks)
+                )
+                return (dag.freeze(x) & (constant & kept.bitcast(x.type))).bitcast(node.type)
+    return None
 
 
 @rules.on(ops.SHUFFLE, at=Stage.LATE)

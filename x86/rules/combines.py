@@ -52,15 +52,16 @@ def form_float_min_max(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.VSELECT, at=Stage.TYPED)
 def select_on_cheaper_compare(dag: Dag, node: Node) -> Node | None:
     """vselect (x != y), a, b → vselect (x == y), b, a, and likewise for all that need a not."""
-    compare, a, b = node.operands
-    if compare.op is not ops.SETCC or compare.operands[0].type.is_float or "xop" in dag.features:
-        return None
-    x, y = compare.operands
-    has_minimum = dag.machine.has(ops.UMIN, x.type) or dag.machine.has(ops.USUBSAT, x.type)
-    dearer = ("ne", "sle", "sge", *(("ult", "ugt") if has_minimum else ("ule", "uge")))
-    if compare.condition not in dearer or not dag.has_one_use(compare):
-        return None
-    return dag.select(dag.compare(conditions.inverted(compare.condition, False), x, y), b, a)
+    match node.operands:
+        case [Node(ops.SETCC, [x, y]) as compare, a, b] if not x.type.is_float:
+            if "xop" in dag.features or not dag.has_one_use(compare):
+                return None
+            has_minimum = dag.machine.has(ops.UMIN, x.type) or dag.machine.has(ops.USUBSAT, x.type)
+            dearer = ("ne", "sle", "sge", *(("ult", "ugt") if has_minimum else ("ule", "uge")))
+            if compare.condition in dearer:
+                opposite = conditions.inverted(compare.condition, False)
+                return dag.select(dag.compare(opposite, x, y), b, a)
+    return None
 
 
 @rules.on(nodes.BLENDV)

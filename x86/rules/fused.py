@@ -132,14 +132,12 @@ def form_vpcmov(dag: Dag, node: Node) -> Node | None:
 
 def _extended_lanes(node: Node) -> tuple[Node, Node, tuple[int, ...]] | None:
     """The extension, the narrow vector and the mask, for a shuffle and an extension."""
-    if node.op is not ops.SHUFFLE and node.op not in ops.EXTENSIONS:
-        return None
-    inner = node.operands[0]
-    shuffle, extension = (node, inner) if node.op is ops.SHUFFLE else (inner, node)
-    if shuffle.op is not ops.SHUFFLE or len(shuffle.operands) > 1:
-        return None
-    is_extension = extension.op in (ops.SIGN_EXTEND, ops.ZERO_EXTEND)
-    return (extension, inner.operands[0], shuffle.mask) if is_extension else None
+    match node:
+        case Node(ops.SHUFFLE, [Node(ops.SIGN_EXTEND | ops.ZERO_EXTEND, [x]) as extension]):
+            return extension, x, node.mask
+        case Node(ops.SIGN_EXTEND | ops.ZERO_EXTEND, [Node(ops.SHUFFLE, [x]) as shuffle]):
+            return node, x, shuffle.mask
+    return None
 
 
 @rules.on(ops.ADD, ops.SUB, at=Stage.INITIAL)

@@ -82,10 +82,11 @@ def multiply_by_shifting(dag: Dag, node: Node) -> Node | None:
 
 def _pairs(a: Node, b: Node) -> list[int] | None:
     """For two shuffles of one vector: the pair of its lanes that each of their lanes holds."""
-    if not (a.op is b.op is ops.SHUFFLE and a.operands == b.operands and len(a.operands) == 1):
-        return None
-    is_paired = all(x ^ y == 1 and x >= 0 for x, y in zip(a.mask, b.mask))
-    return [x // 2 for x in a.mask] if is_paired else None
+    match a, b:
+        case Node(ops.SHUFFLE, [vector]), Node(ops.SHUFFLE, [other]) if vector is other:
+            if all(x ^ y == 1 and x >= 0 for x, y in zip(a.mask, b.mask)):
+                return [x // 2 for x in a.mask]
+    return None
 
 
 def _root(factor: Node) -> Node:

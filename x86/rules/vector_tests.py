@@ -31,15 +31,16 @@ def _disjoint_if(mask: Node, is_all: bool) -> tuple[Node, Node] | None:
 @rules.on(ops.SETCC, at=Stage.INITIAL)
 def form_ptest(dag: Dag, node: Node) -> Node | None:
     """Whether two vectors are equal, or any or every lane is odd → ptest."""
-    packed, constant = node.operands
-    if packed.op is not ops.BITCAST or node.condition not in ("eq", "ne") or node.type.is_vector:
-        return None
-    [mask], wanted = packed.operands, splat_value(constant)
-    if mask.type.bits != 1 or mask.op not in (ops.SETCC, ops.TRUNCATE):
+    match node.operands:
+        case [Node(ops.BITCAST, [Node(ops.SETCC | ops.TRUNCATE, [x, *_]) as mask]), constant]:
+            wanted = splat_value(constant)
+        case _:
+            return None
+    if node.condition not in ("eq", "ne") or node.type.is_vector or mask.type.bits != 1:
         return None
     if wanted not in (0, constant.type.mask) or "sse4.1" not in dag.features:
         return None
-    is_legal = dag.machine.is_legal_type(mask.operands[0].type) and mask.type.is_vector
+    is_legal = dag.machine.is_legal_type(x.type) and mask.type.is_vector
     if not is_legal or not (sides := _disjoint_if(mask, wanted != 0)):
         return None
     flags = dag.node(nodes.PTEST, FLAGS, *(side.recut(64) for side in sides))
