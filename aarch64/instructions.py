@@ -1,4 +1,4 @@
-"""The vector and floating-point instructions that compute."""
+"""The vector instructions that compute, `floats` aside."""
 
 from __future__ import annotations
 

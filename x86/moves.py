@@ -10,9 +10,8 @@ from dag.node import Node
 from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64
 from isel.patterns import ADDRESS, ANY, accesses, lane_of
 from x86 import nodes
-from x86.instructions import FLOATS, INTEGERS
 from x86.registers import WIDTHS, XMM, integer_size, vector_sizes, view_for
-from x86.table import Table, suffix
+from x86.table import FLOATS, INTEGERS, Table, suffix
 
 _FLOAT_TWINS = {"movdqa": "movaps", "movdqu": "movups"}
 

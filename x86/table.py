@@ -8,11 +8,13 @@ from dataclasses import replace
 from typing import Unpack
 
 from dag.node import Op
-from dag.types import ValueType
+from dag.types import ValueType, f32, f64, i8, i16, i32, i64
 from isel.patterns import ANY, Pattern, Row, RowOptions
 from x86.registers import WIDTHS, XMM
 
+INTEGERS, FLOATS = (i8, i16, i32, i64), (f32, f64)
 BINARY = "{d:v}, {0:v!}, {1:v/v}"
+TERNARY = "{d:v}, {0:v}, {1:v}, {2:v/v}"
 UNARY = "{d:v}, {0:v/v}"
 _OVERWRITTEN = re.compile(r" \{(\d):\w!\},")
 

@@ -178,7 +178,7 @@ def _with_sign(is_signed: bool) -> dict[str, Builder]:
     """The intrinsics that have a signed and an unsigned form."""
     s = "us"[is_signed]
     saturate = ops.TRUNCATE_SSAT_S if is_signed else ops.TRUNCATE_USAT_U
-    plain = {
+    generic = {
         "abd": (ops.ABDU, ops.ABDS),
         "hadd": (ops.AVGFLOORU, ops.AVGFLOORS),
         "rhadd": (ops.AVGCEILU, ops.AVGCEILS),
@@ -192,10 +192,10 @@ def _with_sign(is_signed: bool) -> dict[str, Builder]:
         "qshl": nodes.QSHL,
         "qrshl": nodes.QRSHL,
     }
-    table = {s + name: _by_lanes(pair[is_signed]) for name, pair in plain.items()}
+    table = {s + name: _by_lanes(pair[is_signed]) for name, pair in generic.items()}
     for end in ("min", "max"):
-        table[f"{s}{end}p"] = _node(nodes.PAIRWISE[plain[end][is_signed]])
-        table[f"{s}{end}v"] = _reduction(plain[end][is_signed], is_signed)
+        table[f"{s}{end}p"] = _node(nodes.PAIRWISE[generic[end][is_signed]])
+        table[f"{s}{end}v"] = _reduction(generic[end][is_signed], is_signed)
     return table | {
         f"{s}shl": _by_lanes(_shift(is_signed)),
         f"{s}qshrn": _shift_and_narrow(saturate, is_signed, rounds=False),

@@ -5,10 +5,9 @@ from __future__ import annotations
 from dag.node import Node
 from dag.types import CHAIN, f32, f64, i16, i32, i64
 from isel.patterns import ADDRESS, ANY, Immediate, has_immediate
-from x86.instructions import FLOATS
 from x86.intrinsics import nodes as own
 from x86.registers import XMM, YMM
-from x86.table import BINARY, UNARY, Table, suffix
+from x86.table import BINARY, FLOATS, UNARY, Table, suffix
 
 
 def _control(bits: int) -> Immediate:

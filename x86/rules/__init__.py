@@ -10,8 +10,8 @@ from x86.rules import (
     lanes,
     multiply,
     narrowing,
+    reductions,
     shifts,
-    vector_tests,
 )
 
 RULES = [
@@ -22,7 +22,7 @@ RULES = [
         lanes,
         halves,
         narrowing,
-        vector_tests,
+        reductions,
         compares,
         shifts,
         multiply,

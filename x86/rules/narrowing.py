@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from dag import ops
 from dag.analysis.pattern_match import without_bitcast
-from dag.analysis.value_tracking import is_mask, known_bits
+from dag.analysis.value_tracking import known_bits
 from dag.graph import Dag
 from dag.node import UNDEF, Node, Op
-from dag.reductions import fold_halves, reduce_by_halves
 from dag.rules import Rules, Stage
-from dag.types import i32, i64, is_power_of_two, ones
+from dag.types import i32, i64, ones
 from x86 import nodes
 from x86.registers import XMM, YMM, integer_size
 
@@ -121,65 +120,3 @@ def sign_extend_by_shifting(dag: Dag, node: Node) -> Node | None:
         [x], (i // ratio if (i + 1) % ratio == 0 else UNDEF for i in range(x.type.lanes))
     )
     return on_top.bitcast(node.type).sra(node.type.bits - x.type.bits)
-
-
-@rules.on(ops.VECREDUCE, at=Stage.PROMOTE)
-def sum_bytes_with_psadbw(dag: Dag, node: Node) -> Node | None:
-    """A sum of bytes, or of their absolute differences → psadbw."""
-    [x] = node.operands
-    lanes = x.type.lanes
-    if (
-        node.reduction is not ops.ADD
-        or lanes < 4
-        or not is_power_of_two(lanes)
-        or not 8 <= x.type.bits <= 64
-    ):
-        return None
-    if x.type.bits == 8:
-        x, _ = fold_halves(x, lambda a, b: a + b, 8)
-    elif x.op is ops.ZERO_EXTEND and x.operands[0].type.bits == 8:
-        [x] = x.operands
-    else:
-        return None
-    sides = x.operands if x.op is ops.ABDU else (x, dag.constant(x.type, 0))
-    if x.type.lanes == 4:
-        sides = tuple(dag.concat(side, dag.constant(x.type, 0)) for side in sides)
-    if sides[0].type.lanes == 8:
-        sides = tuple(dag.subvector(dag.freeze(side), 0, 16) for side in sides)
-    sums = dag.node(nodes.PSADBW, sides[0].type.recut(64), *sides)
-    total = (
-        dag.extract(sums, 0) if x.type.lanes <= 8 else reduce_by_halves(sums, lambda a, b: a + b)
-    )
-    return dag.resize(total, node.type.bits)
-
-
-@rules.on(ops.VECREDUCE, at=Stage.PROMOTE)
-def reduce_with_phminposuw(dag: Dag, node: Node) -> Node | None:
-    """The least or greatest of words or bytes → phminposuw, with the order changed to suit it."""
-    [x], bits = node.operands, node.type.bits
-    sign = node.type.sign_bit
-    flip = {ops.UMIN: 0, ops.UMAX: -1, ops.SMIN: sign, ops.SMAX: sign - 1}.get(node.reduction)
-    if flip is None or bits not in (8, 16) or "sse4.1" not in dag.features:
-        return None
-    if x.type.size < XMM or not is_power_of_two(x.type.lanes):
-        return None
-    x = fold_halves(x, lambda a, b: dag.apply(node.reduction, a, b), XMM // bits)[0] ^ flip
-    if bits == 8:
-        x = dag.apply(ops.UMIN, x, (x.recut(16) >> 8).recut(8)).recut(16)
-    return dag.resize(dag.extract(dag.node(nodes.PHMINPOS, x.type.recut(32), x), 0), bits) ^ flip
-
-
-@rules.on(ops.VECREDUCE, at=Stage.PROMOTE)
-def reduce_mask_by_signs(dag: Dag, node: Node) -> Node | None:
-    """and or or across the lanes of a mask → a test of its sign mask."""
-    [x] = node.operands
-    if (
-        node.reduction not in (ops.AND, ops.OR)
-        or x.type.lanes > 32
-        or x.type.bits > 64
-        or not is_mask(x)
-    ):
-        return None
-    signs = dag.node(ops.SIGN_MASK, i32, x)
-    test = ("ne", 0) if node.reduction is ops.OR else ("eq", ones(x.type.lanes))
-    return dag.resize(dag.mask(test[0], signs, test[1]), node.type.bits, ops.SIGN_EXTEND)
