@@ -1,4 +1,4 @@
-"""Runs a DAG on given registers and memory, to see whether a rewrite changed its meaning."""
+"""Runs a DAG on given registers and memory."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dag import floats, ops
 from dag.eval.evaluate import evaluate
 from dag.node import Bits, Node, postorder
-from dag.rules import Rewrite
 from dag.state import State
 from dag.types import CHAIN, ValueType, i8, signed
 
@@ -113,24 +112,6 @@ class Runner:
             lanes.append(state.load(addresses) if is_on & type_.sign_bit else Bits(*kept))
         return Bits(*(type_.join(list(plane)) for plane in zip(*lanes)))
 
-    def difference(self, rewrite: Rewrite) -> str | None:
-        """How the new node fails to do what the old one did, if it does."""
-        _, before, after, demanded = rewrite
-        if before.op is ops.COPY_FROM_REG:
-            return None  # What a register holds is made up here, so only running the code can tell.
-        self._run(before)
-        self._run(after)
-        if before.type is not CHAIN:
-            old, new = self._values[before], self._values[after]
-            return _difference(old, new, demanded) or _lost_nan(before.type, old, new, demanded)
-        old_state, new_state = self._states[before], self._states[after]
-        if after.op not in (ops.STORE, ops.ENTRY, ops.COPY_TO_REG) or before.op is not ops.STORE:
-            return None
-        for address in old_state.differences(new_state):
-            if found := _difference(old_state.byte(address), new_state.byte(address), 255):
-                return f"at address {address:#x}, {found}"
-        return None
-
 
 def _outcome(node: Node, operands: Sequence[Bits]) -> tuple[Bits, int]:
     """The result, and those of its undef bits that no value of the operands gave."""
@@ -147,26 +128,6 @@ def _outcome(node: Node, operands: Sequence[Bits]) -> tuple[Bits, int]:
         made_undef = (settled.undef | settled.poison) & undef
     left = node.type.repeat(node.op.garbage)
     return Bits(value, undef | left | _freedom(node, value, operands), poison), made_undef | left
-
-
-def _difference(old: Bits, new: Bits, demanded: int) -> str | None:
-    if poisoned := new.poison & ~old.poison & demanded:
-        return f"the bits {poisoned:#x} became poison"
-    if changed := (old.value ^ new.value) & ~old.undef & ~old.poison & demanded:
-        return f"{old.value:#x} became {new.value:#x}, which differs in {changed:#x}"
-    return None
-
-
-def _lost_nan(type_: ValueType, old: Bits, new: Bits, demanded: int) -> str | None:
-    if not type_.is_float:
-        return None
-    exponent = floats.infinity(type_.bits)
-    lanes = map(type_.split, (old.value, old.undef | old.poison, new.value, demanded))
-    for was, undefined, is_now, read in zip(*lanes):
-        must_be_nan = floats.is_nan(was, type_.bits) and not undefined & exponent
-        if must_be_nan and read == type_.lane_mask and not floats.is_nan(is_now, type_.bits):
-            return f"a NaN became {is_now:#x}"
-    return None
 
 
 def _freedom(node: Node, value: int, operands: Sequence[Bits]) -> int:

@@ -5,7 +5,6 @@ were used are noted, so that none goes untested.
 """
 
 import os
-import random
 import re
 import shlex
 import subprocess
@@ -13,16 +12,16 @@ import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
-from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
 
 import dagsim
-from dag import floats
+from dag import ops
+from dag.attributes import Access, Register
 from dag.dump import format_dag
-from dag.eval.runner import Runner
+from dag.types import CHAIN, i64
 from dagsim.cli import main
 from dagsim.driver.compiler import Compiler
 from dagsim.targets import ALL_TARGETS, choose
@@ -30,6 +29,7 @@ from difftest.check.function import check_function
 from ir.values import Module
 from isel.mir.layout import instructions_of
 from tests.codegen import generated
+from tests.dag.eval.judge import Judge
 from transforms.instcombine import RULES as IR_RULES
 
 FILES = sorted(Path(__file__).parent.glob("*.ll"))
@@ -48,6 +48,8 @@ RUN_LINES = [
     for number, line in enumerate(re.findall(r"^; RUN: (.*)", file.read_text(), re.MULTILINE))
 ]
 RUNS_FOR_EACH_RULE_AND_TYPE = 2
+RULES_FOR_POISON = {"propagate-poison", "shift-out-of-range"}
+"""While they are right, what they replace is poison or undef, so that any result would do."""
 
 
 @pytest.mark.parametrize(("file", "line"), RUN_LINES)
@@ -64,32 +66,6 @@ def test_run_line(file, line, capsys):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def source(seed):
-    """Lanes that lean towards the values at which rewrites go wrong."""
-
-    @cache
-    def contents(key, type_):
-        generator = random.Random(f"{seed} {getattr(key, 'name', key)}")
-
-        def lane():
-            if type_.is_float and generator.random() < 0.7:
-                number = generator.choice(
-                    [0.0, 0.5, 2.5, 300.75, 2.0**31, 1e-40, 1e30, float("nan")]
-                )
-                return floats.encode(generator.choice([number, -number]), type_.bits)
-            near = generator.choice([0, 0, type_.sign_bit, 1 << type_.bits // 2])
-            choices = [
-                generator.randrange(8),
-                near + generator.randrange(-2, 2),
-                generator.getrandbits(type_.bits),
-            ]
-            return choices[seed if seed < 3 else generator.randrange(3)]
-
-        return type_.join([lane() for _ in range(type_.lanes)])
-
-    return contents
-
-
 def row_name(row):
     """Its legacy, VEX and 256-bit forms derive from one line, and count as one."""
     return f"{row.pattern[0]}: {re.sub(r'(^|(?<=_))V', '', row.op.name)}"
@@ -100,6 +76,8 @@ class Findings:
     wrong_results: list = field(default_factory=list)
     wrong_rewrites: list = field(default_factory=list)
     rules: set = field(default_factory=set)
+    judged: set = field(default_factory=set)
+    """The rules for which a wrong result would have been reported."""
     rows: set = field(default_factory=set)
     compiled: set = field(default_factory=set)
 
@@ -149,17 +127,35 @@ class Exercise:
 
     def _run_rewrites(self, where):
         """Says whether a rule met an operation and type for the first time."""
-        runners, kinds = [Runner(source(seed)) for seed in range(5)], len(self._runs)
+        judge, kinds = Judge(self._rewrites), len(self._runs)
         for rewrite in self._rewrites:
             name, before = rewrite.rule.name, rewrite.before
             self.found.rules.add(name)
-            self._runs[key := (name, before.op, before.type)] += 1
-            if self._runs[key] <= RUNS_FOR_EACH_RULE_AND_TYPE:
-                differences = (runner.difference(rewrite) for runner in runners)
-                if difference := next(filter(None, differences), None):
-                    dags = f"{format_dag(before)}\n{format_dag(rewrite.after)}"[:3000]
-                    self.found.wrong_rewrites.append(f"{where}: {name}: {difference}\n{dags}")
+            # All chains have one type, so they are told apart by what is stored or tested.
+            subject = before.operands[1] if before.type is CHAIN else before
+            self._runs[key := (name, subject.op, subject.type)] += 1
+            if self._runs[key] > RUNS_FOR_EACH_RULE_AND_TYPE:
+                continue
+            if difference := judge.difference(rewrite):
+                dags = f"{format_dag(before)}\n{format_dag(rewrite.after)}"[:3000]
+                self.found.wrong_rewrites.append(f"{where}: {name}: {difference}\n{dags}")
+            if name not in self.found.judged and judge.difference(spoiled(rewrite)):
+                self.found.judged.add(name)
         return len(self._runs) > kinds
+
+
+def spoiled(rewrite):
+    """With a result that has nothing to do with the node."""
+    dag, type_ = rewrite.before.dag, rewrite.before.type
+
+    def stranger(type_):
+        return dag.node(ops.COPY_FROM_REG, type_, dag.entry, attr=Register("stranger"))
+
+    if type_ is not CHAIN:
+        return rewrite._replace(after=stranger(type_))
+    if rewrite.after is not dag.entry:
+        return rewrite._replace(after=dag.entry)
+    return rewrite._replace(after=dag.store(dag.entry, stranger(i64), stranger(i64), Access(8, 1)))
 
 
 _passed = set()
@@ -171,9 +167,16 @@ def exercise(features):
 
 
 @pytest.fixture(scope="module")
-def findings():
-    with ProcessPoolExecutor(min(os.cpu_count(), 8), get_context("fork")) as pool:
-        longest_first = sorted(TARGETS, key=TARGETS.get)
+def findings(request):
+    """For the targets that the chosen tests need. A test that names none needs them all."""
+    wanted = set()
+    for test in request.session.items:
+        if test.path == request.path and "findings" in test.fixturenames:
+            wanted |= (
+                {test.callspec.params["features"]} if hasattr(test, "callspec") else {*TARGETS}
+            )
+    longest_first = sorted((each for each in TARGETS if each in wanted), key=TARGETS.get)
+    with ProcessPoolExecutor(min(os.cpu_count(), len(wanted), 8), get_context("fork")) as pool:
         return dict(zip(longest_first, pool.map(exercise, longest_first)))
 
 
@@ -203,6 +206,12 @@ def test_every_rule_is_exercised(findings):
     used = set().union(*(found.rules for found in findings.values()))
     rules = [rule for rule in dagsim.list_rules() if rule not in IR_RULES]
     assert [rule.name for rule in rules if rule.is_sound and rule.name not in used] == []
+
+
+def test_a_wrong_result_of_any_rule_would_be_reported(findings):
+    used = set().union(*(found.rules for found in findings.values()))
+    judged = set().union(*(found.judged for found in findings.values()))
+    assert used - judged <= RULES_FOR_POISON
 
 
 def test_every_instruction_is_exercised(findings):

@@ -2,14 +2,13 @@ import dagsim
 from dag import ops
 from dag.attributes import Register
 from dag.combiner import combine
-from dag.eval.runner import Runner
 from dag.graph import Dag
 from dag.rules import Rewriter, Rules, Stage
 from dag.types import CHAIN, i32
 from dagsim.driver.compiler import Compiler
 from dagsim.targets import choose
 from ir.values import Module
-from tests.codegen.test_codegen import source
+from tests.dag.eval.judge import Judge
 
 KNOWN_ZERO = """
 define <8 x i16> @f(<4 x float> %x) {
@@ -56,6 +55,6 @@ def test_running_the_dag_singles_out_the_unsound_rule():
     rewrites, module = [], dagsim.parse_module(KNOWN_ZERO)
     options = dagsim.Options(unsound_rules=("blend-zero-known-bits",))
     Compiler(module, options, rewrites.append).compile(module.functions["f"])
-    runners = [Runner(source(seed)) for seed in range(5)]
-    wrong = {step.rule.name for step in rewrites if any(run.difference(step) for run in runners)}
+    judge = Judge(rewrites)
+    wrong = {step.rule.name for step in rewrites if judge.difference(step)}
     assert wrong == {"blend-zero-known-bits"}
