@@ -1,7 +1,6 @@
 """What `compile` prints for AArch64 is the code that `check` runs, addresses aside."""
 
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,11 +10,9 @@ import dagsim
 from dagsim.driver.compiler import Compiler
 from difftest.emulator import GLOBALS, assemble, decode
 from tests.codegen import generated, generated_aarch64
+from tests.needs import needs
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("llvm-mc-22") and shutil.which("llvm-objcopy-22")),
-    reason="needs llvm-mc-22 and llvm-objcopy-22",
-)
+pytestmark = needs("llvm-mc-22", "llvm-objcopy-22")
 FEATURES = ("neon", "crc", "aes", "dotprod")
 OPTIONS = dagsim.Options(dagsim.TargetFlags(features=FEATURES))
 CODEGEN = Path(__file__).parent.parent / "codegen"
