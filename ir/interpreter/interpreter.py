@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -132,7 +132,7 @@ class Interpreter:
                 execution: Execution = Solo(program, limits, rng, outside, trace, self._scripts)
             else:
                 execution = Execution(program, limits, rng, outside, trace)
-            result = execution.call(at, function, values)
+            result = _with_stack_room(lambda: execution.call(at, function, values))
         return Outcome(observable(result, entry.type), progress, memory, trace, outside.calls)
 
     def instructions_run(self, outcome: Outcome) -> int:
@@ -151,6 +151,15 @@ class Interpreter:
                 # These are the initial bytes, of which more is known: which ones are undef.
                 regions[cover] = Region(address, data, given[cover].writable)
         return regions
+
+
+def _with_stack_room(run: Callable[[], Datum]) -> Datum:
+    """CPython keeps frames in small chunks, and maps and unmaps one for each call that crosses an
+    end. In a hot loop that triples the time. A huge frame gets a chunk with as much again spare."""
+    return run()
+
+
+_with_stack_room.__code__ = _with_stack_room.__code__.replace(co_stacksize=1 << 14)
 
 
 def _fitted(parameter: Argument, value: Datum, count: int) -> Datum:
