@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 
+from dag.attributes import Branch
 from dag.node import Bits, Node
 
 _ADDRESSES, _CHUNK = 1 << 64, 128
@@ -27,6 +28,12 @@ class State:
         state._chunks, state.registers = self._chunks, self.registers
         state.stored = {at: self.byte(at) for at in self.differences(earlier)} if earlier else {}
         return state
+
+    def successor(self, node: Node) -> int | None:
+        """The block that the node which made this state goes to, if it is a branch."""
+        if not isinstance(node.attr, Branch):
+            return None
+        return node.attr.targets[0 if self.is_taken else -1]
 
     def differences(self, other: State) -> list[int]:
         """The addresses at which the two do not have the very same store."""

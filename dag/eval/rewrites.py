@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from dag import floats, ops
-from dag.attributes import Branch, Register, Slot
+from dag.attributes import Register, Slot
 from dag.eval.evaluate import evaluate
 from dag.eval.runner import Runner
 from dag.node import Bits, Node, postorder, side_effects
@@ -67,13 +67,8 @@ class RewriteRunner(Runner):
                 state.write(name, Bits(self._source(("result", name), i64)))
         return state
 
-    def _successor(self, root: Node) -> int | None:
-        if not isinstance(root.attr, Branch):
-            return None
-        return root.attr.targets[0 if self.state(root).is_taken else -1]
-
     def _other_successor(self, before: Node, after: Node) -> str | None:
-        old, new = self._successor(before), self._successor(after)
+        old, new = self.state(before).successor(before), self.state(after).successor(after)
         if old is not None and new is not None:
             if any(x.undef | x.poison for x in map(self.value, before.operands[1:])):
                 return None  # Such a branch is undefined, and may go anywhere.

@@ -13,7 +13,7 @@ import numpy as np
 from dag import floats, ops
 from dag.abi import Places
 from dag.analysis.demanded_bits import demanded_bits
-from dag.attributes import Branch, Slot
+from dag.attributes import Slot
 from dag.eval.runner import Memo, Runner
 from dag.history import History
 from dag.machine import Machine
@@ -275,9 +275,8 @@ class DagMachine:
                 visit.give({self._forced.node: self._forced.value})
             self.visits += [visit] * (not self._has_returned)
             state, self.setting.nodes_left = visit.finish(root), self.setting.nodes_left - 1
-            if not isinstance(root.attr, Branch):
+            if (successor := state.successor(root)) is None:
                 return state
-            successor = root.branch.targets[0 if state.is_taken else -1]
             history, carried = recorded.blocks[successor], visit.onward(root, successor)
         raise Stopped(None)
 

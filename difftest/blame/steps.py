@@ -163,7 +163,7 @@ def _change(step: Step, visit: Visit, only_demanded: bool = False) -> tuple[str,
 
 def _change_of_state(step: Step, visit: Visit) -> tuple[str, list[int]] | None:
     old, new = visit.state(step.before), visit.state(step.after)
-    if old.is_taken != new.is_taken:
+    if old.successor(step.before) != new.successor(step.after):
         return "the branch goes the other way", []
     for address in old.differences(new):
         was, becomes = old.byte(address), new.byte(address)

@@ -8,6 +8,7 @@ import pytest
 
 import dagsim
 from dag import known_bits, ops
+from dag.attributes import Branch
 from dag.builder import instructions
 from dag.rules import Rule, Stage
 from dag.types import i64
@@ -129,6 +130,18 @@ def test_a_real_rule_that_forgets_the_sign(monkeypatch):
         "dagsim.driver.compiler.rules_for", lambda each: list(map(spoiled, rules_for(each)))
     )
     assert blamed("halved")["rule"] == "signed-divide-by-constant"
+
+
+def test_a_branch_whose_targets_are_swapped(plant):
+    def swapped(dag, node):
+        taken, other = node.branch.targets
+        if taken > other:
+            return None
+        return dag.node(ops.BRCOND, node.type, *node.operands, attr=Branch((other, taken)))
+
+    plant(ops.BRCOND, Stage.INITIAL, swapped)
+    blame = blamed("rotating")
+    assert (blame["rule"], blame["summary"]) == ("planted", "the branch goes the other way")
 
 
 def test_a_rule_for_demanded_bits(plant):
