@@ -91,6 +91,8 @@ class Options:
     """IR passes to run first, as `opt` spells them."""
     force_vector_width: int | None
     tail_fold: bool
+    asm_file: str | tuple[str, ...] | None
+    """Like `object_file`, for assembly text."""
 
     def __init__(
         self,
@@ -104,6 +106,7 @@ class Options:
         passes: Names = None,
         force_vector_width: int | None = None,
         tail_fold: bool = False,
+        asm_file: Paths = None,
     ) -> None:
         """Where several are allowed, one will do, and so will a list."""
         if not isinstance(target, TargetFlags | None):
@@ -114,11 +117,8 @@ class Options:
             disabled_rules=_listed(disabled_rules, "disabled_rules"),
             unsound_rules=_listed(unsound_rules, "unsound_rules"),
             llc=llc if isinstance(llc, str) else _strings(llc, "llc", shlex.quote) or None,
-            object_file=(
-                object_file
-                if isinstance(object_file, str)
-                else _strings(object_file, "object_file") or None
-            ),
+            object_file=_one_or_several(object_file, "object_file"),
+            asm_file=_one_or_several(asm_file, "asm_file"),
             engine=engine,
             passes=None if passes is None else ",".join(_strings(passes, "passes")),
             force_vector_width=force_vector_width,
@@ -132,6 +132,19 @@ class Options:
     @property
     def object_files(self) -> tuple[str, ...]:
         return _strings(self.object_file, "object_file")
+
+    @property
+    def asm_files(self) -> tuple[str, ...]:
+        return _strings(self.asm_file, "asm_file")
+
+    @property
+    def code_files(self) -> tuple[str, ...]:
+        """Those that hold code which is compiled already."""
+        return (*self.object_files, *self.asm_files)
+
+
+def _one_or_several(given: Paths, field: str) -> str | tuple[str, ...] | None:
+    return given if isinstance(given, str) else _strings(given, field) or None
 
 
 def _strings(given: Paths, field: str, of_path: Callable[[str], str] = str) -> tuple[str, ...]:
@@ -159,6 +172,7 @@ def command_line(command: str, file: str, options: Options) -> str:
         ("mattr", None if features is None else ",".join(features)),
         *(("llc", command) for command in options.llcs),
         *(("object", path) for path in options.object_files),
+        *(("asm", path) for path in options.asm_files),
         ("engine", None if options.engine == "unicorn" else options.engine),
         ("passes", options.passes),
         ("force-vector-width", options.force_vector_width),

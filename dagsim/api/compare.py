@@ -90,7 +90,7 @@ def default_llc() -> str:
 
 
 def llc_source(module: Module, options: Options) -> LlcSource:
-    if len(options.llcs) > 1 or options.object_files:
+    if len(options.llcs) > 1 or options.code_files:
         raise InputError("compare takes one source of code besides dagsim, and that is an llc")
     return LlcSource(module, replace(options, llc=options.llcs or default_llc()))
 

@@ -50,7 +50,7 @@ def explore_module(
     takes them. With none, each function is checked, and shown with an input that fails if any does.
     """
     compiler = Compiler(module, options or Options())
-    if compiler.options.llcs or compiler.options.object_files:
+    if compiler.options.llcs or compiler.options.code_files:
         raise InputError("only dagsim's own code can be explored")
     if not (functions := compiler.functions()):
         raise InputError(f"there is nothing to explore: {module.file} defines no function")

@@ -49,7 +49,7 @@ def fuzz(
 ) -> Iterator[Fuzzed]:
     """Goes on until either limit is reached. Findings are in `out` by the time they are yielded."""
     options = options or Options()
-    if options.functions or options.object_files:
+    if options.functions or options.code_files:
         raise InputError("fuzz writes its own functions, so it takes no names and no object")
     checker = Checker(_working(options, seed, jobs), _INPUTS_WHILE_FUZZING, seed)
     numbers = itertools.count() if count is None else range(count)

@@ -68,8 +68,10 @@ def reduce_function(
 ) -> tuple[Verdict, str]:
     """Shrinks the first function that goes wrong. The text is meant to be saved as `file`."""
     options = options or Options()
-    if options.object_files:
-        raise InputError("an object cannot be reduced, since each step has to be compiled")
+    if options.code_files:
+        raise InputError(
+            "an object or assembly cannot be reduced, since each step has to be compiled"
+        )
     source = only_source(module, options, "reduce")
     checker, verdicts = Checker(source.options, inputs, seed), []
     for function in source.compiler.functions():

@@ -46,7 +46,7 @@ def run(flags: Namespace, reporter: Reporter) -> None:
         raise InputError("--all-targets cannot be combined with --mattr, --mcpu or --mtriple")
     files, lines = flags.files or ["-"], list[str]()
     tally: dict[str, Counter[str]] = {}
-    has_several = len(options.llcs) + len(options.object_files) > 1
+    has_several = len(options.llcs) + len(options.code_files) > 1
     with progress() as advance:
         for number, (file, checks) in enumerate(_checks(files, flags, options, reporter)):
             for done, checked in enumerate(checks, 1):
@@ -108,7 +108,7 @@ def _line(file: str, checked: Checked, as_json: bool, names_file: bool) -> str:
     if as_json:
         return json.dumps(checked.verdict.to_json() | {"file": file}) + "\n"
     text = format_verdict(checked.verdict, command_line("run", file, checked.options))
-    is_own = not (checked.options.llcs or checked.options.object_files)
+    is_own = not (checked.options.llcs or checked.options.code_files)
     origin = f"{file}: " * names_file + f"{checked.verdict.source}: " * (not is_own)
     return printable(origin + text) + "\n"
 

@@ -14,25 +14,26 @@ __all__ = ["OwnSource", "Source", "only_source", "sources_of"]
 
 
 def sources_of(module: Module, options: Options) -> list[Source]:
-    """Each llc, and then each object; with neither, dagsim."""
+    """Each llc, each object, and then each file of assembly; with none, dagsim."""
     if options.engine not in ("unicorn", "native"):
         raise InputError(f"there is no engine '{options.engine}'; there are unicorn and native")
-    if not options.llcs and not options.object_files:
+    if not options.llcs and not options.code_files:
         return [OwnSource(module, options)]
     from dagsim.sources.llc import LlcSource
-    from dagsim.sources.objects import ObjectSource
+    from dagsim.sources.objects import AssemblySource, ObjectSource
 
     if (options.disabled_rules or options.unsound_rules) and not options.passes:
-        raise InputError("dagsim's rules cannot change the code of --llc or --object")
-    plain = replace(options, llc=None, object_file=None)
+        raise InputError("dagsim's rules cannot change the code of --llc, --object or --asm")
+    plain = replace(options, llc=None, object_file=None, asm_file=None)
     return [
         *(LlcSource(module, replace(plain, llc=each)) for each in options.llcs),
         *(ObjectSource(module, replace(plain, object_file=x)) for x in options.object_files),
+        *(AssemblySource(module, replace(plain, asm_file=x)) for x in options.asm_files),
     ]
 
 
 def only_source(module: Module, options: Options, command: str) -> Source:
-    if (count := len(options.llcs) + len(options.object_files)) > 1:
+    if (count := len(options.llcs) + len(options.code_files)) > 1:
         raise InputError(
             f"{command} takes one source of code, and was given {count}; check takes more"
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from difftest.check.batches import batches
@@ -10,7 +11,8 @@ from difftest.check.coverage import Coverage
 from difftest.check.harness import Harness
 from difftest.check.tally import Tally
 from difftest.emulator import EmulatorError, HostCannotRun, UnsupportedInstruction
-from difftest.findings import Verdict
+from difftest.emulator.layout import IMAGE
+from difftest.findings import RunResult, Verdict
 from difftest.program import Engine, Program
 from ir.errors import InputError, UnsupportedError
 from ir.interpreter.provenance import has_pointers
@@ -42,6 +44,7 @@ def check_function(
                 _require_same_addresses(function, program)
                 _require_any_caller(function, program)
                 confirmed, example = harness.confirm(judged), counterexample(harness, judged)
+                _require_no_own_variables(program, example)
                 return replace(
                     tally.verdict(),
                     verdict="mismatch",
@@ -72,6 +75,15 @@ def _require_any_caller(function: Function, program: Program) -> None:
             "the results differ, but the code of a static function need only be right for its "
             "callers in the object; check those, or use --llc"
         )
+
+
+def _require_no_own_variables(program: Program, example: RunResult) -> None:
+    """The `.data` of an assembly file is loaded as constants, which may be why a write faults."""
+    sections = program.file.sections.values() if program.file else ()
+    has_data = any(each.name == ".data" and not each.is_writable for each in sections)
+    write = example.mismatch and re.search(r"invalid write at (0x\w+)", example.mismatch.reason)
+    if has_data and write and int(write[1], 16) in IMAGE:
+        raise UnsupportedError("the code writes to data of its own, which is no variable of the IR")
 
 
 def _require_same_addresses(function: Function, program: Program) -> None:

@@ -21,7 +21,7 @@ _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
-def decode(source: str | bytes, file: str) -> str:
+def decode(source: str | bytes, file: str, kind: str = "textual LLVM IR") -> str:
     """The text of a file, with plain line ends."""
     if len(source) > MAX_FILE_BYTES:
         raise InputError(f"{file} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
@@ -35,7 +35,7 @@ def decode(source: str | bytes, file: str) -> str:
     except UnicodeDecodeError:
         raise InputError(f"{file} is a binary file, or damaged UTF-16") from None
     if "\0" in text or text.startswith("\x7fELF"):
-        raise InputError(f"{file} is a binary file, not textual LLVM IR")
+        raise InputError(f"{file} is a binary file, not {kind}")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

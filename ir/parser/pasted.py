@@ -45,8 +45,7 @@ _DEMANGLED = re.compile(
 def unwrapped(text: str, file: str) -> str:
     if "\x1b" in text and re.search(r'(?m)^[^";\n]*\x1b', text):  # Not just within a string.
         text = re.sub(_COLOUR, "", text)
-    if not text.isascii():
-        text = re.sub(_PIECE, _in_ascii, text)
+    text = in_ascii(text)
     for margin in _MARGINS:
         text = _without_margin(text, margin)
     if "`" in text:
@@ -62,6 +61,11 @@ def unwrapped(text: str, file: str) -> str:
 
 def blank(text: str) -> str:
     return re.sub(r"[^\n]", " ", text)
+
+
+def in_ascii(text: str) -> str:
+    """With plain spaces, dashes and quotes, except within strings and comments."""
+    return text if text.isascii() else re.sub(_PIECE, _in_ascii, text)
 
 
 def _in_ascii(piece: re.Match[str]) -> str:

@@ -46,7 +46,7 @@ def parse(command: str, parser: Parser, words: Sequence[str]) -> argparse.Namesp
         files, flags.llc = foreign_flags.forward(others, llcs)
     else:
         try:
-            has_objects = bool(vars(flags).get("object"))
+            has_objects = bool(vars(flags).get("object") or vars(flags).get("asm"))
             files = foreign_flags.dismiss(others, parser._option_string_actions, has_objects)
         except InputError as error:
             parser.error(error.message)

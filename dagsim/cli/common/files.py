@@ -28,9 +28,12 @@ def require_contents(module: Module) -> None:
 def guard_output(flags: Namespace) -> None:
     """Before any work is done: the results must have somewhere to go, and not onto an input."""
     given = vars(flags)
-    inputs = [*given.get("object", ()), *(x.file for x in given.get("buffer", ()) if x.file)]
+    inputs = [*given.get("object", ()), *given.get("asm", ())]
+    inputs += [each.file for each in given.get("buffer", ()) if each.file]
     if "files" in given and not given.get("works_in_place"):
         inputs += flags.files or ["-"]
+    if inputs.count("-") > 1 and "-" in given.get("asm", ()):
+        raise dagsim.InputError("standard input can hold the IR or one --asm, but not both")
     require_writable(flags.output, inputs)
 
 

@@ -87,13 +87,9 @@ def add_seed(parser: ArgumentParser) -> None:
 
 
 def add_object(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--object",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="test the code in this ELF object",
-    )
+    add = partial(parser.add_argument, action="append", default=[], metavar="FILE")
+    add("--object", help="test the code in this ELF object")
+    add("--asm", help="test the code in this file of assembly")
 
 
 def add_json(parser: ArgumentParser) -> None:
@@ -120,7 +116,7 @@ def target_of(flags: Namespace) -> TargetFlags:
 def options_of(flags: Namespace) -> Options:
     optional = ("engine", "passes", "force_vector_width", "tail_fold")
     given = {name: value for name, value in vars(flags).items() if name in optional}
-    for name, flag in (("llc", "llc"), ("object_file", "object")):
+    for name, flag in (("llc", "llc"), ("object_file", "object"), ("asm_file", "asm")):
         given[name] = vars(flags).get(flag)
     functions = vars(flags).get("function")
     return Options(target_of(flags), functions, flags.disable_rule, flags.unsound, **given)
