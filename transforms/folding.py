@@ -159,7 +159,7 @@ def _stays_undef(instruction: Instruction, rows: list[list[Constant]], lane: int
 
 def _preferred(bits: int, width: int) -> int:
     """Of the NaNs that arithmetic may give, the one that LLVM always allows."""
-    from ir.interpreter.ieee import FORMATS
+    from bv.ieee import FORMATS
 
     _, infinity, quiet = FORMATS[width]
     return infinity | quiet if bits % (1 << width - 1) > infinity else bits

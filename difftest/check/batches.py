@@ -7,13 +7,13 @@ from itertools import count
 
 import numpy as np
 
+from bv.arrays import Array
 from difftest.check.compare import JudgedBatch, Runner
 from difftest.check.long_runs import LongRuns
 from difftest.check.search import Search
 from difftest.check.tally import Tally
 from difftest.inputs.generator import InputMaker, against_guards
 from ir.interpreter import Status
-from ir.interpreter.bits import Array
 from ir.interpreter.progress import LONGEST
 from ir.types import element_of, lane_count, leaves
 from ir.values import Module, Value

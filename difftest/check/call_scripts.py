@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bv.arrays import Array, dtype_of, sign_bit, spread
+from bv.ieee import FORMATS
 from dag.abi import Piece, Place, Places
 from difftest.check.callees import Callees
 from difftest.check.convention import known_bytes
@@ -15,10 +17,8 @@ from difftest.emulator.layout import SCRIPT
 from difftest.findings import Mismatch
 from difftest.inputs.interesting_values import random_bytes
 from ir.interpreter import Lanes, floats, library, vectors
-from ir.interpreter.bits import Array, dtype_of, sign_bit, spread
 from ir.interpreter.calls import Call, MathCall, Window
 from ir.interpreter.context import rows_of
-from ir.interpreter.ieee import FORMATS
 from ir.interpreter.lanes import EITHER, NAN
 from ir.interpreter.memory import windows
 from ir.printer import quote_name

@@ -7,6 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
+from bv import ieee
+from bv.arrays import Array, ones
 from difftest import emulator
 from difftest.check.call_scripts import Played
 from difftest.check.convention import Returned
@@ -15,8 +17,7 @@ from difftest.findings import BufferResult, Lane, Mismatch, RunResult
 from difftest.inputs.batch import Inputs
 from difftest.inputs.generator import Interpreted
 from difftest.inputs.notation import format_arguments
-from ir.interpreter import Lanes, Outcome, Status, Stop, ieee
-from ir.interpreter.bits import Array, ones
+from ir.interpreter import Lanes, Outcome, Status, Stop
 from ir.interpreter.context import rows_of
 from ir.interpreter.lanes import EITHER, NAN, SUMMED, UNDEF
 from ir.interpreter.progress import Limits

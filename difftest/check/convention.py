@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bv.arrays import Array, ones, signed, spread, wrap
 from dag.abi import Piece, Place, Places
 from difftest.emulator import Bytes
 from difftest.inputs.batch import Inputs
 from difftest.inputs.interesting_values import random_bytes
 from ir.interpreter import Lanes, dtype_of, from_bytes, to_bytes
-from ir.interpreter.bits import Array, ones, signed, spread, wrap
 from ir.types import LaneType, element_of, lane_count
 
 _GARBAGE_ROWS, _GARBAGE_BYTES = 251, 256

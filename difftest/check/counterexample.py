@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from bv.arrays import Array, population
 from difftest.check.compare import JudgedBatch
 from difftest.check.harness import Harness
 from difftest.check.one_input import run_in
@@ -15,7 +16,6 @@ from difftest.findings import RunResult
 from difftest.inputs.batch import Inputs
 from difftest.inputs.generator import InputMaker
 from difftest.inputs.notation import format_arguments
-from ir.interpreter.bits import Array, population
 from ir.types import align_up
 
 _LINE = 64

@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
+from bv.arrays import Array
 from difftest import emulator
 from difftest.check import convention, stack_use
 from difftest.check.call_scripts import Script
@@ -34,7 +35,6 @@ from difftest.inputs.usage import Usage
 from difftest.program import Engine, Program
 from ir.errors import UnsupportedError
 from ir.interpreter import Interpreter, Outcome, Status, World
-from ir.interpreter.bits import Array
 from ir.interpreter.progress import Limits
 from ir.types import align_up, allocation_size, leaves
 from ir.values import Function, Module

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bv.arrays import Array, spread
 from difftest.check.batches import batches
 from difftest.check.compare import JudgedBatch, describe_stop
 from difftest.check.coverage import Coverage
@@ -22,7 +23,6 @@ from difftest.inputs.notation import format_arguments
 from difftest.inputs.usage import Usage
 from ir.errors import InputError
 from ir.interpreter import Interpreter, Lanes, Outcome, Status
-from ir.interpreter.bits import Array, spread
 from ir.interpreter.context import rows_of
 from ir.interpreter.lanes import NAN
 from ir.interpreter.progress import Limits

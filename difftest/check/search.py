@@ -11,12 +11,12 @@ from itertools import islice
 
 import numpy as np
 
+from bv.arrays import Array
 from difftest.check.compare import JudgedBatch, Runner
 from difftest.check.coverage import Coverage
 from difftest.inputs.generator import InputMaker
 from difftest.inputs.mutation import Layout, Mutator, Parent
 from ir.interpreter import Status
-from ir.interpreter.bits import Array
 from ir.interpreter.outside import calm_seed
 from ir.interpreter.trace import EQUAL, FAR
 

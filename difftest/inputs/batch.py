@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from bv.arrays import Array
 from difftest.emulator import BUFFERS, Bytes
 from ir.interpreter import Interpreter, Lanes, Outcome, Region, World, vectors
-from ir.interpreter.bits import Array
 from ir.interpreter.context import rows_of
 from ir.interpreter.progress import Limits
 

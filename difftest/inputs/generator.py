@@ -9,13 +9,13 @@ from typing import Protocol
 
 import numpy as np
 
+from bv.arrays import Array, ones, sign_bit, wrap
 from difftest.emulator import PAGE, Bytes
 from difftest.inputs.batch import MAX_BUFFERS, Buffer, Inputs, buffer_address, rotated
 from difftest.inputs.interesting_values import Style, random_bytes
 from difftest.inputs.sampler import Sampler
 from difftest.inputs.usage import Footprint, Usage
 from ir.interpreter import Interpreter, Lanes, Outcome, Status, World, to_bytes
-from ir.interpreter.bits import Array, ones, sign_bit, wrap
 from ir.interpreter.progress import LONGEST, Limits
 from ir.interpreter.provenance import has_pointers
 from ir.types import (

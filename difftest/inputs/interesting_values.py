@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.random import Generator
 
-from ir.interpreter.bits import Array, dtype_of, from_bytes, ones, sign_bit, wrap
+from bv.arrays import Array, dtype_of, from_bytes, ones, sign_bit, wrap
 
 POOL = 2048
 _PRECISION = {16: 11, 32: 24, 64: 53}

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bv.arrays import Array, wrap
 from difftest.emulator import Bytes
 from difftest.inputs.batch import Inputs
 from difftest.inputs.generator import InputMaker
 from ir.interpreter import Lanes, from_bytes, to_bytes
-from ir.interpreter.bits import Array, wrap
 from ir.types import PTR, align_up, element_of, leaves
 
 _MOST_LANES = 64

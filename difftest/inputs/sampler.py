@@ -6,9 +6,9 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from bv.arrays import Array, dtype_of, ones, sign_bit, wrap
 from difftest.inputs.interesting_values import POOL, Style, pools, random_bits, random_bytes
 from difftest.inputs.usage import Usage
-from ir.interpreter.bits import Array, dtype_of, ones, sign_bit, wrap
 from ir.types import FloatType, LaneType, ScalarType, VectorType, element_of, lane_count
 from ir.values import Attributes
 

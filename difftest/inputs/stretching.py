@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bv.arrays import Array, ones
 from difftest.emulator import Bytes
 from difftest.inputs.batch import Inputs
 from difftest.inputs.generator import InputMaker
 from ir.interpreter import Lanes
-from ir.interpreter.bits import Array, ones
 from ir.types import LaneType, ScalarType, align_up, store_size
 from ir.values import Argument, Value, Variable
 

@@ -41,7 +41,7 @@ Memory
     replaces these. `bytes_per_input` estimates what variables and allocas take, to size a batch by.
 """
 
-from ir.interpreter.bits import dtype_of, from_bytes, to_bytes
+from bv.arrays import dtype_of, from_bytes, to_bytes
 from ir.interpreter.constants import constant_value
 from ir.interpreter.interpreter import Interpreter, Outcome
 from ir.interpreter.lanes import Datum, Judgement, Lanes

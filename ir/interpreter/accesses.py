@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bv.arrays import Array, sign_bit, signed, spread
 from ir import alias
 from ir.interpreter import integers, vectors
-from ir.interpreter.bits import Array, sign_bit, signed, spread
 from ir.interpreter.context import Context, Operation, immediate, rows_of
 from ir.interpreter.lanes import UNDEF, Datum, Lanes, leaves_of
 from ir.interpreter.memory import is_local

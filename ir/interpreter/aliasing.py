@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bv.arrays import Array
 from ir import alias
-from ir.interpreter.bits import Array
 from ir.interpreter.effects import WRITE, allowed_access, effects_of
 from ir.interpreter.memory import Contents, is_local, windows
 from ir.interpreter.provenance import Basis, Provenance, has_pointers

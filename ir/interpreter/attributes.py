@@ -8,8 +8,8 @@ from operator import and_
 
 import numpy as np
 
+from bv.arrays import Array, ones, wrap
 from ir.interpreter import floats, integers
-from ir.interpreter.bits import Array, ones, wrap
 from ir.interpreter.context import Context
 from ir.interpreter.lanes import Datum, Lanes, each_leaf, leaves_of
 from ir.intervals import pairs

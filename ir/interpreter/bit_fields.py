@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from bv.arrays import Array, ones, spread, wrap
 from ir.interpreter import integers
-from ir.interpreter.bits import Array, ones, spread, wrap
 from ir.interpreter.idioms import field
 from ir.interpreter.lanes import Lanes, opaque
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bv.arrays import Array, ones, spread
 from ir import alias
 from ir.interpreter import accesses
 from ir.interpreter.aliasing import read_only_parameters
-from ir.interpreter.bits import Array, ones, spread
 from ir.interpreter.calls import WINDOW, Window
 from ir.interpreter.choices import scaled, stream
 from ir.interpreter.context import Context

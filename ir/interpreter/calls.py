@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ir.interpreter.bits import Array
+from bv.arrays import Array
 from ir.interpreter.lanes import Lanes
 from ir.values import Instruction
 

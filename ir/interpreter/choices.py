@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ir.interpreter.bits import Array, dtype_of, ones, wrap
+from bv.arrays import Array, dtype_of, ones, wrap
 from ir.interpreter.lanes import Lanes
 from ir.interpreter.program import Program
 from ir.types import (

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from bv.arrays import Array
 from ir.interpreter import vectors
 from ir.interpreter.aliasing import Tracker
-from ir.interpreter.bits import Array
 from ir.interpreter.lanes import POISON, Datum, Lanes, rearrange
 from ir.interpreter.memory import Contents, Memory, is_local
 from ir.interpreter.progress import Progress, Status, Stop

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from bv.arrays import dtype_of
 from ir.interpreter.aliasing import Watch
-from ir.interpreter.bits import dtype_of
 from ir.interpreter.context import Context
 from ir.interpreter.lanes import Lanes
 from ir.interpreter.memory import LOCALS, Contents

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bv.arrays import Array
 from ir.interpreter import fastmath, vectors
 from ir.interpreter.attributes import copied_size, enforce
-from ir.interpreter.bits import Array
 from ir.interpreter.constants import blank
 from ir.interpreter.context import Context, rows_of, spread_rows
 from ir.interpreter.lanes import POISON, Datum, Lanes, each_leaf, leaves_of

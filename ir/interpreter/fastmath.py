@@ -12,8 +12,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ir.interpreter import floats, ieee, vectors
-from ir.interpreter.bits import Array, ones
+from bv import ieee
+from bv.arrays import Array, ones
+from ir.interpreter import floats, vectors
 from ir.interpreter.integers import NO_FLAGS, Flags
 from ir.interpreter.lanes import Lanes, union
 

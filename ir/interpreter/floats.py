@@ -12,9 +12,9 @@ from itertools import product
 
 import numpy as np
 
-from ir.interpreter import ieee
-from ir.interpreter.bits import Array, dtype_of, ones, sign_bit, signed, spread, wrap
-from ir.interpreter.ieee import FORMATS, bits_of, floats, is_nan
+from bv import ieee
+from bv.arrays import Array, dtype_of, ones, sign_bit, signed, spread, wrap
+from bv.ieee import FORMATS, bits_of, floats, is_nan
 from ir.interpreter.lanes import EITHER, NAN, Lanes, derive, opaque, sparse, union
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
+from bv.arrays import Array
 from ir.interpreter import integers, vectors
-from ir.interpreter.bits import Array
 from ir.interpreter.context import Context, Operation
 from ir.interpreter.lanes import Lanes
 from ir.intrinsics import spellings

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from bv.arrays import Array, ones, sign_bit
 from ir.interpreter import accesses, fastmath, floats, integers, vectors
-from ir.interpreter.bits import Array, ones, sign_bit
 from ir.interpreter.context import Context, Operation, flagged, nothing, pure
 from ir.interpreter.lanes import Datum, Lanes, each_leaf, leaves_of, rearrange
 from ir.interpreter.memory import is_local

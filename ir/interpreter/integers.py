@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ir.interpreter import bits as raw
-from ir.interpreter.bits import Array, number, ones, sign_bit, signed, spread, upwards, wrap
+from bv import arrays as raw
+from bv.arrays import Array, number, ones, sign_bit, signed, spread, upwards, wrap
 from ir.interpreter.lanes import EITHER, Lanes, any_unknown, derive, opaque, union
 
 Flags: TypeAlias = Set[str]

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from bv.arrays import Array
 from ir.errors import InputError
 from ir.interpreter.accesses import observable
 from ir.interpreter.aliasing import Tracker
-from ir.interpreter.bits import Array
 from ir.interpreter.calls import Call, MathCall
 from ir.interpreter.context import Context
 from ir.interpreter.execution import Execution, repeated

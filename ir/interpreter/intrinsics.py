@@ -7,7 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from ir.interpreter import accesses, bit_fields, bits, fastmath, floats, ieee, integers, vectors
+from bv import arrays, ieee
+from ir.interpreter import accesses, bit_fields, fastmath, floats, integers, vectors
 from ir.interpreter.attributes import enforce_bundles
 from ir.interpreter.context import Context, Operation, flagged, immediate, nothing, pure
 from ir.interpreter.lanes import Datum, Lanes, opaque
@@ -26,7 +27,7 @@ _REDUCTIONS: dict[str, Callable[[Lanes, Lanes], Lanes]] = {
 
 
 def _absolute(a: Lanes, lowest_is_poison: Lanes) -> Lanes:
-    poison = a.may_be(bits.sign_bit(a.width)) & (lowest_is_poison.bits != 0)
+    poison = a.may_be(arrays.sign_bit(a.width)) & (lowest_is_poison.bits != 0)
     return integers.absolute(a).poisoned(poison)
 
 
@@ -57,7 +58,7 @@ def _round_to_integer(rounding: str) -> Operation:
 
 
 def _splice(a: Lanes, b: Lanes, offset: Lanes) -> Lanes:
-    start = int(bits.signed(offset.bits, offset.width)[0, 0])
+    start = int(arrays.signed(offset.bits, offset.width)[0, 0])
     start += a.count if start < 0 else 0
     return vectors.join(a, b)[start : start + a.count]
 
@@ -124,9 +125,9 @@ INTRINSICS: dict[str, Operation] = {
     **_signed_and_unsigned("u", False),
     **{name: pure(integers.extreme, name) for name in _INTEGER_EXTREMES},
     "abs": pure(_absolute),
-    "ctpop": pure(integers.count_bits, bits.population),
-    "ctlz": pure(_count_zeros, bits.leading_zeros),
-    "cttz": pure(_count_zeros, bits.trailing_zeros),
+    "ctpop": pure(integers.count_bits, arrays.population),
+    "ctlz": pure(_count_zeros, arrays.leading_zeros),
+    "cttz": pure(_count_zeros, arrays.trailing_zeros),
     "bswap": pure(integers.reverse_units, 8),
     "bitreverse": pure(integers.reverse_units, 1),
     "clmul": lambda at, a, b: bit_fields.carryless_product(a, b, at.width),

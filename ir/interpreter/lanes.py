@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ir.interpreter import ieee
-from ir.interpreter.bits import Array, dtype_of, ones, spread, wrap
+from bv import ieee
+from bv.arrays import Array, dtype_of, ones, spread, wrap
 
 POISON = np.uint8(1)
 """The lane is poison, for some choice that IR allows."""

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from bv.arrays import Array
 from ir.interpreter import strings
-from ir.interpreter.bits import Array
 from ir.interpreter.context import Operation
 from ir.interpreter.operations import operation_for
 from ir.intrinsics import base_name

@@ -9,8 +9,8 @@ from operator import attrgetter
 
 import numpy as np
 
+from bv.arrays import Array
 from ir.errors import InputError
-from ir.interpreter.bits import Array
 from ir.interpreter.lanes import CONTAGIOUS, UNDEF, Lanes
 
 LOCALS = range(0x7F00_0000_0000, 0x7FF0_0000_0000)

@@ -8,8 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from ir.interpreter import bit_fields, bits, fastmath, floats, idioms, ieee, integers, vectors
-from ir.interpreter.bits import Array
+from bv import arrays, ieee
+from bv.arrays import Array
+from ir.interpreter import bit_fields, fastmath, floats, idioms, integers, vectors
 from ir.interpreter.context import Context, Operation, immediate, pure
 from ir.interpreter.idioms import formula, masked, pairwise
 from ir.interpreter.lanes import Lanes, opaque
@@ -35,7 +36,7 @@ def _round_off(a: Array, count: Array) -> Array:
 
 
 def _shift_and_insert(name: str, a: Lanes, b: Lanes, count: Lanes) -> Lanes:
-    by, everything = immediate(count), bits.ones(a.width)
+    by, everything = immediate(count), arrays.ones(a.width)
     inserted = everything << by if name == "shl" else everything >> by
     moved = integers.shift(name, b, b.like(by % a.width))
     return integers.or_(masked(a, ~inserted), masked(moved, inserted))
@@ -46,8 +47,8 @@ def _checksum(polynomial: int, width: int, start: Lanes, data: Lanes) -> Lanes:
 
 
 def _leading_sign_bits(a: Lanes) -> Lanes:
-    changes = a.bits ^ bits.wrap(bits.signed(a.bits, a.width) >> 1, a.width)
-    return opaque(a.width, bits.leading_zeros(changes, a.width) - 1, a)
+    changes = a.bits ^ arrays.wrap(arrays.signed(a.bits, a.width) >> 1, a.width)
+    return opaque(a.width, arrays.leading_zeros(changes, a.width) - 1, a)
 
 
 def _by_lane(operation: Operation) -> Operation:

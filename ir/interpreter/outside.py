@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bv.arrays import Array, signed
 from ir.interpreter import fastmath, floats, library, vectors
 from ir.interpreter.attributes import enforce
-from ir.interpreter.bits import Array, signed
 from ir.interpreter.callee_memory import CalleeMemory, Pointer
 from ir.interpreter.calls import Call, MathCall, Window
 from ir.interpreter.choices import hashed, invented, mixed, scaled, stream

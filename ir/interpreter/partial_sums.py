@@ -11,8 +11,8 @@ from collections import defaultdict
 
 import numpy as np
 
+from bv.arrays import wrap
 from ir.interpreter import integers, vectors
-from ir.interpreter.bits import wrap
 from ir.interpreter.lanes import SUMMED, Datum, Lanes, union
 from ir.intrinsics import current_name
 from ir.types import VectorType

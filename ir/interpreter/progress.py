@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bv.arrays import Array
 from ir.errors import Location
-from ir.interpreter.bits import Array
 
 
 class Status(IntEnum):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ir.interpreter.bits import from_bytes, ones, sign_bit, spread
+from bv.arrays import from_bytes, ones, sign_bit, spread
 from ir.interpreter.lanes import EITHER, NAN, POISON, UNDEF, Lanes, sparse
 from ir.values import Instruction
 

@@ -12,7 +12,7 @@ from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ir.interpreter.bits import ones, sign_bit
+from bv.arrays import ones, sign_bit
 from ir.interpreter.memory import LOCALS
 from ir.intrinsics import base_name
 from ir.types import DOUBLE, FLOAT, PTR, FloatType, IntType, PointerType, Type

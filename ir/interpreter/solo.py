@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ir.interpreter.bits import Array
+from bv.arrays import Array
 from ir.interpreter.context import Context
 from ir.interpreter.direct import direct_access
 from ir.interpreter.execution import Execution, phi_or_call_result

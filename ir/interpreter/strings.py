@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from bv.arrays import Array
 from ir.interpreter import accesses, integers
-from ir.interpreter.bits import Array
 from ir.interpreter.context import Context, Operation, rows_of
 from ir.interpreter.lanes import Lanes
 from ir.interpreter.progress import Status

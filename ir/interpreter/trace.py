@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ir.interpreter.bits import Array, signed
+from bv.arrays import Array, signed
 from ir.interpreter.lanes import Lanes
 from ir.values import Instruction
 

@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ir.interpreter import ieee
+from bv import ieee
+from bv.arrays import dtype_of
 from ir.interpreter.accesses import stride_in
-from ir.interpreter.bits import dtype_of
 from ir.interpreter.fastmath import VALUE_FLAGS
 from ir.interpreter.lanes import Datum, Lanes
 from ir.interpreter.program import Edge, Program, Stage, Step

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ir.interpreter.bits import Array, from_bytes, ones, spread, to_bytes
+from bv.arrays import Array, from_bytes, ones, spread, to_bytes
 from ir.interpreter.lanes import CONTAGIOUS, POISON, UNDEF, Lanes, rearrange, sparse, union
 
 

@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from ir.interpreter import fastmath, floats, ieee, integers, vectors
-from ir.interpreter.bits import sign_bit
+from bv import ieee
+from bv.arrays import sign_bit
+from ir.interpreter import fastmath, floats, integers, vectors
 from ir.interpreter.context import Context, Operation, immediate, pure
 from ir.interpreter.lanes import Lanes
 from ir.interpreter.x86_integer import by_halves, horizontal, lanes_named_by

@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
+from bv.arrays import Array, ones
 from ir.interpreter import accesses, bit_fields, idioms, integers, vectors
-from ir.interpreter.bits import Array, ones
 from ir.interpreter.context import Context, Operation, immediate, nothing, pure
 from ir.interpreter.idioms import field, formula, masked, sign_of
 from ir.interpreter.lanes import UNDEF, Lanes, opaque

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from bv.arrays import signed, wrap
 from ir.interpreter import floats, idioms, integers, vectors
-from ir.interpreter.bits import signed, wrap
 from ir.interpreter.context import Context, Operation, immediate, pure
 from ir.interpreter.idioms import field, sign_of
 from ir.interpreter.lanes import Lanes

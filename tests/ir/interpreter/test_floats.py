@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from ir.interpreter import ieee
+from bv import ieee
 from tests.ir.interpreter.running import answers, evaluate
 
 QUIET, SIGNALLING, INFINITY = "0x7FF8000000000000", "0x7FF4000000000000", "0x7FF0000000000000"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ir.interpreter.bits import Array, dtype_of, limits, ones, sign_bit, signed, spread, wrap
+from bv.arrays import Array, dtype_of, limits, ones, sign_bit, signed, spread, wrap
 
 
 class Format(NamedTuple):

@@ -1,0 +1,1 @@
+"""Bit vectors: as NumPy arrays, and as terms."""
