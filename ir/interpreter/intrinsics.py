@@ -31,7 +31,7 @@ def _absolute(a: Lanes, lowest_is_poison: Lanes) -> Lanes:
     return integers.absolute(a).poisoned(poison)
 
 
-def _count_zeros(count: Callable[..., bits.Array], a: Lanes, zero_is_poison: Lanes) -> Lanes:
+def _count_zeros(count: Callable[..., arrays.Array], a: Lanes, zero_is_poison: Lanes) -> Lanes:
     return integers.count_bits(count, a).poisoned(a.may_be(0) & (zero_is_poison.bits != 0))
 
 
