@@ -1,0 +1,71 @@
+"""The memory that the caller sees: unknown bytes, under the stores that were made to them.
+
+There is one for a whole run, with the stores of all its paths in order, each under its condition.
+Any two pointers may overlap.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import bv
+from bv import TRUE, Term
+from difftest.prove.behaviour import Access, Lane
+from difftest.prove.paths import given
+
+
+class Written(NamedTuple):
+    when: Term
+    byte: Lane
+
+
+class Run(NamedTuple):
+    """Stores in a row at fixed offsets from one base, which need no solver to tell apart."""
+
+    base: Term
+    bytes: dict[int, list[Written]]
+
+
+def choose(condition: Term, yes: Lane, no: Lane) -> Lane:
+    return Lane(
+        bv.select(condition, yes.bits, no.bits), bv.select(condition, yes.poison, no.poison)
+    )
+
+
+def unknown_byte(address: Term) -> Lane:
+    return Lane(bv.read(address, 1))
+
+
+class Memory:
+    def __init__(self, initial: Callable[[Term], Lane] = unknown_byte) -> None:
+        self.initial = initial
+        self.runs: list[Run] = []
+        self.accesses: list[Access] = []
+        """All that was loaded or stored, and whatever else is known to be there."""
+
+    def load(self, address: Term, size: int, when: Term = TRUE, alignment: int = 1) -> list[Lane]:
+        """The bytes are right only where `when` holds."""
+        self.accesses.append(Access(address, size, when, False, alignment))
+        return [self.byte(address + offset, when) for offset in range(size)]
+
+    def store(
+        self, address: Term, data: Sequence[Lane], when: Term = TRUE, alignment: int = 1
+    ) -> None:
+        self.accesses.append(Access(address, len(data), when, True, alignment))
+        base, start = bv.base_and_offset(address)
+        if not self.runs or self.runs[-1].base is not base:
+            self.runs.append(Run(base, {}))
+        for offset, byte in enumerate(data, start):
+            self.runs[-1].bytes.setdefault(offset % 2**64, []).append(Written(when, byte))
+
+    def byte(self, address: Term, path: Term = TRUE) -> Lane:
+        """What is there now, with no access."""
+        found = self.initial(address)
+        for run in self.runs:
+            distance = address - run.base
+            offsets = run.bytes if distance.value is None else [distance.value]
+            for offset in offsets:
+                for when, byte in run.bytes.get(offset, ()):
+                    found = choose(given(when, path) & bv.eq(distance, offset), byte, found)
+        return found
