@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from dagsim.api.reduce import reduce_function
     from dagsim.api.rules import list_rules
     from dagsim.api.run import run_function
+    from dagsim.api.tv import validate_module
     from dagsim.options import Options, TargetFlags
     from dagsim.output import InternalError, Output
     from ir.errors import InputError, UnsupportedError
@@ -48,6 +49,7 @@ _HOMES = {
     "read_module": "dagsim.api.read",
     "reduce_function": "dagsim.api.reduce",
     "run_function": "dagsim.api.run",
+    "validate_module": "dagsim.api.tv",
 }
 """Each name is loaded when it is first used, so that a command pays only for what it does."""
 
@@ -72,6 +74,7 @@ __all__ = [
     "read_module",
     "reduce_function",
     "run_function",
+    "validate_module",
 ]
 
 

@@ -93,6 +93,8 @@ class Options:
     tail_fold: bool
     asm_file: str | tuple[str, ...] | None
     """Like `object_file`, for assembly text."""
+    opt: str | tuple[str, ...] | None
+    """A command, with its flags, whose IR is compared with the function; or several."""
 
     def __init__(
         self,
@@ -107,6 +109,7 @@ class Options:
         force_vector_width: int | None = None,
         tail_fold: bool = False,
         asm_file: Paths = None,
+        opt: Paths = None,
     ) -> None:
         """Where several are allowed, one will do, and so will a list."""
         if not isinstance(target, TargetFlags | None):
@@ -119,6 +122,7 @@ class Options:
             llc=llc if isinstance(llc, str) else _strings(llc, "llc", shlex.quote) or None,
             object_file=_one_or_several(object_file, "object_file"),
             asm_file=_one_or_several(asm_file, "asm_file"),
+            opt=opt if isinstance(opt, str) else _strings(opt, "opt", shlex.quote) or None,
             engine=engine,
             passes=None if passes is None else ",".join(_strings(passes, "passes")),
             force_vector_width=force_vector_width,
@@ -128,6 +132,10 @@ class Options:
     @property
     def llcs(self) -> tuple[str, ...]:
         return _strings(self.llc, "llc")
+
+    @property
+    def opts(self) -> tuple[str, ...]:
+        return _strings(self.opt, "opt")
 
     @property
     def object_files(self) -> tuple[str, ...]:
@@ -171,6 +179,7 @@ def command_line(command: str, file: str, options: Options) -> str:
         ("mcpu", cpu),
         ("mattr", None if features is None else ",".join(features)),
         *(("llc", command) for command in options.llcs),
+        *(("opt", command) for command in options.opts),
         *(("object", path) for path in options.object_files),
         *(("asm", path) for path in options.asm_files),
         ("engine", None if options.engine == "unicorn" else options.engine),

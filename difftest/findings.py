@@ -11,7 +11,7 @@ from difftest import hexadecimal
 from ir.errors import InputError, Location
 from ir.types import ScalarType
 
-Kind = Literal["lane", "memory", "fault", "timeout", "clobber", "call"]
+Kind = Literal["lane", "memory", "fault", "timeout", "clobber", "call", "undefined"]
 
 
 class CompilerCrash(InputError):
@@ -30,6 +30,8 @@ class Lane:
     got: int | None
     """None if the machine code did not return."""
     wrong: bool
+    got_freedom: str = ""
+    """Between IR and IR, what stands in place of a value that was got."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class RunResult:
     """Why the interpreter did not finish. Nothing is compared then."""
     is_undecided: bool = False
     """Whether nothing was compared, although IR does not allow just any result."""
+    is_between_irs: bool = False
+    """Whether another function stood in place of machine code."""
 
     def flags(self) -> str:
         """The flags of `dagsim run` that repeat this input, quoted for a shell."""
@@ -175,6 +179,8 @@ class Verdict:
     """How many more inputs were tried, in search of unreached code and in long runs."""
     unreached: tuple[str, ...] = ()
     """For a pass, the IR blocks and the machine code that no compared input ran."""
+    is_unchanged: bool = False
+    """Between IR and IR, whether the two are the same, with all that they use."""
 
     def to_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {
@@ -190,6 +196,8 @@ class Verdict:
             found["guided"] = self.guided
         if self.verdict == "pass":
             found["unreached"] = list(self.unreached)
+        if self.is_unchanged:
+            found["unchanged"] = True
         if self.most_steps:
             found["most_steps"] = self.most_steps
         if self.reason is not None:

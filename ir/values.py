@@ -187,6 +187,11 @@ class Global(Constant):
         return self.linkage in ("weak", "linkonce")
 
     @property
+    def is_discardable(self) -> bool:
+        """Whether a pass may drop it, and then what is left of it lies in its users."""
+        return self.linkage.startswith(("private", "internal", "linkonce", "available"))
+
+    @property
     def is_preemptible(self) -> bool:
         """Whether it may turn out to lie in another shared object, or nowhere."""
         is_local = self.scope or self.linkage in ("private", "internal")
@@ -257,3 +262,5 @@ class Module:
     """Of each flag, and of each named metadata node that has operands, such as `!llvm.ident`."""
     outline: list[str | Function] = field(default_factory=list)
     """The file in order: its functions, and the text of everything else."""
+    text: str = field(default="", init=False, repr=False)
+    """The IR that it was read from. A copy, which may differ from that, has none."""

@@ -11,13 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from dagsim.api.check import check_module
-from dagsim.api.reduce import Checker
+from dagsim.api.reduce import Checker, one_source
 from dagsim.files import write_new
 from dagsim.options import Options
 from dagsim.parallel.cluster import on_cluster
 from dagsim.parallel.processes import in_order
-from dagsim.sources import only_source
 from difftest.findings import Verdict
 from difftest.fuzz.campaign import attempt, file_name
 from ir.errors import InputError, UnsupportedError
@@ -83,8 +81,10 @@ def fuzz(
 def _working(options: Options, seed: int, jobs: int) -> Options:
     """Flags with which not even the simplest function can be checked would waste the campaign."""
     module = parse_module("define i32 @f(i32 %a) {\n  ret i32 %a\n}\n", "<generated>")
-    options = only_source(module, options, "fuzz").options
-    [checked] = check_module(module, options, inputs=1, seed=seed, jobs=jobs, blame=False)
+    if jobs < 1:
+        raise InputError("jobs must be at least 1")
+    options = one_source(module, options, "fuzz")
+    checked = Checker(options, 1, seed).checked(module, module.functions["f"])
     if checked.verdict.verdict == "unsupported":
         error = checked.error
         raise UnsupportedError(

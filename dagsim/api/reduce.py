@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
-from dagsim.api.check import check_module
+from dagsim.api.check import Checked, check_module
+from dagsim.api.tv import validate_module
 from dagsim.blame.verdict import with_blame
+from dagsim.driver.compiler import chosen_functions
 from dagsim.escaping import printable
+from dagsim.host_cpu import without_native
 from dagsim.options import DEFAULT_INPUTS, Options, command_line
 from dagsim.sources import only_source
+from dagsim.sources.rewrites import only_rewrite, require_one_opt
 from difftest import reduce
 from difftest.check.report import blame_lines, confirmation, format_run
 from difftest.findings import Verdict
 from difftest.reduce import Reduced
 from ir.errors import InputError
+from ir.printer import print_function
 from ir.values import Function, Module
 
 
@@ -24,23 +30,32 @@ class Checker:
     seed: int
 
     def __call__(self, module: Module, function: Function) -> Verdict:
+        return self.checked(module, function).verdict
+
+    def checked(self, module: Module, function: Function) -> Checked:
         options = replace(self.options, functions=(function.name,))
-        [checked] = check_module(module, options, inputs=self.inputs, seed=self.seed, blame=False)
-        return checked.verdict
+        check = validate_module if options.opts else partial(check_module, blame=False)
+        [checked] = check(module, options, inputs=self.inputs, seed=self.seed)
+        return checked
 
     def report(self, reduced: Reduced, file: str, origin: str) -> str:
         """IR, with all else that a bug report needs in comments."""
         verdict, example = reduced.verdict, reduced.verdict.counterexample
         options = replace(self.options, functions=(verdict.function,))
-        check = command_line("check", file, options)
+        check = command_line("tv" if options.opts else "check", file, options)
+        where = f"after {verdict.source}" if options.opts else f"on {verdict.target}"
         header = [
-            f"{verdict.verdict.capitalize()} on {verdict.target}. To repeat it:",
+            f"{verdict.verdict.capitalize()} {where}. To repeat it:",
             f"  {check} --inputs={self.inputs} --seed={self.seed}",
             *([f"  {command_line('run', file, options)} {example.flags()}"] if example else []),
             origin,
         ]
         if example is None:
             notes = [verdict.reason or ""]
+        elif options.opts:
+            after = only_rewrite(reduced.module, options, None, "reduce").after
+            assert not isinstance(after, Exception)
+            notes = [f"It becomes:\n\n{print_function(after[1])}", format_run(example)]
         else:
             module = reduced.module
             source, function = (
@@ -51,6 +66,14 @@ class Checker:
             lanes = "\n".join([format_run(example), *confirmation(verdict), *blame])
             notes = [source.assembly(function), lanes]
         return "\n".join([_comment("\n".join(header)), reduced.text, *map(_comment, notes)])
+
+
+def one_source(module: Module, options: Options, command: str) -> Options:
+    """Options that select one compiler or one opt, on any machine."""
+    if not options.opts:
+        return only_source(module, options, command).options
+    require_one_opt(options, command)
+    return replace(options, target=without_native(options.target))
 
 
 def _comment(text: str) -> str:
@@ -72,9 +95,8 @@ def reduce_function(
         raise InputError(
             "an object or assembly cannot be reduced, since each step has to be compiled"
         )
-    source = only_source(module, options, "reduce")
-    checker, verdicts = Checker(source.options, inputs, seed), []
-    for function in source.compiler.functions():
+    checker, verdicts = Checker(one_source(module, options, "reduce"), inputs, seed), []
+    for function in chosen_functions(module, options):
         verdicts.append(checker(module, function))
         if verdicts[-1].verdict in ("mismatch", "error"):
             reduced = reduce.reduce_function(module, function, verdicts[-1], checker)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dagsim.driver.compiler import Compiler
 from dagsim.options import DEFAULT_INPUTS, DEFAULT_VSCALE
 from difftest.check.refinement import check_refinement
+from difftest.check.report import summarize_run
 from difftest.findings import Blame, Verdict
 from ir.printer import print_function, quote_name
 from ir.values import Function
@@ -51,9 +52,11 @@ class Verifier:
 
     def _compare(self, before: Function, after: Function) -> Verdict:
         module, inputs = self.pipeline.module, self.inputs
-        return check_refinement(
+        verdict = check_refinement(
             module, before, after, inputs=inputs, seed=self.seed, vscale=self.vscale
         )
+        example = verdict.counterexample
+        return replace(verdict, reason=summarize_run(example)) if example else verdict
 
     def _guilty_rule(self, step: Step) -> str | None:
         """Searches for a rewrite before which the function is right, and after which it is not."""

@@ -29,6 +29,7 @@ _COMMANDS = {
     "compile": "print assembly",
     "run": "run one function on given arguments, in the interpreter and as machine code",
     "check": "compare machine code with the interpreter, on many generated inputs",
+    "tv": "check IR against IR: two functions, two files, or before and after an opt",
     "fuzz": "check generated functions, and save reduced findings",
     "reduce": "shrink a function that goes wrong, and print it",
     "compare": "show dagsim's code beside llc's, with costs",
@@ -70,7 +71,7 @@ def main(words: Sequence[str] | None = None) -> int:
 
 def _run(name: str, words: Sequence[str], reporter: Reporter) -> None:
     command = import_module(f"dagsim.cli.{name}")
-    summary = _COMMANDS[name].capitalize() + "."
+    summary = f"{_COMMANDS[name][0].upper()}{_COMMANDS[name][1:]}."
     parser = Parser(f"dagsim {name}", description=summary, allow_abbrev=False)
     command.add_flags(parser)
     flags = parse(name, parser, words)

@@ -37,6 +37,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--out", default="findings", metavar="DIR", help="for findings (default: findings)")
     shared.add_jobs(parser)
     shared.add_llc(parser)
+    shared.add_opt(parser)
     shared.add_engine(parser)
     shared.add_seed(parser)
     shared.add_json(parser)
@@ -45,7 +46,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace, reporter: Reporter) -> None:
     options = shared.options_of(flags)
-    reporter.warn(only_source(Module(""), options, "fuzz").compiler.warnings())
+    if not options.opts:
+        reporter.warn(only_source(Module(""), options, "fuzz").compiler.warnings())
     count = flags.count or (None if flags.seconds else _DEFAULT_COUNT)
     campaign = dagsim.fuzz(
         options,

@@ -34,7 +34,7 @@ def add_flags(parser: ArgumentParser) -> None:
         help="print no IR",
     )
     add("--verify", action="store_true", help="run each function before and after each pass")
-    add("--vscale", type=shared.at_least(1), metavar="N", help="for running scalable vectors")
+    shared.add_vscale(parser)
     shared.add_passes(parser)
     parser.set_defaults(works_in_place=True)  # It prints its whole input again.
 

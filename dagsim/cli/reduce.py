@@ -17,6 +17,7 @@ def add_flags(parser: ArgumentParser) -> None:
     shared.add_basics(parser)
     shared.add_inputs(parser)
     shared.add_llc(parser)
+    shared.add_opt(parser)
     shared.add_engine(parser)
     shared.add_seed(parser)
     shared.add_passes(parser)
@@ -24,7 +25,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace, reporter: Reporter) -> None:
     module, options = only_module(flags), shared.options_of(flags)
-    reporter.warn(only_source(module, options, flags.command).compiler.warnings())
+    if not options.opts:
+        reporter.warn(only_source(module, options, flags.command).compiler.warnings())
     file = "reduced.ll" if flags.output == "-" else flags.output
     verdict, text = dagsim.reduce_function(
         module, options, inputs=flags.inputs, seed=flags.seed, file=file

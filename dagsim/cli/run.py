@@ -7,20 +7,26 @@ from argparse import ArgumentParser, Namespace
 
 import dagsim
 from dagsim.cli.common import flags as shared
-from dagsim.cli.common.files import only_module
+from dagsim.cli.common.files import only_module, second_module
 from dagsim.cli.common.messages import Reporter
 from dagsim.cli.common.one_input import add_one_input, buffers_of
 from dagsim.cli.common.status import MISMATCH
 from dagsim.escaping import printable
 from dagsim.files import write_output
+from dagsim.options import DEFAULT_VSCALE, Options
 from dagsim.sources import only_source
+from dagsim.sources.rewrites import named_pairs
 from difftest.check.report import format_run
+from ir.values import Module
 
 
 def add_flags(parser: ArgumentParser) -> None:
     shared.add_basics(parser)
     add_one_input(parser)
     shared.add_llc(parser)
+    shared.add_opt(parser)
+    parser.add_argument("--tv", action="store_true", help="compare with IR, as tv pairs it")
+    shared.add_vscale(parser)
     shared.add_engine(parser)
     shared.add_seed(parser)
     shared.add_object(parser)
@@ -29,10 +35,21 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(flags: Namespace, reporter: Reporter) -> None:
-    module, options = only_module(flags), shared.options_of(flags)
-    reporter.warn(only_source(module, options, flags.command).compiler.warnings())
-    buffers = buffers_of(flags)
-    result = dagsim.run_function(module, flags.arg, options, buffers=buffers, seed=flags.seed)
+    options, after = shared.options_of(flags), second_module(flags)
+    module = dagsim.read_module(flags.files[0]) if after else only_module(flags)
+    tv = bool(flags.tv or after or options.opts) or _means_a_pair(module, options)
+    if not tv:
+        reporter.warn(only_source(module, options, flags.command).compiler.warnings())
+    result = dagsim.run_function(
+        module,
+        flags.arg,
+        options,
+        buffers=buffers_of(flags),
+        seed=flags.seed,
+        tv=tv,
+        after=after,
+        vscale=flags.vscale or DEFAULT_VSCALE,
+    )
     if result.mismatch is not None:
         reporter.note(MISMATCH)
     elif result.is_undecided:
@@ -40,3 +57,16 @@ def run(flags: Namespace, reporter: Reporter) -> None:
         reporter.error(dagsim.InputError(f"nothing was compared, because of {why}"))
     text = json.dumps(result.to_json()) if flags.json else printable(format_run(result))
     write_output(text + "\n", flags.output)
+
+
+def _means_a_pair(module: Module, options: Options) -> bool:
+    """`@src` and `@tgt` with no `--function`; or `--function X`, for `@src_X` and `@tgt_X`."""
+    pairs = named_pairs(module)
+    if options.llcs or options.code_files or options.passes:
+        return False
+    if not options.functions:
+        return any(
+            new in module.functions and old in module.functions for old, new in pairs.items()
+        )
+    name = options.functions[0].removeprefix("@")
+    return name not in module.functions and f"src_{name}" in pairs

@@ -153,8 +153,8 @@ class JudgedBatch:
         parts = zip(types, self.expected.result, self._result, self._wrong_lanes)
         for type_, leaf, result, wrong in parts:
             value = rows_of(leaf, self.rows[index : index + 1])
-            for lane, expected in enumerate(_exact(value)):
-                freedom = "" if expected is not None else _freedom(value[lane : lane + 1])
+            for lane, expected in enumerate(exact_lanes(value)):
+                freedom = "" if expected is not None else freedom_of(value[lane : lane + 1])
                 got = int(result.bits[index, lane]) if returned else None
                 is_wrong = returned and bool(wrong[index, lane])
                 yield Lane(type_, expected, freedom if finished else "anything", got, is_wrong)
@@ -168,7 +168,7 @@ class JudgedBatch:
             wrong = self._wrong_bytes[number][index] & returned & finished
             yield BufferResult(
                 buffer.name,
-                _exact(rows_of(contents.bytes, row)) if finished else nothing,
+                exact_lanes(rows_of(contents.bytes, row)) if finished else nothing,
                 tuple(actual.memory[number][index].tolist()) if returned else nothing,
                 tuple(wrong.nonzero()[0].tolist()),
                 tuple(contents.written[row[0]].nonzero()[0].tolist()),
@@ -227,12 +227,12 @@ def _count(mask: Array) -> Array:
     return np.bitwise_count(np.packbits(mask, axis=1)).sum(axis=1, dtype=np.int64)
 
 
-def _exact(row: Lanes) -> tuple[int | None, ...]:
+def exact_lanes(row: Lanes) -> tuple[int | None, ...]:
     pairs = zip(row.bits[0].tolist(), row.exact[0].tolist())
     return tuple(bits if exact else None for bits, exact in pairs)
 
 
-def _freedom(lane: Lanes) -> str:
+def freedom_of(lane: Lanes) -> str:
     unknown = int(lane.unknown_bits[0, 0])
     if lane.poison.all():
         return "poison"

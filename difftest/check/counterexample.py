@@ -10,7 +10,7 @@ import numpy as np
 from bv.arrays import Array, population
 from difftest.check.compare import JudgedBatch
 from difftest.check.harness import Harness
-from difftest.check.one_input import run_in
+from difftest.check.one_input import Replayer, run_in
 from difftest.emulator import PAGE
 from difftest.findings import RunResult
 from difftest.inputs.batch import Inputs
@@ -23,7 +23,7 @@ _CANDIDATES = 8
 _EXAMPLES, _STEPS_TO_SHOW = 256, 2
 
 
-def counterexample(harness: Harness, judged: JudgedBatch) -> RunResult:
+def counterexample(harness: Replayer, judged: JudgedBatch) -> RunResult:
     """Each candidate goes through its text and is run again, so what is shown does repeat."""
     indices = _simplest_first(judged)
     # After a timeout the host runs no more inputs, so only the first is sure to repeat.
@@ -54,7 +54,7 @@ def examples(harness: Harness, maker: InputMaker, seed: int) -> Iterator[RunResu
         yield from islice((x for x in _repeated(harness, judged, index) if x.skipped is None), 1)
 
 
-def _repeated(harness: Harness, judged: JudgedBatch, index: int) -> Iterator[RunResult]:
+def _repeated(harness: Replayer, judged: JudgedBatch, index: int) -> Iterator[RunResult]:
     """With its buffers cut short, and then whole."""
     row = judged.rows[index : index + 1]
     chosen = judged.inputs.take(row)
@@ -65,15 +65,18 @@ def _repeated(harness: Harness, judged: JudgedBatch, index: int) -> Iterator[Run
 
 
 def _simplest_first(judged: JudgedBatch) -> Array:
-    """By the fewest steps, the least poison, and the fewest changes from one bit to the next."""
+    """By the fewest undef and poison arguments, the fewest steps, the least poison in the result,
+    and the fewest changes from one bit to the next."""
     indices = judged.wrong.nonzero()[0]
     rows = judged.rows[indices]
-    changes = np.zeros(len(rows), np.int64)
+    changes, undefs, poisons = np.zeros((3, len(rows)), np.int64)
     for leaf in (leaf for leaves in judged.inputs.arguments for leaf in leaves):
         bits = leaf.bits[rows]
         changes += population(bits ^ bits >> 1, leaf.width).astype(np.int64).sum(axis=1)
+        undefs += leaf.has_unknown[rows].sum(axis=1)
+        poisons += leaf.poison[rows].sum(axis=1)
     hidden = (judged.total - judged.compared)[indices]
-    return indices[np.lexsort((changes, hidden, judged.expected.steps[rows]))]
+    return indices[np.lexsort((changes, hidden, judged.expected.steps[rows], poisons, undefs))]
 
 
 def _on_pages(inputs: Inputs) -> Inputs:

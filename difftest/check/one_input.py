@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -14,10 +15,23 @@ from difftest.inputs.batch import MAX_BUFFERS, Buffer, Inputs, buffer_address
 from difftest.inputs.notation import parse_arguments
 from difftest.program import Engine, Program
 from ir.errors import InputError, UnsupportedError
-from ir.interpreter.progress import LONGEST
+from ir.interpreter import Interpreter, Region
+from ir.interpreter.progress import LONGEST, Limits
 from ir.values import Function, Module
 
 __all__ = ["RunResult", "run_function"]
+
+
+class Replayer(Protocol):
+    """Compares a function with something that should do the same, on inputs that are given."""
+
+    function: Function
+    interpreter: Interpreter
+    variables: dict[str, Region]
+
+    def run(
+        self, inputs: Inputs, seed: int, limits: Limits, *, run_all: bool = False
+    ) -> JudgedBatch: ...
 
 
 def run_function(
@@ -43,7 +57,7 @@ def run_function(
 
 
 def run_in(
-    harness: Harness, args: Sequence[str], buffers: Mapping[str, bytes], seed: int
+    harness: Replayer, args: Sequence[str], buffers: Mapping[str, bytes], seed: int
 ) -> JudgedBatch:
     placed = _place(harness, buffers)
     addresses = harness.interpreter.addresses | {each.name: each.address for each in placed}
@@ -51,7 +65,7 @@ def run_in(
     return harness.run(inputs, seed, LONGEST, run_all=True)
 
 
-def _place(harness: Harness, buffers: Mapping[str, bytes]) -> tuple[Buffer, ...]:
+def _place(harness: Replayer, buffers: Mapping[str, bytes]) -> tuple[Buffer, ...]:
     if len(buffers) > MAX_BUFFERS:
         raise InputError(f"there are more than {MAX_BUFFERS} buffers")
     placed: list[Buffer] = []

@@ -12,14 +12,15 @@ from ir.printer import quote_name
 from ir.types import FloatType, PointerType, ScalarType
 
 _ROW_BYTES = 16
-_MOST_ROWS, _MOST_UNREACHED = 16, 8
+_MOST_ROWS, _MOST_UNREACHED, _MOST_BYTES = 16, 8, 256
 _LINE_WIDTH = 88
 _MARK = "<-- wrong"
 
 
 def format_verdict(verdict: Verdict, command: str = "dagsim run") -> str:
     """`command` runs this function on this target; the flags of a counterexample are added."""
-    head = f"@{quote_name(verdict.function)} on {verdict.target}: {verdict.verdict}"
+    where = "" if verdict.target == "ir" else f" on {verdict.target}"
+    head = f"@{quote_name(verdict.function)}{where}: {verdict.verdict}"
     if verdict.counterexample is not None:
         example = verdict.counterexample
         lines = [
@@ -31,6 +32,8 @@ def format_verdict(verdict: Verdict, command: str = "dagsim run") -> str:
         return "\n".join([head, *(f"  {line}".rstrip() for line in lines)])
     if verdict.reason is not None:
         return f"{head}: {verdict.reason}"
+    if verdict.is_unchanged:
+        return f"{head} (unchanged)"
     share = f"{verdict.compared:.0%}" if verdict.compared >= 0.01 else "under 1%"
     guided = f" and {verdict.guided} guided" * bool(verdict.guided)
     head += f" ({verdict.inputs} input{'s' * (verdict.inputs != 1)}{guided}, {share} compared)"
@@ -90,9 +93,21 @@ def format_run(result: RunResult) -> str:
         sections.append([f"Nothing is compared, because of {result.skipped}."])
     elif result.is_undecided:
         sections.append(["Nothing is compared, because the results have too many right values."])
+    elif result.is_between_irs:
+        sections.append(["The new function does nothing that the old one could not."])
     else:
         sections.append(["The machine code agrees with the interpreter."])
     return "\n\n".join("\n".join(section) for section in sections if section)
+
+
+def summarize_run(result: RunResult) -> str:
+    """What differs, and on further lines for which input."""
+    lines = [result.mismatch.reason] if result.mismatch else []
+    lines += (f"argument {number}: {text}" for number, text in enumerate(result.args, 1))
+    for name, data in result.buffers.items():
+        more = " …" * (len(data) > _MOST_BYTES)
+        lines.append(f"@{name} held: {data[:_MOST_BYTES].hex(' ')}{more}")
+    return "\n".join(lines)
 
 
 def format_lane(bits: int, type_: ScalarType) -> str:
@@ -119,7 +134,7 @@ def _lane_table(lanes: Sequence[Lane]) -> Iterator[str]:
     rows = [("lane", "type", "expected", "got", "")]
     for number, lane in enumerate(lanes):
         expected = lane.freedom if lane.expected is None else format_lane(lane.expected, lane.type)
-        got = "-" if lane.got is None else format_lane(lane.got, lane.type)
+        got = (lane.got_freedom or "-") if lane.got is None else format_lane(lane.got, lane.type)
         rows.append((str(number), str(lane.type), expected, got, _MARK * lane.wrong))
     widths = [max(map(len, column)) for column in zip(*rows)]
     for row in rows:

@@ -1,4 +1,4 @@
-"""Respells a module for one version of llc. It loses only promises that it cannot read."""
+"""Respells a module for one version of LLVM. It loses only promises that it cannot read."""
 
 from __future__ import annotations
 
@@ -126,13 +126,17 @@ def adapt(module: Module, version: int) -> None:
         if symbol.linkage in ("private", "internal"):
             symbol.scope = "dso_local"
         symbol.linkage = "external"
-        if version < 18:
-            symbol.placement.pop("code_model", None)
     for function in module.functions.values():
         for name in _TARGET_ATTRIBUTES:
             function.attributes.pop(name, None)
-        if version < _CURRENT:
-            _adapt_function(function, version)
+    respell(module, version)
+
+
+def respell(module: Module, version: int) -> None:
+    for symbol in (*module.variables.values(), *module.functions.values()) if version < 18 else ():
+        symbol.placement.pop("code_model", None)
+    for function in module.functions.values() if version < _CURRENT else ():
+        _adapt_function(function, version)
     _rename_intrinsics(module, version)
     if version < 14:
         _cast_typed_pointers(module)

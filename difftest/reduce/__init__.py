@@ -48,7 +48,9 @@ def _symptom(verdict: Verdict) -> str:
     """With the numbers left out, since types and places change as the function shrinks."""
     if verdict.counterexample and verdict.counterexample.mismatch:
         kind = verdict.counterexample.mismatch.kind
-        return "wrong value" if kind in ("lane", "memory") else kind
+        # Passes take liberties with undef, and a graver fault must not be traded for one of those.
+        has_undef = any(re.search(r" undef\b", each) for each in verdict.counterexample.args)
+        return ("wrong value" if kind in ("lane", "memory") else kind) + " for undef" * has_undef
     first_line = (verdict.reason or "").partition("\n")[0]
     return f"{verdict.verdict}: {re.sub(r'(v[0-9]+)?[if]?[0-9]+', 'N', first_line)[:60]}"
 

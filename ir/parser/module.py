@@ -46,6 +46,7 @@ class ModuleReader(MetadataReader):
     def __init__(self, text: str, file: str) -> None:
         super().__init__(text, file)
         self.module = Module(file)
+        self.module.text = "\n".join(self._lines) + "\n"
         self._rests: dict[int, tuple[int, Callable[[], object] | None]] = {}
         """For the start of each definition: where its head ends, and what reads the rest."""
         self._next_start: dict[int, int] = {}

@@ -42,7 +42,11 @@ def parse(command: str, parser: Parser, words: Sequence[str]) -> argparse.Namesp
     llcs = vars(flags).get("llc")
     if "default_llc" in flags and not llcs and any(map(foreign_flags.is_flag, others)):
         llcs = [flags.default_llc()]
-    if llcs:
+    if opts := vars(flags).get("opt"):
+        if llcs:
+            parser.error("--opt cannot be combined with --llc")
+        files, flags.opt = foreign_flags.forward(others, opts, to_opt=True)
+    elif llcs:
         files, flags.llc = foreign_flags.forward(others, llcs)
     else:
         try:

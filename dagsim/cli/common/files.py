@@ -20,6 +20,18 @@ def only_module(flags: Namespace) -> Module:
     return module
 
 
+def second_module(flags: Namespace) -> Module | None:
+    """Of two files, the one that is compared with the first."""
+    if len(flags.files) > 2 or flags.files == ["-", "-"]:
+        raise dagsim.InputError(
+            f"{flags.command} takes one file or two that differ, and was given {len(flags.files)}"
+        )
+    if len(flags.files) < 2:
+        return None
+    require_contents(module := dagsim.read_module(flags.files[1]))
+    return module
+
+
 def require_contents(module: Module) -> None:
     if not (module.outline or module.triple):
         raise dagsim.InputError(f"{module.file} is empty; did the command that makes it fail?")

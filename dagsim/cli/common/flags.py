@@ -76,6 +76,22 @@ def add_llc(
     parser.add_argument("--llc", action="append", default=[], metavar="COMMAND", help=help)
 
 
+def add_opt(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--opt",
+        action="append",
+        default=[],
+        metavar="COMMAND",
+        help="test the IR that this opt makes; it gets unknown flags, and --passes",
+    )
+
+
+def add_vscale(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--vscale", type=at_least(1), metavar="N", help="for running scalable vectors"
+    )
+
+
 def add_engine(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--engine", choices=("unicorn", "native"), default="unicorn", help="what runs the code"
@@ -118,5 +134,6 @@ def options_of(flags: Namespace) -> Options:
     given = {name: value for name, value in vars(flags).items() if name in optional}
     for name, flag in (("llc", "llc"), ("object_file", "object"), ("asm_file", "asm")):
         given[name] = vars(flags).get(flag)
+    given["opt"] = vars(flags).get("opt")
     functions = vars(flags).get("function")
     return Options(target_of(flags), functions, flags.disable_rule, flags.unsound, **given)

@@ -34,18 +34,22 @@ def is_flag(word: str) -> bool:
     return word.startswith("-") and word != "-"
 
 
-def forward(words: Sequence[str], llcs: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The files among the words, and each llc command with the rest added to it."""
+def forward(
+    words: Sequence[str], commands: Sequence[str], to_opt: bool = False
+) -> tuple[list[str], list[str]]:
+    """The files among the words, and each llc or opt command with the rest added to it."""
     from difftest.llvm.llc import find_llc
+    from difftest.llvm.opt import find_opt
 
+    find = find_opt if to_opt else find_llc
     files, flags = list[str](), list[str]()
     for before, word in zip(["", *words], words):
         may_be_value = is_flag(before) and "=" not in before
-        if is_flag(word) or (may_be_value and any(find_llc(x).takes_value(before) for x in llcs)):
+        if is_flag(word) or (may_be_value and any(find(x).takes_value(before) for x in commands)):
             flags.append(word)
         else:
             files.append(word)
-    return files, [f"{each} {shlex.join(flags)}" if flags else each for each in llcs]
+    return files, [f"{each} {shlex.join(flags)}" if flags else each for each in commands]
 
 
 def dismiss(words: Sequence[str], own: Iterable[str], has_objects: bool) -> list[str]:

@@ -2,6 +2,7 @@ import pytest
 
 import dagsim
 from difftest.check.refinement import check_refinement
+from difftest.check.report import summarize_run
 
 INTEGERS = "i8 @f(i8 %x, i8 %y, i1 %c)"
 FLOATS = "float @f(float %x, float %y)"
@@ -45,7 +46,7 @@ def verdict_of(head, before, after, vscale=2):
 def test_refinement_goes_one_way(head, loose, strict, reason):
     assert verdict_of(head, loose, strict).verdict in ("pass", "inconclusive")
     wrong = verdict_of(head, strict, loose)
-    assert wrong.verdict == "mismatch" and reason in wrong.reason
+    assert wrong.verdict == "mismatch" and reason in summarize_run(wrong.counterexample)
 
 
 def test_an_argument_that_is_noundef_is_never_poison_or_undef():
