@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from dagsim.api.changes import compare_sources
     from dagsim.api.check import check_module
     from dagsim.api.compare import compare_module
     from dagsim.api.compile import compile_module
@@ -38,6 +39,7 @@ _HOMES = {
     "UnsupportedError": "ir.errors",
     "check_module": "dagsim.api.check",
     "compare_module": "dagsim.api.compare",
+    "compare_sources": "dagsim.api.changes",
     "compile_module": "dagsim.api.compile",
     "cost_module": "dagsim.api.cost",
     "dump_module": "dagsim.api.dump",
@@ -63,6 +65,7 @@ __all__ = [
     "UnsupportedError",
     "check_module",
     "compare_module",
+    "compare_sources",
     "compile_module",
     "cost_module",
     "dump_module",

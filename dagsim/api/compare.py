@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -17,15 +17,17 @@ from dagsim.options import DEFAULT_INPUTS, Options
 from dagsim.output import InternalError
 from dagsim.sources.llc import LlcSource
 from dagsim.targets import Choice
+from difftest.compare.cycles import Model, find_mca
+from difftest.compare.listings import Listing
+from difftest.compare.strides import element_bytes
 from difftest.findings import CompilerCrash, Verdict
-from difftest.llvm.listings import Listing, find_mca, with_cycles
 from difftest.llvm.llc import find_llc
 from ir.errors import InputError
 from ir.values import Function, Module
 from isel.asm import assembly
 
 _Item = TypeVar("_Item")
-_BATCH = 200
+BATCH = 200
 """Starting a program costs more than a function does, so each run takes this many."""
 _MODELS = {"neon": "neoverse-n1", "xop": "bdver2", "fma4": "bdver2", "sse4a": "bdver2"}
 
@@ -49,10 +51,7 @@ class Comparison:
         """`cheaper` is no worse by either measure, and better by one."""
         if self.ours is None or self.theirs is None:
             return "failed"
-        if not (self.ours.runs_once and self.theirs.runs_once):
-            return "unranked"
-        signs = {ratio < 1 for ratio in ratios([self]) if ratio and ratio != 1}
-        return ("equal", "cheaper" if True in signs else "dearer", "mixed")[len(signs)]
+        return self.ours.rank(self.theirs)
 
     @property
     def is_missed_by_llc(self) -> bool:
@@ -63,8 +62,7 @@ class Comparison:
         result |= {"outcome": self.outcome, "llc_version": self.llc_version, "cpu": self.cpu}
         for name, code in (("dagsim", self.ours), ("llc", self.theirs)):
             if code is not None:
-                costs = {"instructions": len(code.instructions), "cycles": code.cycles}
-                result[name] = costs | {"code": list(code.lines)}
+                result[name] = code.to_json()
         if self.error is not None:
             result["reason"] = str(self.error)
         return result | ({"check": self.verdict.to_json()} if self.verdict else {})
@@ -91,7 +89,7 @@ def default_llc() -> str:
 
 def llc_source(module: Module, options: Options) -> LlcSource:
     if len(options.llcs) > 1 or options.code_files:
-        raise InputError("compare takes one source of code besides dagsim, and that is an llc")
+        raise InputError("compare_module takes one llc; compare_sources takes any two sources")
     return LlcSource(module, replace(options, llc=options.llcs or default_llc()))
 
 
@@ -108,8 +106,8 @@ def compare_module(
     options = replace(options, llc=None, target=source.compiler.options.target)
     compiler = Compiler(module, options, linux_only=True)
     functions = compiler.functions()
-    for start in range(0, len(functions), _BATCH):
-        batch = functions[start : start + _BATCH]
+    for start in range(0, len(functions), BATCH):
+        batch = functions[start : start + BATCH]
         for choice, group in groupby(batch, lambda function: _choice(compiler, function)):
             for found in _compare(compiler, list(group), choice, source):
                 if inputs is not None and found.outcome == "cheaper":
@@ -137,38 +135,48 @@ def _compare(
         for each in functions:
             yield Comparison(each.name, source.label(each), llc.version, "", error=choice)
         return
-    cpu, request = _model(choice), source.request(choice)
+    cpu, request = _cpu(choice), source.request(choice)
     errors: dict[Function, Exception] = {}
     code: dict[tuple[Function, str], Listing] = {}
     for function in functions:
         try:
             compiled = compiler.compile(function).function
             text = assembly.function_text(compiled, 0, choice.target.printer, "default")
-            code[function, "dagsim"] = Listing.of(text)
+            code[function, "dagsim"] = Listing.of(text, element_bytes(function))
         except (InputError, InternalError) as error:
             errors[function] = error
 
     def run_llc(some: Sequence[Function]) -> None:
         texts = llc.bodies(compiler.module, some, request)
-        code.update({(function, "llc"): Listing.of(texts[function.name]) for function in some})
+        code.update({(x, "llc"): Listing.of(texts[x.name], element_bytes(x)) for x in some})
 
     errors |= _all_that_work(run_llc, [each for each in functions if each not in errors])
-    if mca := find_mca(llc):
-
-        def run_mca(keys: Sequence[tuple[Function, str]]) -> None:
-            code.update(
-                zip(keys, with_cycles([code[x] for x in keys], mca, choice.machine.linux, cpu))
-            )
-
-        # Code that the model does not cover is left with no cycles.
-        _all_that_work(run_mca, list(code))
+    model = model_for(choice, find_mca(llc))
+    code = with_cycles({key: (listing, model) for key, listing in code.items()})
     for function in functions:
         ours, theirs = code.get((function, "dagsim")), code.get((function, "llc"))
         failure = errors.get(function)
         yield Comparison(function.name, choice.label, llc.version, cpu, ours, theirs, failure)
 
 
-def _model(choice: Choice) -> str:
+def model_for(choice: Choice, mca: str | None) -> Model | None:
+    return Model(mca, choice.machine.linux, _cpu(choice)) if mca else None
+
+
+def with_cycles(code: Mapping[_Item, tuple[Listing, Model | None]]) -> dict[_Item, Listing]:
+    """Code that its model does not cover is left with no cycles."""
+    found = {key: listing for key, (listing, _) in code.items()}
+
+    def run_mca(keys: Sequence[_Item]) -> None:
+        if model := code[keys[0]][1]:
+            found.update(zip(keys, model.with_cycles([found[key] for key in keys])))
+
+    for model in dict.fromkeys(each for _, each in code.values()):
+        _all_that_work(run_mca, [key for key in code if code[key][1] == model])
+    return found
+
+
+def _cpu(choice: Choice) -> str:
     generic = (cpu for feature, cpu in _MODELS.items() if feature in choice.features)
     return next(generic, "skylake") if re.match("generic|x86-64", choice.cpu) else choice.cpu
 

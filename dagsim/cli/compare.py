@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from collections import Counter
-from itertools import zip_longest
+from functools import partial
 
 import dagsim
 from dagsim.api.compare import Comparison, default_llc, llc_source, ratios
@@ -16,7 +16,7 @@ from dagsim.cli.common.progress import progress
 from dagsim.cli.common.status import status_of
 from dagsim.escaping import printable
 from dagsim.files import write_output
-from difftest.llvm.listings import Listing
+from dagsim.render.comparisons import columns, cost
 from ir.errors import InputError
 from ir.printer import quote_name
 
@@ -25,8 +25,16 @@ _OUTCOMES = {
     "dearer": "llc is cheaper",
     "equal": "they cost the same",
     "mixed": "one is shorter, and the other faster",
-    "unranked": "a loop or a call hides the cost",
+    "unranked": "a call or a loop hides the cost",
 }
+
+
+class _Source(Action):
+    """Notes the order of the flags, which tells old from new."""
+
+    def __call__(self, _: ArgumentParser, flags: Namespace, value: object, *rest: object) -> None:
+        setattr(flags, self.dest, [*getattr(flags, self.dest), value])
+        flags.kinds = [*flags.kinds, self.dest]
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -34,12 +42,22 @@ def add_flags(parser: ArgumentParser) -> None:
     shared.add_inputs(parser)
     shared.add_seed(parser)
     shared.add_json(parser)
-    shared.add_llc(parser, help="by default, the newest on PATH")
-    parser.set_defaults(default_llc=default_llc)
+    add = partial(parser.add_argument, action=_Source, default=[], metavar="FILE")
+    add("--llc", metavar="COMMAND", help="by default, the newest on PATH")
+    add("--object", help="the code in this ELF object")
+    add("--asm", help="the code in this file of assembly")
+    parser.epilog = "Of two sources of code, the first is the old one, and the second the new."
+    parser.set_defaults(default_llc=default_llc, kinds=[])
+    shared.add_engine(parser)
     shared.add_passes(parser)
 
 
 def run(flags: Namespace, reporter: Reporter) -> None:
+    if len(flags.kinds) > 1 or flags.object or flags.asm:
+        from dagsim.cli.changes import old_beside_new
+
+        old_beside_new(flags, reporter)
+        return
     module, options, found = only_module(flags), shared.options_of(flags), []
     compiler = llc_source(module, options).compiler
     reporter.warn(compiler.warnings())
@@ -64,21 +82,10 @@ def run(flags: Namespace, reporter: Reporter) -> None:
         write_output(printable("\n".join(parts)), flags.output)
 
 
-def _cost(code: Listing) -> str:
-    count = len(code.instructions)
-    return f"{count} instruction{'s' * (count != 1)}" + (
-        "" if code.cycles is None else f", {code.cycles} cycles"
-    )
-
-
 def _side_by_side(each: Comparison) -> str:
     assert each.ours and each.theirs
-    left, right = (
-        [f"{name}: {_cost(code)}", *(x if x[0] == "." else f"  {x}" for x in code.lines)]
-        for name, code in (("dagsim", each.ours), (f"llc {each.llc_version}", each.theirs))
-    )
-    width = max(map(len, left))
-    rows = (f"  {a:{width}}    {b}".rstrip() for a, b in zip_longest(left, right, fillvalue=""))
+    titles = f"dagsim: {cost(each.ours)}", f"llc {each.llc_version}: {cost(each.theirs)}"
+    rows = columns(titles, each.ours, each.theirs)
     title = f"@{quote_name(each.function)} on {each.target}: {_OUTCOMES[each.outcome]}"
     if each.verdict is not None:
         title += f", {'and' if each.is_missed_by_llc else 'but'} check says {each.verdict.verdict}"
@@ -98,6 +105,6 @@ def _summary(found: list[Comparison]) -> str:
     for each in sorted(missed, key=lambda each: ratios([each])[0] or 1):
         assert each.ours and each.theirs
         lines.append(
-            f"  @{quote_name(each.function)}: {_cost(each.ours)}; llc has {_cost(each.theirs)}"
+            f"  @{quote_name(each.function)}: {cost(each.ours)}; llc has {cost(each.theirs)}"
         )
     return "\n".join([*lines, ""])

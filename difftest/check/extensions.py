@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Set
 
 from difftest.check.linker import link
+from difftest.elf.reader import Symbol
 from difftest.emulator import GLOBALS, Architecture, Instruction, UnsupportedInstruction, decode
 from difftest.program import Program
 from ir.errors import UnsupportedError
@@ -95,6 +96,10 @@ def require_extensions(program: Program, features: Set[str]) -> None:
 
 
 def instructions_of(program: Program) -> Iterator[Instruction]:
+    return (each for _, code in functions_of(program) for each in code)
+
+
+def functions_of(program: Program) -> Iterator[tuple[Symbol, tuple[Instruction, ...]]]:
     """Those of the object's own functions that the entry reaches."""
     file = program.file
     assert file is not None
@@ -107,9 +112,8 @@ def instructions_of(program: Program) -> Iterator[Instruction]:
             following = min((start for start in starts if start > each.offset), default=None)
             stop = each.offset + each.size if each.size else following
             assert each.section is not None
-            yield from decode(
-                file.architecture, file.sections[each.section].data[each.offset : stop]
-            )
+            code = file.sections[each.section].data[each.offset : stop]
+            yield each, decode(file.architecture, code, each.offset)
     except UnsupportedInstruction as error:
         raise UnsupportedError(str(error)) from None
 

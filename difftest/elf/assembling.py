@@ -70,7 +70,7 @@ def preprocess(
     text: str, architecture: Architecture, name: str, features: Sequence[str], folder: str
 ) -> str:
     """With line markers. The macros that name the target's features are defined."""
-    clang = next(filter(shutil.which, _installed("clang")), None)
+    clang = next(filter(shutil.which, installed("clang")), None)
     if clang is None:
         raise UnsupportedError(f"{name} needs the C preprocessor, and there is no clang on PATH")
     flags = [x for each in features for x in ("-Xclang", "-target-feature", "-Xclang", f"+{each}")]
@@ -115,7 +115,7 @@ def assembler_for(architecture: Architecture) -> tuple[str, ...] | None:
     for tool, flags in _FLAGS.items():
         words = flags.format(_TRIPLES[architecture]).split()
         words += [_AARCH64_EXTENSIONS[tool]] * (architecture == "aarch64")
-        for program in _installed(tool):
+        for program in installed(tool):
             if _works((program, *words), architecture):
                 return (program, *words)
     return None
@@ -135,7 +135,7 @@ def _works(command: tuple[str, ...], architecture: Architecture) -> bool:
         return False
 
 
-def _installed(tool: str) -> Iterator[str]:
+def installed(tool: str) -> Iterator[str]:
     """Those with a version in their name, the newest first, and then the plain one."""
     paths = (path for folder in os.get_exec_path() for path in Path(folder).glob(f"{tool}-*"))
     suffixes = {path.name.removeprefix(f"{tool}-") for path in paths}

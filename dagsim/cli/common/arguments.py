@@ -40,7 +40,12 @@ def parse(command: str, parser: Parser, words: Sequence[str]) -> argparse.Namesp
     own, others, last = _sorted(words, parser)
     flags = parser.parse_args(own, argparse.Namespace(command=command))
     llcs = vars(flags).get("llc")
-    if "default_llc" in flags and not llcs and any(map(foreign_flags.is_flag, others)):
+    has_objects = bool(vars(flags).get("object") or vars(flags).get("asm"))
+    if (
+        "default_llc" in flags
+        and not (llcs or has_objects)
+        and any(map(foreign_flags.is_flag, others))
+    ):
         llcs = [flags.default_llc()]
     if opts := vars(flags).get("opt"):
         if llcs:
@@ -50,7 +55,6 @@ def parse(command: str, parser: Parser, words: Sequence[str]) -> argparse.Namesp
         files, flags.llc = foreign_flags.forward(others, llcs)
     else:
         try:
-            has_objects = bool(vars(flags).get("object") or vars(flags).get("asm"))
             files = foreign_flags.dismiss(others, parser._option_string_actions, has_objects)
         except InputError as error:
             parser.error(error.message)

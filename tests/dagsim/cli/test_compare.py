@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from dagsim.cli import main
-from difftest.llvm.listings import Listing
+from difftest.compare.listings import Listing
 from tests.needs import needs
 
 ROOT = Path(__file__).parents[3]

@@ -1,0 +1,1 @@
+"""What tells two pieces of machine code apart: their instructions, their loops and their cost."""
