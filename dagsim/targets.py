@@ -20,10 +20,11 @@ from x86 import features as x86_features
 
 ALL_TARGETS = ("sse2", "ssse3", "sse4.1", "avx", "avx2", "xop", "neon")
 _ATTRIBUTES = ("target-cpu", "target-features", "tune-cpu")
+_WINDOWS = re.compile(r"-(win32|windows|mingw|cygwin|msvc|uefi|coff)")
 _NOT_LINUX = re.compile(
-    r"^arm64e-|-(apple|darwin|macos|ios|tvos|watchos|xros|driverkit|macho)"
-    r"|-(win32|windows|mingw|cygwin|msvc|uefi|coff)"
+    rf"^arm64e-|-(apple|darwin|macos|ios|tvos|watchos|xros|driverkit|macho)|{_WINDOWS.pattern}"
 )
+_AS_LINUX = "is treated as"
 _NARROW_POINTERS = re.compile(r"-\w*(x32|ilp32|nacl)")
 
 
@@ -83,8 +84,12 @@ class Choice(NamedTuple):
     def target(self) -> Target:
         return _target(self.machine, self.features)
 
+    @property
+    def is_linux(self) -> bool:
+        return not _NOT_LINUX.search(self.triple)
+
     def require_linux(self, location: Location | None) -> None:
-        if _NOT_LINUX.search(self.triple):
+        if not self.is_linux:
             raise UnsupportedError(
                 f"the conventions of '{self.triple}' are not supported; "
                 f"--mtriple={self.machine.linux} would work",
@@ -170,7 +175,7 @@ def _merge(
     if given_cpu not in (None, cpu):
         warnings.append(f'as in llc, "target-cpu"="{cpu}" wins over --mcpu; --mattr adds features')
     if _NOT_LINUX.search(triple):
-        warnings.append(f"the triple '{triple}' is treated as {machine.linux}")
+        warnings.append(f"the triple '{triple}' {_AS_LINUX} {machine.linux}")
     settings = {"mtriple": triple, "mcpu": given_cpu, "mattr": ",".join(changes)}
     for_llc = tuple(f"-{flag}={value}" for flag, value in settings.items() if value)
     return Choice(machine, triple, cpu, features, attributes, for_llc, tuple(warnings))
@@ -196,6 +201,15 @@ def choose(flags: TargetFlags, module: Module, function: Function | None = None)
     if function is not None and function.attributes.get("use-soft-float") == "true":
         raise UnsupportedError('"use-soft-float" changes the calling convention', location)
     return choice
+
+
+def choose_for_llc(flags: TargetFlags, module: Module, function: Function | None) -> Choice:
+    """Another system is kept as it is, if its functions preserve the registers that Linux's do."""
+    choice = choose(flags, module, function)
+    is_win64 = choice.architecture == "x86-64" and _WINDOWS.search(choice.triple)
+    if is_win64 or choice.triple.startswith("arm64e"):
+        choice.require_linux(function.location if function else None)
+    return choice._replace(warnings=tuple(x for x in choice.warnings if _AS_LINUX not in x))
 
 
 def label_of(flags: TargetFlags, module: Module, function: Function) -> str:

@@ -1,1 +1,1 @@
-"""Spreads numbered tasks over processes, or over a Dask cluster."""
+"""Spreads tasks over processes, or over a Dask cluster."""

@@ -1,4 +1,4 @@
-"""Spreads numbered tasks over a Dask cluster, whose workers must have dagsim installed."""
+"""Spreads tasks over a Dask cluster, whose workers must have dagsim installed."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from dagsim.parallel.processes import Result, in_window
+from dagsim.parallel.processes import Item, Result, in_window
 from ir.errors import InputError
 
 _CONNECT_SECONDS = 10
@@ -17,7 +18,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def on_cluster(
-    task: Callable[[int], Result], numbers: Iterable[int], address: str, deadline: float
+    task: Callable[[Item], Result], items: Iterable[Item], address: str, deadline: float
 ) -> Generator[Result, None, None]:
     """As `in_order`. The scheduler gives the tasks of a worker that dies to the others.
 
@@ -33,7 +34,7 @@ def on_cluster(
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a scheduler at {address}: {error}") from None
     with client:
-        futures = (client.submit(_alone, task, n, pure=False, priority=-n) for n in numbers)
+        futures = (client.submit(_alone, partial(task, item), pure=False, priority=-number) for number, item in enumerate(items))
         for future in in_window(futures, max(2, len(client.nthreads()))):
             staffed = time.monotonic()
             while not _finishes_soon(future):
@@ -50,7 +51,7 @@ def _finishes_soon(future: Any) -> bool:
     return bool(future.done())
 
 
-def _alone(task: Callable[[int], Result], number: int) -> Result:
+def _alone(task: Callable[[], Result]) -> Result:
     """A process has one emulator, and a worker may have several threads."""
     with _ONE_AT_A_TIME:
-        return task(number)
+        return task()

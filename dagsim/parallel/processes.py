@@ -1,4 +1,4 @@
-"""Spreads numbered tasks over this machine's cores."""
+"""Spreads tasks over this machine's cores."""
 
 from __future__ import annotations
 
@@ -10,24 +10,25 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from typing import Any, TypeVar
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 Pending = TypeVar("Pending")
 _AHEAD = 64
 """Tasks for each worker that may be under way while the oldest is waited for."""
-_tasks: list[Callable[[int], Any]] = []
+_tasks: list[Callable[[Any], Any]] = []
 
 
 def in_order(
-    task: Callable[[int], Result], numbers: Iterable[int], jobs: int
+    task: Callable[[Item], Result], items: Iterable[Item], jobs: int
 ) -> Generator[Result, None, None]:
-    """The numbers need not end. Workers inherit the task, so only its results need pickling."""
+    """The items need not end. Workers inherit the task, so only items and results are pickled."""
     if jobs == 1 or "fork" not in multiprocessing.get_all_start_methods():
-        yield from map(task, numbers)
+        yield from map(task, items)
         return
     others = multiprocessing.active_children()
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start, (task,))
     try:
-        for future in in_window((pool.submit(_run, number) for number in numbers), jobs):
+        for future in in_window((pool.submit(_run, item) for item in items), jobs):
             yield future.result()
     finally:
         # Waiting for them could itself be interrupted, and the exit would then wait for ever.
@@ -44,10 +45,10 @@ def in_window(futures: Iterator[Pending], workers: int) -> Iterator[Pending]:
         pending.extend(islice(futures, 1))
 
 
-def _start(task: Callable[[int], Any]) -> None:
+def _start(task: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _tasks.append(task)
 
 
-def _run(index: int) -> Any:
-    return _tasks[0](index)
+def _run(item: Any) -> Any:
+    return _tasks[0](item)

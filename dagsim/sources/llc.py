@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from dagsim.driver.compiler import Compiler
 from dagsim.host_cpu import without_native
 from dagsim.options import Options, TargetFlags
 from dagsim.sources.foreign import ForeignSource
-from dagsim.targets import Choice
+from dagsim.targets import Choice, choose_for_llc
 from difftest.llvm.dialect import layout_of
 from difftest.llvm.llc import Request, find_llc
 from difftest.program import Program
+from ir.errors import InputError
 from ir.layout import require_layout
+from ir.printer import print_module
 from ir.values import Function, Module
+from ir.walk import isolated
+
+
+class _Targets(Compiler):
+    def choice(self, function: Function | None) -> Choice:
+        return choose_for_llc(self.options.target, self.module, function)
 
 
 class LlcSource(ForeignSource):
@@ -21,12 +32,12 @@ class LlcSource(ForeignSource):
         [command] = options.llcs
         self.llc = find_llc(command)
         self._warnings: dict[str, None] = {}
+        self._compiled: dict[Function, Program | InputError] = {}
         target = TargetFlags.of(self.llc.command.target).then(options.target)
         if target.cpu == "native":
             target = without_native(target, command)
             options = replace(options, target=target)
-        compiler = Compiler(module, replace(options, target=target), linux_only=True)
-        super().__init__(command, options, compiler)
+        super().__init__(command, options, _Targets(module, replace(options, target=target)))
 
     def request(self, choice: Choice) -> Request:
         return Request(
@@ -34,13 +45,46 @@ class LlcSource(ForeignSource):
             lambda function: dict(self.compiler.choice(function).attributes),
             choice.target.places,
             self._warnings.setdefault,
+            None if choice.is_linux else choice.triple,
         )
+
+    def compile_ahead(self, functions: Sequence[Function]) -> None:
+        """In one run of llc for as many as allow it. If that fails, each has a run of its own."""
+        choices = {}
+        for function in (each for each in functions if each.error is None):
+            with suppress(InputError):  # It is reported when that function is checked.
+                choices[function] = self.compiler.choice(function)
+        conventions = {function: choice.target.places for function, choice in choices.items()}
+        self._compiled = {}
+        if choices and self.compiler.pipeline is None:
+            with suppress(InputError):
+                request = self.request(next(iter(choices.values())))
+                self._compiled = self.llc.programs(self.compiler.module, conventions, request)
+
+    def fingerprint(self, function: Function) -> bytes:
+        """Two sources that agree in this get the same verdict on the function."""
+        program, module = self.program(function), isolated(self.compiler.module, function)
+        assert program.file is not None
+        choice = self.compiler.choice(function)
+        # Among other things, these decide where an outside function looks for its vectors.
+        calls_out = any(not (x.blocks or x.name.startswith("llvm.")) for x in module.functions.values())
+        outside = (choice.label, choice.triple) if calls_out else None
+        code = program.file.sections, program.file.symbols
+        parts = print_module(module), code, program.places, program.semantics, outside
+        return hashlib.sha256(ascii(parts).encode()).digest()
 
     def _program(self, function: Function, choice: Choice) -> Program:
         # llc puts its own layout in place of the file's.
         require_layout(function, layout_of(choice.triple, self.llc.version))
-        source = self.compiler.optimized(function)
-        return self.llc.program(self.compiler.module, source, self.request(choice))
+        if function not in self._compiled:
+            source, request = self.compiler.optimized(function), self.request(choice)
+            try:
+                self._compiled[function] = self.llc.program(self.compiler.module, source, request)
+            except InputError as error:
+                self._compiled[function] = error
+        if isinstance(found := self._compiled[function], InputError):
+            raise found
+        return found
 
     def assembly(self, function: Function) -> str:
         request = self.request(self.compiler.choice(function))

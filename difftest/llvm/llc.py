@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
 from dag.abi import Places
 from difftest.elf import read_object
+from difftest.elf.excerpt import excerpt
+from difftest.llvm import systems
 from difftest.llvm.caller import add_caller, has_settled_convention
 from difftest.llvm.command import Command, read_command
 from difftest.llvm.dialect import adapt, drop_unnamed_features, pointer_flags
@@ -19,10 +21,11 @@ from ir.errors import InputError
 from ir.parser import parse_module
 from ir.printer import print_module
 from ir.semantics import Semantics
-from ir.values import Attributes, Function, Module
-from ir.walk import isolated
+from ir.values import Attributes, Function, Global, Module
+from ir.walk import isolated, reachable
 
 _PACKS_LANES_SINCE = 18
+_ACROSS_FUNCTIONS = re.compile(r"outlin|ipra|merge-func|bisect|counter|sections|split-machine")
 _WARNING = re.compile(r"(?m)^(?:.*\bwarning: (.*)|('-.*' is not a recognized .*))$")
 
 
@@ -35,6 +38,14 @@ class Request(NamedTuple):
     """Those that name a function's own target."""
     convention: Convention
     warn: Callable[[str], None]
+    system: str | None = None
+    """The triple, if it is Apple's or one for Windows."""
+
+    def for_elf(self) -> Request:
+        if self.system is None:
+            return self
+        others = (flag for flag in self.flags if not flag.startswith("-mtriple="))
+        return self._replace(flags=[f"-mtriple={systems.elf_triple(self.system)}", *others])
 
 
 @dataclass(frozen=True)
@@ -49,21 +60,72 @@ class Llc:
         return self.command.words[0]
 
     def program(self, module: Module, function: Function, request: Request) -> Program:
-        module, entry, where = self._prepare(module, function, request)
-        output = self._run(module, request, "-filetype=obj")
+        [program] = self._programs(module, {function: request.convention}, request)
+        if isinstance(program, InputError):
+            raise program
+        return program
+
+    def programs(
+        self, module: Module, conventions: Mapping[Function, Convention], request: Request
+    ) -> dict[Function, Program | InputError]:
+        """From one run, for those functions whose code cannot depend on their company."""
+        if any(map(_ACROSS_FUNCTIONS.search, self.command.words[1:])):
+            return {}
+        apart = {each: found for each, found in conventions.items() if _stands_apart(each)}
+        if len(apart) < 2:
+            return {}
+        return dict(zip(apart, self._programs(module, apart, request, "-function-sections")))
+
+    def _programs(
+        self,
+        module: Module,
+        conventions: Mapping[Function, Convention],
+        request: Request,
+        *flags: str,
+    ) -> list[Program | InputError]:
+        copy, entries = self._prepare(module, conventions, request)
+        output = self._run(copy, request.for_elf(), "-filetype=obj", *flags)
         if not output.startswith(b"\x7fELF"):
             raise InputError(f"'{' '.join(self.command.words)}' writes no ELF object")
-        file = read_object(output, f"the output of {self.name}")
+        whole = read_object(output, f"the output of {self.name}")
         semantics = Semantics(self.command.fast_math, self.version < _PACKS_LANES_SINCE)
-        program = Program.of_object(file, module, entry.name, where)
-        return replace(program, convention=request.convention, semantics=semantics)
+        different = self._changed_by_elf(copy, request) if request.system else set()
+        found: list[Program | InputError] = []
+        for (function, convention), (entry, where) in zip(conventions.items(), entries):
+            own = isolated(copy, entry) if flags else copy
+            program = Program.of_object(whole, own, entry.name, where)
+            try:
+                file = excerpt(whole, program.entry) if flags else whole
+                if request.system:
+                    _require_same(function, different, request.system)
+                    systems.require_usual_routines(file, request.system)
+                    if file.architecture == "aarch64":
+                        convention = systems.narrowed(convention, request.system)
+            except InputError as error:
+                found.append(error)
+            else:
+                found.append(replace(program, file=file, convention=convention, semantics=semantics))
+        return found
+
+    def _changed_by_elf(self, module: Module, request: Request) -> set[str]:
+        names = [name for name, each in module.functions.items() if each.is_definition]
+        words = tuple(x for x in self.command.words if "asm-verbose" not in x and "show-mc" not in x)
+        verbose = replace(self, command=self.command._replace(words=words))
+        own, elf = (
+            systems.instructions(
+                verbose._run(module, each, *systems.LISTING_FLAGS).decode(errors="replace")
+            )
+            for each in (request, request.for_elf())
+        )
+        if not len(names) == len(own) == len(elf):
+            return set(names)
+        return {name for name, first, second in zip(names, own, elf) if first != second}
 
     def assembly(self, module: Module, function: Function, request: Request) -> str:
         """With the caller, if there is one, since the fault may lie there."""
-        output = self._run(self._prepare(module, function, request)[0], request)
-        return re.sub(
-            r"(?m)^\s*(\.file|\.cfi_|# kill|// kill).*\n", "", output.decode(errors="replace")
-        )
+        copy, _ = self._prepare(module, {function: request.convention}, request)
+        text = self._run(copy, request).decode(errors="replace")
+        return re.sub(r"(?m)^\s*(\.file|\.cfi_|# kill|// kill).*\n", "", text)
 
     def bodies(
         self, module: Module, functions: Sequence[Function], request: Request
@@ -105,16 +167,20 @@ class Llc:
         drop_unnamed_features(function.attributes, self.version)
 
     def _prepare(
-        self, module: Module, function: Function, request: Request
-    ) -> tuple[Module, Function, Places]:
-        """A copy for llc to read, what to call in it, and how."""
-        copy = self._adapted(module, [function], request)
-        entry = copy.functions[function.name]
-        if has_settled_convention(entry):
-            return copy, entry, places_of(entry, request.convention)
-        caller, places = add_caller(copy, entry, request.convention)
-        self._set_target(caller, request.attributes(function))
-        return copy, caller, places
+        self, module: Module, conventions: Mapping[Function, Convention], request: Request
+    ) -> tuple[Module, list[tuple[Function, Places]]]:
+        """A copy for llc to read; and for each function, what to call in it, and how."""
+        copy, entries = self._adapted(module, list(conventions), request), []
+        for function, convention in conventions.items():
+            entry = copy.functions[function.name]
+            if has_settled_convention(entry) and _is_as_on_linux(entry, convention, request):
+                entries.append((entry, places_of(entry, convention)))
+            else:
+                entries.append(add_caller(copy, entry, convention))
+                self._set_target(entries[-1][0], request.attributes(function))
+        if request.system:
+            systems.bind_locally(copy, request.system)
+        return copy, entries
 
     def _run(self, module: Module, request: Request, *flags: str) -> bytes:
         text = print_module(module)
@@ -124,6 +190,31 @@ class Llc:
         for warning in _WARNING.finditer(done.stderr.decode(errors="replace")):
             request.warn(f"{self.name} says: {warning[1] or warning[2]}")
         return output
+
+
+def _stands_apart(function: Function) -> bool:
+    """llc may merge variables, outline from several functions, or fit a call to its callee."""
+    symbols = (each for each in reachable(function) if isinstance(each, Global))
+    return (
+        "minsize" not in function.attributes
+        and not function.placement
+        and all(x is function or (isinstance(x, Function) and not x.is_definition) for x in symbols)
+    )
+
+
+def _is_as_on_linux(function: Function, convention: Convention, request: Request) -> bool:
+    if request.system is None or not request.system.startswith(("aarch64", "arm64")):
+        return True
+    return systems.as_on_linux(function.signature, places_of(function, convention), [])
+
+
+def _require_same(function: Function, different: Set[str], triple: str) -> None:
+    if any(isinstance(x, Function) and x.name in different for x in reachable(function)):
+        raise UnsupportedError(
+            f"llc's code for '{triple}' differs from that for '{systems.elf_triple(triple)}', "
+            "and dagsim can run only the second; a Linux --mtriple would work",
+            function.location,
+        )
 
 
 @cache

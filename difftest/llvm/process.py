@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 import signal
 import subprocess
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from difftest.findings import CompilerCrash
 from ir.errors import InputError, UnsupportedError
@@ -23,9 +26,25 @@ _UNKNOWN_NAME = re.compile(r"(?m)^'[^-].*' is not a recognized \w+ for this targ
 Finished = subprocess.CompletedProcess[bytes]
 
 
+_folder = ContextVar[str | None]("folder", default=None)
+
+
+@contextmanager
+def in_scratch_folder() -> Iterator[None]:
+    """Meanwhile, programs start in a folder that is then removed with all that they wrote."""
+    with tempfile.TemporaryDirectory(prefix="dagsim-") as folder:
+        token = _folder.set(folder)
+        try:
+            yield
+        finally:
+            _folder.reset(token)
+
+
 def run(words: Sequence[str], source: bytes) -> Finished:
     try:
-        return subprocess.run(words, input=source, capture_output=True, timeout=TIMEOUT_SECONDS)
+        return subprocess.run(
+            words, input=source, capture_output=True, timeout=TIMEOUT_SECONDS, cwd=_folder.get()
+        )
     except OSError as error:
         raise InputError(f"cannot run {words[0]}: {error.strerror}") from None
     except subprocess.TimeoutExpired:

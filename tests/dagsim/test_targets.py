@@ -117,8 +117,8 @@ def test_another_system_is_read_as_linux_only_within_dagsim(cli, file, triple):
 @needs("llc-22")
 @pytest.mark.parametrize("command", ["check", "compare", "run"])
 def test_llc_is_not_given_linux_for_another_system(cli, file, command):
-    status, _, errors = cli(command, file(difference(triple="arm64-apple-ios")), "--llc=llc-22")
-    assert status == 2 and "--mtriple=aarch64-unknown-linux-gnu would work" in errors
+    status, _, errors = cli(command, file(difference(triple="x86_64-pc-win32")), "--llc=llc-22")
+    assert status == 2 and "--mtriple=x86_64-unknown-linux-gnu would work" in errors
 
 
 def test_opt_reads_the_target_as_the_others_do(cli, file):
