@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from dagsim.api.dump import dump_module
     from dagsim.api.explore import explore_module
     from dagsim.api.fuzz import fuzz
+    from dagsim.api.lit import check_tests
     from dagsim.api.optimize import optimize_module
     from dagsim.api.read import read_module
     from dagsim.api.reduce import reduce_function
@@ -38,6 +39,7 @@ _HOMES = {
     "TargetFlags": "dagsim.options",
     "UnsupportedError": "ir.errors",
     "check_module": "dagsim.api.check",
+    "check_tests": "dagsim.api.lit",
     "compare_module": "dagsim.api.compare",
     "compare_sources": "dagsim.api.changes",
     "compile_module": "dagsim.api.compile",
@@ -64,6 +66,7 @@ __all__ = [
     "TargetFlags",
     "UnsupportedError",
     "check_module",
+    "check_tests",
     "compare_module",
     "compare_sources",
     "compile_module",

@@ -30,6 +30,7 @@ _COMMANDS = {
     "run": "run one function on given arguments, in the interpreter and as machine code",
     "check": "compare machine code with the interpreter, on many generated inputs",
     "tv": "check IR against IR: two functions, two files, or before and after an opt",
+    "lit": "check what llc and opt make of LLVM's tests, with the flags of each RUN line",
     "fuzz": "check generated functions, and save reduced findings",
     "reduce": "shrink a function that goes wrong, and print it",
     "compare": "show dagsim's code beside llc's, with costs",

@@ -33,7 +33,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--count", type=shared.at_least(1), metavar="N", help="functions to try (default 1000)")
     add("--seconds", type=shared.at_least(1), metavar="N", help="stop after this long")
-    add("--scheduler", metavar="ADDRESS", help="spread the work over this Dask cluster")
+    shared.add_scheduler(parser)
     add("--out", default="findings", metavar="DIR", help="for findings (default: findings)")
     shared.add_jobs(parser)
     shared.add_llc(parser)

@@ -34,7 +34,10 @@ def on_cluster(
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a scheduler at {address}: {error}") from None
     with client:
-        futures = (client.submit(_alone, partial(task, item), pure=False, priority=-number) for number, item in enumerate(items))
+        futures = (
+            client.submit(_alone, partial(task, item), pure=False, priority=-number)
+            for number, item in enumerate(items)
+        )
         for future in in_window(futures, max(2, len(client.nthreads()))):
             staffed = time.monotonic()
             while not _finishes_soon(future):

@@ -67,7 +67,9 @@ class LlcSource(ForeignSource):
         assert program.file is not None
         choice = self.compiler.choice(function)
         # Among other things, these decide where an outside function looks for its vectors.
-        calls_out = any(not (x.blocks or x.name.startswith("llvm.")) for x in module.functions.values())
+        calls_out = any(
+            not (x.blocks or x.name.startswith("llvm.")) for x in module.functions.values()
+        )
         outside = (choice.label, choice.triple) if calls_out else None
         code = program.file.sections, program.file.symbols
         parts = print_module(module), code, program.places, program.semantics, outside

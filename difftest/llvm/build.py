@@ -32,12 +32,21 @@ def find_build(name: str) -> Build:
     elif os.path.isdir(name):
         inner = os.path.join(name, "bin")
         folder, ending = os.path.abspath(inner if os.path.isdir(inner) else name), ""
-    elif shutil.which(name) and (program := re.fullmatch("(?:llc|opt)(.*)", os.path.basename(name))):
-        folder, ending = os.path.dirname(name) and os.path.abspath(os.path.dirname(name)), program[1]
+    elif shutil.which(name) and (
+        program := re.fullmatch("(?:llc|opt)(.*)", os.path.basename(name))
+    ):
+        folder, ending = (
+            os.path.dirname(name) and os.path.abspath(os.path.dirname(name)),
+            program[1],
+        )
     else:
-        raise InputError(f"--llvm takes a version, such as 22, or a build's folder; '{name}' is neither")
+        raise InputError(
+            f"--llvm takes a version, such as 22, or a build's folder; '{name}' is neither"
+        )
     llc, opt = (os.path.join(folder, each + ending) for each in ("llc", "opt"))
     if not (installed := [each for each in (llc, opt) if shutil.which(each)]):
         where = f"in {folder}" if folder else "on PATH"
         raise InputError(f"there is neither llc{ending} nor opt{ending} {where}")
-    return Build(llc, opt, output_of(run([installed[0], "--version"], b"")).decode(errors="replace"))
+    return Build(
+        llc, opt, output_of(run([installed[0], "--version"], b"")).decode(errors="replace")
+    )

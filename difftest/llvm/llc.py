@@ -17,7 +17,7 @@ from difftest.llvm.command import Command, read_command
 from difftest.llvm.dialect import adapt, drop_unnamed_features, pointer_flags
 from difftest.llvm.process import output_of, run
 from difftest.program import Convention, Program, places_of
-from ir.errors import InputError
+from ir.errors import InputError, UnsupportedError
 from ir.parser import parse_module
 from ir.printer import print_module
 from ir.semantics import Semantics
@@ -104,12 +104,16 @@ class Llc:
             except InputError as error:
                 found.append(error)
             else:
-                found.append(replace(program, file=file, convention=convention, semantics=semantics))
+                found.append(
+                    replace(program, file=file, convention=convention, semantics=semantics)
+                )
         return found
 
     def _changed_by_elf(self, module: Module, request: Request) -> set[str]:
         names = [name for name, each in module.functions.items() if each.is_definition]
-        words = tuple(x for x in self.command.words if "asm-verbose" not in x and "show-mc" not in x)
+        words = tuple(
+            x for x in self.command.words if "asm-verbose" not in x and "show-mc" not in x
+        )
         verbose = replace(self, command=self.command._replace(words=words))
         own, elf = (
             systems.instructions(

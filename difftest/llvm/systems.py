@@ -29,7 +29,7 @@ _HALF_ROUTINE = re.compile(r"__(\w*[hb]f\w*|gnu_\w+_ieee)")
 
 
 def elf_triple(triple: str) -> str:
-    return re.sub(r"-(macho|coff)$", "", triple) + "-elf"
+    return re.sub(r"(-(macho|coff|unknown|none|))+$", "", triple) + "-elf"
 
 
 def bind_locally(module: Module, triple: str) -> None:

@@ -20,11 +20,9 @@ def at_least(least: int) -> Callable[[str], int]:
     return integer
 
 
-def add_files(parser: ArgumentParser) -> None:
+def add_files(parser: ArgumentParser, kind: str = "textual LLVM IR") -> None:
     add = parser.add_argument
-    add(
-        "files", nargs="*", metavar="FILE", help="textual LLVM IR; with none or '-', standard input"
-    )
+    add("files", nargs="*", metavar="FILE", help=f"{kind}; with none or '-', standard input")
     add("--function", action="append", default=[], metavar="NAME", help="only this function")
 
 
@@ -67,6 +65,12 @@ def add_inputs(parser: ArgumentParser) -> None:
 def add_jobs(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", "-j", type=at_least(1), default=1, metavar="N", help="processes to use"
+    )
+
+
+def add_scheduler(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="spread the work over this Dask cluster"
     )
 
 

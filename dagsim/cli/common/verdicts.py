@@ -67,7 +67,7 @@ def report_checks(
     if not tally and reporter.status == SUCCESS:
         raise InputError("nothing was checked, because no function is defined")
     if not flags.json and sum(counts.total() for counts in tally.values()) > 1:
-        lines.append(_table(tally))
+        lines.append(table(tally))
     if tally:
         write_output("".join(lines), flags.output)
 
@@ -111,9 +111,9 @@ def _line(file: str, checked: Checked, names_file: bool, repeating: Repeating) -
     return printable(origin + text) + "\n"
 
 
-def _table(tally: dict[str, Counter[str]]) -> str:
-    width = max(len("target"), *map(len, tally))
-    rows = [("target", list(STATUSES))]
+def table(tally: dict[str, Counter[str]], heading: str = "target") -> str:
+    width = max(len(heading), *map(len, tally))
+    rows = [(heading, list(STATUSES))]
     rows += [
         (target, [str(counts[verdict]) for verdict in STATUSES]) for target, counts in tally.items()
     ]

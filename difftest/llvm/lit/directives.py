@@ -67,7 +67,9 @@ def _obstacles(keyword: str, conditions: str, features: Set[str]) -> Iterator[st
         try:
             if keyword == "REQUIRES":
                 # Tests ask for assertions to get -debug's messages, which are not needed here.
-                applies = not (holds(condition, features) or holds(condition, {*features, "asserts"}))
+                applies = not (
+                    holds(condition, features) or holds(condition, {*features, "asserts"})
+                )
             else:
                 applies = condition == "*" or holds(condition, features)
         except InputError as error:

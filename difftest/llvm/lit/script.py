@@ -18,8 +18,8 @@ from ir.errors import InputError
 _TOOLS = ("llc", "%llc_dwarf", "opt")
 _WRAPPERS = ("not", "env", "timeout", "xargs")
 _CONVERTERS = ("llvm-as", "llvm-dis")
-_HOUSEKEEPING = """FileCheck cat cd cmp count cp diff echo grep head ls mkdir mv rm sed sort tail test
-    touch true wc split-file llvm-as llvm-dis llvm-dwarfdump llvm-nm llvm-objdump llvm-readelf
+_HOUSEKEEPING = """FileCheck cat cd cmp count cp diff echo grep head ls mkdir mv rm sed sort tail
+    test touch true wc split-file llvm-as llvm-dis llvm-dwarfdump llvm-nm llvm-objdump llvm-readelf
     llvm-readobj""".split()
 _MOST_STEPS = 16
 _PART = re.compile(r"(?m)^(?:.|//)--- (.*)\n")
@@ -68,7 +68,7 @@ class Step(NamedTuple):
 class Omission(NamedTuple):
     """A RUN line, or a part of one, that gives nothing to check."""
 
-    line: int
+    line: int | None
     reason: str
     is_housekeeping: bool = False
     """Whether it only prepares files, or looks at what other lines have made."""
@@ -102,7 +102,9 @@ def _command(call: Call) -> list[str]:
     """The words from the program's name on, past `not` and the like."""
     if call.words[0] not in _WRAPPERS:
         return call.words
-    starts = (n for n, x in enumerate(call.words) if not (x in _WRAPPERS or re.search(r"^[-\d]|=", x)))
+    starts = (
+        n for n, x in enumerate(call.words) if not (x in _WRAPPERS or re.search(r"^[-\d]|=", x))
+    )
     return call.words[next(starts, 0) :]
 
 

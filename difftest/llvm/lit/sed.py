@@ -12,7 +12,13 @@ from ir.limits import MAX_FILE_BYTES
 
 _PART = r"((?:\\.|(?!\1)[^\\])*+)\1"
 _SUBSTITUTE = re.compile(rf"\s*s([^\\\w\s]){_PART}{_PART}(g?)\s*(?:;|$)")
-_CLASSES = {"space": r"\s", "blank": r" \t", "digit": r"\d", "alpha": "A-Za-z", "alnum": r"A-Za-z\d"}
+_CLASSES = {
+    "space": r"\s",
+    "blank": r" \t",
+    "digit": r"\d",
+    "alpha": "A-Za-z",
+    "alnum": r"A-Za-z\d",
+}
 
 
 class Edit(NamedTuple):
