@@ -18,7 +18,7 @@ class Processor(ABC):
     """Each effect happens, in the order of the calls, for the inputs where `when` holds."""
 
     registers: MutableMapping[str, Term]
-    """Whole registers, and single flags, by the names in `InstructionSet.registers`."""
+    """Whole registers, and flags, by the names in `InstructionSet.registers`."""
 
     @abstractmethod
     def load(self, address: Term, size: int, when: Term = TRUE) -> Term:
@@ -41,6 +41,10 @@ class Processor(ABC):
     @abstractmethod
     def unspecified(self, width: int) -> Term:
         """Bits that the manual leaves open."""
+
+    def assumed(self, value: Term) -> Term:
+        """What the emulator takes open bits to be. An engine may use it, and a proof may not."""
+        return self.unspecified(value.width)
 
 
 Meaning = Callable[[Processor], None]
