@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ir.errors import UnsupportedError
-from ir.interpreter import fastmath, instructions, intrinsics, neon, x86_float, x86_integer, xop
+from ir.interpreter import (
+    aarch64_extensions,
+    fastmath,
+    instructions,
+    intrinsics,
+    neon,
+    x86_float,
+    x86_integer,
+    x86_retired,
+    xop,
+)
 from ir.interpreter.context import Context, Operation
 from ir.interpreter.idioms import expand_names
+from ir.interpreter.idle_assembly import idle_operation
 from ir.interpreter.lanes import Datum, Lanes
+from ir.interpreter.strict_floats import unconstrained
 from ir.intrinsics import base_name
 from ir.types import FloatType, LaneType, Type, element_of
 from ir.values import Function, Instruction
@@ -20,6 +34,11 @@ _INTRINSICS = {
     **expand_names("aarch64.neon.", neon.TABLE),
     **expand_names("aarch64.", neon.CHECKSUMS),
 }
+_NOT_COMPILED = {
+    **expand_names("x86.", x86_retired.TABLE | x86_retired.CURRENT),
+    **expand_names("aarch64.", aarch64_extensions.TABLE),
+}
+"""dagsim's own compiler refuses these, so they serve to check others."""
 
 
 def supported_instructions() -> list[str]:
@@ -27,7 +46,7 @@ def supported_instructions() -> list[str]:
 
 
 def supported_intrinsics() -> list[str]:
-    """Their names, without the suffixes that give their types."""
+    """Those that dagsim compiles too, without the suffixes that give their types."""
     return sorted(f"llvm.{name}" for name in _INTRINSICS)
 
 
@@ -36,10 +55,15 @@ def is_intrinsic(instruction: Instruction) -> bool:
 
 
 def operation_for(instruction: Instruction) -> Operation:
+    if plain := unconstrained(instruction):
+        inner, count = operation_for(plain), len(plain.operands)
+        return lambda at, *operands: inner(replace(at, instruction=plain), *operands[:count])
     if isinstance(instruction.callee, Function):
         what = f"@{instruction.callee.name}"
         name = base_name(what).removeprefix("@llvm.").removeprefix("experimental.")
-        operation = _INTRINSICS.get(name)
+        operation = _INTRINSICS.get(name) or _NOT_COMPILED.get(name)
+    elif instruction.callee is not None:
+        what, operation = "this call", idle_operation(instruction)
     else:
         what = f"'{instruction.opcode}'"
         operation = instructions.INSTRUCTIONS.get(instruction.opcode)

@@ -14,6 +14,7 @@ from ir.interpreter.assumptions import assumed_flags, relaxed
 from ir.interpreter.attributes import copied_size
 from ir.interpreter.constants import LARGEST_OBJECT, Constants, evaluate_alone, require_supported
 from ir.interpreter.context import Operation
+from ir.interpreter.idle_assembly import idle_operation
 from ir.interpreter.lanes import Datum, leaves_of
 from ir.interpreter.library import exact_operation, math_function
 from ir.interpreter.operations import CONTROL_FLOW, is_intrinsic, operation_for
@@ -152,6 +153,8 @@ class Program:
             if isinstance(operand, Constant) and operand not in self.constants:
                 require_supported(operand.type)
                 self.constants[operand] = self.symbols.value(operand)
+        if idle_operation(instruction):
+            return
         if _has_operation(instruction):
             self._try_intrinsic(instruction)
         elif exact_operation(instruction, function):
@@ -220,6 +223,8 @@ def _work(instruction: Instruction) -> int:
 def _has_operation(call: Instruction) -> bool:
     """The other intrinsics stand for functions of libm."""
     callee = call.callee
+    if idle_operation(call):
+        return True
     return is_intrinsic(call) and not (isinstance(callee, Function) and math_function(callee))
 
 

@@ -126,8 +126,7 @@ def has_pointers(type_: Type) -> bool:
 
 def _captured(call: Instruction) -> Iterator[Value]:
     """Of an intrinsic, only a masked store of pointers keeps any."""
-    assert isinstance(call.callee, Function)
-    name = call.callee.name
+    name = call.callee.name if isinstance(call.callee, Function) else ""
     if not name.startswith("llvm.") and name not in _NO_CAPTURE:
         yield from call.operands
     elif "store" in name or "scatter" in name:

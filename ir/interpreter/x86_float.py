@@ -21,7 +21,7 @@ _PREDICATES = (
 _SCALAR_TESTS = {"eq": "oeq", "lt": "olt", "le": "ole", "gt": "ogt", "ge": "oge", "neq": "une"}
 
 
-def _low_lane(function: Callable[..., Lanes]) -> Operation:
+def low_lane(function: Callable[..., Lanes]) -> Operation:
     """A scalar form, which keeps the upper lanes of its first operand."""
     return lambda at, a, *rest: vectors.replace_lanes(a, function(a[:1], *(x[:1] for x in rest)))
 
@@ -66,7 +66,7 @@ def _to_half(a: Lanes, control: Lanes) -> Lanes:
     return vectors.zero_padded(halves, 8)
 
 
-def _negate_even(a: Lanes) -> Lanes:
+def negate_even(a: Lanes) -> Lanes:
     return vectors.where(np.arange(a.count) % 2 == 0, floats.negate(a), a)
 
 
@@ -82,7 +82,7 @@ def _dot_product(a: Lanes, b: Lanes, control: Lanes) -> Lanes:
 def _forms(name: str, function: Callable[..., Lanes]) -> dict[str, Operation]:
     return {
         f"sse.{name}.ps sse2.{name}.pd avx.{name}.{{ps,pd}}.256": pure(function),
-        f"sse.{name}.ss sse2.{name}.sd": _low_lane(function),
+        f"sse.{name}.ss sse2.{name}.sd": low_lane(function),
     }
 
 
@@ -96,19 +96,19 @@ TABLE: dict[str, Operation] = {
     },
     "sse3.hadd.{ps,pd} avx.hadd.{ps,pd}.256": horizontal(fastmath.add),
     "sse3.hsub.{ps,pd} avx.hsub.{ps,pd}.256": horizontal(fastmath.subtract),
-    "sse3.addsub.{ps,pd} avx.addsub.{ps,pd}.256": lambda at, a, b: fastmath.add(a, _negate_even(b)),
+    "sse3.addsub.{ps,pd} avx.addsub.{ps,pd}.256": lambda at, a, b: fastmath.add(a, negate_even(b)),
     "fma.vfmaddsub.{ps,pd}{,.256}": (
-        lambda at, a, b, c: floats.compute(ieee.fma, a, b, _negate_even(c))
+        lambda at, a, b, c: floats.compute(ieee.fma, a, b, negate_even(c))
     ),
     "sse41.dp{ps,pd} avx.dp.ps.256": pure(_dot_product),
     "sse41.round.{ps,pd} avx.round.{ps,pd}.256": pure(_round),
-    "sse41.round.{ss,sd}": _low_lane(lambda a, b, control: _round(b, control)),
+    "sse41.round.{ss,sd}": low_lane(lambda a, b, control: _round(b, control)),
     **{
         f"sse.{name}ss2si{{,64}} sse2.{name}{{sd2si,sd2si64,ps2dq,pd2dq}} "
         f"avx.{name}.{{ps,pd}}2dq.256": _to_integer(rounding)
         for name, rounding in (("cvt", "roundeven"), ("cvtt", "trunc"))
     },
     "sse2.cvtpd2ps avx.cvt.pd2.ps.256": lambda at, a: vectors.zero_padded(floats.convert(a, 32), 4),
-    "sse2.cvtsd2ss": _low_lane(lambda a, b: floats.convert(b, 32)),
+    "sse2.cvtsd2ss": low_lane(lambda a, b: floats.convert(b, 32)),
     "vcvtps2ph.{128,256}": pure(_to_half),
 }
