@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from dagsim.api.reduce import reduce_function
     from dagsim.api.rules import list_rules
     from dagsim.api.run import run_function
+    from dagsim.api.triage import triage_function
     from dagsim.api.tv import validate_module
     from dagsim.options import Options, TargetFlags
     from dagsim.output import InternalError, Output
@@ -53,6 +54,7 @@ _HOMES = {
     "read_module": "dagsim.api.read",
     "reduce_function": "dagsim.api.reduce",
     "run_function": "dagsim.api.run",
+    "triage_function": "dagsim.api.triage",
     "validate_module": "dagsim.api.tv",
 }
 """Each name is loaded when it is first used, so that a command pays only for what it does."""
@@ -80,6 +82,7 @@ __all__ = [
     "read_module",
     "reduce_function",
     "run_function",
+    "triage_function",
     "validate_module",
 ]
 

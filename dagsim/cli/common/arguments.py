@@ -41,11 +41,8 @@ def parse(command: str, parser: Parser, words: Sequence[str]) -> argparse.Namesp
     flags = parser.parse_args(own, argparse.Namespace(command=command))
     llcs = vars(flags).get("llc")
     has_objects = bool(vars(flags).get("object") or vars(flags).get("asm"))
-    if (
-        "default_llc" in flags
-        and not (llcs or has_objects)
-        and any(map(foreign_flags.is_flag, others))
-    ):
+    needs_llc = "default_llc" in flags and not (llcs or has_objects or vars(flags).get("opt"))
+    if needs_llc and any(map(foreign_flags.is_flag, others)):
         llcs = [flags.default_llc()]
     if opts := vars(flags).get("opt"):
         if llcs:
