@@ -41,7 +41,7 @@ from bv.floats import (
     to_int,
     with_nan,
 )
-from bv.logic import all_of, any_of, implies
+from bv.logic import all_of, any_of, conjuncts, implies
 from bv.ops import Rounding
 from bv.slices import base_and_offset, concat, read, repeat
 from bv.term import FALSE, TRUE, Term, constant, substitute, variable, variables_of, walk
@@ -81,6 +81,7 @@ __all__ = [
     "base_and_offset",
     "carryless_product",
     "concat",
+    "conjuncts",
     "constant",
     "difference",
     "eq",

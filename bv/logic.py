@@ -25,6 +25,10 @@ def any_of(bits: Iterable[Term]) -> Term:
     return _bitwise(ops.OR, 1, [FALSE, *bits])
 
 
+def conjuncts(condition: Term) -> tuple[Term, ...]:
+    return condition.operands if condition.op is ops.AND else (condition,)
+
+
 def implies(condition: Term, consequence: Term) -> Term:
     return ~condition | consequence
 

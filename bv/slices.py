@@ -73,6 +73,8 @@ def _extract(term: Term, low: int, width: int) -> Term:
             return build(op, width, [operands[0], *[extract(x, low, width) for x in operands[1:]]])
         if low == 0 or op not in (ops.SUM, ops.PRODUCT):
             return build(op, width, [extract(x, low, width) for x in operands], term.detail)
+        if high <= 8 and (lowest := extract(term, 0, high)).op is ops.CONSTANT:
+            return extract(lowest, low, width)
         if (enough := 1 << (high - 1).bit_length()) < term.width:
             return extract(extract(term, 0, enough), low, width)
     return make(ops.SLICE, width, (term,), (low,))

@@ -13,6 +13,7 @@ from ir.errors import InputError
 from ir.values import Module
 
 DEFAULT_INPUTS = 4096
+DEFAULT_TIMEOUT = 10
 DEFAULT_VSCALE = 2
 
 Names: TypeAlias = str | Iterable[str] | None

@@ -182,6 +182,13 @@ class Verdict:
     is_unchanged: bool = False
     """Between IR and IR, whether the two are the same, with all that they use."""
 
+    proved: bool = False
+    """For a pass, whether it holds for all inputs."""
+    unproved: str | None = None
+    """For a pass, why not, if a proof was tried."""
+    by_solver: bool = False
+    """For a mismatch, whether it took the solver to find it."""
+
     def to_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {
             "function": self.function,
@@ -195,7 +202,9 @@ class Verdict:
         if self.guided:
             found["guided"] = self.guided
         if self.verdict == "pass":
-            found["unreached"] = list(self.unreached)
+            found |= {"proved": self.proved, "unreached": list(self.unreached)}
+            if not self.proved:
+                found["reason"] = self.unproved or "no proof was asked for"
         if self.is_unchanged:
             found["unchanged"] = True
         if self.most_steps:

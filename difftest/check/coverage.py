@@ -8,10 +8,11 @@ from itertools import groupby
 import numpy as np
 
 from difftest.check.compare import JudgedBatch
-from difftest.emulator import Image
+from difftest.emulator import Image, Instruction
 from difftest.emulator.probes import Probes
 from ir.interpreter import Interpreter
 from ir.printer import quote_name
+from ir.values import Block, Function
 
 
 class Coverage:
@@ -45,34 +46,39 @@ class Coverage:
         """Whether some input, compared or not, took each edge of the IR."""
         return bool(self._entered.all())
 
-    def unreached_blocks(self) -> Iterator[str]:
+    def missed(self) -> Iterator[Block | int]:
+        """Each block, and the address of the first of each run of instructions."""
+        yield from (block for _, block in self._missed_blocks())
+        yield from (first.address for first, *_ in self._missed_code())
+
+    def _missed_blocks(self) -> Iterator[tuple[Function, Block]]:
         destinations = self._interpreter.destinations
         reached = {block for (_, block), taken in zip(destinations, self._edges) if taken}
-        functions = dict.fromkeys(function for function, _ in destinations)
-        reachable = {block for _, block in destinations}
-        for function in functions:
-            owner = (
-                ""
-                if function is self._interpreter.function
-                else f" of @{quote_name(function.name)}"
-            )
-            for block in function.blocks:
-                if block in reachable and block not in reached:
-                    yield f"%{quote_name(block.name)}{owner}"
+        missed = {block for _, block in destinations} - reached
+        for function in dict.fromkeys(function for function, _ in destinations):
+            yield from ((function, block) for block in function.blocks if block in missed)
 
-    def unreached_code(self, image: Image, names: dict[str, str]) -> Iterator[str]:
-        """Each run of instructions, by its offset in a function. `names` has their labels."""
+    def _missed_code(self) -> Iterator[list[Instruction]]:
         if self._probes is None:
             return
         passed = {mark for mark, taken in zip(self._probes.exits, self._marks) if taken}
-        starts = {
-            image.symbols[label]: name for name, label in names.items() if label in image.symbols
-        }
         for was_run, blocks in groupby(
             self._probes.blocks, lambda block: not passed.isdisjoint(block[1])
         ):
             if not was_run:
-                first, *others = (each for instructions, _ in blocks for each in instructions)
-                start = max((x for x in starts if x <= first.address), default=image.address)
-                more = f", and {len(others)} more" * bool(others)
-                yield f"{starts.get(start, '')}+{first.address - start:#x}: {first}{more}"
+                yield [each for instructions, _ in blocks for each in instructions]
+
+    def unreached_blocks(self) -> Iterator[str]:
+        for function, block in self._missed_blocks():
+            is_callee = function is not self._interpreter.function
+            yield f"%{quote_name(block.name)}" + f" of @{quote_name(function.name)}" * is_callee
+
+    def unreached_code(self, image: Image, names: dict[str, str]) -> Iterator[str]:
+        """Each run of instructions, by its offset in a function. `names` has their labels."""
+        starts = {
+            image.symbols[label]: name for name, label in names.items() if label in image.symbols
+        }
+        for first, *others in self._missed_code():
+            start = max((x for x in starts if x <= first.address), default=image.address)
+            more = f", and {len(others)} more" * bool(others)
+            yield f"{starts.get(start, '')}+{first.address - start:#x}: {first}{more}"

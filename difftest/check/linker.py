@@ -82,6 +82,7 @@ class _Linker:
             for name, span in self._named.items()
             if span in spans
         }
+        symbols |= self._routines
         contents = bytes(self._contents)
         return Image(
             file.architecture, contents[:code_bytes], contents[code_bytes:], symbols, tested=tested

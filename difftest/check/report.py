@@ -37,6 +37,9 @@ def format_verdict(verdict: Verdict, command: str = "dagsim run") -> str:
     share = f"{verdict.compared:.0%}" if verdict.compared >= 0.01 else "under 1%"
     guided = f" and {verdict.guided} guided" * bool(verdict.guided)
     head += f" ({verdict.inputs} input{'s' * (verdict.inputs != 1)}{guided}, {share} compared)"
+    if verdict.proved:
+        return f"{head}, proved"
+    head += f"\n  no proof: {verdict.unproved}" * bool(verdict.unproved)
     lines = [f"  unreached: {each}" for each in verdict.unreached[:_MOST_UNREACHED]]
     if more := len(verdict.unreached) - len(lines):
         lines.append(f"  unreached: {more} more, which --json lists")

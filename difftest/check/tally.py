@@ -53,6 +53,10 @@ class Tally:
             )
         return judged
 
+    @property
+    def has_compared(self) -> bool:
+        return bool(self.compared or self.guided_compared)
+
     def verdict(self) -> Verdict:
         skipped = self.inputs - self.finished
         # A function that is meant to leave its buffers alone can be seen to do so.

@@ -54,6 +54,8 @@ class Obligation(NamedTuple):
     when: Term
     expected: Term
     got: Term
+    is_result: bool = False
+    """Whether it is about what is returned or stored."""
 
     @staticmethod
     def never(what: str, bad: Term) -> Obligation:

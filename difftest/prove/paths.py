@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 import bv
-from bv import Term, ops
-
-
-def conjuncts(condition: Term) -> tuple[Term, ...]:
-    return condition.operands if condition.op is ops.AND else (condition,)
+from bv import Term, conjuncts
 
 
 def join(one: Term, other: Term) -> tuple[Term, Term]:
