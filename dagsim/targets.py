@@ -171,7 +171,9 @@ def _merge(
     own, warnings = dict(attributes), []
     cpu = own.get("target-cpu", given_cpu) or "generic"
     machine.features.resolve(own.get("tune-cpu") or cpu, ())
-    features = machine.features.resolve(cpu, [*_listed(own), *changes])
+    # An older front end turns off features that LLVM has since dropped, which changes nothing.
+    listed = (x for x in _listed(own) if x[0] != "-" or x[1:] in machine.features.names)
+    features = machine.features.resolve(cpu, [*listed, *changes])
     if given_cpu not in (None, cpu):
         warnings.append(f'as in llc, "target-cpu"="{cpu}" wins over --mcpu; --mattr adds features')
     if _NOT_LINUX.search(triple):

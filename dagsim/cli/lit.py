@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from dagsim.api.lit import CheckedLine
 
 _MOST_REASONS = 12
-_PLACE = re.compile(r"^.*?:\d+:\d+: ")
+_PLACE = re.compile(r"^.*?:\d+:\d+: | \(line \d+\)$| \(in function: .*")
 _PARTICULARS = re.compile(
     r"""(?<=(?<!\w)[@%])(?!llvm\.)(?:[-\w$.]+|"[^"]*")  # A name from the file.
     | (?<=\w)(?:\.(?:nx)?(?:v\d+)?(?:[ifp]|bf)\d+)+\b    # The types in an intrinsic's name.
@@ -128,7 +128,7 @@ def _text(line: CheckedLine) -> Iterator[str]:
 
 def _general(reason: str | None) -> str:
     """Without the places and names that would keep two of a kind apart."""
-    return _PARTICULARS.sub("…", _PLACE.sub("", reason or "", count=1))
+    return _PARTICULARS.sub("…", _PLACE.sub("", reason or ""))
 
 
 @dataclass

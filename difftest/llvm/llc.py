@@ -27,6 +27,10 @@ from ir.walk import isolated, reachable
 _PACKS_LANES_SINCE = 18
 _ACROSS_FUNCTIONS = re.compile(r"outlin|ipra|merge-func|bisect|counter|sections|split-machine")
 _WARNING = re.compile(r"(?m)^(?:.*\bwarning: (.*)|('-.*' is not a recognized .*))$")
+_WHICH_FUNCTION = re.compile(r"(?<=fallback path) for .*")
+_CALLER_NOT_SELECTED = re.compile(rb"LLVM ERROR: .*\(in function: call\.")
+_UNNAMED = "dagsim.unnamed."
+_FALL_BACK = "-global-isel-abort=0"
 
 
 class Request(NamedTuple):
@@ -74,17 +78,16 @@ class Llc:
         apart = {each: found for each, found in conventions.items() if _stands_apart(each)}
         if len(apart) < 2:
             return {}
-        return dict(zip(apart, self._programs(module, apart, request, "-function-sections")))
+        return dict(zip(apart, self._programs(module, apart, request)))
 
     def _programs(
-        self,
-        module: Module,
-        conventions: Mapping[Function, Convention],
-        request: Request,
-        *flags: str,
+        self, module: Module, conventions: Mapping[Function, Convention], request: Request
     ) -> list[Program | InputError]:
+        are_several = len(conventions) > 1
         copy, entries = self._prepare(module, conventions, request)
-        output = self._run(copy, request.for_elf(), "-filetype=obj", *flags)
+        # Code may refer to a variable by its section, which must then say which one is meant.
+        flags = ["-filetype=obj", "-data-sections", *["-function-sections"] * are_several]
+        output = self._without("data-sections")._run(copy, request.for_elf(), *flags)
         if not output.startswith(b"\x7fELF"):
             raise InputError(f"'{' '.join(self.command.words)}' writes no ELF object")
         whole = read_object(output, f"the output of {self.name}")
@@ -92,10 +95,11 @@ class Llc:
         different = self._changed_by_elf(copy, request) if request.system else set()
         found: list[Program | InputError] = []
         for (function, convention), (entry, where) in zip(conventions.items(), entries):
-            own = isolated(copy, entry) if flags else copy
+            own = isolated(copy, entry) if are_several else copy
             program = Program.of_object(whole, own, entry.name, where)
+            labels = {name.removeprefix(_UNNAMED): x for name, x in program.labels.items()}
             try:
-                file = excerpt(whole, program.entry) if flags else whole
+                file = excerpt(whole, program.entry) if are_several else whole
                 if request.system:
                     _require_same(function, different, request.system)
                     systems.require_usual_routines(file, request.system)
@@ -105,16 +109,19 @@ class Llc:
                 found.append(error)
             else:
                 found.append(
-                    replace(program, file=file, convention=convention, semantics=semantics)
+                    replace(
+                        program,
+                        labels=labels,
+                        file=file,
+                        convention=convention,
+                        semantics=semantics,
+                    )
                 )
         return found
 
     def _changed_by_elf(self, module: Module, request: Request) -> set[str]:
-        names = [name for name, each in module.functions.items() if each.is_definition]
-        words = tuple(
-            x for x in self.command.words if "asm-verbose" not in x and "show-mc" not in x
-        )
-        verbose = replace(self, command=self.command._replace(words=words))
+        names = [x.name.removeprefix(_UNNAMED) for x in module.functions.values() if x.blocks]
+        verbose = self._without("asm-verbose", "show-mc-encoding")
         own, elf = (
             systems.instructions(
                 verbose._run(module, each, *systems.LISTING_FLAGS).decode(errors="replace")
@@ -184,16 +191,34 @@ class Llc:
                 self._set_target(entries[-1][0], request.attributes(function))
         if request.system:
             systems.bind_locally(copy, request.system)
+        _name_the_unnamed(copy)
         return copy, entries
+
+    def _without(self, *names: str) -> Llc:
+        """An older llc refuses a flag that is given twice."""
+        words = (x for x in self.command.words if x.lstrip("-").partition("=")[0] not in names)
+        return replace(self, command=self.command._replace(words=tuple(words)))
 
     def _run(self, module: Module, request: Request, *flags: str) -> bytes:
         text = print_module(module)
         words = [*self.command.words, *request.flags, *pointer_flags(text, self.version), *flags]
         done = run([*words, "-o", "-"], text.encode())
+        if done.returncode and _CALLER_NOT_SELECTED.search(done.stderr) and _FALL_BACK not in flags:
+            # The callers come last, so GlobalISel has managed all that is under test.
+            return self._without("global-isel-abort")._run(module, request, *flags, _FALL_BACK)
         output = output_of(done)
         for warning in _WARNING.finditer(done.stderr.decode(errors="replace")):
-            request.warn(f"{self.name} says: {warning[1] or warning[2]}")
+            request.warn(f"{self.name} says: {_WHICH_FUNCTION.sub('', warning[1] or warning[2])}")
         return output
+
+
+def _name_the_unnamed(module: Module) -> None:
+    """llc would make up a symbol for `@0`."""
+    for symbol in (*module.functions.values(), *module.variables.values()):
+        if symbol.name.isdecimal():
+            symbol.name = _UNNAMED + symbol.name
+    module.functions = {each.name: each for each in module.functions.values()}
+    module.variables = {each.name: each for each in module.variables.values()}
 
 
 def _stands_apart(function: Function) -> bool:

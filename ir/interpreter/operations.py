@@ -34,7 +34,10 @@ _INTRINSICS = {
     **expand_names("aarch64.neon.", neon.TABLE),
     **expand_names("aarch64.", neon.CHECKSUMS),
 }
-_NOT_COMPILED = {
+_NOT_COMPILED: dict[str, Operation] = {
+    "arithmetic.fence": lambda at, a: replace(a, terms=None, factors=None),
+    "convert.to.fp16": instructions.INSTRUCTIONS["fptrunc"],
+    "convert.from.fp16": instructions.INSTRUCTIONS["fpext"],
     **expand_names("x86.", x86_retired.TABLE | x86_retired.CURRENT),
     **expand_names("aarch64.", aarch64_extensions.TABLE),
 }

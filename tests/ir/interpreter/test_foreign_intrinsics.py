@@ -70,6 +70,11 @@ crypto.{eor3u,bcaxs}.v4i32: 4i32 4i32 4i32 4i32
 crypto.rax1: 2i64 2i64 2i64
 crypto.xar: 2i64 2i64 2i64 i64=13
 """
+GENERIC = """
+arithmetic.fence.v4f32: 4f32 4f32
+convert.to.fp16.f64: i16 f64
+convert.from.fp16.f32: f32 i16
+"""
 STRICT = """
 {fadd,fdiv,frem}.v2f64: 2f64 2f64 2f64 round.dynamic fpexcept.strict
 fma.v4f32: 4f32 4f32 4f32 4f32 round.tonearest fpexcept.ignore
@@ -120,8 +125,9 @@ def verdicts(tmp_path, flags, functions):
         ("llvm.x86.", X86, "-mtriple=x86_64 -mcpu=bdver4"),
         ("llvm.aarch64.", AARCH64, "-mtriple=aarch64 -mattr=+v8.5a,+fp16fml,+aes,+sha3"),
         ("llvm.experimental.constrained.", STRICT, "-mtriple=x86_64"),
+        ("llvm.", GENERIC, "-mtriple=aarch64"),
     ],
-    ids=["x86", "aarch64", "strict"],
+    ids=["x86", "aarch64", "strict", "generic"],
 )
 def test_intrinsics_agree_with_llc(tmp_path, prefix, table, flags):
     functions = list(calling(prefix, table))
