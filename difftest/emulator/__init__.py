@@ -23,8 +23,9 @@ Calling
     used any number of times, from one thread. All values are `uint8` arrays of inputs x bytes.
     Registers go by their full names: `rdi`, `xmm0`, `ymm0`, `x0`, `v0`. The results `st0` and `st1`
     are read as doubles. Every other register, and the stack, holds garbage that depends on the
-    seed alone, so an input behaves the same in any batch. `NativeMachine(image)` is called in the
-    same way, and runs the untranslated bytes on the host.
+    seed alone, so an input behaves the same in any batch. Two others are called in the same way:
+    `ModelMachine(image)` runs the definitions of `difftest.isa`, and `NativeMachine(image)` runs
+    the untranslated bytes on the host.
 
 Memory
     A `Region` lies anywhere in `BUFFERS`, or in `GLOBALS` if code refers to it by name. Only the
@@ -48,6 +49,7 @@ from difftest.emulator.errors import (
 from difftest.emulator.image import Image, Instruction, decode
 from difftest.emulator.layout import BUFFERS, GLOBALS, PAGE
 from difftest.emulator.machine import Machine
+from difftest.emulator.model import ModelMachine
 from difftest.emulator.native import NativeMachine
 
 __all__ = [
@@ -64,6 +66,7 @@ __all__ = [
     "Image",
     "Instruction",
     "Machine",
+    "ModelMachine",
     "NativeMachine",
     "Outcome",
     "Region",

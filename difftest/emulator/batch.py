@@ -46,6 +46,19 @@ class Batch:
     stops_at_timeout: bool = False
     """Whether the inputs after a timeout may get one too, without being run."""
 
+    def require_fit(self, sizes: Mapping[str, int], results: Sequence[str]) -> None:
+        """`sizes` has the bytes in each register that can be passed."""
+        for name in [*self.registers, *results]:
+            if name not in sizes:
+                raise ValueError(f"`{name}` is not a register that can be passed")
+        stack = [] if self.stack is None else [self.stack]
+        for array in [*self.registers.values(), *stack, *(each.data for each in self.regions)]:
+            if array.dtype != np.uint8 or array.ndim != 2 or len(array) not in (1, self.count):
+                raise ValueError(f"expected {self.count} rows of uint8, or one row")
+        for name, array in self.registers.items():
+            if array.shape[1] > sizes[name]:
+                raise ValueError(f"`{name}` cannot hold {array.shape[1]} bytes")
+
 
 class Status(IntEnum):
     FINISHED = 0

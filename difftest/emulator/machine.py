@@ -18,7 +18,7 @@ from difftest.emulator.memory import Memory, garbage_for, stack_region
 from difftest.emulator.probes import Probes
 from difftest.emulator.red_zone import RedZone
 
-_BACKENDS = {"x86-64": x86.BACKEND, "aarch64": aarch64.BACKEND}
+BACKENDS = {"x86-64": x86.BACKEND, "aarch64": aarch64.BACKEND}
 _CAUSES: dict[int, Cause] = {
     Ending.READ: "read",
     Ending.WRITE: "write",
@@ -40,7 +40,7 @@ class Machine:
 
     def __init__(self, image: Image, without_red_zone: Sequence[range] = ()) -> None:
         self.image = image
-        self.backend = _BACKENDS[image.architecture]
+        self.backend = BACKENDS[image.architecture]
         self.probes = Probes(image)
         red_zone = RedZone(image, without_red_zone)
         self.translation = self.backend.translate(image, self.probes, red_zone)
@@ -70,7 +70,9 @@ class _Call:
     def __init__(self, machine: Machine, entry: int, batch: Batch, results: Sequence[str]) -> None:
         self.machine, self.entry, self.batch = machine, entry, batch
         self.backend = machine.backend
-        self._check(results)
+        sizes = {name: each.size for name, each in self.backend.registers.items()}
+        del sizes[self.backend.stack_pointer]
+        batch.require_fit(sizes, results)
         self.engine = engine_for(machine.image.architecture)
         self.garbage = garbage_for(batch.seed)
         self.stack = stack_region(batch.stack, self.garbage)
@@ -86,19 +88,6 @@ class _Call:
 
     def _rows(self, size: int) -> Bytes:
         return np.empty((self.batch.count, size), np.uint8)
-
-    def _check(self, results: Sequence[str]) -> None:
-        batch, registers = self.batch, self.backend.registers
-        for name in [*batch.registers, *results]:
-            if name not in registers or name == self.backend.stack_pointer:
-                raise ValueError(f"`{name}` is not a register that can be passed")
-        stack = [] if batch.stack is None else [batch.stack]
-        for array in [*batch.registers.values(), *stack, *(r.data for r in batch.regions)]:
-            if array.dtype != np.uint8 or array.ndim != 2 or len(array) not in (1, batch.count):
-                raise ValueError(f"expected {batch.count} rows of uint8, or one row")
-        for name, array in batch.registers.items():
-            if array.shape[1] > registers[name].size:
-                raise ValueError(f"`{name}` cannot hold {array.shape[1]} bytes")
 
     def run(self) -> Outcome:
         self._prepare()

@@ -60,17 +60,18 @@ class Memory:
     def __init__(self, regions: Sequence[Region], stack: Region, garbage: Garbage) -> None:
         self._garbage = garbage
         self._frames_end = stack.address
-        self._mappings: list[tuple[range, bool]] = []
+        self.mappings: list[tuple[range, bool]] = []
+        """Runs of pages, and whether they are writable."""
         self._contents: list[tuple[range, Bytes]] = []
         in_order = sorted((r for r in regions if r.data.shape[1]), key=lambda r: r.address)
         for region in in_order:
             self._add_pages(region)
-        self._mappings.append((STACK, True))
+        self.mappings.append((STACK, True))
         taken = [*map(span_of, in_order), range(STACK.start, span_of(stack).stop)]
         if any(low.stop > high.start for low, high in pairwise(taken)):
             raise ValueError("regions overlap")
-        self._gaps = [
-            gap for pages, writable in self._mappings if writable for gap in _gaps(pages, taken)
+        self.gaps = [
+            gap for pages, writable in self.mappings if writable for gap in _gaps(pages, taken)
         ]
 
     def _add_pages(self, region: Region) -> None:
@@ -78,22 +79,22 @@ class Memory:
         if not any(span.start in area and span[-1] in area for area in (BUFFERS, GLOBALS)):
             raise ValueError(f"the region at {span.start:#x} is outside BUFFERS and GLOBALS")
         pages = pages_of(span)
-        if self._mappings and pages.start < self._mappings[-1][0].stop:
-            earlier, writable = self._mappings.pop()
+        if self.mappings and pages.start < self.mappings[-1][0].stop:
+            earlier, writable = self.mappings.pop()
             if writable != region.writable:
                 raise ValueError("a read-only region shares a page with a writable one")
             pages = range(earlier.start, pages.stop)
-        self._mappings.append((pages, region.writable))
+        self.mappings.append((pages, region.writable))
 
     def map(self, engine: Engine) -> None:
         """Maps the pages, full of garbage."""
         self._contents = []
-        for pages, writable in self._mappings:
+        for pages, writable in self.mappings:
             contents = engine.map(pages.start, len(pages), READ_WRITE if writable else READ)
             contents[:] = self._garbage.at(pages)
             self._contents.append((pages, contents))
         # The driver fills read-only regions too, through a second mapping of their pages.
-        for pages, writable in self._mappings:
+        for pages, writable in self.mappings:
             if not writable:
                 engine.alias(pages.start + WRITABLE_ALIAS, pages.start, READ_WRITE)
 
@@ -112,8 +113,8 @@ class Memory:
 
     def take_changed_gaps(self) -> list[Region]:
         """The stretches beside regions that were written, as they should be. Each is given once."""
-        changed = [gap for gap in self._gaps if (self._view(gap) != self._garbage.at(gap)).any()]
-        self._gaps = [gap for gap in self._gaps if gap not in changed]
+        changed = [gap for gap in self.gaps if (self._view(gap) != self._garbage.at(gap)).any()]
+        self.gaps = [gap for gap in self.gaps if gap not in changed]
         return [Region(gap.start, self._garbage.at(gap)[None]) for gap in changed]
 
 

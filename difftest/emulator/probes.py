@@ -14,6 +14,7 @@ from difftest.emulator.layout import TRACE
 
 _CONDITIONAL = re.compile(r"j(?!mp)\w+|b\.\w\w|[ct]bn?z")
 _JUMP = re.compile(r"(notrack |bnd |repz? )?(jmp|br?|ret)")
+_CALL = re.compile(r"(notrack |bnd )?call|blr?")
 _PADDING = ("nop", "int3", "brk", "udf", "ud2")
 _COMPARISONS = ("cmp", "cmn", "ccmp", "ccmn")
 _MOST_COMPARISONS = 256
@@ -60,7 +61,7 @@ class Probes:
             elif _JUMP.fullmatch(each.mnemonic):
                 ways = ["before"]
             elif each.end in targets or each is code[-1] or each.mnemonic in _PADDING[1:]:
-                ways = ["after"]
+                ways = ["before" if _CALL.fullmatch(each.mnemonic) else "after"]
             else:
                 continue
             self.blocks.append((block, [self._mark(each, way) for way in ways]))

@@ -65,6 +65,15 @@ def _is_data_processing_or_memory(instruction: Instruction) -> bool:
     return group >= 0b0100 and group not in (0b1010, 0b1011)
 
 
+def compared_operands(instruction: Instruction) -> tuple[str, str | int] | None:
+    """What the probes record of a comparison, without any shift of a register."""
+    found = _COMPARED.match(instruction.operands)
+    if not found or re.search(r"[wx]1[67]\b", instruction.operands):
+        return None
+    first, second, shift = found.groups()
+    return first, int(second[1:], 0) << int(shift or 0) if second[0] == "#" else second
+
+
 def _target(instruction: Instruction) -> int:
     return int(instruction.operands.rpartition("#")[2], 0) % 2**64
 
@@ -144,13 +153,12 @@ class _Translator:
 
     def _record_operands(self, instruction: Instruction) -> None:
         address = self.probes.operands(instruction)
-        found = address and _COMPARED.match(instruction.operands)
-        if not (address and found) or re.search(r"[wx]1[67]\b", instruction.operands):
+        if not address or (operands := compared_operands(instruction)) is None:
             return
-        first, second, shift = found.groups()
+        first, second = operands
         via = f"{first[0]}17"
-        if second.startswith("#"):
-            value = constant("x17", int(second[1:], 0) << int(shift or 0))
+        if isinstance(second, int):
+            value = constant("x17", second)
         else:
             value = f"mov {second[0]}17, {second}"
         self.code.emit(

@@ -14,6 +14,7 @@ from difftest.emulator import (
     Fault,
     Image,
     Machine,
+    ModelMachine,
     Region,
     Status,
     UnsupportedInstruction,
@@ -28,8 +29,8 @@ EXTERNALS = {"counter": GLOBALS.start, "panic": GLOBALS.start + 8 * PAGE}
 class Caller:
     """Calls whichever of two texts is for its architecture, with one integer argument."""
 
-    def __init__(self, architecture):
-        self.architecture = architecture
+    def __init__(self, architecture, engine):
+        self.architecture, self.engine = architecture, engine
         self.argument, self.result = self.pick(("rdi", "rax"), ("x0", "x0"))
 
     def pick(self, x86, aarch64):
@@ -39,13 +40,18 @@ class Caller:
         text = "f:\n" + self.pick(x86, aarch64).replace(";", "\n")
         self.image = assemble(self.architecture, text, EXTERNALS)
         batch = Batch(len(arguments), {self.argument: as_bytes(arguments)}, **options)
-        outcome = Machine(self.image).call("f", batch, [self.result])
+        outcome = self.engine(self.image).call("f", batch, [self.result])
         return outcome, outcome.registers[self.result].view(np.uint64)[:, 0].tolist()
 
 
+@pytest.fixture(params=[Machine, ModelMachine], ids=["unicorn", "model"])
+def engine(request):
+    return request.param
+
+
 @pytest.fixture(params=["x86-64", "aarch64"])
-def call(request):
-    return Caller(request.param)
+def call(request, engine):
+    return Caller(request.param, engine)
 
 
 @pytest.mark.parametrize("count", [1, 16, 20_000])
@@ -55,8 +61,8 @@ def test_each_input_gets_its_own_result(call, count):
     assert not outcome.status.any()
 
 
-def test_an_empty_batch():
-    outcome = Machine(assemble("x86-64", "f: ret")).call("f", Batch(0), ["xmm0"])
+def test_an_empty_batch(engine):
+    outcome = engine(assemble("x86-64", "f: ret")).call("f", Batch(0), ["xmm0"])
     assert outcome.registers["xmm0"].shape == (0, 16)
 
 
@@ -67,9 +73,9 @@ def test_an_empty_batch():
         ("aarch64", ["v0", "v9", "v31", "x0", "x8", "x15", "x16", "x17", "x19"]),
     ],
 )
-def test_registers_come_back_with_garbage_above_short_values(architecture, names):
+def test_registers_come_back_with_garbage_above_short_values(engine, architecture, names):
     given = {name: np.full((3, 4), n, np.uint8) for n, name in enumerate(names)}
-    outcome = Machine(assemble(architecture, "f: ret")).call("f", Batch(3, given), names)
+    outcome = engine(assemble(architecture, "f: ret")).call("f", Batch(3, given), names)
     assert not outcome.status.any()
     for name, values in outcome.registers.items():
         assert (values[:, :4] == given[name]).all()
@@ -241,8 +247,8 @@ def test_misalignment(call):
     assert (outcome.faults[1].cause, outcome.faults[1].address % 16) == ("alignment", 8)
 
 
-def test_every_division_error_is_one():
-    call = Caller("x86-64")
+def test_every_division_error_is_one(engine):
+    call = Caller("x86-64", engine)
     outcome, results = call("mov eax, 6; cqo; at: idiv rdi; ret", "", [0, 0, 0, 0, 2])
     assert outcome.faults == dict.fromkeys(range(4), Fault("divide", call.image.symbols["at"]))
     assert results[4] == 3
@@ -252,23 +258,23 @@ def test_every_division_error_is_one():
     ("load", "result", "size"),
     [("ldr q0", "v0", 16), ("ldr d0", "v0", 8), ("ldr s0", "v0", 4), ("ldrsw x0", "x0", 4)],
 )
-def test_literal_loads(load, result, size):
+def test_literal_loads(engine, load, result, size):
     image = assemble("aarch64", f"f: {load}, c\nret\nc: .long 1, 2, 3, 4")
-    (got,) = Machine(image).call("f", Batch(1), [result]).registers[result]
+    (got,) = engine(image).call("f", Batch(1), [result]).registers[result]
     assert got.tobytes() == image.data[:size].ljust(len(got), b"\0")
 
 
-def test_results_on_the_x87_stack():
+def test_results_on_the_x87_stack(engine):
     image = assemble("x86-64", "f: fld1\nfld dword ptr [rip + c]\nret\nc: .long 0x40200000")
-    registers = Machine(image).call("f", Batch(20), ["st0", "st1"]).registers
+    registers = engine(image).call("f", Batch(20), ["st0", "st1"]).registers
     assert [set(values.view(np.float64).flat) for values in registers.values()] == [{2.5}, {1.0}]
 
 
-def test_the_red_zone_survives_translated_instructions():
+def test_the_red_zone_survives_translated_instructions(engine):
     stores = "".join(f"mov [rsp - {8 * n}], rdi;" for n in range(1, 17))
     sums = "".join(f"add rax, [rsp - {8 * n}];" for n in range(1, 17))
     busy = "vpermd ymm0, ymm1, ymm2; vfmadd213pd ymm0, ymm1, ymm2; bzhi eax, ecx, edx;"
-    assert Caller("x86-64")(f"{stores} {busy} xor eax, eax; {sums} ret", "", [3])[1] == [48]
+    assert Caller("x86-64", engine)(f"{stores} {busy} xor eax, eax; {sums} ret", "", [3])[1] == [48]
 
 
 def test_new_code_replaces_old_without_leaking(call):
@@ -301,9 +307,9 @@ def test_new_code_replaces_old_without_leaking(call):
         ("aarch64", "msr fpcr, x0"),
     ],
 )
-def test_refusals_name_the_instruction(architecture, text):
+def test_refusals_name_the_instruction(engine, architecture, text):
     with pytest.raises(UnsupportedInstruction) as error:
-        Machine(assemble(architecture, text))
+        engine(assemble(architecture, text))
     assert error.value.instruction == text
 
 
@@ -326,14 +332,14 @@ ROW = np.zeros((1, 16), np.uint8)
         (Batch(1, regions=[Region(BUFFER, ROW), Region(BUFFER + 16, ROW, False)]), "shares a page"),
     ],
 )
-def test_bad_batches(batch, message):
+def test_bad_batches(engine, batch, message):
     with pytest.raises(ValueError, match=message):
-        Machine(assemble("x86-64", "f: ret")).call("f", batch)
+        engine(assemble("x86-64", "f: ret")).call("f", batch)
 
 
-def test_an_unknown_entry():
+def test_an_unknown_entry(engine):
     with pytest.raises(EmulatorError, match="`g`"):
-        Machine(assemble("x86-64", "f: ret")).call("g", Batch(1))
+        engine(assemble("x86-64", "f: ret")).call("g", Batch(1))
 
 
 def test_registers_agree_whether_or_not_they_are_kept_in_spare_ones():
