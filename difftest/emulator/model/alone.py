@@ -36,7 +36,8 @@ def _compiled(block: Block) -> Callable[..., int]:
         else:
             value, size = source[effect.value], effect.value.width // 8
             source.lines.append(f"if {when}: store({address}, {size}, {value})")
-    source.lines += [f"registers[{name!r}] = {source[x]}" for name, x in block.writes.items()]
+    for name, value in (block.writes | block.flags).items():
+        source.lines.append(f"registers[{name!r}] = {source[value]}")
     source.lines.append(f"return {source[block.target]} if {source[block.jumps]} else -1")
     return source.function("registers, load, store, fail")
 

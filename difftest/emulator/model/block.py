@@ -43,6 +43,8 @@ class Block:
     """The variable for each register that it needs."""
     effects: list[Effect]
     writes: dict[str, Term]
+    flags: dict[str, Term]
+    """More that it writes, unless it returns to the caller."""
     target: Term
     jumps: Term
     end: int
@@ -109,6 +111,9 @@ class Recorder(Processor):
 
     def unspecified(self, width: int) -> Term:
         return bv.constant(_UNSPECIFIED, width)
+
+    def assumed(self, value: Term) -> Term:
+        return value
 
     def _require_own_stack(self, address: Term, when: Term) -> None:
         if self.lowest_stack is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import bv
 from difftest.emulator.errors import UnsupportedInstruction
@@ -36,6 +37,7 @@ class Code:
         self.contents = image.code + image.data
         self.instructions = {each.address: each for each in image.instructions}
         self._targets = {branch_target(each) for each in image.instructions}
+        self._flags = [name for name, width in self.isa.registers.items() if width <= 8]
         self._whole: dict[int, Block] = {}
         self._blocks: dict[int, Block] = {}
         # What cannot run is refused now, whether or not an input reaches it.
@@ -69,7 +71,8 @@ class Code:
         takes_step = (target.value or 0) <= last.address and not repeats
         initial = cpu.registers.initial
         writes = {name: x for name, x in cpu.registers.items() if x is not initial.get(name)}
-        return Block(initial, cpu.effects, writes, target, jumps, address, takes_step)
+        flags = {name: writes.pop(name) for name in self._flags if name in writes}
+        return Block(initial, cpu.effects, writes, flags, target, jumps, address, takes_step)
 
     def _run(self, cpu: Recorder, instruction: Instruction) -> None:
         cpu.address, zone = instruction.address, self._red_zone.to_check(instruction)
@@ -79,18 +82,16 @@ class Code:
         self.trace.record(cpu, instruction)
 
     def _without_dead_flags(self, block: Block) -> Block:
-        writes = {
+        flags = {
             name: value
-            for name, value in block.writes.items()
-            if value.width > 1 or self._may_be_read_after(block, name, _BLOCKS_AHEAD)
+            for name, value in block.flags.items()
+            if self._may_be_read_after(block, name, _BLOCKS_AHEAD)
         }
-        roots = [block.target, block.jumps, *writes.values()]
+        roots = [block.target, block.jumps, *block.writes.values(), *flags.values()]
         roots += [each for effect in block.effects for each in effect if isinstance(each, bv.Term)]
         used = set(bv.variables_of(roots))
         reads = {name: variable for name, variable in block.reads.items() if variable in used}
-        return Block(
-            reads, block.effects, writes, block.target, block.jumps, block.end, block.takes_step
-        )
+        return replace(block, reads=reads, flags=flags)
 
     def _may_be_read_after(self, block: Block, name: str, depth: int) -> bool:
         for address in (block.target.value, *[block.end] * (block.jumps is not bv.TRUE)):
@@ -99,6 +100,6 @@ class Code:
             following = self._whole_block(address)
             if name in following.reads:
                 return True
-            if name not in following.writes and self._may_be_read_after(following, name, depth - 1):
+            if name not in following.flags and self._may_be_read_after(following, name, depth - 1):
                 return True
         return False

@@ -46,7 +46,7 @@ def _garbage_registers(architecture: Architecture, seed: int) -> dict[str, Bytes
     (encoding, doubled), cpu = _DOUBLINGS[architecture], Recorder(isa.registers, b"", 0)
     cpu.registers[doubled] = bv.constant(found[isa.stack_pointer].view(np.uint64)[0, 0], 64)
     isa.meaning(encoding, 0)(cpu)
-    flags = {name: flag.value for name, flag in cpu.registers.items() if flag.width == 1}
+    flags = {name: flag.value for name, flag in cpu.registers.items() if name != doubled}
     return found | {name: np.array([[value]], np.uint8) for name, value in flags.items()}
 
 

@@ -21,7 +21,8 @@ def run_together(state: State, block: Block, rows: Array) -> Iterator[tuple[int,
         values.assign(variable, state.read(name, rows))
     for effect in block.effects:
         _apply(state, effect, values, rows)
-    for name, term in block.writes.items():
+    returns = block.target.value is None and (values.numbers(block.target) == RETURN_ADDRESS).all()
+    for name, term in (block.writes if returns else block.writes | block.flags).items():
         state.write(name, rows, values.bytes(term) if term.width > 64 else values.numbers(term))
     lives = None if state.failures == failures else state.status[rows] == Status.FINISHED
     jumps = lives

@@ -324,7 +324,7 @@ ROW = np.zeros((1, 16), np.uint8)
 @pytest.mark.parametrize(
     ("batch", "message"),
     [
-        (Batch(1, {"eax": ROW}), "not a register"),
+        (Batch(1, {"rip": ROW}), "not a register"),
         (Batch(1, {"rax": ROW}), "cannot hold"),
         (Batch(3, {"xmm0": np.zeros((2, 16), np.uint8)}), "3 rows"),
         (Batch(1, regions=[Region(PAGE, ROW)]), "outside"),
