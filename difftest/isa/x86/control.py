@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bv
 from bv import TRUE, Term
-from difftest.isa.x86.decoding import ADDRESS_SIZE, OPERAND_SIZE, REPEAT, REPEAT_UNEQUAL
+from difftest.isa.x86.decoding import ADDRESS_SIZE, OPERAND_SIZE, REPEAT
 from difftest.isa.x86.flags import CONDITIONS, condition
 from difftest.isa.x86.registers import Register
 from difftest.isa.x86.step import Definitions, Step
@@ -41,7 +41,7 @@ def _pop(step: Step, width: int) -> Term:
 
 
 def _stack_width(step: Step) -> int:
-    return 16 if OPERAND_SIZE in step.form.prefixes and not step.form.has_rex_w else 64
+    return 16 if OPERAND_SIZE in step.form.prefixes else 64
 
 
 @define("push")
@@ -96,7 +96,7 @@ def return_(step: Step) -> None:
 def move_string(step: Step) -> None:
     """With `rep`, it moves one element and then jumps to itself."""
     registers, processor, size = step.registers, step.processor, step.width // 8
-    if ADDRESS_SIZE in step.form.prefixes or REPEAT_UNEQUAL in step.form.prefixes:
+    if ADDRESS_SIZE in step.form.prefixes:
         step.refuse()
     repeats = REPEAT in step.form.prefixes
     moves = bv.ne(registers["rcx"], 0) if repeats else TRUE

@@ -25,21 +25,23 @@ Operand: TypeAlias = Register | Memory
 
 
 class Form(NamedTuple):
+    encoding: bytes
     text: str
     mnemonic: str
     """Without prefixes. The predicate of a comparison is an immediate."""
     operands: tuple[Operand, ...]
     immediates: tuple[int, ...]
     """A branch's is the distance from its start."""
-    size: int
     prefixes: bytes
     """Without REX."""
-    has_rex_w: bool
     is_vex: bool
     """XOP counts."""
 
 
-OPERAND_SIZE, ADDRESS_SIZE, LOCK, REPEAT, REPEAT_UNEQUAL = b"\x66\x67\xf0\xf3\xf2"
+OPERAND_SIZE, ADDRESS_SIZE, REPEAT = 0x66, 0x67, 0xF3
+_FS, _GS, _LOCK, _REPEAT_UNEQUAL = 0x64, 0x65, 0xF0, 0xF2
+_WIDE = 8
+"""The bit of REX that asks for 64 bits."""
 
 _DECODER = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
 _PREFIXES = re.compile(rb"([\x26\x2e\x36\x3e\x64-\x67\xf0\xf2\xf3]*)([\x40-\x4f]?)")
@@ -49,6 +51,10 @@ _COMPARISON = re.compile(r"(v?cmp)[a-z_]*([ps][sd])|(vpcom)(?:[lg][te]|n?eq|fals
 _MEMORY = re.compile(r"(?:(\w+) ptr )?(?:[cdes]s:)?\[(.*)\]")
 _WIDTHS = {None: 0, "byte": 8, "word": 16, "dword": 32, "qword": 64, "xmmword": 128, "ymmword": 256}
 _LOCKABLE = re.compile(r"ad[dc]|sub|sbb|and|x?or|inc|dec|neg|not|bt[src]|xadd|xchg")
+_TAKE_REPEAT = {
+    REPEAT: re.compile(r"(mov|sto)s[bwdq]|(pop|lz|tz)cnt|pause|endbr64|ret"),
+    _REPEAT_UNEQUAL: re.compile(r"crc32|j\w+|call|ret"),
+}
 
 
 def is_vector(operand: Operand) -> bool:
@@ -70,12 +76,11 @@ def decode(encoding: bytes) -> Form:
     head = _PREFIXES.match(encoding)
     assert head is not None
     (prefixes, rex), body = head.groups(), encoding[head.end() :]
-    has_rex_w = bool(rex and rex[0] & 8)
     is_vex = body[0] in _VEX or body[0] == _XOP and mnemonic != "pop"
-    form = Form(text, mnemonic, operands, immediates, len(encoding), prefixes, has_rex_w, is_vex)
-    # Capstone passes over a REX that is not the last prefix, and the string `cmpsd` is no float's.
-    is_misread = _PREFIXES.fullmatch(body[:1]) or comparison and not is_vector(operands[0])
-    if is_misread or body[0] == _EVEX or is_vex and rex or not _has_sound_prefixes(form, encoding):
+    form = Form(encoding, text, mnemonic, operands, immediates, prefixes, is_vex)
+    is_string_compare = comparison and not is_vector(operands[0])
+    is_misread = _PREFIXES.fullmatch(body[:1]) or not _has_plain_prefixes(form, rex)
+    if body[0] == _EVEX or is_string_compare or is_misread:
         raise NotModelled(text)
     return form
 
@@ -88,20 +93,28 @@ def _text(encoding: bytes) -> tuple[str, str]:
     return "", ""
 
 
-def _has_sound_prefixes(form: Form, encoding: bytes) -> bool:
-    """Capstone drops prefixes that make an instruction invalid, or make it another one."""
-    prefixes = form.prefixes
-    choosers = [each for each in prefixes if each in (OPERAND_SIZE, REPEAT, REPEAT_UNEQUAL)]
-    if LOCK in prefixes:
+def _has_plain_prefixes(form: Form, rex: bytes) -> bool:
+    """Given one that is out of place, Capstone may give a wrong width or immediate, or pass over
+    it where it makes the instruction invalid, or another one."""
+    prefixes, encoding = form.prefixes, form.encoding
+    if STACK_GUARD in form.operands:
+        return prefixes == bytes([_FS])
+    if _FS in prefixes or _GS in prefixes:
+        return False
+    if _LOCK in prefixes:
         if not _LOCKABLE.fullmatch(form.mnemonic) or not isinstance(form.operands[0], Memory):
             return False
+    choosers = [each for each in prefixes if each in (OPERAND_SIZE, REPEAT, _REPEAT_UNEQUAL)]
     if form.is_vex:
-        return not choosers
-    if not any(map(is_vector, form.operands)):
-        choosers = [each for each in choosers if each != OPERAND_SIZE]
-    if len(choosers) != 1 or form.mnemonic == "ret":
-        return len(choosers) <= 1
-    return _text(encoding.replace(bytes(choosers), b"", 1)) != _text(encoding)
+        return not choosers and not rex
+    if any(map(is_vector, form.operands)):
+        if len(choosers) != 1:
+            return not choosers
+        return _text(encoding.replace(bytes(choosers), b"", 1)) != _text(encoding)
+    if OPERAND_SIZE in prefixes and rex and rex[0] & _WIDE:
+        return False
+    repeats = {*choosers} - {OPERAND_SIZE}
+    return len(repeats) < 2 and all(_TAKE_REPEAT[x].fullmatch(form.mnemonic) for x in repeats)
 
 
 def _operand(text: str, instruction: str) -> Operand | int:

@@ -122,7 +122,7 @@ def move_masked(step: Step) -> None:
 @define("v?maskmovdqu")
 def store_masked_bytes(step: Step) -> None:
     """A processor is free to fault on a byte that is masked off."""
-    if ADDRESS_SIZE in step.form.prefixes or {0x64, 0x65} & {*step.form.prefixes}:
+    if ADDRESS_SIZE in step.form.prefixes:
         step.refuse()
     (values, mask), start, processor = step.sources(2), step.registers["rdi"], step.processor
     touches_all = processor.assumed(FALSE)

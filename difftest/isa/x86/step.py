@@ -27,7 +27,7 @@ class Step:
 
     @property
     def end(self) -> int:
-        return self.start + self.form.size
+        return self.start + len(self.form.encoding)
 
     @property
     def destination(self) -> Operand:

@@ -141,6 +141,8 @@ def fraction(step: Step) -> None:
 @define("extrq insertq")
 def move_field(step: Step) -> None:
     """A length of 0 means 64. A field past bit 63 is undefined, as is the upper half."""
+    if len(step.operands) == 1 and step.form.encoding[-3] & 0x38:
+        step.refuse()  # Capstone ignores the bits of the opcode that are in ModRM
     old, source = step.read(step.destination, 64), step.read(step.operands[-1])
     if step.form.immediates:
         length, start = (bv.constant(each, 6) for each in step.form.immediates)
