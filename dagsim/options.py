@@ -87,7 +87,8 @@ class Options:
     """A command, with any flags, whose code is run or checked in place of dagsim's; or several."""
     object_file: str | tuple[str, ...] | None
     """Likewise, the path of an ELF object that holds the code."""
-    engine: Literal["unicorn", "native"]
+    engine: Literal["unicorn", "model", "native"] | None
+    """By default Unicorn, or the model for code that Unicorn cannot run."""
     passes: str | None
     """IR passes to run first, as `opt` spells them."""
     force_vector_width: int | None
@@ -105,7 +106,7 @@ class Options:
         unsound_rules: Names = (),
         llc: Paths = None,
         object_file: Paths = None,
-        engine: Literal["unicorn", "native"] = "unicorn",
+        engine: Literal["unicorn", "model", "native"] | None = None,
         passes: Names = None,
         force_vector_width: int | None = None,
         tail_fold: bool = False,
@@ -183,7 +184,7 @@ def command_line(command: str, file: str, options: Options) -> str:
         *(("opt", command) for command in options.opts),
         *(("object", path) for path in options.object_files),
         *(("asm", path) for path in options.asm_files),
-        ("engine", None if options.engine == "unicorn" else options.engine),
+        ("engine", options.engine),
         ("passes", options.passes),
         ("force-vector-width", options.force_vector_width),
     ]

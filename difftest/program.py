@@ -15,7 +15,8 @@ from ir.values import Attributes, Function, Module
 if TYPE_CHECKING:
     from difftest.elf import ObjectFile
 
-Engine = Literal["unicorn", "native"]
+Engine = Literal["unicorn", "model", "native"] | None
+"""With none, it is Unicorn, or the model for code that Unicorn cannot run."""
 Convention = Callable[[FunctionType, Sequence[Attributes], Attributes], Places]
 """From a signature, and the attributes of its parameters and of its result."""
 

@@ -15,8 +15,10 @@ __all__ = ["OwnSource", "Source", "only_source", "sources_of"]
 
 def sources_of(module: Module, options: Options) -> list[Source]:
     """Each llc, each object, and then each file of assembly; with none, dagsim."""
-    if options.engine not in ("unicorn", "native"):
-        raise InputError(f"there is no engine '{options.engine}'; there are unicorn and native")
+    if options.engine not in (None, "unicorn", "model", "native"):
+        raise InputError(
+            f"there is no engine '{options.engine}'; there are unicorn, model and native"
+        )
     if options.opts:
         raise InputError("an opt makes IR and no machine code; tv checks that")
     if not options.llcs and not options.code_files:

@@ -50,7 +50,7 @@ class Backend(Protocol):
 
 class Inquiry:
     def __init__(
-        self, module: Module, backend: Backend, example: RunResult, engine: Engine = "unicorn"
+        self, module: Module, backend: Backend, example: RunResult, engine: Engine = None
     ) -> None:
         self._module, self._backend, self._example, self._engine = module, backend, example, engine
         harness = self._harness(backend.program)

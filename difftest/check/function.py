@@ -30,7 +30,7 @@ def check_function(
     inputs: int = 4096,
     seed: int = 0,
     target: str = "",
-    engine: Engine = "unicorn",
+    engine: Engine = None,
 ) -> Verdict:
     """`target` only labels the verdict. What cannot be run gives a verdict too, with a reason."""
     if inputs < 1 or seed < 0:

@@ -23,6 +23,7 @@ from difftest.emulator import (
     HostCannotRun,
     Image,
     Machine,
+    ModelMachine,
     NativeMachine,
     Region,
     UnsupportedInstruction,
@@ -53,10 +54,17 @@ def _with_pointer_checked(actual: emulator.Outcome, pointer: Array) -> emulator.
     return replace(actual, clobbered={**actual.clobbered, **reasons})
 
 
-def _tracer(image: Image) -> Machine | None:
+def _emulator(image: Image, bare: Sequence[range], engine: Engine) -> Machine | ModelMachine:
+    if engine is None:
+        with suppress(UnsupportedInstruction):
+            return Machine(image, bare)
+    return Machine(image, bare) if engine == "unicorn" else ModelMachine(image, bare)
+
+
+def _tracer(image: Image) -> Machine | ModelMachine | None:
     """The host does not say which branches it took, so the emulator runs beside it, if it can."""
     with suppress(UnsupportedInstruction):
-        return Machine(image)
+        return _emulator(image, (), None)
     return None
 
 
@@ -72,7 +80,7 @@ class Runs(Protocol):
 
 class Harness:
     def __init__(
-        self, module: Module, function: Function, program: Program, engine: Engine = "unicorn"
+        self, module: Module, function: Function, program: Program, engine: Engine = None
     ) -> None:
         self.function, self.program = function, program
         self.interpreter = Interpreter(function, semantics=program.semantics)
@@ -81,8 +89,9 @@ class Harness:
         self.image = image = self._image(self._externals(module))
         self.usage = Usage(function, immediates_of(image))
         bare = stack_use.without_red_zone(module, program, image)
-        self._machine = NativeMachine(image) if engine == "native" else Machine(image, bare)
-        self._tracer = self._machine if isinstance(self._machine, Machine) else _tracer(image)
+        machine = NativeMachine(image) if engine == "native" else _emulator(image, bare, engine)
+        self._machine = machine
+        self._tracer = _tracer(image) if isinstance(machine, NativeMachine) else machine
         self.probes = self._tracer.probes if self._tracer and self._tracer.probes.count else None
         in_image = {
             symbol.name: address

@@ -41,7 +41,7 @@ def run_function(
     args: Sequence[str],
     buffers: Mapping[str, bytes] | None = None,
     seed: int = 0,
-    engine: Engine = "unicorn",
+    engine: Engine = None,
 ) -> RunResult:
     """A buffer with the name of a global variable gives that variable's bytes."""
     if seed < 0:

@@ -98,7 +98,9 @@ def add_vscale(parser: ArgumentParser) -> None:
 
 def add_engine(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--engine", choices=("unicorn", "native"), default="unicorn", help="what runs the code"
+        "--engine",
+        choices=("unicorn", "model", "native"),
+        help="what runs the code (default: unicorn, or model for what that cannot run)",
     )
 
 

@@ -36,8 +36,8 @@ def _compiled(block: Block) -> Callable[..., int]:
         else:
             value, size = source[effect.value], effect.value.width // 8
             source.lines.append(f"if {when}: store({address}, {size}, {value})")
-    for name, value in (block.writes | block.flags).items():
-        source.lines.append(f"registers[{name!r}] = {source[value]}")
+    for name, term in (block.writes | block.flags).items():
+        source.lines.append(f"registers[{name!r}] = {source[term]}")
     source.lines.append(f"return {source[block.target]} if {source[block.jumps]} else -1")
     return source.function("registers, load, store, fail")
 
