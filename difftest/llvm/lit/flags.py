@@ -28,7 +28,7 @@ _REPORTS = re.compile(
 """They only say where the output goes, or ask for more of it."""
 _LOADS = re.compile(r"load|.*plugin.*|exec-on-ir-change|test-changed|.*interactive.*")
 _QUESTIONS = re.compile(r"h|help.*|version|print-passes|print-pipeline-passes")
-_SPILLING_PASSES = re.compile(r"\b(dot|view|jscop|gcov|polly-(export|dump|show))\b")
+_SPILLING_PASSES = re.compile(r"\b(dot(?!prod|\d)|view|jscop|gcov|polly-(export|dump|show))")
 """They start a viewer, or write files with names that come from the IR."""
 _ANALYSES = re.compile(r"(print|verify|require|invalidate)\b.*|.*-(print|printer)|aa-eval|lint")
 _ADAPTORS = "module cgscc function loop loop-mssa machine-function".split()
@@ -55,7 +55,7 @@ def read_invocation(program: str, arguments: Sequence[str]) -> Invocation:
         if _LOADS.fullmatch(name):
             raise InputError(f"-{name} would run code other than {program}'s")
         if name in _PARTIAL or (name, value) == ("x", "mir"):
-            raise InputError(f"-{name} runs only a part of {program}, on or for machine IR")
+            raise InputError(f"-{name} runs only a part of {program}")
         if _REPORTS.fullmatch(name):
             continue
         if unknown := re.search(r"%(?![sSptT])[\w{}-]+", word):
@@ -86,7 +86,7 @@ def _require_transformation(program: str, values: dict[str, str], flags: Sequenc
     if spilling := _SPILLING_PASSES.search(" ".join(flags)):
         raise InputError(f"a {spilling[0]} pass writes files or starts a viewer")
     if "passes" in values and program == "llc":
-        raise InputError("-passes runs only a part of llc, on or for machine IR")
+        raise InputError("-passes runs only a part of llc")
     pipeline = re.sub(r"<[^<>]*>", "", values.get("passes", ""))
     passes = [name for name in re.findall(r"[^,()\s]+", pipeline) if name not in _ADAPTORS]
     analyses = [name for name in passes if _ANALYSES.fullmatch(name)]

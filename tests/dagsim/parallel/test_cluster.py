@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ import pytest
 
 import dagsim
 from dagsim.cli import main
+from tests.needs import needs
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -82,3 +84,20 @@ def test_without_dask_the_error_says_how_to_get_it(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert main(["fuzz", "--scheduler", "tcp://127.0.0.1:1"]) == 2
     assert ".[dask]" in capsys.readouterr().err
+
+
+@needs("llc-22", "opt-22")
+def test_workers_check_tests_that_they_cannot_read(cluster, tmp_path, monkeypatch):
+    """The paths are relative to a folder that the workers are not in."""
+    shutil.copytree(
+        Path(dagsim.__file__).parents[1] / "examples" / "lit", tmp_path / "client/tests"
+    )
+    monkeypatch.chdir(tmp_path / "client")
+
+    def results(**where):
+        lines = dagsim.check_tests("tests", llvm=22, inputs=256, **where)
+        return [(x.file, x.run, x.reason, [y[:3] for y in x.functions]) for x in lines]
+
+    local = results()
+    assert results(scheduler=cluster[0]) == local
+    assert {y[0].verdict for x in local for y in x[3]} == {"pass", "mismatch", "unsupported"}
