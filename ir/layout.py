@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache
 
 from ir.datalayout import DataLayout, read_layout
@@ -36,13 +36,14 @@ _LEAVES_IN_REGISTERS = 2
 """A result with more may be returned through memory."""
 
 
-def require_layout(function: Function, layout: str | None) -> None:
-    """Looks at all that the function reaches. No layout, or an empty one, is the target's own."""
+def require_layout(function: Function, layout: str | None, fitted: Container[Value] = ()) -> None:
+    """Looks at all that the function reaches, but for what has been `fitted` to the layout.
+    No layout, or an empty one, is the target's own."""
     if not layout or _is_usual(layout):
         return
     comparison, location = _Comparison(read_layout(layout)), function.location
     for value in reachable(function):
-        for difference in comparison.of(value):
+        for difference in () if value in fitted else comparison.of(value):
             location = getattr(value, "location", None) or location
             raise UnsupportedError(f"the data layout is not supported: {difference}", location)
 

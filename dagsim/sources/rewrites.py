@@ -134,6 +134,7 @@ def _across_files(module: Module, options: Options, after: Module, warn: Warn) -
     reading = Reading(module.data_layout or after.data_layout)
     if reading.layout != (after.data_layout or reading.layout):
         raise UnsupportedError(f"{module.file} and {after.file} have different data layouts")
+    reading = reading.across(module, after)
     for before in chosen_functions(module, options):
         found, own = _definition(after, before.name), replace(options, functions=(before.name,))
         is_gone = isinstance(found, Exception) or found[1].signature != before.signature
@@ -187,7 +188,7 @@ def _from_opt(
     if isinstance(result, InputError):
         return Rewrite(command, own, module, before, result, Reading(), label)
     # To opt, no layout means LLVM's defaults, which are those of no real machine.
-    reading = Reading(result.data_layout or "e", version)
+    reading = Reading(result.data_layout or "e", version).across(module, result)
     return Rewrite(command, own, module, before, _definition(result, before.name), reading, label)
 
 

@@ -30,10 +30,10 @@ def format_verdict(verdict: Verdict, command: str = "dagsim run") -> str:
         ]
         lines += ["", "To repeat it:", f"  {command} {example.flags()}"]
         return "\n".join([head, *(f"  {line}".rstrip() for line in lines)])
+    if verdict.is_unchanged:
+        return f"{head} (unchanged)" + f": {verdict.reason}" * bool(verdict.reason)
     if verdict.reason is not None:
         return f"{head}: {verdict.reason}"
-    if verdict.is_unchanged:
-        return f"{head} (unchanged)"
     share = f"{verdict.compared:.0%}" if verdict.compared >= 0.01 else "under 1%"
     guided = f" and {verdict.guided} guided" * bool(verdict.guided)
     head += f" ({verdict.inputs} input{'s' * (verdict.inputs != 1)}{guided}, {share} compared)"

@@ -100,6 +100,8 @@ def element_address(at: Context, base: Lanes, *indices: Lanes) -> Lanes:
             moved = moved.poisoned(wraps | moved.has_unknown | total.poison)
         if inbounds:
             moved = moved.poisoned(bounded & (moved.bits - base.bits + start > size))
+            # No object reaches down to null.
+            moved = moved.poisoned((moved.bits == 0) & (base.bits != 0))
         address = moved
     if inbounds and bounded.all():
         return address

@@ -159,16 +159,21 @@ class CalleeMemory:
         offsets, sizes = np.where(fills, 0, offsets), np.where(fills, whole, sizes)
         small = np.where(choices[:, 2:3] % 2, np.uint64(0x3_0000_0003), np.uint64(ones(64)))
         data = np.ascontiguousarray(choices[:, 3:] & small).view(np.uint8)
-        done = np.zeros(len(state), np.int64)
-        for contents, rows, starts, fitting in self._stretches(
-            at, pointer.addresses, offsets, sizes
-        ):
+        done = self.overwrite(at, pointer.addresses, offsets, sizes, data)
+        return _window(pointer, offsets, done, Lanes(8, data))
+
+    def overwrite(
+        self, at: Context, addresses: Array, offsets: Array, sizes: Array, data: Array
+    ) -> Array:
+        """With a window of bytes, repeated. Gives how many fitted."""
+        done = np.zeros(len(sizes), np.int64)
+        for contents, rows, starts, fitting in self._stretches(at, addresses, offsets, sizes):
             if contents.writable and fitting.any():
                 which, steps = (np.arange(fitting.max()) < fitting[:, None]).nonzero()
                 written = Lanes(8, data[rows[which], steps % WINDOW][:, None])
                 contents.overwrite(at.inputs[rows[which]], starts[which] + steps, written)
                 done[rows] = fitting
-        return _window(pointer, offsets, done, Lanes(8, data))
+        return done
 
 
 def _picked(places: tuple[Array, Array], plane: Array) -> Array:

@@ -49,7 +49,7 @@ from ir.values import (
 
 LARGEST_OBJECT = 1 << 24
 _LARGEST_VALUE = 1 << 16
-_FIRST_GLOBAL = 0x0100_0000
+FIRST_GLOBAL = 0x0100_0000
 _PAGE = 4096
 _MARKS: dict[type, np.uint8] = {Poison: POISON, Undef: UNDEF}
 
@@ -97,7 +97,7 @@ class Constants:
 
     def __init__(self, addresses: Mapping[str, int], semantics: Semantics) -> None:
         self._given, self._semantics = addresses, semantics
-        self._free = _FIRST_GLOBAL
+        self._free = FIRST_GLOBAL
         self.globals: list[Global] = []
         self.addresses: dict[str, int] = {}
 

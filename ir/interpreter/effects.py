@@ -14,6 +14,7 @@ _ONLY = {
     "inaccessiblememonly": ("inaccessiblemem",),
     "inaccessiblemem_or_argmemonly": ("argmem", "inaccessiblemem"),
 }
+EFFECT_ATTRIBUTES = ("memory", *_LIMITS, *_ONLY)
 _PLACES = ("argmem", "inaccessiblemem", "other")
 
 

@@ -20,7 +20,7 @@ from ir.interpreter.outside import Outside
 from ir.interpreter.partial_sums import opened
 from ir.interpreter.program import Edge, Program, Stage, Step
 from ir.interpreter.progress import Limits, Status
-from ir.interpreter.sampling import sample
+from ir.interpreter.sampling import resolve_undef, sample
 from ir.interpreter.trace import Trace
 from ir.types import PTR, FloatType, Type, element_of, leaves
 from ir.values import Argument, Function, Instruction, Scalar, Value
@@ -138,6 +138,8 @@ class Execution:
                 # On an intrinsic it describes the access, which may not take place.
                 attributes = {name: each for name, each in attributes.items() if name != "align"}
             operands[position] = enforce(at, operands[position], attributes, "an argument")
+        if self._rng is not None:
+            operands = resolve_undef(self._rng, instruction, operands)
         result = step.operation(at, *operands) if step.operation else self._call(at, operands)
         if result is None:
             return ()

@@ -127,7 +127,9 @@ class Interpreter:
             progress, memory, np.arange(count), entry, 0, program.semantics, tracker, trace
         )
         with np.errstate(all="ignore"):
-            outside = Outside(program, world, at, values)
+            outside = (
+                world.outside(program, at, values) if world else Outside(program, None, at, values)
+            )
             if count == 1 and program.has_cycles and not watches:
                 execution: Execution = Solo(program, limits, rng, outside, trace, self._scripts)
             else:

@@ -116,6 +116,10 @@ class Memory:
             borders += [max(start - _NEAR, low), min(end + _NEAR, high)]
         self._borders = np.array(borders, np.uint64)
 
+    def add(self, region: Region) -> None:
+        self.regions.append(Contents(region, self.count))
+        self._index()
+
     def allocate(self, key: tuple[int, Hashable], size: int, inputs: Array) -> Contents:
         """A fresh local object for these inputs. The key is the call depth and the owner."""
         if key not in self.locals:

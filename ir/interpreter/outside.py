@@ -57,6 +57,9 @@ class World:
     knows_math: bool = True
     """Otherwise a function of libm may return anything."""
 
+    def outside(self, program: Program, at: Context, arguments: Sequence[Datum]) -> Outside:
+        return Outside(program, self, at, arguments)
+
 
 def calm_seed(seed: int) -> int:
     return 2 * seed + 1

@@ -17,9 +17,13 @@ from difftest.check.refinement.reading import Reading
 from difftest.check.tally import Tally
 from difftest.findings import RunResult, Verdict
 from ir.errors import InputError
-from ir.values import Function, Module
+from ir.printer import print_module
+from ir.values import Function, Module, Variable
+from ir.walk import reachable
 
 __all__ = ["Pair", "Reading", "check_refinement", "run_refinement"]
+
+_INPUTS_IF_UNCHANGED = 256
 
 
 def check_refinement(
@@ -33,8 +37,37 @@ def check_refinement(
     reading: Reading | None = None,
 ) -> Verdict:
     """`module` is that of `before`. Globals and callees are matched by name."""
+    reading = replace(reading or Reading(), vscale=vscale)
+    if not _is_unchanged(before, after):
+        return _tested(module, before, after, reading, inputs, seed)
+    verdict = _tested(module, before, after, reading, min(inputs, _INPUTS_IF_UNCHANGED), seed)
+    return replace(verdict, unreached=(), is_unchanged=True)
+
+
+def _is_unchanged(before: Function, after: Function) -> bool:
+    return (text := _text(before)) is not None and text == _text(after)
+
+
+def _text(function: Function) -> str | None:
+    """With all that it uses, but for what opt adds to any file that it reads."""
+    module = Module("")
+    for each in reachable(function):
+        if isinstance(each, Variable):
+            module.variables[each.name] = each
+        elif isinstance(each, Function) and not each.name.startswith("llvm."):
+            if each.error is not None or each.spelling and each.spelling.obstacle:
+                return None
+            attributes = {x: y for x, y in each.attributes.items() if not x.startswith("target-")}
+            name = "" if each is function else each.name
+            module.functions[name] = replace(each, name=name, attributes=attributes)
+    return print_module(module)
+
+
+def _tested(
+    module: Module, before: Function, after: Function, reading: Reading, inputs: int, seed: int
+) -> Verdict:
     try:
-        pair = Pair(before, after, replace(reading or Reading(), vscale=vscale))
+        pair = Pair(before, after, reading)
         tally = Tally(before.name, "", Coverage(pair.interpreter, None))
         for judged in batches(module, pair, tally, inputs, seed):
             if judged.wrong.any():
@@ -48,7 +81,10 @@ def check_refinement(
                 )
     except InputError as error:
         return Verdict(before.name, "", "unsupported", reason=error.message)
-    return tally.verdict()
+    if pair.doubt is None:
+        return tally.verdict()
+    reason = f"the two differ, but that may rest on {pair.doubt}"
+    return replace(tally.verdict(), verdict="inconclusive", reason=reason, allows_anything=False)
 
 
 def run_refinement(

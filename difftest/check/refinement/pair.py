@@ -8,35 +8,65 @@ from dataclasses import replace
 import numpy as np
 
 from bv.arrays import spread
-from difftest.check.refinement.judged import JudgedPair
+from difftest.check.refinement import libm
+from difftest.check.refinement.calls import Replay
+from difftest.check.refinement.judged import ENDINGS, JudgedPair
+from difftest.check.refinement.liberties import variants
+from difftest.check.refinement.outside import HEAP, Recording, callee_of
+from difftest.check.refinement.promises import Promises
 from difftest.check.refinement.reading import Reading, readable
-from difftest.inputs.batch import Inputs
+from difftest.emulator import PAGE
+from difftest.findings import Mismatch
+from difftest.inputs.batch import Buffer, Inputs
 from difftest.inputs.notation import spelled_out
 from difftest.inputs.usage import Usage
 from ir.errors import UnsupportedError
-from ir.interpreter import Interpreter, Lanes, Status
+from ir.interpreter import Interpreter, Lanes, Outcome, Status, library
+from ir.interpreter.constants import FIRST_GLOBAL
 from ir.interpreter.progress import Limits
-from ir.values import Function
-from transforms.editing import copy_function, instructions
+from ir.types import PTR, align_up, allocation_size, leaves
+from ir.values import Function, Global, Instruction, Variable
+from ir.walk import reachable
 
-_SPOILED_INPUTS = 0.25
-_REORDERING = frozenset({"reassoc", "contract", "arcp", "afn"})
+_SPOILED_INPUTS, _NULL_POINTERS = 0.25, 0.03
+_FEWEST_TO_SPOIL = 4
+"""Fewer inputs are long runs, which were hard to come by."""
+_TRIES_OF_ONE_INPUT, _MOST_BYTES_TRIED, _MOST_WORK_TRIED = 256, 1 << 22, 20_000
 
 
 class Pair:
     def __init__(self, before: Function, after: Function, reading: Reading | None = None) -> None:
-        before, after = (readable(each, reading or Reading()) for each in (before, after))
+        self._reading = reading = reading or Reading()
+        before, after, self._standing_doubt = readable(before, after, reading)
         _require_same_type(before, after)
         self.function, self.interpreter, self.usage = before, Interpreter(before), Usage(before)
-        self.variables = self.interpreter.initial_regions()
-        # Arithmetic as it is written is one of the things that these flags allow.
-        as_written = copy_function(after)
-        for each in instructions(as_written):
-            each.flags -= _REORDERING
-        self._after = Interpreter(as_written, self.interpreter.addresses)
+        self.usage.constants = list(dict.fromkeys(self.usage.constants + Usage(after).constants))
+        addresses = _addresses(self.interpreter, after)
+        self._afters = [Interpreter(each, addresses) for each in variants(before, after)]
+        self._promises = Promises(before, after)
+        regions = self.interpreter.initial_regions()
+        self._visible = {
+            x: y for x, y in regions.items() if y.writable and x not in reading.private
+        }
+        # A variable that is not listed is given no other contents than its own.
+        self.variables = {x: y for x, y in regions.items() if x not in reading.pinned}
+        self.interpreter.globals = [
+            x for x in self.interpreter.globals if x.name not in reading.pinned
+        ]
+        callees = [callee_of(x) for y in (self.interpreter, *self._afters) for x in y.outside_calls]
+        self._callees = frozenset(x.name for x in callees if not library.math_function(x))
+        self._has_math = any(map(library.math_function, callees))
+        self._freezes = any(
+            each.opcode == "freeze" and each.name for each in self.usage.instructions
+        )
+        self._only_returns = not leaves(before.signature.result) and not any(
+            map(_may_store, self.usage.instructions)
+        )
+        self.doubt: str | None = None
+        """What some difference rested on, which therefore proved nothing."""
 
-    def world(self, seed: int) -> None:
-        """An input that calls an outside function is skipped."""
+    def world(self, seed: int) -> Recording:
+        return Recording(seed, self._callees)
 
     def run(
         self,
@@ -47,20 +77,95 @@ class Pair:
         watches: bool = False,
         run_all: bool = False,
     ) -> JudgedPair:
-        """With `run_all` the inputs are the user's, and stay as they are."""
-        rng = np.random.default_rng(seed)
-        inputs = inputs if run_all else self.spoiled(inputs, rng)
-        old = inputs.interpret(self.interpreter, limits, watches=watches)
-        rows = ((old.status == Status.FINISHED) | run_all).nonzero()[0]
-        if len(rows) == 0:
-            return JudgedPair(self.function, inputs, seed, old, rows, None)
+        """With `run_all` there is one input, which is the user's, and stays as it is."""
+        if not run_all and inputs.count >= _FEWEST_TO_SPOIL:
+            inputs = self.spoiled(inputs, np.random.default_rng(seed))
+        judged = self._run(inputs, self.world(seed), limits, watches, run_all)
+        if run_all and not judged.wrong.any() and judged.work < _MOST_WORK_TRIED:
+            judged = self._tried_again(judged, limits)
+        self.doubt = self.doubt or next(iter(judged.doubts.values()), None)
+        return judged
+
+    def _tried_again(self, judged: JudgedPair, limits: Limits) -> JudgedPair:
+        """The new function may go wrong only for some of the choices that it has."""
+        size = sum(each.size for each in judged.expected.memory) + self.interpreter.bytes_per_input
+        count = max(2, min(_TRIES_OF_ONE_INPUT, _MOST_BYTES_TRIED // (size + 1)))
+        many = judged.inputs.take(np.zeros(count, int))
+        again = self._run(many, self.world(judged.seed), limits, False, False)
+        again.first = int(again.wrong.argmax())
+        return again if again.wrong.any() else judged
+
+    def _run(
+        self, inputs: Inputs, world: Recording, limits: Limits, watches: bool, run_all: bool
+    ) -> JudgedPair:
+        old = inputs.interpret(self.interpreter, limits, None, world, watches)
+        rows = (np.isin(old.status, ENDINGS) | run_all).nonzero()[0]
+        for after in self._afters:
+            judged = JudgedPair(self.function, inputs, world.seed, old, rows)
+            if len(rows):
+                self._judge(judged, after, world, limits)
+            if judged.wrong.any():
+                break
+        return judged
+
+    def _judge(
+        self, judged: JudgedPair, after: Interpreter, world: Recording, limits: Limits
+    ) -> None:
+        inputs, old, rows, [recorder] = judged.inputs, judged.expected, judged.rows, world.made
         chosen = inputs if len(rows) == inputs.count else inputs.take(rows)
-        steps = 2 * max(int(old.steps.max()), min(limits.steps, 1024)) + 64
-        new = chosen.interpret(self._after, Limits(steps, sys.maxsize), rng)
-        return JudgedPair(self.function, inputs, seed, old, rows, new)
+        replay = Replay(world.seed, world.callees, world.knows_math, recorder=recorder, rows=rows)
+        # A pass may turn a call of memset, or a closed form, into a loop.
+        steps = (
+            4 * max(int((old.steps + old.copied.astype(int)).max()), min(limits.steps, 1024)) + 64
+        )
+        rng = np.random.default_rng([world.seed, 1])
+        new = self._with_variables(chosen).interpret(after, Limits(steps, sys.maxsize), rng, replay)
+        objects = {each.address: name for name, each in self._visible.items()}
+        objects |= {each.address: each.name for each in inputs.buffers} | {HEAP: "returned"}
+        judged.compare(new, objects, self._freezes)
+        [replayer] = replay.made
+        shows_ending = self._only_returns | (old.status[rows] == Status.TRAPPED)
+        judged.count(replayer.finish(np.isin(new.status, ENDINGS)) + shows_ending)
+        for index, why in replayer.problems.items():
+            judged.fault(index, Mismatch("call", why))
+        for mask, why in self._promises.broken(chosen, new, recorder.unknown_calls, rows):
+            for index in (mask & ~judged.wrong).nonzero()[0].tolist():
+                judged.fault(index, Mismatch("undefined", why))
+        if self._standing_doubt is not None:
+            judged.excuse(judged.wrong, self._standing_doubt)
+        for name, mask in replayer.doubts.items():
+            judged.excuse(mask, f"calls to {name}, of which a pass may know more than dagsim")
+        for stop in (x for x in new.stops() if x.status == Status.UNDECIDED):
+            judged.excuse(
+                new.status == Status.UNDECIDED, f"a choice that IR leaves open: {stop.reason}"
+            )
+        if self._has_math and world.knows_math and judged.wrong.any():
+            self._excuse_libm(judged, new, world, limits)
+
+    def _with_variables(self, inputs: Inputs) -> Inputs:
+        """The new function has the old one's pinned variables, even if it does not mention them."""
+        regions = (x for x in self._visible.items() if x[0] in self._reading.pinned)
+        pinned = (
+            Buffer(x, y.address, y.bytes.bits.repeat(inputs.count, axis=0)) for x, y in regions
+        )
+        return replace(inputs, buffers=(*inputs.buffers, *pinned))
+
+    def _excuse_libm(
+        self, judged: JudgedPair, new: Outcome, world: Recording, limits: Limits
+    ) -> None:
+        """Where libm is asked other questions, a difference counts if no answers explain it."""
+        strayed = libm.strayed(judged.expected, judged.rows, new)
+        judged.excuse(strayed & judged.differs_only_in(libm.is_close), None)
+        unsure = (strayed & judged.wrong).nonzero()[0]
+        if len(unsure) and not libm.returns_one_call(self.function):
+            blind = Recording(world.seed, world.callees, knows_math=False)
+            again = self._run(judged.inputs.take(judged.rows[unsure]), blind, limits, False, False)
+            strayed[unsure[again.rows[again.wrong]]] = False
+            judged.excuse(strayed, "the last bits of libm's results, as other calls are made")
 
     def spoiled(self, inputs: Inputs, rng: np.random.Generator) -> Inputs:
-        """In some inputs, some lanes of the arguments that allow it become poison or undef."""
+        """In some inputs, some lanes of the arguments that allow it become poison or undef,
+        and some pointers null."""
         rows = rng.random((inputs.count, 1)) < _SPOILED_INPUTS
         share = 1 / max(2, len(inputs.arguments))
 
@@ -71,11 +176,20 @@ class Pair:
             undef = spread(lanes & ~is_poison, leaf.width)
             return Lanes.of(leaf.width, leaf.bits, lanes & is_poison, undef)
 
-        arguments = tuple(
-            parts if "noundef" in parameter.attributes else tuple(map(spoil, parts))
-            for parameter, parts in zip(self.function.arguments, inputs.arguments)
-        )
-        return replace(inputs, arguments=arguments)
+        arguments = []
+        for parameter, parts in zip(self.function.arguments, inputs.arguments):
+            if parameter.type == PTR:
+                is_kept = rng.random(rows.shape) >= _NULL_POINTERS
+                parts = (replace(parts[0], bits=parts[0].bits * is_kept),)
+            arguments.append(
+                parts if "noundef" in parameter.attributes else tuple(map(spoil, parts))
+            )
+        return replace(inputs, arguments=tuple(arguments))
+
+
+def _may_store(each: Instruction) -> bool:
+    name = each.callee.name if isinstance(each.callee, Function) else each.opcode
+    return any(word in name for word in ("store", "scatter", "mem"))
 
 
 def _require_same_type(before: Function, after: Function) -> None:
@@ -87,3 +201,22 @@ def _require_same_type(before: Function, after: Function) -> None:
         raise UnsupportedError(
             f"its type was {before.signature}, and is now {after.signature}", after.location
         )
+
+
+def _addresses(old: Interpreter, after: Function) -> dict[str, int]:
+    """A global keeps its place if it keeps its size. The others come after all of those."""
+
+    def size(each: Global) -> int:
+        return allocation_size(each.value_type) if isinstance(each, Variable) else 0
+
+    sizes = {each.name: size(each) for each in old.globals}
+    free = max((old.addresses[name] + sizes[name] for name in sizes), default=FIRST_GLOBAL)
+    found = dict(old.addresses)
+    for each in (x for x in reachable(after) if isinstance(x, Global)):
+        is_shared = each.name in sizes and (
+            size(each) == sizes[each.name] or not each.is_discardable
+        )
+        if not is_shared:
+            found[each.name] = align_up(free + PAGE, PAGE)
+            free = found[each.name] + size(each)
+    return found

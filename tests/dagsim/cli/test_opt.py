@@ -92,7 +92,7 @@ def test_the_guilty_rule_is_found_among_others(opt):
 
 
 def test_verify_names_what_it_cannot_run(opt):
-    text = """declare i8 @elsewhere()
+    text = """declare i8 @elsewhere() returns_twice
     define i8 @calls() { %r = call i8 @elsewhere() ret i8 %r }
     define fp128 @wide(fp128 %x) { ret fp128 %x }
     define i8 @plain(i8 %x) { ret i8 %x }"""

@@ -1,0 +1,113 @@
+"""Turns what the interpreter cannot run into calls to outside functions.
+
+If both functions make the same such calls, it does not matter what those do. But a pass may know
+more about a callee than its attributes say, so a difference that may rest on one proves nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ir.errors import UnsupportedError
+from ir.interpreter import library
+from ir.interpreter.operations import operation_for
+from ir.types import METADATA, PTR, VOID, FunctionType
+from ir.values import Argument, Attributes, Function, Instruction, Opaque, Value
+from transforms.editing import instructions
+
+KNOWN_TO_PASSES = "known to passes"
+"""An attribute of such a callee, or call."""
+_HINT: Attributes = dict.fromkeys(("inaccessiblememonly", "nounwind", "willreturn"))
+
+
+class StandIns:
+    def __init__(self, new: Sequence[Function]) -> None:
+        self._declared = {
+            each.callee.name: each.callee
+            for function in new
+            for each in instructions(function)
+            if isinstance(each.callee, Function) and not each.callee.is_definition
+        }
+        self._made: dict[Value, Function] = {}
+
+    def put_in(self, functions: Sequence[Function]) -> None:
+        for block in (block for function in functions for block in function.blocks):
+            written, block.instructions = block.instructions, []
+            for each in written:
+                if "volatile" in each.flags:
+                    block.instructions.append(_volatile_access(each))
+                if each.opcode == "call":
+                    self._rewrite(each, functions[0])
+                block.instructions.append(each)
+
+    def _rewrite(self, call: Instruction, entry: Function) -> None:
+        callee = call.callee
+        assert callee is not None
+        if "vector-function-abi-variant" in call.attributes:
+            call.attributes[KNOWN_TO_PASSES] = None
+        if isinstance(callee, Opaque):
+            call.callee = _declare(callee.text, call, {})
+            if "sideeffect" not in callee.text and "~{memory}" not in callee.text:
+                call.attributes |= dict.fromkeys(("argmemonly", "nounwind", "willreturn"))
+        elif not isinstance(callee, Function):
+            call.operands.append(callee)
+            call.argument_attributes.append(dict.fromkeys(("noundef", "nonnull", "readnone")))
+            # A pass may find out which function it is, unless it comes from the caller.
+            known: Attributes = {} if callee in entry.arguments else {KNOWN_TO_PASSES: None}
+            call.callee = _declare("(a pointer)", call, known)
+        elif callee.is_definition or library.math_function(callee):
+            return
+        elif callee.name.startswith("llvm."):
+            if not _can_run(call):
+                self._intrinsic(call, callee)
+        elif library.is_known(callee) or "allockind" in callee.attributes:
+            call.callee = self._made.setdefault(callee, self._known(callee))
+
+    def _known(self, callee: Function) -> Function:
+        """With what the pass says of it, which holds for every program that can be linked."""
+        told = self._declared.get(callee.name, callee)
+        told = told if told.signature == callee.signature else callee
+        return replace(
+            callee,
+            attributes=callee.attributes | told.attributes | {KNOWN_TO_PASSES: None},
+            result_attributes=callee.result_attributes | told.result_attributes,
+            arguments=[
+                replace(own, attributes=own.attributes | other.attributes)
+                for own, other in zip(callee.arguments, told.arguments)
+            ],
+        )
+
+    def _intrinsic(self, call: Instruction, callee: Function) -> None:
+        kept = [n for n, each in enumerate(call.call_arguments) if each.type != METADATA]
+        known = self._known(callee)
+        call.operands, call.bundles = [call.operands[n] for n in kept], ()
+        call.argument_attributes = [call.argument_attributes[n] for n in kept]
+        call.callee = _declare(f"({callee.name})", call, known.attributes)
+
+
+def _can_run(call: Instruction) -> bool:
+    try:
+        operation_for(call)
+    except UnsupportedError:
+        return False
+    return True
+
+
+def _volatile_access(access: Instruction) -> Instruction:
+    """The outside sees each one, in order."""
+    call = Instruction(VOID, "call", list(access.operands), location=access.location)
+    call.argument_attributes = [{"readnone": None} for _ in call.operands]
+    call.callee = _declare(f"(a volatile {access.opcode})", call, dict(_HINT))
+    return call
+
+
+def _declare(name: str, call: Instruction, attributes: Attributes) -> Function:
+    types = tuple(each.type for each in call.operands)
+    return Function(
+        PTR,
+        name,
+        signature=FunctionType(call.type, types),
+        arguments=[Argument(each, "") for each in types],
+        attributes=attributes,
+    )
