@@ -107,7 +107,7 @@ def _has_plain_prefixes(form: Form, rex: bytes) -> bool:
     choosers = [each for each in prefixes if each in (OPERAND_SIZE, REPEAT, _REPEAT_UNEQUAL)]
     if form.is_vex:
         return not choosers and not rex
-    if any(map(is_vector, form.operands)):
+    if any(map(is_vector, form.operands)) or form.mnemonic.startswith("cvt"):
         if len(choosers) != 1:
             return not choosers
         return _text(encoding.replace(bytes(choosers), b"", 1)) != _text(encoding)

@@ -1,4 +1,4 @@
-"""Runs an x86 image on the host processor, and in the emulator, from the same states."""
+"""Runs an x86 image on the host processor, and in an engine, from the same states."""
 
 import ctypes
 import mmap
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from difftest.emulator import BUFFERS, PAGE, Batch, Machine, Region, assemble
+from difftest.emulator import BUFFERS, PAGE, Batch, Machine, ModelMachine, Region, assemble
 from difftest.emulator.layout import IMAGE
 from difftest.emulator.x86.operands import GENERAL
 
@@ -32,6 +32,8 @@ _SIGNALS = {"divide": signal.SIGFPE, "trap": signal.SIGILL}
 _CAUGHT = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP)
 _MAP_FIXED_NOREPLACE, _SA_SIGINFO_ONSTACK, _UCONTEXT_RIP = 0x100000, 0x0800_0004, 168
 _CODE_BYTES = 64 * PAGE
+
+each_engine = pytest.mark.parametrize("engine", [Machine, ModelMachine], ids=["unicorn", "model"])
 
 
 @cache
@@ -139,14 +141,14 @@ def on_host(image, states):
     return _host().run(image, states)
 
 
-def in_emulator(image, states):
+def in_emulator(image, states, engine=Machine):
     after = states.copy()
     general = after["general"][:, :, None].view(np.uint8)
     registers = {name: general[:, n] for n, name in enumerate(GENERAL) if name != "rsp"}
     registers |= {f"ymm{n}": after["vector"][:, n] for n in range(16)}
     region = Region(MEMORY_END - MEMORY_BYTES, states["memory"])
     batch = Batch(len(states), registers, regions=[region])
-    outcome = Machine(image).call("f", batch, list(registers))
+    outcome = engine(image).call("f", batch, list(registers))
     for name, values in outcome.registers.items():
         registers[name][:] = values
     after["memory"] = outcome.memory[0]

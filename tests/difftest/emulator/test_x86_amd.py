@@ -211,8 +211,9 @@ def test_scalar_streaming_stores(mnemonic, size):
         ("vfrczpd xmm0, xmm1", "f8", [np.inf, -2.25], [0, 0], [np.nan, -0.25]),
     ],
 )
-def test_what_is_assumed_where_references_disagree(text, dtype, a, b, expected):
+@host.each_engine
+def test_what_is_assumed_where_references_disagree(engine, text, dtype, a, b, expected):
     image, states = build([assemble("x86-64", text).code], np.random.default_rng(0), 8)
     states["vector"][:, 1:3, :16] = np.array([a, b], dtype).view(np.uint8)
-    got = host.in_emulator(image, states)["vector"][0, 0, :16].view(dtype)
+    got = host.in_emulator(image, states, engine)["vector"][0, 0, :16].view(dtype)
     np.testing.assert_array_equal(got, expected)

@@ -8,16 +8,14 @@ from difftest.emulator import Image, assemble
 from tests.difftest.emulator.host import CODE_ADDRESS, MEMORY_BYTES, MEMORY_END, STATE
 from tests.difftest.emulator.values import operands
 
-FLAGS = "ocpzs"
-"""In the order in which they are left in the bytes of r14."""
+FLAGS = {**{flag: flag for flag in "ocpzs"}, "be": "cz", "l": "so", "le": "soz"}
+"""The conditions that are left in the bytes of r14, and the flags that each reads."""
 RCX, RBP, RSI, RDI, R12, R14, R15 = 1, 5, 6, 7, 12, 14, 15
 
 # The stack is moved into the compared memory, and r12 decides the flags.
 _BEFORE = assemble("x86-64", "mov r13, rsp\nmov rsp, rdi\nadd r12b, r14b\njmp r15").code
 _SET_FLAGS = "".join(f"set{flag} byte ptr [rsp + {n - 8}]\n" for n, flag in enumerate(FLAGS))
-_AFTER = assemble(
-    "x86-64", f"xchg r13, rsp\nmov [rsp - 8], r14\n{_SET_FLAGS}mov r14, [rsp - 8]\nret"
-).code
+_AFTER = assemble("x86-64", f"xchg r13, rsp\n{_SET_FLAGS}mov r14, [rsp - 8]\nret").code
 _DISTANCES_TO_GUARD = [1, 2, 4, 8, 16, 32, 40, 49]
 
 
