@@ -45,7 +45,9 @@ def options(feature: str) -> dagsim.Options:
 
 def check_rate(inputs: int) -> float:
     start = time.process_time()
-    (checked,) = dagsim.check_module(dagsim.parse_module(SOURCE), options("avx2"), inputs=inputs)
+    (checked,) = dagsim.check_module(
+        dagsim.parse_module(SOURCE), options("avx2"), inputs=inputs, prove=False
+    )
     if checked.verdict.verdict != "pass":
         sys.exit(f"the check did not pass: {checked.verdict.to_json()}")
     return checked.verdict.inputs / (time.process_time() - start)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from dagsim.api.fuzz import fuzz
     from dagsim.api.lit import check_tests
     from dagsim.api.optimize import optimize_module
+    from dagsim.api.prove import prove_module
     from dagsim.api.read import read_module
     from dagsim.api.reduce import reduce_function
     from dagsim.api.rules import list_rules
@@ -51,6 +52,7 @@ _HOMES = {
     "list_rules": "dagsim.api.rules",
     "optimize_module": "dagsim.api.optimize",
     "parse_module": "ir.parser",
+    "prove_module": "dagsim.api.prove",
     "read_module": "dagsim.api.read",
     "reduce_function": "dagsim.api.reduce",
     "run_function": "dagsim.api.run",
@@ -79,6 +81,7 @@ __all__ = [
     "list_rules",
     "optimize_module",
     "parse_module",
+    "prove_module",
     "read_module",
     "reduce_function",
     "run_function",

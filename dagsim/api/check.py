@@ -13,6 +13,7 @@ from dagsim.sources import sources_of
 from dagsim.sources.base import Source
 from dagsim.targets import ALL_TARGETS, exactly
 from difftest.check.function import check_function
+from difftest.check.proof import Effort
 from difftest.emulator.encoders import encoder
 from difftest.findings import CompilerCrash, Verdict
 from ir.errors import InputError
@@ -38,6 +39,7 @@ class Checks:
     jobs: int
     warnings: tuple[str, ...]
     blames: bool
+    effort: Effort | None
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -70,6 +72,7 @@ class Checks:
                 seed=self.seed,
                 target=target,
                 engine=source.options.engine,
+                effort=self.effort,
             )
         except CompilerCrash as error:
             return Verdict(name, target, "error", reason=str(error), is_foreign=True), error
@@ -90,6 +93,7 @@ def check_module(
     all_targets: bool = False,
     jobs: int = 1,
     blame: bool = True,
+    prove: bool = True,
 ) -> Checks:
     """Verdicts come in the order of the file, and do not depend on `jobs`."""
     if inputs < 1 or jobs < 1 or seed < 0:
@@ -114,4 +118,5 @@ def check_module(
     ]
     used = dict.fromkeys(source for source, _ in pairs) or first
     warnings = (warning for source in used for warning in source.compiler.warnings())
-    return Checks(pairs, inputs, seed, jobs, tuple(dict.fromkeys(warnings)), blame)
+    effort = Effort.of(prove, None)
+    return Checks(pairs, inputs, seed, jobs, tuple(dict.fromkeys(warnings)), blame, effort)

@@ -49,7 +49,7 @@ def fuzz(
     options = options or Options()
     if options.functions or options.code_files:
         raise InputError("fuzz writes its own functions, so it takes no names and no object")
-    checker = Checker(_working(options, seed, jobs), _INPUTS_WHILE_FUZZING, seed)
+    checker = Checker(_working(options, seed, jobs), _INPUTS_WHILE_FUZZING, seed, proves=False)
     numbers = itertools.count() if count is None else range(count)
     start, saved = time.monotonic(), dict[str, Path]()
     task = partial(attempt, seed, check=checker)
@@ -84,7 +84,7 @@ def _working(options: Options, seed: int, jobs: int) -> Options:
     if jobs < 1:
         raise InputError("jobs must be at least 1")
     options = one_source(module, options, "fuzz")
-    checked = Checker(options, 1, seed).checked(module, module.functions["f"])
+    checked = Checker(options, 1, seed, proves=False).checked(module, module.functions["f"])
     if checked.verdict.verdict == "unsupported":
         error = checked.error
         raise UnsupportedError(

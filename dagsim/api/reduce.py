@@ -28,13 +28,18 @@ class Checker:
     options: Options
     inputs: int
     seed: int
+    proves: bool = True
 
     def __call__(self, module: Module, function: Function) -> Verdict:
         return self.checked(module, function).verdict
 
     def checked(self, module: Module, function: Function) -> Checked:
         options = replace(self.options, functions=(function.name,))
-        check = validate_module if options.opts else partial(check_module, blame=False)
+        check = (
+            validate_module
+            if options.opts
+            else partial(check_module, blame=False, prove=self.proves)
+        )
         [checked] = check(module, options, inputs=self.inputs, seed=self.seed)
         return checked
 
@@ -99,6 +104,7 @@ def reduce_function(
     for function in chosen_functions(module, options):
         verdicts.append(checker(module, function))
         if verdicts[-1].verdict in ("mismatch", "error"):
+            checker = replace(checker, proves=verdicts[-1].by_solver)
             reduced = reduce.reduce_function(module, function, verdicts[-1], checker)
             return reduced.verdict, checker.report(reduced, file, f"Reduced from {module.file}.")
     reasons = [f"; @{each.function}: {each.reason}" for each in verdicts if each.reason]

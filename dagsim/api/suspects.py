@@ -37,6 +37,7 @@ class Suspect:
     """They name the function, and the one llc or opt."""
     inputs: int
     seed: int
+    proves: bool = True
 
     @property
     def tool(self) -> Tool:
@@ -67,7 +68,8 @@ class Suspect:
                 if again.mismatch is not None:
                     return Verdict(name, "", "mismatch", 1, counterexample=again)
         try:
-            return Checker(self.options, self.inputs, self.seed)(self.module, self.function)
+            checker = Checker(self.options, self.inputs, self.seed, self.proves)
+            return checker(self.module, self.function)
         except InputError as error:
             return Verdict(name, "", "unsupported", reason=str(error))
 

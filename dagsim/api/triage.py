@@ -94,7 +94,7 @@ def _first_failure(module: Module, options: Options, inputs: int, seed: int) -> 
             return _case(*found[-1])
     for suspect, verdict in found:
         if _goes_wrong(verdict):
-            return _case(suspect, verdict)
+            return _case(replace(suspect, proves=verdict.by_solver), verdict)
     notes = [f"; @{each.function}: {each.reason}" for _, each in found if each.reason][:3]
     if len(found) == 1:
         others = _case(*found[0]).tried.values()

@@ -29,6 +29,7 @@ _COMMANDS = {
     "compile": "print assembly",
     "run": "run one function on given arguments, in the interpreter and as machine code",
     "check": "compare machine code with the interpreter, on many generated inputs",
+    "prove": "check, and insist on a proof for all inputs",
     "tv": "check IR against IR: two functions, two files, or before and after an opt",
     "lit": "check what llc and opt make of LLVM's tests, with the flags of each RUN line",
     "fuzz": "check generated functions, and save reduced findings",

@@ -144,7 +144,8 @@ class _Summary:
             self.omitted[line.reason] += 1
         for verdict in (each.verdict for each in line.functions):
             self.lines.add((line.file, line.run))
-            self.verdicts.setdefault(line.program or "", Counter())[verdict.verdict] += 1
+            counts = self.verdicts.setdefault(line.program or "", Counter())
+            counts.update({verdict.verdict: 1, "proved": verdict.proved})
             if verdict.verdict not in ("pass", "mismatch"):
                 self.reasons[f"{verdict.verdict}: {_general(verdict.reason)}"] += 1
         self.reused += sum(each.is_reused for each in line.functions)
@@ -152,7 +153,7 @@ class _Summary:
     def text(self) -> str:
         parts = []
         if self.verdicts:
-            total = sum(counts.total() for counts in self.verdicts.values())
+            total = sum(counts[x] for counts in self.verdicts.values() for x in STATUSES)
             parts += [
                 table(dict(sorted(self.verdicts.items())), "program"),
                 f"\nRUN lines with functions: {len(self.lines)}. Verdicts: {total}, "

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import chain
 
 from difftest.check.batches import batches
 from difftest.check.counterexample import counterexample
 from difftest.check.coverage import Coverage
 from difftest.check.harness import Harness
+from difftest.check.proof import Attempt, Effort
 from difftest.check.tally import Tally
 from difftest.emulator import EmulatorError, HostCannotRun, UnsupportedInstruction
 from difftest.emulator.layout import IMAGE
@@ -31,6 +33,7 @@ def check_function(
     seed: int = 0,
     target: str = "",
     engine: Engine = None,
+    effort: Effort | None = None,
 ) -> Verdict:
     """`target` only labels the verdict. What cannot be run gives a verdict too, with a reason."""
     if inputs < 1 or seed < 0:
@@ -39,7 +42,9 @@ def check_function(
     try:
         harness = Harness(module, function, program, engine)
         tally = Tally(function.name, target, Coverage(harness.interpreter, harness.probes))
-        for judged in batches(module, harness, tally, inputs, seed):
+        proof = Attempt(harness.claim, effort)
+        tested = batches(module, harness, tally, inputs, seed)
+        for judged in chain(tested, proof.batches(harness, tally, seed)):
             if judged.wrong.any():
                 _require_same_addresses(function, program)
                 _require_any_caller(function, program)
@@ -53,6 +58,7 @@ def check_function(
                     confirmed=confirmed,
                     unreached=(),
                     allows_anything=False,
+                    by_solver=proof.has_begun,
                 )
     except (InputError, UnsupportedInstruction, HostCannotRun) as error:
         return Verdict(function.name, target, "unsupported", reason=str(error))
@@ -63,7 +69,7 @@ def check_function(
     code = tally.coverage.unreached_code(
         harness.image, {function.name: program.entry} | program.labels
     )
-    return replace(verdict, unreached=(*verdict.unreached, *code))
+    return replace(proof.noted(verdict), unreached=(*verdict.unreached, *code))
 
 
 def _require_any_caller(function: Function, program: Program) -> None:

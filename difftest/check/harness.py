@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -39,6 +39,10 @@ from ir.interpreter import Interpreter, Outcome, Status, World
 from ir.interpreter.progress import Limits
 from ir.types import align_up, allocation_size, leaves
 from ir.values import Function, Module
+
+if TYPE_CHECKING:
+    from bv.solver import Solver
+    from difftest.prove.claim import Claim
 
 _INPUTS_TO_CONFIRM = 8
 _STEPS_TO_SHOW = 20_000
@@ -88,7 +92,7 @@ class Harness:
         self._callees = Callees(program, self.interpreter)
         self.image = image = self._image(self._externals(module))
         self.usage = Usage(function, immediates_of(image))
-        bare = stack_use.without_red_zone(module, program, image)
+        self._bare = bare = stack_use.without_red_zone(module, program, image)
         machine = NativeMachine(image) if engine == "native" else _emulator(image, bare, engine)
         self._machine = machine
         self._tracer = _tracer(image) if isinstance(machine, NativeMachine) else machine
@@ -129,6 +133,18 @@ class Harness:
             for name, label in self.program.labels.items()
             if name not in module.functions or not module.functions[name].is_definition
         }
+
+    def claim(self, solver: Solver) -> Claim:
+        """That the machine code is right for all inputs."""
+        from difftest.prove.code import claim_of
+        from difftest.prove.machine.execution import Code
+
+        image = self.image
+        symbols = {**self._callees.addresses, **image.symbols}.items()
+        outside = {address: name for name, address in symbols if address not in image.tested}
+        entry = image.symbols[self.program.entry]
+        code = Code(image, entry, outside, self._bare, self._returned_pointer())
+        return claim_of(self.interpreter, self.program, code, solver)
 
     def world(self, seed: int) -> World:
         return World(seed, self._callees.names)

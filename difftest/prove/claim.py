@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bv import FALSE, Term, any_of
+from bv import Term, any_of
 from difftest.prove.behaviour import Access, Choice, Datum, Obligation
 from difftest.prove.statics import Statics
 from ir.values import Block
@@ -22,10 +22,14 @@ class Claim:
     assumed: Term
     """That the source has no undefined behaviour."""
     obligations: Sequence[Obligation]
-    unfinished: Term = FALSE
-    """When either side was not followed to its end. Nothing is claimed then."""
+    gaps: Sequence[tuple[str, Term]] = ()
+    """Why and when either side was not followed to its end. Nothing is claimed then."""
     reaching: Mapping[Block | int, Term] = field(default_factory=dict)
     """When each block runs, and the instruction at each address."""
+
+    @property
+    def unfinished(self) -> Term:
+        return any_of(when for _, when in self.gaps)
 
     @property
     def has_result(self) -> Term:

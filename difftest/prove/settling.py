@@ -13,7 +13,6 @@ from difftest.prove.claim import Claim
 from difftest.prove.witnesses import Witnesses, without_choices
 
 _MOST_TRIES, _MOST_SUSPECTS = 3, 4
-LOOP = "a loop has no small fixed trip count"
 
 
 class Suspect(NamedTuple):
@@ -36,15 +35,16 @@ def settle(claim: Claim, solver: Solver) -> Iterator[Suspect]:
     """To come to its end is a proof. Otherwise it raises `Unproved` or `GaveUp`."""
     witnesses, suspects = Witnesses(claim.choices, claim.obligations), 0
     for tries_left in reversed(range(_MOST_TRIES)):
-        assumed, unfinished = witnesses.applied([claim.assumed, claim.unfinished])
         failed = []
         for question, model in _failures(_questions(claim, witnesses), solver):
             failed.append((question, model))
             if (suspects := suspects + 1) <= _MOST_SUSPECTS:
                 yield Suspect(question.bad, question.facts, model)
         if not failed:
-            if solver.solve([unfinished], Facts([assumed])):
-                raise Unproved(LOOP)
+            assumed, *gaps = witnesses.applied([claim.assumed, *(x for _, x in claim.gaps)])
+            for (reason, _), gap in zip(claim.gaps, gaps):
+                if gap is not FALSE and solver.solve([gap], Facts([assumed])):
+                    raise Unproved(reason)
             return
         improved = tries_left and [witnesses.improve(x.open, y, solver.budget) for x, y in failed]
         if not improved or not any(improved):

@@ -62,6 +62,29 @@ def add_inputs(parser: ArgumentParser) -> None:
     )
 
 
+def seconds(text: str) -> float:
+    if not re.fullmatch(r"\d{0,9}\.?\d{1,9}", text, re.ASCII) or not float(text):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number of seconds above 0")
+    return float(text)
+
+
+def add_no_prove(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-prove", dest="prove", action="store_false", help="only test, and try no proof"
+    )
+
+
+def add_timeout(parser: ArgumentParser, default: float | None) -> None:
+    usual = "%(default)s" if default else "a fixed amount of work"
+    parser.add_argument(
+        "--timeout",
+        type=seconds,
+        default=default,
+        metavar="SECONDS",
+        help=f"for the proof of each function (default {usual})",
+    )
+
+
 def add_jobs(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", "-j", type=at_least(1), default=1, metavar="N", help="processes to use"

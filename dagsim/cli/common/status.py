@@ -17,7 +17,9 @@ STATUSES = {
 }
 
 
-def status_of(verdict: Verdict) -> int:
+def status_of(verdict: Verdict, insists: bool = False) -> int:
+    if insists and verdict.verdict == "pass" and not verdict.proved:
+        return BAD_INPUT
     if verdict.verdict == "inconclusive" and verdict.allows_anything:
         return SUCCESS
     return BAD_INPUT if verdict.is_foreign else STATUSES[verdict.verdict]

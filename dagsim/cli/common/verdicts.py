@@ -53,7 +53,8 @@ def report_checks(
                 verdict = checked.verdict
                 row = verdict.target + f", {printable(verdict.source)}" * has_several
                 tally.setdefault(row, Counter())[verdict.verdict] += 1
-                reporter.note(status_of(verdict))
+                tally[row]["proved"] += verdict.proved
+                reporter.note(status_of(verdict, insists=given.get("timeout") is not None))
                 reporter.warn(checked.warnings)
                 if checked.error is not None and not flags.json and not given.get("all_targets"):
                     reporter.error(checked.error, verdict.function)
@@ -66,7 +67,7 @@ def report_checks(
                 advance(printable(file), (number + done / len(checks)) / files)
     if not tally and reporter.status == SUCCESS:
         raise InputError("nothing was checked, because no function is defined")
-    if not flags.json and sum(counts.total() for counts in tally.values()) > 1:
+    if not flags.json and sum(counts[x] for counts in tally.values() for x in STATUSES) > 1:
         lines.append(table(tally))
     if tally:
         write_output("".join(lines), flags.output)
@@ -112,16 +113,17 @@ def _line(file: str, checked: Checked, names_file: bool, repeating: Repeating) -
 
 
 def table(tally: dict[str, Counter[str]], heading: str = "target") -> str:
+    columns = [*STATUSES, "proved"]
     width = max(len(heading), *map(len, tally))
-    rows = [(heading, list(STATUSES))]
+    rows = [(heading, list(columns))]
     rows += [
-        (target, [str(counts[verdict]) for verdict in STATUSES]) for target, counts in tally.items()
+        (target, [str(counts[verdict]) for verdict in columns]) for target, counts in tally.items()
     ]
     lines = (
         "  ".join(
             [
                 f"{name:{width}}",
-                *(f"{cell:>{max(6, len(head))}}" for cell, head in zip(cells, STATUSES)),
+                *(f"{cell:>{max(6, len(head))}}" for cell, head in zip(cells, columns)),
             ]
         )
         for name, cells in rows
