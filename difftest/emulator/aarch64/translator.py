@@ -46,8 +46,8 @@ _HINTS = (
 REFUSED = re.compile(
     # Pointer authentication and memory tags depend on what the kernel has set up.
     r"(x?pac|aut|ldra|ldg|stz?2?g)\w*|irg|gmi|addg|subg|subps?|cmpp"
-    # Unicorn has neither bfloat16 nor 8-bit matrices, and gets atomic minima and maxima wrong.
-    r"|bf(cvt|dot|mlal)\w*|\w+mmla|(us|su)dot|(ld|st)[su]m(in|ax)\w*"
+    # Unicorn has no bfloat16, 8-bit matrices or 64-byte accesses, and gets atomic extremes wrong.
+    r"|bf(cvt|dot|mlal)\w*|\w+mmla|(us|su)dot|(ld|st)[su]m(in|ax)\w*|(ld|st)64b\w*"
 )
 _LITERAL_BYTES = {"w": 4, "s": 4, "x": 8, "d": 8, "q": 16}
 _VECTOR_REGISTER = re.compile(r"\b[bhsdqv](\d+)\b")
@@ -137,6 +137,9 @@ class _Translator:
             if self.may_misalign_sp and "[sp" in instruction.operands:
                 self._require_aligned_sp()
             code.items.append(instruction.encoding)
+            if mnemonic == "fcvtzs" and first[0] == "h":
+                # With a fraction, Unicorn leaves copies of the sign above the result.
+                code.emit(f"dup {first}, v{first[1:]}.h[0]")
         else:
             raise UnsupportedInstruction(str(instruction))
 

@@ -91,7 +91,7 @@ def _define_arithmetic(s: str, is_signed: bool) -> None:
     RULES.lanewise(_both_halves(f"{s}mull"), lambda a, b: long(a) * long(b))
     RULES.accumulating(_both_halves(f"{s}mlal"), lambda total, a, b: total + long(a) * long(b))
     RULES.accumulating(_both_halves(f"{s}mlsl"), lambda total, a, b: total - long(a) * long(b))
-    RULES.lanewise(_both_halves(f"{s}shll {s}xtl"), lambda a, amount=0: long(a) << amount)
+    RULES.lanewise(_both_halves(f"{s}shll"), lambda a, amount: long(a) << amount)
     RULES.pairwise(f"{s}addlp", lambda a, b: long(a) + long(b))
     RULES.add(f"{s}addlv")(lambda step: step.give(bv.total(map(long, step.lanes(1)))))
 

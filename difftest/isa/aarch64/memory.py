@@ -181,7 +181,8 @@ _UPDATES: dict[str, Callable[[Term, Term], Term]] = {
 }
 _atomic(spell("swp", "_ a l al", "_ b h"), lambda old, new: new)
 for _name, _function in _UPDATES.items():
-    _atomic(spell("ld st", _name, "_ a l al", "_ b h"), _function)
+    _atomic(spell("ld", _name, "_ a l al", "_ b h"), _function)
+    _atomic(spell("st", _name, "_ l", "_ b h"), _function)
 
 
 @RULES.add(spell("cas", "_ a l al", "_ b h"), spell("casp", "_ a l al"))

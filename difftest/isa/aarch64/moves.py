@@ -21,7 +21,7 @@ def _spread(step: Step, index: int) -> Term:
     return bv.concat([bv.extend(value, step.width, step.mnemonic == "smov")] * (size // step.width))
 
 
-@RULES.add("mov fmov movi dup ins umov smov")
+@RULES.add("mov fmov movi dup umov smov")
 def move(step: Step) -> None:
     step.give(_spread(step, 1))
 

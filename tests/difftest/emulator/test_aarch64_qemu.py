@@ -1,89 +1,55 @@
-"""AArch64 instructions do the same in the emulator as under qemu-aarch64."""
+"""AArch64 instructions do the same in each engine as under qemu-aarch64."""
 
 import re
 import struct
 import subprocess
+from contextlib import suppress
 
-import capstone
 import numpy as np
+import pytest
 
-from difftest.emulator import GLOBALS, Batch, Image, Machine, Region, assemble
+from difftest.emulator import GLOBALS, Batch, Image, Machine, ModelMachine, Region, assemble
 from difftest.emulator.aarch64.translator import REFUSED
 from difftest.emulator.layout import IMAGE
+from difftest.isa import NotModelled, instruction_set
+from tests.difftest.emulator.aarch64_forms import BASE, INDEX, find_forms
 from tests.difftest.emulator.values import operands
 from tests.needs import require
 
 STATE = np.dtype(
     [("general", np.uint64, 8), ("vector", np.uint8, (8, 16)), ("memory", np.uint8, 256)]
 )
-"""Instructions name only registers 0 to 7. x6 is an index, and x7 points into `memory`."""
-INDEX, BASE = 6, 7
 MEMORY = GLOBALS.start
-ROWS_EACH = 8
+NOP = 0xD503_201F
+NOT_MODELLED = {"frecpe", "frsqrte", "urecpe", "ursqrte", "aese", "aesd", "sm4e", "sm4ekey"}
+"""Their definitions would be tables."""
 
 
-def words_to_try(rng):
-    """Every SIMD and floating-point opcode, and a sample of the integer and memory ones."""
-    opcodes = np.arange(1 << 19, dtype=np.uint32)
-    simd = (opcodes >> 15) << 28 | 0b111 << 25 | (opcodes & 0x7FFF) << 10
-    noise = rng.integers(0, 1 << 32, (3, 150_000), np.uint32)
-    others = noise[0] & (noise[1] | 0xFF00_0000 | np.where(noise[2] & 1, noise[2], 0))
-    group = others >> 25 & 0xF
-    integer, memory = others[(group >> 1 == 0b100) | (group & 7 == 0b101)], others[group & 5 == 4]
-    words = np.concatenate([simd, integer]) & ~np.uint32(0x3FF)
-    words |= rng.integers(0, 3, len(words), np.uint32) << 5 | rng.integers(
-        0, 3, len(words), np.uint32
+def case_code(forms, mend=lambda form: NOP):
+    """`f` sets the flags from x0 and x1, and runs case x8 with `sp` at x7. It adds `sp` to x6, and
+    leaves the conditions in x8. A branch that is not taken changes x5."""
+    conditions = ("mi", "eq", "cs", "vs", "hi", "lt", "gt")
+    flags = "".join(f"cset x9, {name};orr x8, x9, x8, lsl #1;" for name in conditions)
+    texts = (
+        "mov x10, sp;mov sp, x7;cmp x0, x1;adr x9, cases;add x9, x9, x8, lsl #4;br x9;cases:",
+        "add x5, x5, #1",
+        f"add x6, sp, x6;mov sp, x10;mov x8, #0;{flags}ret",
     )
-    memory = memory & ~np.uint32(0x3FC) | BASE << 5
-    indexed = memory & ~np.uint32(0x1F << 16) | INDEX << 16
-    return rng.permutation(np.concatenate([words, memory, indexed]))
+    head, skipped, tail = (assemble("aarch64", each.replace(";", "\n")).code for each in texts)
+    cases = (
+        form.encoding + skipped + struct.pack("<2I", mend(form), 0x1400_0000 | 4 * left - 3)
+        for form, left in zip(forms, range(len(forms), 0, -1))
+    )
+    return head + b"".join(cases) + tail
 
 
-def is_testable(mnemonic, text):
-    if re.search(r"sp\b|\b[bhsdqvwx]([89]|\d\d)\b", text) or mnemonic.startswith(("adr", ".")):
-        return False
-    if "[x" not in text:
-        return not mnemonic.startswith(("ld", "prf"))
-    data, _, address = text.partition("[x")
-    offsets = [abs(int(each, 0)) for each in re.findall(r"#(-?\w+)", address)]
-    indices = re.findall(r"[wx](\d+)", address)
-    in_bounds = max(offsets, default=0) <= 64 and set(indices) <= {str(INDEX)}
-    if mnemonic.startswith(("ldapur", "stlur")) and any(offset % 8 for offset in offsets):
-        return False  # these have to be aligned
-    named = re.findall(r"\b[bhsdqvwx](\d)", data)
-    return in_bounds and str(BASE) not in named and len(set(named)) == len(named)
+def mend_qemu(form):
+    """It leaves copies of the sign above a half, where every scalar write should leave zeros."""
+    found = re.match(r"fcvtzs h(\d), h\d, #", str(form))
+    return 0x5E02_0400 | 33 * int(found[1]) if found else NOP
 
 
-def find_forms(rng):
-    """Up to two instructions for each mnemonic and shape of operands."""
-    decoder = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
-    decoder.skipdata = True
-    found = {}
-    for words in np.array_split(words_to_try(rng), 64):
-        code = words.tobytes()
-        for at, _, mnemonic, text in decoder.disasm_lite(code, 0):
-            if (
-                mnemonic != ".byte"
-                and is_testable(mnemonic, text)
-                and not REFUSED.fullmatch(mnemonic)
-            ):
-                shape = re.sub(r"#[-+.\w]+|(?<=[a-z\[])\d+", "", text)
-                same = found.setdefault((mnemonic, shape), [])
-                if len(same) < 2:
-                    same.append((code[at : at + 4], f"{mnemonic} {text}"))
-    return [each for same in found.values() for each in same]
-
-
-def case_code(encodings):
-    """`f` sets the flags from x0 and x1, runs case x8, and leaves the flags in x8."""
-    flags = [f"cset x9, {name}\norr x8, x9, x8, lsl #1" for name in ("mi", "eq", "cs", "vs")]
-    tail = assemble("aarch64", "mov x8, #0\n" + "\n".join(flags) + "\nret").code
-    head = "cmp x0, x1\nadr x9, cases\nadd x9, x9, x8, lsl #3\nbr x9\ncases:"
-    jumps = (struct.pack("<I", 0x1400_0000 | 2 * n - 1) for n in range(len(encodings), 0, -1))
-    return assemble("aarch64", head).code + b"".join(map(bytes.__add__, encodings, jumps)) + tail
-
-
-def under_qemu(code, states, directory):
+def under_qemu(code, states, rows_each, directory):
     """A static program with the states in its one segment. It writes them out afterwards."""
     at_states = MEMORY + 4096
 
@@ -100,8 +66,8 @@ def under_qemu(code, states, directory):
         *("ldr x19, first", "mov x20, #0", f"mov x21, #{MEMORY}", "again:", "add x22, x19, #192"),
         *copy("x22", "x21"),
         *registers("ldp"),
-        *(f"mov x9, #{ROWS_EACH}", "udiv x8, x20, x9", "clrex", "bl code"),
-        f"eor x{BASE}, x{BASE}, x8, lsl #60",
+        *(f"mov x9, #{rows_each}", "udiv x8, x20, x9", "clrex", "bl code"),
+        f"eor x{BASE}, x{BASE}, x8, lsl #57",
         *registers("stp"),
         *copy("x21", "x22"),
         *(f"add x19, x19, #{STATE.itemsize}", "add x20, x20, #1"),
@@ -127,35 +93,60 @@ def under_qemu(code, states, directory):
     return np.fromfile(output, STATE)
 
 
-def in_emulator(code, states):
+def in_engine(engine, code, states, rows_each):
     after = states.copy()
     registers = {f"x{n}": after["general"][:, n, None].view(np.uint8) for n in range(8)}
     registers |= {f"v{n}": after["vector"][:, n] for n in range(8)}
-    registers["x8"] = (np.arange(len(states)) // ROWS_EACH)[:, None].view(np.uint8)
+    registers["x8"] = (np.arange(len(states)) // rows_each)[:, None].view(np.uint8)
     batch = Batch(len(states), registers, regions=[Region(MEMORY, states["memory"])])
-    image = Image("aarch64", code, symbols={"f": IMAGE.start})
-    outcome = Machine(image).call("f", batch, list(registers))
+    # With nothing under test, there is no rule against using what lies below `sp`.
+    image = Image("aarch64", code, symbols={"f": IMAGE.start}, tested=range(0))
+    outcome = engine(image).call("f", batch, list(registers))
     assert not outcome.status.any()
     for name, values in outcome.registers.items():
         registers[name][:] = values
-    after["general"][:, BASE] ^= registers["x8"].view(np.uint64)[:, 0] << 60
+    after["general"][:, BASE] ^= registers["x8"].view(np.uint64)[:, 0] << 57
     after["memory"] = outcome.memory[0]
     return after
 
 
-def test_agrees_with_qemu(tmp_path):
-    require("qemu-aarch64")
-    rng = np.random.default_rng(0)
-    encodings, texts = zip(*find_forms(rng))
-    mnemonics = {text.split()[0] for text in texts}
-    assert {"tbl", "sqrdmulh", "fcvtzu", "ld4", "st1", "ldp", "umulh", "csel", "ccmp"} <= mnemonics
-    rows = len(encodings) * ROWS_EACH
+def disagreements(engine, forms, rows_each, rng, directory):
+    rows = len(forms) * rows_each
     states = operands(rng, rows, STATE.itemsize // 32).reshape(rows, -1).view(STATE)[:, 0]
     states["general"][:, INDEX] %= 4
     states["general"][:, BASE] = MEMORY + 128
-    code = case_code(encodings)
+    expected = under_qemu(case_code(forms, mend_qemu), states, rows_each, directory)
+    got = in_engine(engine, case_code(forms), states, rows_each)
+    differs = (expected != got).reshape(-1, rows_each)
+    return [str(form) for form, wrong in zip(forms, differs.any(axis=1)) if wrong]
 
-    expected, got = under_qemu(code, states, tmp_path), in_emulator(code, states)
 
-    differs = (expected != got).reshape(-1, ROWS_EACH).any(axis=1)
-    assert [text for text, wrong in zip(texts, differs) if wrong] == []
+def is_modelled(form):
+    with suppress(NotModelled):
+        return instruction_set("aarch64").meaning(form.encoding, 0)
+
+
+@pytest.fixture(scope="module")
+def shapes():
+    found = find_forms(np.random.default_rng(0), most=2)
+    mnemonics = {same[0].mnemonic for same in found}
+    assert {"tbl", "sqrdmulh", "fcvtzu", "ld4", "st1", "ldp", "umulh", "csel", "ccmp"} <= mnemonics
+    assert {"cmp", "tst", "cset", "bfi", "sxtw", "ldar", "stlxp", "casp", "tbnz"} <= mnemonics
+    return found
+
+
+def test_unicorn_agrees_with_qemu(shapes, tmp_path):
+    require("qemu-aarch64")
+    forms = [form for same in shapes for form in same if not REFUSED.fullmatch(form.mnemonic)]
+    assert disagreements(Machine, forms, 8, np.random.default_rng(0), tmp_path) == []
+
+
+def test_the_model_agrees_with_qemu(shapes, tmp_path):
+    require("qemu-aarch64")
+    forms = [same[0] for same in shapes if is_modelled(same[0])]
+    assert disagreements(ModelMachine, forms, 24, np.random.default_rng(0), tmp_path) == []
+
+
+def test_all_that_unicorn_runs_has_a_definition(shapes):
+    missing = {same[0].mnemonic for same in shapes if not is_modelled(same[0])}
+    assert {each for each in missing if not REFUSED.fullmatch(each)} == NOT_MODELLED
