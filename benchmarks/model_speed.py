@@ -31,7 +31,8 @@ AVX2 = """
 """
 NEON = """
     add v2.4s, v0.4s, v1.4s; mul v3.4s, v2.4s, v0.4s; ushr v4.4s, v3.4s, #7
-    eor v4.16b, v4.16b, v1.16b; rev64 v5.4s, v4.4s; smin v5.4s, v5.4s, v2.4s; sub v5.4s, v5.4s, v3.4s
+    eor v4.16b, v4.16b, v1.16b; rev64 v5.4s, v4.4s; smin v5.4s, v5.4s, v2.4s
+    sub v5.4s, v5.4s, v3.4s
     shl v5.4s, v5.4s, #3; orr v4.16b, v5.16b, v4.16b; umax v0.4s, v4.4s, v0.4s
     cmgt v2.4s, v0.4s, v3.4s; bit v0.16b, v1.16b, v2.16b; add v0.8h, v0.8h, v4.8h
     ext v1.16b, v0.16b, v0.16b, #8; urhadd v0.8h, v0.8h, v1.8h; zip1 v1.8h, v0.8h, v3.8h
@@ -85,7 +86,10 @@ def main() -> None:
     print(f"{'inputs a second':24} {'model':>12} {'Unicorn':>12} {'ratio':>7}")
     for case in cases():
         (model, got), (unicorn, expected) = measure(ModelMachine, case), measure(Machine, case)
-        if got.status.any() or (got.registers[case.result] != expected.registers[case.result]).any():
+        if (
+            got.status.any()
+            or (got.registers[case.result] != expected.registers[case.result]).any()
+        ):
             sys.exit(f"the engines disagree on {case.name}")
         print(f"{case.name:24} {model:12,.0f} {unicorn:12,.0f} {model / unicorn:7.2f}")
 

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import reduce
+from itertools import accumulate
 
 import numpy as np
 
 from bv import ieee, ops
-from bv.arrays import Array, dtype_of, from_bytes, ones, signed, spread, to_bytes, wrap
+from bv.arrays import Array, dtype_of, from_bytes, ones, signed, spread, wrap
 from bv.ops import ROUNDINGS, Op
 from bv.slices import parts
 from bv.term import Term, walk
 
 _Rule = Callable[..., Array]
 """From a term, and an array for each operand."""
+
+
+_WORDS = "words"
 
 
 class Values:
@@ -43,14 +47,11 @@ class Values:
     def bytes(self, term: Term) -> Array:
         """A new row for each input, for a term of whole bytes."""
         data = np.empty((self.count, term.width // 8), np.uint8)
-        pieces = list(_words(term))
+        pieces = words(term)
         self.work_out([piece for _, piece in pieces])
         for start, piece in pieces:
             columns = data[:, start // 8 : (start + piece.width) // 8]
-            if piece.width in (8, 16, 32, 64):
-                columns.view(dtype_of(piece.width))[:, 0] = self._whole(piece)
-            else:
-                columns[:] = to_bytes(self._whole(piece)[:, None], piece.width)
+            columns.view(dtype_of(piece.width))[:, 0] = self._whole(piece)
         return data
 
     def work_out(self, terms: Iterable[Term]) -> None:
@@ -65,7 +66,7 @@ class Values:
                 elif op is ops.VARIABLE:
                     raise KeyError(f"{term.name} has no value")
                 else:
-                    known[term] = _RULES[op](term, *[whole(each) for each in term.operands])
+                    known[term] = RULES[op](term, *[whole(each) for each in term.operands])
 
     def _whole(self, term: Term) -> Array:
         found = self._numbers[term]
@@ -82,22 +83,32 @@ class Values:
             data = self._memory(np.broadcast_to(addresses, (self.count, end - first)))
         else:
             data = self._bytes[term][:, first:end]
-        if end - first in (1, 2, 4, 8) and data.strides[1] == 1:
-            numbers = data.view(dtype_of(8 * (end - first)))[:, 0].copy()
-        else:
-            numbers = from_bytes(data, 8 * (end - first), 1)[:, 0]
-        return wrap(numbers >> low % 8 if low % 8 else numbers, width)
+        return bits_in(data, low % 8, width)
 
 
-def _words(term: Term) -> Iterator[tuple[int, Term]]:
-    """Pieces of whole bytes and at most 64 bits, cut where the term is, and where they start."""
-    start = end = 0
-    for part in parts(term):
-        end += part.width
-        while end - start >= 64 or end > start and end % 8 == 0:
-            width = min(end - start, 64)
-            yield start, term[start : start + width]
+def bits_in(data: Array, low: int, width: int) -> Array:
+    """A number from each row of bytes."""
+    size = data.shape[1]
+    if size in (1, 2, 4, 8) and data.strides[1] == 1:
+        numbers = data.view(dtype_of(8 * size))[:, 0].copy()
+    else:
+        numbers = from_bytes(data, 8 * size, 1)[:, 0]
+    return wrap(numbers >> low if low else numbers, width)
+
+
+def words(term: Term) -> list[tuple[int, Term]]:
+    """Aligned pieces of 8, 16, 32 or 64 bits, cut where the term is, and where they start."""
+    if _WORDS not in term.memo:
+        found, start = list[tuple[int, Term]](), 0
+        cuts = set(accumulate(part.width for part in parts(term)))
+        while start < term.width:
+            fitting = [x for x in (8, 16, 32, 64) if start % x == 0 and start + x <= term.width]
+            width = next((x for x in fitting if start + x in cuts), max(fitting))
+            found.append((start, term[start : start + width]))
             start += width
+        term.memo[_WORDS] = found
+    known: list[tuple[int, Term]] = term.memo[_WORDS]
+    return known
 
 
 def _concat(term: Term, *pieces: Array) -> Array:
@@ -112,13 +123,13 @@ def _concat(term: Term, *pieces: Array) -> Array:
 
 def _sum(term: Term, *operands: Array) -> Array:
     offset, *weights = term.detail
-    total = np.array([offset], dtype_of(term.width))
-    for index, (operand, weight) in enumerate(zip(operands, weights)):
-        if weight == ones(term.width):
-            total = total - operand
+    total, minus_one = offset or None, ones(term.width)
+    for operand, weight in zip(operands, weights):
+        if weight == minus_one:
+            total = -operand if total is None else total - operand
         else:
             scaled = operand if weight == 1 else operand * weight
-            total = total + scaled if index or offset else scaled
+            total = scaled if total is None else total + scaled
     return wrap(total, term.width)
 
 
@@ -162,7 +173,7 @@ def _with_nan(term: Term, value: Array, like: Array) -> Array:
     return _select(term, ieee.is_nan(value, term.width), like | (infinity | quiet), value)
 
 
-_RULES: dict[Op, _Rule] = {
+RULES: dict[Op, _Rule] = {
     ops.CONSTANT: lambda term: np.array(term.detail, dtype_of(term.width)),
     ops.SLICE: lambda term, x: wrap(x >> term.detail[0] if term.detail[0] else x, term.width),
     ops.CONCAT: _concat,
@@ -197,4 +208,5 @@ _RULES: dict[Op, _Rule] = {
     ops.FEQUAL: lambda term, a, b: _truth(ieee.floats(a) == ieee.floats(b)),
     ops.IS_NAN: lambda term, x: _truth(ieee.is_nan(x, term.operands[0].width)),
     ops.WITH_NAN: _with_nan,
+    ops.SEALED: lambda term, x: x,
 }

@@ -67,6 +67,9 @@ FLESS, FEQUAL, IS_NAN = Op("fless"), Op("fequal", commutes=True), Op("is_nan")
 WITH_NAN = Op("with_nan")
 """The first operand, or if that is a NaN, the quiet NaN with the second's sign and payload."""
 
+SEALED = Op("sealed")
+"""Its operand, which simplification does not see. It is only ever evaluated."""
+
 Rounding: TypeAlias = Literal["roundeven", "floor", "ceil", "trunc", "round", "odd"]
 ROUNDINGS: tuple[Rounding, ...] = get_args(Rounding)
 

@@ -139,6 +139,7 @@ _RULES: dict[Op, Callable[..., str]] = {
     ops.FEQUAL: _arithmetic("1 if {} == {} else 0"),
     ops.IS_NAN: lambda term, x: f"1 if {_is_nan(x, term.operands[0].width)} else 0",
     ops.WITH_NAN: _with_nan,
+    ops.SEALED: lambda term, x: x,
 }
 
 

@@ -36,9 +36,13 @@ def _compiled(block: Block) -> Callable[..., int]:
         else:
             value, size = source[effect.value], effect.value.width // 8
             source.lines.append(f"if {when}: store({address}, {size}, {value})")
-    for name, term in (block.writes | block.flags).items():
+    jumps, target = source[block.jumps], source[block.target]
+    for name, term in block.writes.items():
         source.lines.append(f"registers[{name!r}] = {source[term]}")
-    source.lines.append(f"return {source[block.target]} if {source[block.jumps]} else -1")
+    for flags, ending in zip(block.live[::-1], (f"if {jumps}: return {target}", "return -1")):
+        for name, term in flags.items():
+            source.lines.append(f"registers[{name!r}] = {source[term]}")
+        source.lines.append(ending)
     return source.function("registers, load, store, fail")
 
 
@@ -100,9 +104,9 @@ def run_alone(state: State, address: int, row: int, limit: int) -> int | None:
     input has neither faulted nor timed out."""
     registers, memory, steps = _Registers(state, row), _Memory(state, row), state.steps_left[row]
     load, store, fail, steps = memory.load, memory.store, memory.fail, int(steps)
-    block_at = state.code.block
+    blocks = state.code.blocks
     try:
-        while address < limit and (block := block_at(address)) and block.runs >= HOT:
+        while address < limit and (block := blocks.get(address)) and block.runs >= HOT:
             if block.on_integers is None:
                 block.on_integers = _compiled(block)
             address = block.on_integers(registers, load, store, fail)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import UserDict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 import bv
 from bv import TRUE, Term
+from bv.plan import Plan, sealed
 from difftest.emulator.batch import Cause
 from difftest.isa import Processor
 
@@ -44,14 +45,17 @@ class Block:
     effects: list[Effect]
     writes: dict[str, Term]
     flags: dict[str, Term]
-    """More that it writes, unless it returns to the caller."""
+    """These are written too, but are only worked out where what follows may read them."""
     target: Term
     jumps: Term
     end: int
     """Where control goes unless it jumps."""
     takes_step: bool
     """Whether the jump counts against the step limit."""
+    live: tuple[dict[str, Term], dict[str, Term]] = field(default_factory=lambda: ({}, {}))
+    """The flags that may be read if it does not jump, and if it does."""
     runs: int = 0
+    on_arrays: Plan | None = None
     on_integers: Callable[..., int] | None = None
     """Made once it has run often."""
 
@@ -66,6 +70,9 @@ class Registers(UserDict[str, Term]):
         if name not in self.initial:
             self.initial[name] = bv.variable(name, self._widths[name])
         return self.initial[name]
+
+    def __setitem__(self, name: str, value: Term) -> None:
+        self.data[name] = sealed(value) if value.width > 64 else value
 
 
 class Recorder(Processor):

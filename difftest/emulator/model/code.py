@@ -39,7 +39,8 @@ class Code:
         self._targets = {branch_target(each) for each in image.instructions}
         self._flags = [name for name, width in self.isa.registers.items() if width <= 8]
         self._whole: dict[int, Block] = {}
-        self._blocks: dict[int, Block] = {}
+        self.blocks: dict[int, Block] = {}
+        """Those that have been asked for."""
         # What cannot run is refused now, whether or not an input reaches it.
         end = 0
         for address in self.instructions:
@@ -48,9 +49,9 @@ class Code:
 
     def block(self, address: int) -> Block | None:
         """None if no instruction starts there."""
-        if address not in self._blocks and address in self.instructions:
-            self._blocks[address] = self._without_dead_flags(self._whole_block(address))
-        return self._blocks.get(address)
+        if address not in self.blocks and address in self.instructions:
+            self.blocks[address] = self._without_dead_flags(self._whole_block(address))
+        return self.blocks.get(address)
 
     def _whole_block(self, start: int) -> Block:
         if start not in self._whole:
@@ -82,24 +83,22 @@ class Code:
         self.trace.record(cpu, instruction)
 
     def _without_dead_flags(self, block: Block) -> Block:
-        flags = {
-            name: value
-            for name, value in block.flags.items()
-            if self._may_be_read_after(block, name, _BLOCKS_AHEAD)
-        }
+        def live_at(address: int | None) -> dict[str, bv.Term]:
+            return {x: flag for x, flag in block.flags.items() if self._may_read(address, x)}
+
+        live = {} if block.jumps is bv.TRUE else live_at(block.end), live_at(block.target.value)
+        flags = live[0] | live[1]
         roots = [block.target, block.jumps, *block.writes.values(), *flags.values()]
         roots += [each for effect in block.effects for each in effect if isinstance(each, bv.Term)]
         used = set(bv.variables_of(roots))
         reads = {name: variable for name, variable in block.reads.items() if variable in used}
-        return replace(block, reads=reads, flags=flags)
+        return replace(block, reads=reads, flags=flags, live=live)
 
-    def _may_be_read_after(self, block: Block, name: str, depth: int) -> bool:
-        for address in (block.target.value, *[block.end] * (block.jumps is not bv.TRUE)):
-            if address is None or address not in self.instructions or not depth:
-                return True
-            following = self._whole_block(address)
-            if name in following.reads:
-                return True
-            if name not in following.flags and self._may_be_read_after(following, name, depth - 1):
-                return True
-        return False
+    def _may_read(self, address: int | None, flag: str, depth: int = _BLOCKS_AHEAD) -> bool:
+        if address is None or address not in self.instructions or not depth:
+            return True
+        block = self._whole_block(address)
+        if flag in block.reads or flag in block.flags:
+            return flag in block.reads
+        following = [block.target.value, *[block.end] * (block.jumps is not bv.TRUE)]
+        return any(self._may_read(each, flag, depth - 1) for each in following)

@@ -8,26 +8,45 @@ import numpy as np
 
 import bv
 from bv.arrays import Array
+from bv.plan import Plan, Run
 from difftest.emulator.batch import Status
 from difftest.emulator.layout import RETURN_ADDRESS
-from difftest.emulator.model.block import Block, Effect, Fail, Load
+from difftest.emulator.model.block import Block, Effect, Fail, Load, Store
 from difftest.emulator.model.state import State
+
+
+def _plan(block: Block) -> Plan:
+    """A stage for each effect, one for the rest, and one for the flags."""
+    plan = Plan()
+    for each in block.effects:
+        plan.add_stage([each.when, each.address], [each.value] if isinstance(each, Store) else [])
+    narrow = [each for each in block.writes.values() if each.width <= 64]
+    wide = [each for each in block.writes.values() if each.width > 64]
+    plan.add_stage([block.jumps, block.target, *narrow], wide)
+    plan.add_stage(block.flags.values(), [])
+    return plan
 
 
 def run_together(state: State, block: Block, rows: Array) -> Iterator[tuple[int, Array]]:
     """Gives each address at which some of them go on."""
-    values, failures = bv.Values(len(rows)), state.failures
+    block.on_arrays = block.on_arrays or _plan(block)
+    values, failures = Run(block.on_arrays, len(rows)), state.failures
     for name, variable in block.reads.items():
         values.assign(variable, state.read(name, rows))
     for effect in block.effects:
+        values.next_stage()
         _apply(state, effect, values, rows)
-    returns = block.target.value is None and (values.numbers(block.target) == RETURN_ADDRESS).all()
-    for name, term in (block.writes if returns else block.writes | block.flags).items():
+    values.next_stage()
+    for name, term in block.writes.items():
         state.write(name, rows, values.bytes(term) if term.width > 64 else values.numbers(term))
+    taken = values.numbers(block.jumps).view(bool)
+    if _needs_flags(block, values, taken):
+        values.next_stage()
+        for name, term in block.flags.items():
+            state.write(name, rows, values.numbers(term))
     lives = None if state.failures == failures else state.status[rows] == Status.FINISHED
     jumps = lives
     if block.jumps is not bv.TRUE:
-        taken = values.numbers(block.jumps).view(bool)
         jumps = taken if lives is None else taken & lives
         yield block.end, rows[~taken if lives is None else ~taken & lives]
     jumping = rows if jumps is None else rows[jumps]
@@ -41,7 +60,13 @@ def run_together(state: State, block: Block, rows: Array) -> Iterator[tuple[int,
         yield target, _after_step(state, group) if is_step else group
 
 
-def _apply(state: State, effect: Effect, values: bv.Values, rows: Array) -> None:
+def _needs_flags(block: Block, values: Run, taken: Array) -> bool:
+    if block.live[0] and not taken.all():
+        return True
+    return bool(block.live[1] and (values.numbers(block.target) != RETURN_ADDRESS).any())
+
+
+def _apply(state: State, effect: Effect, values: Run, rows: Array) -> None:
     chosen: Array = slice(None)
     if effect.when is not bv.TRUE:
         chosen = values.numbers(effect.when).view(bool)
