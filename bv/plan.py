@@ -73,7 +73,7 @@ class Plan:
             self._add_group(members)
         self._levels.clear()
         self.results |= {each: self._place(self._twins[each]) for each in numbers}
-        self.packed |= {each: self._pack(each) for each in as_bytes}
+        self.packed |= {each: self._pack(each) for each in as_bytes if each not in self.packed}
 
     @cached_property
     def stages(self) -> list[list[tuple[_Step, list[int]]]]:
