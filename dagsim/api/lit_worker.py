@@ -27,7 +27,7 @@ from ir.parser import parse_module
 from ir.parser.lexer import name_of
 from ir.values import Function, Module
 
-_DEFINITION = re.compile(r'(?m)^[ \t]*define\b[^@;]*(@(?:[-\w$.]+|"[^"\n]*"))')
+_DEFINITION = re.compile(r'(?m)^[ \t]*define\b[^@;\n]*(@(?:[-\w$.]+|"[^"\n]*"))')
 _DIFFERS_ALONE = "llc gives @{} other code when it is alone, so the command may not repeat it"
 
 
@@ -185,7 +185,8 @@ def _compiled(
     pairs = checks.pairs[share]
     source = checks.pairs[0][0]
     assert isinstance(source, LlcSource)
-    source.compile_ahead([function for _, function in pairs])
+    with suppress(Exception):  # It is met again, and reported, for the function that causes it.
+        source.compile_ahead([function for _, function in pairs])
     results = [_once(checks, source, function, seen) for _, function in pairs]
     source.compile_ahead([])
     for (_, function), (checked, is_reused) in zip(pairs, results):
@@ -202,7 +203,7 @@ def _once(
     checks: Checks, source: LlcSource, function: Function, seen: dict[object, Checked]
 ) -> tuple[Checked, bool]:
     key = None
-    with suppress(Exception):  # The check meets it again, and reports it.
+    with suppress(Exception):  # Likewise.
         key = source.fingerprint(function)
     if key is None or key not in seen:
         [seen[key]] = replace(checks, pairs=[(source, function)])
@@ -217,7 +218,7 @@ def _rewritten(
 ) -> Iterator[tuple[Checked, bool]]:
     for rewrite in checks.rewrites[share]:
         key = None
-        with suppress(Exception):  # Likewise.
+        with suppress(Exception):  # The check meets it again, and reports it.
             key = rewrite.before.name, rewrite.fingerprint
         if not (is_reused := key is not None and key in seen):
             seen[key] = checks.check(rewrite)

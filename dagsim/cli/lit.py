@@ -18,7 +18,7 @@ from dagsim.cli.common.progress import progress
 from dagsim.cli.common.status import BAD_INPUT, STATUSES, status_of
 from dagsim.cli.common.verdicts import table
 from dagsim.escaping import printable
-from dagsim.files import write_output
+from dagsim.files import require_writable, write_output
 from dagsim.options import Options
 from difftest.check.report import format_verdict
 from difftest.findings import Verdict
@@ -65,6 +65,7 @@ def run(flags: Namespace, reporter: Reporter) -> None:
             on_progress=lambda file, share: advance(printable(file), share),
             **settings,
         ):
+            require_writable(flags.output, [line.file])  # It may have come from a folder.
             summary.add(line)
             _note(line, reporter)
             for name in (each.verdict.function for each in line.functions):

@@ -11,7 +11,7 @@ from ir.errors import InputError
 
 PERCENT = "\0"
 """Stands for `%%` from here on, so that it starts no substitution. No text file has it."""
-MAX_LINE = 1 << 16
+MAX_LINE = 1 << 13
 
 _DIRECTIVE = re.compile(r"(RUN|REDEFINE|DEFINE|REQUIRES|UNSUPPORTED|XFAIL):(.*)|END\.\s*$")
 _DEFINITION = re.compile(r"\s*(%\{[\w:-]+\})\s*=(.*)")

@@ -203,6 +203,8 @@ class _Script:
         if path not in self._files and (beside := re.fullmatch(r"%[Sp]/(.*\.ll)", name)):
             file = os.path.join(os.path.dirname(self._test.file), beside[1])
             try:
+                if not os.path.isfile(file):
+                    raise InputError(f"there is no file {name}")
                 return Stream(file, self._read(file))
             except InputError as error:
                 return error.message

@@ -36,9 +36,11 @@ class Sed(NamedTuple):
         for pattern, replacement, is_global in self.edits:
             lines, size = [], 0
             for line in text.split("\n"):
+                # Each match may repeat the whole replacement, and each `&` in that the whole line.
+                if size + len(line) * len(replacement) > MAX_FILE_BYTES:
+                    raise InputError(f"sed may make more than {MAX_FILE_BYTES >> 20} MiB")
                 lines.append(pattern.sub(replacement, line, count=0 if is_global else 1))
-                if (size := size + len(lines[-1])) > MAX_FILE_BYTES:
-                    raise InputError(f"sed makes more than {MAX_FILE_BYTES >> 20} MiB")
+                size += len(lines[-1])
             text = "\n".join(lines)
         return text
 

@@ -114,7 +114,10 @@ def test_definitions_cannot_grow_without_bound():
     assert "longer than" in reason
 
 
-def test_ir_is_followed_through_pipes_and_files():
+def test_ir_is_followed_through_pipes_and_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "dir/Inputs").mkdir(parents=True)
+    (tmp_path / "dir/Inputs/other.ll").touch()
     found = script(
         """; RUN: opt -O1 %s -o %t.bc
         ; RUN: sed -e s/iX/i32/g < %t.bc | opt -O2 -S > %t.ll; llc %t.ll
