@@ -53,6 +53,11 @@ def _half(a: Lanes, number: int) -> Lanes:
     return a[number % 2 * a.count // 2 :][: a.count // 2]
 
 
+def _low_halves(a: Lanes) -> Lanes:
+    """Of lanes of 64 bits, so that poison in an upper half counts."""
+    return idioms.field(vectors.bitcast(a, 64), 0, 32)
+
+
 def _permute_halves(a: Lanes, b: Lanes, control: Lanes) -> Lanes:
     choices = (immediate(control), immediate(control) >> 4)
     return vectors.join(*(_half(a.like(0) if x & 8 else b if x & 2 else a, x) for x in choices))
@@ -124,7 +129,7 @@ def _with_sign(s: str) -> dict[str, Operation]:
             lambda at, a: integers.resize(a[: at.count], at.width, is_signed)
         ),
         f"avx2.pmul{u}.dq {'sse41.pmuldq' if is_signed else 'sse2.pmulu.dq'}": (
-            lambda at, a, b: idioms.products(a[::2], b[::2], 64, s + s)
+            lambda at, a, b: idioms.products(_low_halves(a), _low_halves(b), 64, s + s)
         ),
         **{f"xop.vpcom{test}{u}{{b,w,d,q}}": pure(_all_ones_if, s + test) for test in _XOP_TESTS},
         f"xop.vpcom{u}{{b,w,d,q}}": pure(_chosen_test, s),
@@ -158,14 +163,14 @@ TABLE: dict[str, Operation] = {
     "avx2.vbroadcast.{ss.ps,ss.ps.256,sd.pd.256} avx2.pbroadcast{b,w,d,q}.{128,256}": (
         lambda at, a: a[[0] * at.count]
     ),
-    "avx.vbroadcast.{ss,ss.256,sd.256}": _load(None),
+    "avx.vbroadcast.{ss,ss.256,sd.256}": _load(None, is_aligned=True),
     "avx.vbroadcastf128.{ps,pd}.256 avx2.vbroadcasti128": _load(128),
     "sse41.movntdqa": _load(128, is_aligned=True),
     "avx2.movntdqa": _load(256, is_aligned=True),
     "sse.storeu.ps sse2.storeu.{pd,dq} avx.storeu.{ps,pd,dq}.256": _store(slice(None)),
     "avx.movnt.{ps,pd,dq}.256": _store(slice(None), is_aligned=True),
     "sse4a.movnt.{ss,sd}": _store(slice(1)),
-    "sse2.storel.dq": _store(slice(2)),
+    "sse2.storel.dq": lambda at, pointer, a: _store(slice(1))(at, pointer, vectors.bitcast(a, 64)),
     "sse2.cvtdq2{ps,pd} avx.cvtdq2.{ps,pd}.256": (
         lambda at, a: floats.from_integer(a[: at.count], at.width, is_signed=True)
     ),

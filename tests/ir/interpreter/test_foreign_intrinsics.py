@@ -8,7 +8,7 @@ import dagsim
 from ir.intrinsics import spellings
 from tests.needs import needs
 
-pytestmark = needs("llc-22")
+pytestmark = needs("llc-22", "opt-22")
 
 # A row has names, the result, and the operands. `4f32` is a vector, and `i8=3` a constant.
 X86 = """
@@ -34,6 +34,7 @@ avx.vpermil.ps.256: 8f32 8f32 i8=99
 sse2.pshuf{l,h}.w: 8i16 8i16 i8=99
 avx2.pbroadcastw.256: 16i16 8i16
 avx.vbroadcast.ss.256 avx.vbroadcastf128.ps.256: 8f32 ptr
+avx.vbroadcast.sd.256 avx.vbroadcastf128.pd.256: 4f64 ptr
 sse41.movntdqa: 2i64 ptr
 avx.storeu.ps.256 avx.movnt.ps.256: void ptr 8f32
 sse2.storel.dq: void ptr 4i32
@@ -113,8 +114,8 @@ def calling(prefix, table):
                 """
 
 
-def verdicts(tmp_path, flags, functions):
-    (test := tmp_path / "test.ll").write_text(f"; RUN: llc %s {flags}\n{''.join(functions)}")
+def verdicts(tmp_path, flags, functions, program="llc"):
+    (test := tmp_path / "test.ll").write_text(f"; RUN: {program} %s {flags}\n{''.join(functions)}")
     [line] = dagsim.check_tests(test, llvm=22, inputs=256)
     return [each.verdict for each in line.functions]
 
@@ -134,6 +135,11 @@ def test_intrinsics_agree_with_llc(tmp_path, prefix, table, flags):
     found = verdicts(tmp_path, flags, functions)
     assert len(found) == len(functions)
     assert [(x.function, x.reason) for x in found if x.verdict != "pass" or x.compared < 0.1] == []
+
+
+def test_a_retired_intrinsic_has_all_the_poison_of_the_ir_that_replaces_it(tmp_path):
+    found = verdicts(tmp_path, "-passes=verify", calling("llvm.x86.", X86), "opt")
+    assert found and [x.function for x in found if x.verdict != "pass"] == []
 
 
 def test_another_rounding_mode_is_refused(tmp_path):
