@@ -97,17 +97,22 @@ def exact_operation(call: Instruction, caller: Function) -> Operation | None:
     if _BYTE_FUNCTIONS.get(callee.name) != callee.signature:
         return None
     # Only the sign of a comparison is fixed, and for bcmp not even that.
-    users = (x for block in caller.blocks for x in block.instructions if call in x.operands)
-    if callee.name.endswith("cmp") and not all(_tests_sign(x, callee.name) for x in users):
+    if callee.name.endswith("cmp") and not uses_only_sign(call, caller):
         return None
     return strings.OPERATIONS[callee.name]
+
+
+def uses_only_sign(comparison: Instruction, caller: Function) -> bool:
+    assert isinstance(comparison.callee, Function)
+    users = (x for block in caller.blocks for x in block.instructions if comparison in x.operands)
+    return all(_tests_sign(each, comparison.callee.name) for each in users)
 
 
 def _tests_sign(user: Instruction, name: str) -> bool:
     other = user.operands[-1]
     test = user.predicate or user.opcode, other.bits if isinstance(other, Scalar) else None
     signs = [("slt", 0), ("sgt", 0), ("sle", 0), ("sge", 0), ("slt", 1), ("sgt", 2**32 - 1)]
-    return test in [("eq", 0), ("ne", 0), *[*signs, ("lshr", 31)] * (name == "memcmp")]
+    return test in [("eq", 0), ("ne", 0), *[*signs, ("lshr", 31)] * (name != "bcmp")]
 
 
 def is_known(callee: Function) -> bool:

@@ -16,11 +16,11 @@ import numpy as np
 from bv.arrays import Array
 from difftest.check.refinement.lanes import refines, show_lane
 from difftest.check.refinement.outside import (
-    PRINTING,
     Recorder,
     argument_attributes,
     callee_of,
     effects,
+    only_prints,
     stated,
     title,
 )
@@ -196,7 +196,7 @@ class Replayer(Outside):
         # A pass that knows a function may call a variant of it, such as one for vectors.
         if (
             KNOWN_TO_PASSES in stated(call)
-            and (name not in PRINTING or not sites)
+            and (not only_prints(callee_of(call)) or not sites)
             or (not sites and self._recorder.has_known)
         ):
             self._doubt(title(call), at.inputs[is_left])

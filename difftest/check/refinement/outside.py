@@ -26,13 +26,17 @@ HEAP, _HEAP_BYTES = 0x6000_0000_0000, 512
 """Where most of the pointers that callees return lead."""
 _POISON_RESULTS = 32
 """One in so many."""
-PRINTING = frozenset("printf puts putchar fprintf fputs fputc putc fwrite".split())
+_PRINTING = frozenset("printf puts putchar fprintf fputs fputc putc fwrite".split())
 """A pass may put one in place of another, and assumes nothing about their results."""
 
 
 def callee_of(call: Instruction) -> Function:
     assert isinstance(call.callee, Function)
     return call.callee
+
+
+def only_prints(callee: Function) -> bool:
+    return callee.name in _PRINTING or callee.name.startswith("(a function that prints")
 
 
 def stated(call: Instruction) -> set[str]:
@@ -73,6 +77,7 @@ class Recorder(Outside):
         if world.callees and any(each.type == PTR for each in program.outside_calls):
             words = stream(self._salt, _HEAP_BYTES // 8)
             words &= np.where(words % 2, np.uint64(0x7_0000_0007), ~np.uint64(0))
+            words = np.where(words >> 1 & 3 == 0, HEAP + (words >> 59 << 3), words)
             self.heap = Region(HEAP, np.ascontiguousarray(words).view(np.uint8))
             at.memory.add(self.heap)
 
@@ -82,7 +87,7 @@ class Recorder(Outside):
 
     def _unknown(self, at: Context, callee: Function, arguments: list[Datum]) -> Datum:
         words = stated(at.instruction)
-        if KNOWN_TO_PASSES in words and callee.name not in PRINTING:
+        if KNOWN_TO_PASSES in words and not only_prints(callee):
             self._note(self.doubts, title(at.instruction), at.inputs)
         if "returns_twice" in words:
             at.stop_all(callee.name, Status.CALLED)

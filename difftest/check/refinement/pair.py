@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from bv.arrays import spread
+from bv.arrays import Array, spread
 from difftest.check.refinement import libm
 from difftest.check.refinement.calls import Replay
 from difftest.check.refinement.judged import ENDINGS, JudgedPair
 from difftest.check.refinement.liberties import variants
 from difftest.check.refinement.outside import HEAP, Recording, callee_of
 from difftest.check.refinement.promises import Promises
-from difftest.check.refinement.reading import Reading, readable
+from difftest.check.refinement.reading import Reading, is_parallel, readable
 from difftest.emulator import PAGE
 from difftest.findings import Mismatch
 from difftest.inputs.batch import Buffer, Inputs
@@ -62,6 +62,7 @@ class Pair:
         self._only_returns = not leaves(before.signature.result) and not any(
             map(_may_store, self.usage.instructions)
         )
+        self._has_parallel_loops = any(map(is_parallel, self.usage.instructions))
         self.doubt: str | None = None
         """What some difference rested on, which therefore proved nothing."""
 
@@ -124,13 +125,17 @@ class Pair:
         objects |= {each.address: each.name for each in inputs.buffers} | {HEAP: "returned"}
         judged.compare(new, objects, self._freezes)
         [replayer] = replay.made
-        shows_ending = self._only_returns | (old.status[rows] == Status.TRAPPED)
+        has_no_parts = not (judged.parts or self._callees)
+        shows_ending = (self._only_returns or has_no_parts) | (old.status[rows] == Status.TRAPPED)
         judged.count(replayer.finish(np.isin(new.status, ENDINGS)) + shows_ending)
         for index, why in replayer.problems.items():
             judged.fault(index, Mismatch("call", why))
         for mask, why in self._promises.broken(chosen, new, recorder.unknown_calls, rows):
             for index in (mask & ~judged.wrong).nonzero()[0].tolist():
                 judged.fault(index, Mismatch("undefined", why))
+        if self._has_parallel_loops:
+            # Its promise that no iteration depends on another is not enforced.
+            judged.excuse(_shares_memory(chosen), None)
         if self._standing_doubt is not None:
             judged.excuse(judged.wrong, self._standing_doubt)
         for name, mask in replayer.doubts.items():
@@ -185,6 +190,15 @@ class Pair:
                 parts if "noundef" in parameter.attributes else tuple(map(spoil, parts))
             )
         return replace(inputs, arguments=tuple(arguments))
+
+
+def _shares_memory(inputs: Inputs) -> Array:
+    """The inputs in which two arguments lead to one buffer."""
+    words = [leaf.bits for parts in inputs.arguments for leaf in parts if leaf.width == 64]
+    shares = np.zeros(inputs.count, bool)
+    for buffer in inputs.buffers if words else ():
+        shares |= buffer.is_near(np.hstack(words)).sum(axis=1) > 1
+    return shares
 
 
 def _may_store(each: Instruction) -> bool:

@@ -12,11 +12,13 @@ import numpy as np
 from bv.arrays import Array
 from difftest.check.refinement.outside import argument_attributes, effects, stated, title
 from difftest.check.refinement.stand_ins import KNOWN_TO_PASSES
-from difftest.inputs.batch import Inputs
-from ir.interpreter import Contents, Lanes, Outcome, Status
+from difftest.emulator import BUFFERS
+from difftest.inputs.batch import Buffer, Inputs
+from ir.interpreter import Contents, Lanes, Outcome, Status, vectors
 from ir.interpreter.calls import Call
 from ir.interpreter.effects import READ, WRITE, allowed_access, effects_of
 from ir.interpreter.memory import windows
+from ir.interpreter.provenance import has_pointers
 from ir.printer import quote_name
 from ir.types import PTR
 from ir.values import Attributes, Function, Instruction
@@ -38,11 +40,9 @@ class Promises:
         if "willreturn" in self._added:
             yield new.status == Status.TRAPPED, "it is now willreturn, and does not return"
         pointers = {
-            number: parts[0]
-            for number, (parameter, parts) in enumerate(
-                zip(self._after.arguments, inputs.arguments)
-            )
-            if parameter.type == PTR
+            number: vectors.join(*(leaf for leaf in parts if leaf.width == 64))
+            for number, parts in enumerate(inputs.arguments)
+            if has_pointers(self._after.arguments[number].type)
         }
         for contents in new.memory:
             homes = {number: _points_into(x, contents) for number, x in pointers.items()}
@@ -109,7 +109,7 @@ class Promises:
             words = np.ascontiguousarray(windows(contents.bytes.bits, 8)).view(np.uint64)[:, :, 0]
             is_stored = windows(contents.written, 8).all(axis=2)
             yield (
-                rows & (is_stored & (words == inputs.arguments[number][0].bits)).any(axis=1),
+                rows & (is_stored & (words == inputs.arguments[number][0].bits[:, :1])).any(axis=1),
                 why + "stored",
             )
 
@@ -138,7 +138,12 @@ def _is_not_captured(attributes: Attributes) -> bool:
 
 
 def _points_into(pointer: Lanes, contents: Contents) -> Array:
-    return (pointer.exact & (pointer.bits - contents.address <= contents.size))[:, 0]
+    """It may lie outside, and be brought back by an offset."""
+    if contents.address in BUFFERS:
+        is_near = Buffer("", contents.address, contents.bytes.bits).is_near(pointer.bits)
+    else:
+        is_near = pointer.bits - contents.address <= contents.size
+    return (is_near & ~pointer.poison).any(axis=1)
 
 
 def _alone(homes: dict[int, Array], number: int) -> Array:

@@ -71,12 +71,19 @@ def readable(before: Function, after: Function, reading: Reading) -> Readable:
         if fit_layout(functions, reading.layout) and any(map(_shows_addresses, old)):
             doubt = "addresses, which dagsim gives 64 bits and the data layout does not"
         stand_ins.put_in(functions)
+    if any(is_parallel(each) for function in old for each in instructions(function)):
+        doubt = "the promise that a loop is parallel, which dagsim does not hold inputs to"
     _mention_variables(old[0], new[0], reading)
     for each in old:
         _inherit_promises(each, old[0])
     for each in new if (reading.version or _POISON_MASKS_SINCE) < _POISON_MASKS_SINCE else ():
         _undefine_masked_lanes(each)
     return Readable(old[0], new[0], doubt)
+
+
+def is_parallel(access: Instruction) -> bool:
+    kinds = ("!llvm.access.group", "!llvm.mem.parallel_loop_access")
+    return any(kind in kinds for kind, _ in access.metadata)
 
 
 def _shows_addresses(function: Function) -> bool:

@@ -9,12 +9,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from difftest.check.refinement import libc
+from difftest.check.refinement.output import canonical_output
 from ir.errors import UnsupportedError
 from ir.interpreter import library
 from ir.interpreter.operations import operation_for
 from ir.types import METADATA, PTR, VOID, FunctionType
-from ir.values import Argument, Attributes, Function, Instruction, Opaque, Value
-from transforms.editing import instructions
+from ir.values import Argument, Attributes, Function, Instruction, Opaque
+from transforms.editing import clone, instructions
 
 KNOWN_TO_PASSES = "known to passes"
 """An attribute of such a callee, or call."""
@@ -23,25 +25,24 @@ _HINT: Attributes = dict.fromkeys(("inaccessiblememonly", "nounwind", "willretur
 
 class StandIns:
     def __init__(self, new: Sequence[Function]) -> None:
-        self._declared = {
-            each.callee.name: each.callee
-            for function in new
-            for each in instructions(function)
-            if isinstance(each.callee, Function) and not each.callee.is_definition
-        }
-        self._made: dict[Value, Function] = {}
+        self._sites: dict[str, list[Instruction]] = {}
+        for each in (each for function in new for each in instructions(function)):
+            if isinstance(each.callee, Function) and not each.callee.is_definition:
+                self._sites.setdefault(each.callee.name, []).append(clone(each))
 
     def put_in(self, functions: Sequence[Function]) -> None:
-        for block in (block for function in functions for block in function.blocks):
-            written, block.instructions = block.instructions, []
-            for each in written:
-                if "volatile" in each.flags:
-                    block.instructions.append(_volatile_access(each))
-                if each.opcode == "call":
-                    self._rewrite(each, functions[0])
-                block.instructions.append(each)
+        for function in functions:
+            for call in (each for each in instructions(function) if each.opcode == "call"):
+                self._rewrite(call, function, functions[0])
+            for block in function.blocks:
+                written, block.instructions = block.instructions, []
+                for each in written:
+                    block.instructions += (
+                        [_volatile_access(each)] if "volatile" in each.flags else []
+                    )
+                    block.instructions.append(each)
 
-    def _rewrite(self, call: Instruction, entry: Function) -> None:
+    def _rewrite(self, call: Instruction, caller: Function, entry: Function) -> None:
         callee = call.callee
         assert callee is not None
         if "vector-function-abi-variant" in call.attributes:
@@ -61,13 +62,42 @@ class StandIns:
         elif callee.name.startswith("llvm."):
             if not _can_run(call):
                 self._intrinsic(call, callee)
+        elif library.exact_operation(call, caller):
+            return
+        elif body := _library_body(call, callee, caller):
+            call.callee = body
+        elif output := canonical_output(call, callee, caller):
+            call.operands, call.type = output.operands, VOID
+            call.argument_attributes, call.attributes = (
+                [{"readonly": None} for _ in call.operands],
+                {},
+            )
+            call.callee = _declare(
+                f"(a function that prints {output.what})",
+                call,
+                {"nounwind": None, "inaccessiblemem_or_argmemonly": None, KNOWN_TO_PASSES: None},
+            )
         elif library.is_known(callee) or "allockind" in callee.attributes:
-            call.callee = self._made.setdefault(callee, self._known(callee))
+            call.callee = self._known(callee)
+            self._take_over_attributes(call, callee.name)
+
+    def _take_over_attributes(self, call: Instruction, name: str) -> None:
+        """Those that the pass gives each of its calls, such as `nonnull` for a string."""
+        sites = [x for x in self._sites.get(name, ()) if len(x.operands) == len(call.operands)]
+        for own, *told in zip(call.argument_attributes, *(x.argument_attributes for x in sites)):
+            own |= (
+                {x: y for x, y in told[0].items() if all(each.get(x, "") == y for each in told)}
+                if told
+                else {}
+            )
 
     def _known(self, callee: Function) -> Function:
         """With what the pass says of it, which holds for every program that can be linked."""
-        told = self._declared.get(callee.name, callee)
-        told = told if told.signature == callee.signature else callee
+        callees = (x.callee for x in self._sites.get(callee.name, ()))
+        told = next(
+            (x for x in callees if isinstance(x, Function) and x.signature == callee.signature),
+            callee,
+        )
         return replace(
             callee,
             attributes=callee.attributes | told.attributes | {KNOWN_TO_PASSES: None},
@@ -84,6 +114,13 @@ class StandIns:
         call.operands, call.bundles = [call.operands[n] for n in kept], ()
         call.argument_attributes = [call.argument_attributes[n] for n in kept]
         call.callee = _declare(f"({callee.name})", call, known.attributes)
+
+
+def _library_body(call: Instruction, callee: Function, caller: Function) -> Function | None:
+    body = libc.definitions().get(callee.name)
+    if body is None or body.signature != callee.signature:
+        return None
+    return body if callee.name != "strcmp" or library.uses_only_sign(call, caller) else None
 
 
 def _can_run(call: Instruction) -> bool:

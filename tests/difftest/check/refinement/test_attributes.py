@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 AROUND = "@g = global ptr null\ndeclare void @use(ptr)"
@@ -92,3 +94,14 @@ def test_a_static_variable_may_be_folded_away_and_a_public_one_not(judge):
 def test_a_changed_callee_is_run_as_it_now_is(judge):
     call, callee = "%r = call i8 @g(); ret i8 %r", "define internal i8 @g() {{ ret i8 {} }}"
     assert "was 1" in judge("i8 @f()", call, call, callee.format(1), None, callee.format(2))
+
+
+def test_a_pointer_just_outside_its_buffer_still_leads_to_an_argument(judge):
+    body = "%q = getelementptr i8, ptr %p, i64 1; %r = load i8, ptr %q; ret i8 %r"
+    assert judge("i8 @f(ptr %p)", body, body, "", "i8 @f(ptr %p) memory(argmem: read)") == "pass"
+
+
+def test_accesses_of_a_parallel_loop_are_not_made_to_overlap(judge):
+    head, load = "i8 @f(ptr %p, ptr %q)", "%r = load i8, ptr %p, !llvm.access.group !0"
+    before, after = (f"{x}; {y}; ret i8 %r" for x, y in permutations([load, "store i8 1, ptr %q"]))
+    assert judge(head, before, after, "!0 = distinct !{}") == "pass"

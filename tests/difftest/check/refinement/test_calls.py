@@ -112,3 +112,34 @@ def test_a_library_function_that_is_folded_proves_nothing(judge):
 def test_only_the_last_bits_of_libm_are_left_open(judge, before, after, found):
     bodies = (f"{each}; ret double %r" for each in (before, after))
     assert judge("double @f(double %x)", *bodies).startswith(found)
+
+
+LIBC = """
+@line = private constant [4 x i8] c"ab\\0A\\00"
+declare i32 @printf(ptr, ...)
+declare i32 @puts(ptr)
+declare i32 @abs(i32)
+declare i32 @strcmp(ptr, ptr)
+declare ptr @strcpy(ptr, ptr)
+"""
+PRINT = "call i32 (ptr, ...) @printf(ptr @line, i32 {}); ret i32 0"
+COMPARE = "%c = call i32 @strcmp(ptr @text, ptr @other); %r = lshr i32 %c, 31; ret i32 %r"
+COPY = f"call ptr @strcpy(ptr %p, ptr @text); {RET}"
+
+
+@pytest.mark.parametrize(
+    ("before", "right", "wrong", "found"),
+    [
+        (f"call i32 (ptr, ...) @printf(ptr @line); {RET}", f"call i32 @puts(ptr @text); {RET}",
+         f"call i32 @puts(ptr @other); {RET}", "inconclusive"),
+        (PRINT.format("%x"), "%z = or i32 %x, 0;" + PRINT.format("%z"), PRINT.format("%y"), "call"),
+        ("%r = call i32 @abs(i32 %x); ret i32 %r",
+         "%r = call i32 @llvm.abs(i32 %x, i1 true); ret i32 %r", "ret i32 %x", "lane"),
+        (COMPARE, "ret i32 1", RET, "lane"),
+        (COPY, f"store i24 25185, ptr %p, align 1; {RET}",
+         f"store i16 25185, ptr %p, align 1; {RET}", "memory"),
+    ],
+)  # fmt: skip
+def test_library_calls_may_be_rewritten(judge, before, right, wrong, found):
+    assert judge(HEAD, before, right, AROUND + LIBC) == "pass"
+    assert judge(HEAD, before, wrong, AROUND + LIBC).startswith(found)
