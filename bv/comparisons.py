@@ -19,6 +19,9 @@ def eq(a: Term | int, b: Term | int) -> Term:
         return FALSE
     if a.width == 1:
         return ~(a ^ b)
+    for least, one in ((a, b), (b, a)):
+        if least.op is ops.MINIMUM and len(least.operands) == 2 and one in least.operands:
+            return ule(one, least.operands[least.operands[0] is one])
     if ops.CONCAT in (a.op, b.op):
         return all_of([eq(*pair) for pair in aligned_pieces((a, b))])
     (plain, mask), (other, other_mask) = flipped(a), flipped(b)
@@ -32,9 +35,6 @@ def eq(a: Term | int, b: Term | int) -> Term:
         return known
     if ops.SUM in (a.op, b.op) and (difference := (a - b).value) is not None:
         return constant(difference == 0, 1)
-    for least, one in ((a, b), (b, a)):
-        if least.op is ops.MINIMUM and len(least.operands) == 2 and one in least.operands:
-            return ule(one, least.operands[least.operands[0] is one])
     return make(ops.EQUAL, 1, (a, b))
 
 

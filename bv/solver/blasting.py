@@ -11,15 +11,17 @@ import bitwuzla
 from bitwuzla import Kind, RoundingMode
 
 from bv import ops
+from bv.comparisons import eq, select, ult
+from bv.floats import quiet_nan
 from bv.ieee import FORMATS
 from bv.ops import ROUNDINGS
 from bv.solver.answers import Answer
 from bv.solver.budget import MOST_MEGABYTES, Budget
-from bv.term import Term
+from bv.term import Term, walk
 
 _MOST_GATES = 1_500_000
 """Building the circuit cannot be interrupted."""
-_GATES_IN_A_UNIT = 12
+_GATES_IN_A_UNIT = 4
 _PLAIN = {
     ops.AND: Kind.BV_AND,
     ops.OR: Kind.BV_OR,
@@ -36,7 +38,6 @@ _ARITHMETIC = {
     ops.FMA: Kind.FP_FMA,
     ops.FSQRT: Kind.FP_SQRT,
 }
-_TESTS = {ops.FLESS: Kind.FP_LT, ops.FEQUAL: Kind.FP_EQUAL, ops.IS_NAN: Kind.FP_IS_NAN}
 _MODES = {
     "roundeven": RoundingMode.RNE,
     "floor": RoundingMode.RTN,
@@ -49,7 +50,7 @@ _MODES = {
 
 def cost_of_circuit(terms: Sequence[Term]) -> float:
     gates = sum(map(_gates, terms))
-    return 100 + gates / _GATES_IN_A_UNIT if gates <= _MOST_GATES else float("inf")
+    return 250 + gates / _GATES_IN_A_UNIT if gates <= _MOST_GATES else float("inf")
 
 
 def _gates(term: Term) -> int:
@@ -64,6 +65,21 @@ def _gates(term: Term) -> int:
     if op in (ops.FADD, ops.FROUND, ops.FCONVERT, ops.FROM_INT, ops.TO_INT):
         return 80 * width
     return width * (18 if op in (ops.SHL, ops.LSHR, ops.ASHR) else 2 * len(term.operands))
+
+
+def _in_bits(term: Term) -> Term:
+    """The theory of floats would first unpack each number, which takes far more gates."""
+    if term.op not in (ops.IS_NAN, ops.WITH_NAN, ops.FLESS, ops.FEQUAL):
+        return term
+    a, b = term.operands[0], term.operands[-1]
+    nan_a, nan_b = (ult(FORMATS[x.width].infinity, x[:-1]) for x in (a, b))
+    if term.op in (ops.IS_NAN, ops.WITH_NAN):
+        return nan_a if term.op is ops.IS_NAN else select(nan_a, quiet_nan(b), a)
+    zeros = eq(a[:-1], 0) & eq(b[:-1], 0)
+    if term.op is ops.FEQUAL:
+        return zeros | ~nan_a & eq(a, b)
+    if_negative, if_positive = ~b[-1] | ult(b[:-1], a[:-1]), ~b[-1] & ult(a[:-1], b[:-1])
+    return ~nan_a & ~nan_b & ~zeros & select(a[-1], if_negative, if_positive)
 
 
 class Circuit:
@@ -83,7 +99,10 @@ class Circuit:
         self._floats: dict[Term, Any] = {}
         self._yes = self._number(1, 1)
         for term in terms:
-            self._bits[term] = self._translated(term, [self._bits[x] for x in term.operands])
+            spelled = _in_bits(term)
+            for each in walk([spelled], self._bits):
+                self._bits[each] = self._translated(each, [self._bits[x] for x in each.operands])
+            self._bits[term] = self._bits[spelled]
         self._solver.assert_formula(self._holds(self._bits[terms[-1]]))
 
     def solve(self, effort: float) -> Answer:
@@ -174,15 +193,10 @@ class Circuit:
             wider = make(fill, *operands, indices=[1])
             return self._bits_of(term, make(kind, nearest, wider, indices=_format(width)))
         floats = [self._float(each) for each in term.operands]
-        if op in _TESTS:
-            return self._bit(make(_TESTS[op], *floats))
         if op in _ARITHMETIC:
             return self._bits_of(term, make(_ARITHMETIC[op], nearest, *floats))
         if op is ops.TO_INT:
             return self._to_int(floats[0], term.operands[0].width, width, bool(term.detail[0]))
-        if op is ops.WITH_NAN:
-            nan = make(Kind.BV_OR, operands[1], self._nan(width))
-            return make(Kind.ITE, make(Kind.FP_IS_NAN, floats[0]), nan, operands[0])
         rounding = ROUNDINGS[term.detail[0]]
         if op is ops.FROUND:
             return self._bits_of(term, make(Kind.FP_RTI, self._mode(rounding), *floats))

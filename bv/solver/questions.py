@@ -6,18 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bv.logic import all_of, conjuncts
 from bv.solver.answers import Model
-from bv.solver.budget import Budget
+from bv.solver.budget import Budget, Undecided
 from bv.solver.layout import lay_out
-from bv.solver.renaming import Span, leaves_of, renamed
+from bv.solver.renaming import units_of
 from bv.solver.stages import Stages
 from bv.term import FALSE, Term
 
-_Byte = tuple[Term, int]
-
-
-def _bytes_of(formula: Term) -> frozenset[_Byte]:
-    spans = leaves_of([formula])[0].values()
-    return frozenset((x.base, at) for x in spans for at in range(x.low // 8, -(-x.high // 8)))
+_BRIEF_ROUNDS, _ROUNDS = 2, 12
 
 
 class Facts:
@@ -25,13 +20,13 @@ class Facts:
 
     def __init__(self, facts: Iterable[Term] = ()) -> None:
         self.terms = conjuncts(all_of(facts))
-        self._bytes = {each: _bytes_of(each) for each in self.terms}
+        self._bytes = {each: units_of(each, 8) for each in self.terms}
 
     def around(self, formula: Term) -> Iterator[Term]:
         """The formula with more and more of the facts, and in the end with all."""
         taken, left = list[Term](), list(self.terms)
         if left and left[0].value is None:
-            used = set(_bytes_of(formula))
+            used = set(units_of(formula, 8))
             taken = [each for each in left if self._bytes[each] <= used]
             near = [each for each in left if not used.isdisjoint(self._bytes[each])]
             yield all_of([formula, *taken])
@@ -48,41 +43,19 @@ class Solver:
     ) -> Model | None:
         if (formula := all_of(conditions)) is FALSE:
             return None
-        model = None
+        model, rounds = None, _BRIEF_ROUNDS if is_brief else _ROUNDS
         for each in dict.fromkeys([formula] if assumed is None else assumed.around(formula)):
-            if (model := self._with_one_memory(each, is_brief)) is None:
+            if (model := self._with_one_memory(each, rounds)) is None:
                 break
         return model
 
-    def _with_one_memory(self, formula: Term, is_brief: bool) -> Model | None:
+    def _with_one_memory(self, formula: Term, rounds: int) -> Model | None:
         """Bytes at different bases are taken to be unrelated, until a model shows them to meet."""
-        while (found := self._by_parts(formula, is_brief)) is not None:
+        while (found := self._stages.ask(formula, rounds)) != "never":
+            if found == "unknown":
+                raise Undecided
             model, lemma = lay_out(found)
             if lemma is None:
                 return model
             formula &= lemma
         return None
-
-    def _by_parts(self, formula: Term, is_brief: bool) -> dict[Span, int] | None:
-        """Conjuncts with no unknown in common are asked about one by one."""
-        found: dict[Span, int] = {}
-        for part in _independent(conjuncts(formula)):
-            question = renamed(part)
-            self.budget.spend(1 + question.size)
-            if (answer := self._stages.decide(question.formula, is_brief)) is None:
-                return None
-            found |= {span: answer.get(name, 0) for name, span in question.origins.items()}
-        return found
-
-
-def _independent(terms: Sequence[Term]) -> list[Term]:
-    if len(terms) == 1:
-        return list(terms)
-    groups: list[tuple[set[_Byte], list[Term]]] = []
-    for term in terms:
-        used, members = set(_bytes_of(term)), [term]
-        for group in [each for each in groups if not used.isdisjoint(each[0])]:
-            groups.remove(group)
-            used, members = used | group[0], members + group[1]
-        groups.append((used, members))
-    return [all_of(members) for _, members in groups]

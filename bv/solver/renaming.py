@@ -8,6 +8,8 @@ from typing import NamedTuple
 from bv import ops
 from bv.term import Term, substitute, variable
 
+Unit = tuple[Term, int]
+
 
 class Span(NamedTuple):
     """Some bits of a variable or of memory."""
@@ -40,6 +42,12 @@ def leaves_of(roots: Iterable[Term]) -> tuple[dict[Term, Span], int]:
             else:
                 leaves[term] = span
     return leaves, len(seen)
+
+
+def units_of(formula: Term, size: int) -> frozenset[Unit]:
+    """The pieces of so many bits, of variables and of memory, that it looks at."""
+    spans = leaves_of([formula])[0].values()
+    return frozenset((x.base, n) for x in spans for n in range(x.low // size, -(-x.high // size)))
 
 
 def merged(spans: Iterable[Span]) -> dict[Span, Span]:

@@ -11,6 +11,7 @@ import numpy as np
 from bv import ops
 from bv.arrays import Array, dtype_of, ones, to_bytes, wrap
 from bv.evaluation import Values
+from bv.logic import conjuncts
 from bv.solver.answers import Answer
 from bv.solver.budget import Budget
 from bv.solver.renaming import leaves_of, merged
@@ -51,10 +52,12 @@ def try_all(formula: Term, budget: Budget) -> Answer:
     return "never"
 
 
-def try_some(formula: Term, budget: Budget) -> Answer:
-    terms = list(walk([formula]))
-    budget.spend(len(terms))
-    return _first(formula, [x for x in terms if x.op is ops.VARIABLE], samples([formula]))
+def try_some(formula: Term, budget: Budget) -> tuple[Answer, list[Term]]:
+    """Also gives the conjuncts that no sample meets."""
+    terms, values = list(walk([formula])), samples([formula])
+    budget.spend(10 + 2 * len(terms))
+    answer = _first(formula, [each for each in terms if each.op is ops.VARIABLE], values)
+    return answer, [each for each in conjuncts(formula) if not values.numbers(each).any()]
 
 
 def _first(formula: Term, variables: Iterable[Term], values: Values) -> Answer:

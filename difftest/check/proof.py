@@ -71,8 +71,8 @@ class Attempt:
         except GaveUp:
             limit = self._effort.seconds
             self._obstacle = (
-                "it needs more work than a check gives it; prove tries for longer"
-                if math.isinf(limit)
+                "it takes more than the default effort; `prove` or --timeout gives more"
+                if math.isfinite(self._effort.work)
                 else f"none was found in {limit:g} s"
             )
         if claim is None:

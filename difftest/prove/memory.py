@@ -57,11 +57,14 @@ class Memory:
         if not self.runs or self.runs[-1].base is not base:
             self.runs.append(Run(base, {}))
         for offset, byte in enumerate(data, start):
-            self.runs[-1].bytes.setdefault(offset % 2**64, []).append(Written(when, byte))
+            earlier = [] if when is TRUE else self.runs[-1].bytes.get(offset % 2**64, [])
+            self.runs[-1].bytes[offset % 2**64] = [*earlier, Written(when, byte)]
 
     def byte(self, address: Term, path: Term = TRUE) -> Lane:
         """What is there now, with no access."""
         found = self.initial(address)
+        if found.bits.value is not None:
+            return found  # Nothing may write to a constant.
         for run in self.runs:
             distance = address - run.base
             offsets = run.bytes if distance.value is None else [distance.value]
