@@ -59,6 +59,7 @@ def check_tests(
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
+    prove: bool = True,
     on_progress: Callable[[str, float], None] = lambda file, share: None,
 ) -> Iterator[CheckedLine]:
     """Each path is a test, or a folder of them. `llvm` is a version or a build's folder; by
@@ -74,7 +75,9 @@ def check_tests(
     options = replace(options, functions=tuple(x.removeprefix("@") for x in options.functions))
     files = _files([paths] if isinstance(paths, str | os.PathLike) else list(paths or ()))
     build = find_build(default_llc() if llvm is None else str(llvm))
-    run = partial(run_task, Settings(build, options, (("inputs", inputs), ("seed", seed)), uuid4()))
+    run = partial(
+        run_task, Settings(build, options, (("inputs", inputs), ("seed", seed)), prove, uuid4())
+    )
     tests = _tests(files, features_of(build.banner), options.functions)
     work = ((test, task) for test in tests for task in _tasks(test))
 

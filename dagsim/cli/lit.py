@@ -50,13 +50,16 @@ def add_flags(parser: ArgumentParser) -> None:
     shared.add_jobs(parser)
     shared.add_scheduler(parser)
     shared.add_engine(parser)
+    shared.add_no_prove(parser)
     shared.add_seed(parser)
     shared.add_json(parser)
 
 
 def run(flags: Namespace, reporter: Reporter) -> None:
     options = Options(shared.target_of(flags), flags.function, engine=flags.engine)
-    settings = {name: vars(flags)[name] for name in ("llvm", "inputs", "seed", "jobs", "scheduler")}
+    settings = {
+        name: vars(flags)[name] for name in ("llvm", "inputs", "seed", "jobs", "scheduler", "prove")
+    }
     summary, texts, missing = _Summary(), list[str](), dict.fromkeys(options.functions)
     with progress() as advance:
         for line in dagsim.check_tests(

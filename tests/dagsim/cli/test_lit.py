@@ -31,7 +31,8 @@ LLC = "; RUN: llc < %s -mtriple=x86_64--"
 def lit(cli, file):
     """The exit status, and the lines of JSON."""
 
-    def run(text, *flags, llvm=22):
+    def run(text, *flags, llvm=22, proves=False):
+        flags += ("--no-prove",) * (not proves)
         status, output, _ = cli(
             "lit", file(text), f"--llvm={llvm}", "--json", "--inputs=32", *flags
         )
@@ -79,6 +80,10 @@ def test_each_line_has_its_own_flags_and_the_same_code_is_checked_once(lit):
         (6, "add", "ir", True),
         (6, "vector", "ir", True),
     ]
+
+
+def test_a_proof_is_tried_unless_it_is_turned_off(lit):
+    assert [lit(f"{LLC}\n{ADD}", proves=x)[1][0]["proved"] for x in (True, False)] == [True, False]
 
 
 def test_code_that_differs_only_in_a_constant_is_checked_again(lit, build):

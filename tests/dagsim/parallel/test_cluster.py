@@ -95,7 +95,7 @@ def test_workers_check_tests_that_they_cannot_read(cluster, tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path / "client")
 
     def results(**where):
-        lines = dagsim.check_tests("tests", llvm=22, inputs=256, **where)
+        lines = dagsim.check_tests("tests", llvm=22, inputs=256, prove=False, **where)
         return [(x.file, x.run, x.reason, [y[:3] for y in x.functions]) for x in lines]
 
     local = results()

@@ -116,7 +116,7 @@ def calling(prefix, table):
 
 def verdicts(tmp_path, flags, functions, program="llc"):
     (test := tmp_path / "test.ll").write_text(f"; RUN: {program} %s {flags}\n{''.join(functions)}")
-    [line] = dagsim.check_tests(test, llvm=22, inputs=256)
+    [line] = dagsim.check_tests(test, llvm=22, inputs=256, prove=False)
     return [each.verdict for each in line.functions]
 
 
