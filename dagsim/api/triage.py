@@ -14,6 +14,7 @@ from dagsim.api.suspects import Suspect
 from dagsim.driver.compiler import chosen_functions
 from dagsim.options import DEFAULT_INPUTS, Options
 from difftest.findings import Verdict
+from difftest.inputs.endless import seems_endless
 from difftest.llvm.command import split
 from difftest.reduce import reduce_function
 from difftest.triage import passes
@@ -25,6 +26,7 @@ from ir.parser import parse_module
 from ir.values import Function, Module
 
 _STEPS = ("checking", "reducing", "finding the pass", "writing the test")
+_FEW_INPUTS, _SEEDS = (32, 256), 3
 _PIPELINE = re.compile(r"--?(O[0-3sz]|p(asses)?(=.*)?)")
 
 
@@ -103,17 +105,29 @@ def _first_failure(module: Module, options: Options, inputs: int, seed: int) -> 
     raise InputError("there is nothing to triage: no mismatch was found" + "".join(notes))
 
 
+def _hasty(suspect: Suspect) -> Suspect:
+    """With as few inputs as show the fault time after time, since most candidates pass."""
+    for few in (replace(suspect, inputs=x) for x in _FEW_INPUTS if x < suspect.inputs):
+        if all(_goes_wrong(replace(few, seed=few.seed + n).judge()) for n in range(_SEEDS)):
+            return few
+    return suspect
+
+
 def _reduced(whole: _Case) -> _Case:
     """A smaller function may show another fault, so each version must fare with it as before."""
     suspect = whole.suspect
     settled = [(v, x.verdict) for v, x in whole.tried.values() if x.verdict in ("pass", "mismatch")]
+    hasty, is_slow = _hasty(suspect), seems_endless(suspect.module, suspect.function)
+    rejected = Verdict(suspect.function.name, "", "inconclusive")
 
     def check(module: Module, function: Function, is_strict: bool) -> Verdict:
-        smaller = replace(suspect, module=module)
+        if not is_slow and seems_endless(module, function):
+            return rejected
+        smaller = replace(hasty, module=module)
         verdict = smaller.judge()
         for version, wanted in settled if is_strict and _goes_wrong(verdict) else ():
             if smaller.using(version.command).judge(verdict.counterexample).verdict != wanted:
-                return replace(verdict, verdict="inconclusive", counterexample=None, reason=None)
+                return rejected
         return verdict
 
     for is_strict in (False, True):

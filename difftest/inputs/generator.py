@@ -97,7 +97,9 @@ class InputMaker:
         self._aliasing: list[Value] = [
             root
             for root in self.roots
-            if isinstance(root, Argument) and not root.attributes.keys() & {"noalias", "sret"}
+            if isinstance(root, Argument)
+            and not root.attributes.keys() & {"noalias", "sret"}
+            and root not in usage.apart
         ]
         self._pointers: dict[Value, Array] = {}
         for footprint in (self._footprints[root] for root in self.roots):
@@ -155,14 +157,20 @@ class InputMaker:
             for plan in plans
             for root in plan.roots
         }
-        arguments = tuple(
-            tuple(
-                Lanes(element_of(leaf).bits, self._lanes((argument, offset), argument, leaf))
-                for offset, leaf in leaves(argument.type)
+        arguments = {each: self._argument(each) for each in self.arguments}
+        if tested := self.usage.preconditions.tested:
+            drawn = self.usage.preconditions.kept(
+                lambda: [self._argument(x)[0] for x in tested], self.sampler.rng
             )
-            for argument in self.arguments
+            arguments |= {each: (lanes,) for each, lanes in zip(tested, drawn)}
+        buffers = tuple(self._buffer(plan, shifts, count) for plan in plans)
+        return Inputs(count, tuple(arguments.values()), buffers)
+
+    def _argument(self, argument: Argument) -> tuple[Lanes, ...]:
+        return tuple(
+            Lanes(element_of(leaf).bits, self._lanes((argument, offset), argument, leaf))
+            for offset, leaf in leaves(argument.type)
         )
-        return Inputs(count, arguments, tuple(self._buffer(plan, shifts, count) for plan in plans))
 
     def _plans(self, overlap: bool) -> list[_Plan]:
         shared = self._aliasing if overlap else []
@@ -198,7 +206,7 @@ class InputMaker:
         root = self.usage.ends.get(value, value)
         if root not in self._pointers or element != (PTR if has_pointers(value.type) else I64):
             drawn_as = with_element(type_, I64) if element == PTR else type_
-            return sampler.draw(source, drawn_as, value.attributes)
+            return sampler.draw(source, drawn_as, self.usage.preconditions.allowed.get(value))
         footprint, pointers = self._footprints[root], self._pointers[root]
         unit = max([footprint.align, *(allocation_size(element_of(t)) for _, t in footprint.loads)])
         shape = (len(pointers), lane_count(type_))
@@ -251,22 +259,26 @@ class InputMaker:
         sampler, has_loops = self.sampler, self.usage.has_loops
         for number in range(_PROBES):
             inputs, outcome = self._run_tame()
-            if number == 0 and has_loops and _ended(outcome) == 0:
+            if number == 0 and has_loops and share_ended(outcome) == 0:
                 # The loop may count from zero down to its bound, or from there up to zero.
                 sampler.counts_are_negative = True
-                if _ended((turned := self._run_tame())[1]):
+                if share_ended((turned := self._run_tame())[1]):
                     inputs, outcome = turned
                 else:
                     sampler.counts_are_negative = False
             is_least = sampler.tame_counts == Style.TINY or not self.usage.bounds
-            if (outcome.status == Status.STEP_LIMIT).any() and not _ended(outcome) and is_least:
+            if (
+                (outcome.status == Status.STEP_LIMIT).any()
+                and not share_ended(outcome)
+                and is_least
+            ):
                 return self._probe_alone()
             # Large counts are left to the long runs.
             if self._grow_all(
                 inputs, outcome, _LARGEST_BUFFER if is_least else _LARGEST_FOR_COUNTS
             ):
                 continue
-            if is_least or _ended(outcome) > 0.1:
+            if is_least or share_ended(outcome) > 0.1:
                 return None
             sampler.tame_counts = Style.TINY
         return None
@@ -316,7 +328,7 @@ class InputMaker:
         return footprint != before
 
 
-def _ended(outcome: Outcome) -> float:
+def share_ended(outcome: Outcome) -> float:
     """The share of inputs that returned after they had been round a loop."""
     return float(((outcome.status == Status.FINISHED) & outcome.has_looped).mean())
 

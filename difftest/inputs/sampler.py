@@ -7,10 +7,10 @@ from collections.abc import Hashable
 import numpy as np
 
 from bv.arrays import Array, dtype_of, ones, sign_bit, wrap
+from difftest.inputs.allowed import Allowed
 from difftest.inputs.interesting_values import POOL, Style, pools, random_bits, random_bytes
 from difftest.inputs.usage import Usage
 from ir.types import FloatType, LaneType, ScalarType, VectorType, element_of, lane_count
-from ir.values import Attributes
 
 _WEIGHTS = {Style.RANDOM: 2.0, Style.EXTREME: 2.0, Style.MIXED: 5.0, Style.CONSTANT: 2.0}
 _PRIOR = np.array([_WEIGHTS.get(style, 1.0) for style in Style])
@@ -60,7 +60,7 @@ class Sampler:
         """A mask of about that share of the inputs."""
         return self.rng.random(self._count, np.float32) < share
 
-    def draw(self, source: Hashable, type_: LaneType, attributes: Attributes) -> Array:
+    def draw(self, source: Hashable, type_: LaneType, allowed: Allowed | None) -> Array:
         element, lanes = element_of(type_), lane_count(type_)
         styles = self._styles[source] = self._styles_for(source, type_)
         places = self._below(POOL, self._count * lanes).reshape(-1, lanes)
@@ -81,10 +81,9 @@ class Sampler:
             bits = np.where(
                 zeros, wrap(places % min(7, ones(element.bits)) + 1, element.bits), bits
             )
-        if isinstance(bounds := attributes.get("intervals", attributes.get("range")), tuple):
-            bits = self._within(
-                bits, element.bits, bounds, 0.95 if "noundef" in attributes else 0.6
-            )
+        if allowed is not None:
+            # A few break the promise, since the result need not depend on what is then poison.
+            bits = np.where(self.some(0.98)[:, None], allowed.mended(bits, self.rng), bits)
         return bits
 
     def _below(self, power_of_two: int, count: int) -> Array:
@@ -164,13 +163,3 @@ class Sampler:
             chance = rng.choice([0, 1 / lanes, 0.5, 0.5], (len(rows), 1))
             differs = rng.random(copy.shape, np.float32) < chance
             bits[rows, :lanes] = np.where(differs, wrap(variant, width), copy)
-
-    def _within(self, bits: Array, width: int, bounds: tuple[int, ...], share: float) -> Array:
-        outside, inside = self.some(share)[:, None], bits
-        for number, (low, high) in enumerate(zip(bounds[::2], bounds[1::2]), 1):
-            span = (high - low) & ones(width)
-            drawn = wrap(random_bits(self.rng, width, bits.size) % max(span, 1) + low, width)
-            is_chosen = self.rng.random(bits.shape) < 1 / number if number > 1 else True
-            inside = np.where(is_chosen, drawn.reshape(bits.shape), inside)
-            outside = outside & (wrap(bits - low, width) >= span)
-        return np.where(outside, inside, bits)

@@ -150,7 +150,7 @@ class Template:
                 )
             else:
                 most = ones(getattr(each.type, "bits", 64))
-                fields.put(
-                    each, min(length, most) * (-1 if maker.sampler.counts_are_negative else 1)
-                )
+                number = min(length, most) * (-1 if maker.sampler.counts_are_negative else 1) & most
+                allowed = maker.usage.preconditions.allowed.get(each)
+                fields.put(each, allowed.nearest(number) if allowed else number)
         return fields.inputs

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from difftest.inputs.immediates import Immediates
+from difftest.inputs.preconditions import Preconditions, callee_name
 from ir.cfg import loops_around, reverse_postorder
 from ir.floats import float_value
 from ir.interpreter import strings
@@ -90,15 +91,22 @@ class Usage:
         self._held: dict[Value, _Origins] = {}
         self._changed = True
         self._collect(entry)
+        self.preconditions = Preconditions(entry, self.instructions)
+        self.apart: set[Value] = set()
+        """The roots that are assumed to share no storage with some other."""
         for each in self.instructions:
             # These loop over bytes, and so want the same inputs as a loop does.
             name, last = (
-                _callee(each).removeprefix("llvm.").partition(".")[0],
+                callee_name(each).removeprefix("llvm.").partition(".")[0],
                 each.operands[:3][-1:],
             )
             if name in strings.OPERATIONS and not all(isinstance(x, Scalar) for x in last):
                 self.has_loops = True
                 self._exits += each.operands[2:3]
+            for tag, (*_, size) in _bundles(each):
+                if tag.startswith("dereferenceable") and not isinstance(size, Scalar):
+                    self.has_loops = True
+                    self._exits.append(size)
         for argument in entry.arguments:
             if has_pointers(argument.type):
                 self._origins[argument] = {argument: 0}
@@ -110,6 +118,7 @@ class Usage:
             self._note_attributes(argument, argument.attributes)
         for instruction in self.instructions:
             self._note_accesses(instruction)
+        self._note_assumptions()
         self.compares_pointers = False
         for instruction in self.instructions:
             self._note_comparison(instruction)
@@ -125,7 +134,7 @@ class Usage:
         self.rounds = any(each.opcode in _ROUNDING for each in self.instructions)
         self.bounds = self._bounds(entry) if self._exits else []
         """The arguments, and the loads from fixed offsets, that decide when a loop ends."""
-        self.most_trips = max(40, 3 * max(self._strides(), default=0) + 8)
+        self.most_trips = max(40, 3 * max(self._strides(), default=0) + 8, *self._assumed_trips())
         """Enough to go round the widest loop three times."""
 
     def _collect(self, entry: Function) -> None:
@@ -199,7 +208,7 @@ class Usage:
         elif opcode == "store":
             for root in self._of(operands[1]):
                 self._flow(self._held, root, self._of(operands[0]), 0)
-        elif opcode == "load" or _callee(instruction).startswith("llvm.masked"):
+        elif opcode == "load" or callee_name(instruction).startswith("llvm.masked"):
             for root in list(self._of(operands[0])) if has_pointers(instruction.type) else ():
                 self._flow(origins, instruction, self._held.get(root, {}), 0)
                 if not _is_alloca(root):
@@ -236,7 +245,13 @@ class Usage:
             if load is not None:
                 for start, leaf in leaves(load.type):
                     key = (None, element_of(leaf)) if offset is None else (offset + start, leaf)
-                    footprint.loads.setdefault(key, load)
+                    self._share_promises(footprint.loads.setdefault(key, load), load)
+
+    def _share_promises(self, first: Instruction, load: Instruction) -> None:
+        """Memory is filled to suit the first load of it."""
+        allowed = self.preconditions.allowed
+        if load in allowed and load.type == first.type:
+            allowed[first] = allowed[load] & allowed.get(first, allowed[load])
 
     def _note_attributes(self, pointer: Value, attributes: Attributes) -> None:
         sizes = [attributes.get(name) for name in ("dereferenceable", "dereferenceable_or_null")]
@@ -246,7 +261,7 @@ class Usage:
                 self._touch(pointer, size, attributes.get("align"))
 
     def _note_accesses(self, instruction: Instruction) -> None:
-        operands, name = instruction.operands, _callee(instruction)
+        operands, name = instruction.operands, callee_name(instruction)
         if instruction.opcode == "load":
             self._touch(operands[0], store_size(instruction.type), instruction.align, instruction)
             self._note_attributes(instruction, instruction.attributes)
@@ -266,8 +281,32 @@ class Usage:
             for operand, attributes in zip(operands, instruction.argument_attributes):
                 self._note_attributes(operand, attributes)
 
+    def _note_assumptions(self) -> None:
+        for tag, (pointer, *rest) in (x for each in self.instructions for x in _bundles(each)):
+            numbers = [each.bits if isinstance(each, Scalar) else None for each in rest]
+            if tag == "align":
+                self._align(pointer, numbers[0] or 1, sum(filter(None, numbers[1:])))
+            elif tag.startswith("dereferenceable"):
+                self._touch(pointer, numbers[0], 1)
+            elif tag == "separate_storage":
+                self.apart.update(self._of(rest[0]))
+        for value, allowed in self.preconditions.allowed.items():
+            if isinstance(value, Instruction) and value.opcode == "ptrtoint":
+                self._align(value.operands[0], allowed.step, allowed.pattern)
+
+    def _align(self, pointer: Value, align: int, remainder: int) -> None:
+        for root, offset in self._of(pointer).items():
+            footprint = self.footprints.get(root)
+            if footprint and align.bit_count() == 1 and align > footprint.align:
+                footprint.align, footprint.phase = align, (remainder - (offset or 0)) % align
+
+    def _assumed_trips(self) -> Iterator[int]:
+        """Enough for the first few lengths that the assumptions allow."""
+        for allowed in filter(None, map(self.preconditions.allowed.get, self.bounds)):
+            yield min(allowed.least + 4 * allowed.step + 8, _LONGEST_STRIDE + 8)
+
     def _note_intrinsic(self, call: Instruction, position: int, align: object) -> None:
-        operands, name, size = call.operands, base_name(_callee(call)), None
+        operands, name, size = call.operands, base_name(callee_name(call)), None
         if name.startswith("llvm.masked."):
             is_load = bool(leaves(call.type))
             if position != (0 if is_load else 1):
@@ -306,7 +345,7 @@ class Usage:
     def thresholds(self) -> Iterator[int]:
         """The constants at which a length may begin to be treated otherwise."""
         for each in self.instructions:
-            if each.opcode in _WITH_THRESHOLDS or _callee(each).startswith(_EXTREMES):
+            if each.opcode in _WITH_THRESHOLDS or callee_name(each).startswith(_EXTREMES):
                 yield from (
                     x.bits
                     for x in each.operands
@@ -328,8 +367,9 @@ class Usage:
                 yield stride
 
 
-def _callee(instruction: Instruction) -> str:
-    return instruction.callee.name if isinstance(instruction.callee, Function) else ""
+def _bundles(instruction: Instruction) -> list[tuple[str, Sequence[Value]]]:
+    every = instruction.bundled(instruction.operands)
+    return [(tag, operands) for tag, operands in every if len(operands) > 1]
 
 
 def _is_alloca(value: Value) -> bool:

@@ -40,14 +40,22 @@ def _enforce(at: Context, value: Lanes, attributes: Attributes, what: str) -> La
     align = attributes.get("align")
     align = align if isinstance(align, int) else 1
     if isinstance(size := attributes.get("dereferenceable"), int):
-        at.reach(value, size, align)
+        _promise(at, value, size, align)
     if isinstance(size := attributes.get("dereferenceable_or_null"), int):
-        at.reach(value, size, align, value.bits[:, 0] != 0)
+        _promise(at, value, size, align, value.bits[:, 0] != 0)
     if align > 1:
         value = value.poisoned(value.greatest % align != 0)
     if "noundef" in attributes:
         at.require_defined(value, what)
     return value
+
+
+def _promise(at: Context, pointer: Lanes, size: Array, align: int, active: Array = True) -> None:
+    """Code may read these bytes at will, so their ends count as read, and no guard cuts them."""
+    for contents, rows, offsets in at.reach(pointer, size, align, active):
+        sizes = np.broadcast_to(size, len(at.inputs))[rows].astype(np.intp)
+        for edge in (offsets, offsets + sizes - 1):
+            contents.read[at.inputs[rows][sizes > 0], edge[sizes > 0]] = True
 
 
 def enforce_bundles(at: Context, operands: Sequence[Datum]) -> None:
@@ -73,7 +81,7 @@ def _assume_aligned(at: Context, pointer: Lanes, align: Array, offset: Array = 0
 
 def _assume_bytes(at: Context, pointer: Lanes, size: Array, may_be_null: bool = False) -> None:
     exempt = (size == 0) | (may_be_null & (pointer.bits == 0))
-    at.reach(pointer, size[:, 0], 1, ~exempt[:, 0])
+    _promise(at, pointer, size[:, 0], 1, ~exempt[:, 0])
 
 
 def _assume_apart(at: Context, pointer: Lanes, other: Array) -> None:
