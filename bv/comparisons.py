@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from bv import ops
 from bv.logic import all_of, edges, flattened
 from bv.ops import Detail
-from bv.slices import aligned_pieces, concat, flipped, parts, repeat, repeated_bit
-from bv.term import FALSE, TRUE, Term, alike, builds, constant, in_order, make
+from bv.slices import aligned_pieces, base_and_offset, concat, flipped, parts, repeat, repeated_bit
+from bv.term import FALSE, TRUE, Term, alike, builds, constant, in_order, make, substitute
 
 
 def eq(a: Term | int, b: Term | int) -> Term:
@@ -22,6 +22,9 @@ def eq(a: Term | int, b: Term | int) -> Term:
     for least, one in ((a, b), (b, a)):
         if least.op is ops.MINIMUM and len(least.operands) == 2 and one in least.operands:
             return ule(one, least.operands[least.operands[0] is one])
+    if a.op is ops.WITH_NAN and b.op is ops.WITH_NAN and a.operands[1] is b.operands[1]:
+        if all(each.operands[0].op in ops.ARITHMETIC for each in (a, b)):
+            return eq(a.operands[0], b.operands[0])
     if ops.CONCAT in (a.op, b.op):
         return all_of([eq(*pair) for pair in aligned_pieces((a, b))])
     (plain, mask), (other, other_mask) = flipped(a), flipped(b)
@@ -156,6 +159,11 @@ def select(condition: Term, yes: Term | int, no: Term | int) -> Term:
     elif all(repeated_bit(x) is not None or x.value in (0, (1 << width) - 1) for x in (yes, no)):
         if width > 1:
             return repeat(select(condition, yes[0], no[0]), width)
+    elif width == 64 and ops.SUM in (yes.op, no.op):
+        # A pointer that may have been advanced stays a sum.
+        (base, near), (other, far) = base_and_offset(no), base_and_offset(yes)
+        if base is other:
+            return no + select(condition, constant(far - near, width), 0)
     if (extreme := _as_extreme(condition, yes, no)) is not None:
         return extreme
     return make(ops.SELECT, width, (condition, yes, no))
@@ -197,10 +205,21 @@ def _minimum(width: int, operands: Sequence[Term], _: Detail) -> Term:
         return terms[0]
     if width == 1:
         return all_of(terms)
+    if len(terms) == 2 and bound != ones and (bit := _only_bit(terms[0])) is not None:
+        on, off = (substitute(terms[:1], {bit: each})[0] for each in (TRUE, FALSE))
+        return select(bit, umin(on, bound), umin(off, bound))
     top = min(parts(each)[-1].width for each in terms)
     if top < width and all(each[-top:] is terms[0][-top:] for each in terms):
         return concat([_minimum(width - top, [x[:-top] for x in terms], ()), terms[0][-top:]])
     return make(ops.MINIMUM, width, in_order(terms))
+
+
+def _only_bit(term: Term) -> Term | None:
+    """If it is made of constants, and of copies of one bit and of its opposite."""
+    bits = [repeated_bit(each) for each in parts(term) if each.value is None]
+    plain = {None if each is None else flipped(each)[0] for each in bits}
+    bit = plain.pop() if len(plain) == 1 else None
+    return None if bit is None or bit.op is ops.XOR else bit
 
 
 def umin(a: Term | int, b: Term | int) -> Term:

@@ -19,7 +19,6 @@ from bv.ops import ROUNDINGS, Detail, Op, Rounding
 from bv.slices import concat, flipped, parts
 from bv.term import FALSE, Term, alike, build, builds, constant, in_order, make
 
-_ARITHMETIC = (ops.FADD, ops.FMUL, ops.FDIV, ops.FMA, ops.FSQRT, ops.FROUND, ops.FCONVERT)
 _NUMBER = "number"
 
 
@@ -184,7 +183,7 @@ def _folded(term: Term) -> Term:
     return constant(Values(1).numbers(term)[0], term.width)
 
 
-for _op in (*_ARITHMETIC, ops.TO_INT, ops.FLESS, ops.FEQUAL, ops.IS_NAN):
+for _op in (*ops.ARITHMETIC, ops.TO_INT, ops.FLESS, ops.FEQUAL, ops.IS_NAN):
     builds(_op)(partial(_operation, _op))
 builds(ops.FROM_INT)(lambda width, operands, detail: from_int(operands[0], width, bool(detail[0])))
 builds(ops.WITH_NAN)(lambda width, operands, detail: with_nan(*operands))

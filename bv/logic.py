@@ -26,7 +26,18 @@ def any_of(bits: Iterable[Term]) -> Term:
 
 
 def conjuncts(condition: Term) -> tuple[Term, ...]:
-    return condition.operands if condition.op is ops.AND else (condition,)
+    """Those of a denied disjunction too."""
+    found, stack, seen = list[Term](), [condition], set[Term]()
+    while stack:
+        if (term := stack.pop()) in seen:
+            continue
+        seen.add(term)
+        plain, is_denied = flipped(term)
+        if plain.op is (ops.OR if is_denied else ops.AND):
+            stack += [~each if is_denied else each for each in reversed(plain.operands)]
+        else:
+            found.append(term)
+    return tuple(found)
 
 
 def implies(condition: Term, consequence: Term) -> Term:

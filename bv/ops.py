@@ -61,6 +61,7 @@ FADD, FMUL = Op("fadd", commutes=True), Op("fmul", commutes=True)
 FDIV, FMA, FSQRT = Op("fdiv"), Op("fma"), Op("fsqrt")
 FROUND, FCONVERT = Op("fround"), Op("fconvert")
 """The detail is an index into `ROUNDINGS`."""
+ARITHMETIC = (FADD, FMUL, FDIV, FMA, FSQRT, FROUND, FCONVERT)
 FROM_INT, TO_INT = Op("from_int"), Op("to_int")
 """The detail says whether the integer is signed."""
 FLESS, FEQUAL, IS_NAN = Op("fless"), Op("fequal", commutes=True), Op("is_nan")

@@ -95,6 +95,8 @@ class Circuit:
         held = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
         options.set(bitwuzla.Option.MEMORY_LIMIT, held + MOST_MEGABYTES)
         self._solver = bitwuzla.Bitwuzla(self._manager, options)
+        self._poll = 1.3 + min(sum(map(_gates, terms)) / 10_000, 6)
+        """The work between two polls, which grows with the circuit."""
         self._bits: dict[Term, Any] = {}
         self._floats: dict[Term, Any] = {}
         self._yes = self._number(1, 1)
@@ -106,14 +108,14 @@ class Circuit:
         self._solver.assert_formula(self._holds(self._bits[terms[-1]]))
 
     def solve(self, effort: float) -> Answer:
-        stop = _Stop(self._budget, effort)
+        stop = _Stop(self._budget, min(effort, self._budget.work + 1) / self._poll)
         self._solver.configure_terminator(stop)
         result = self._solver.check_sat()
-        self._budget.work -= stop.polls
+        self._budget.work -= stop.polls * self._poll
         if result == bitwuzla.Result.UNSAT:
             return "never"
         if result != bitwuzla.Result.SAT:
-            self._budget.spend(max(effort - stop.polls, 0))
+            self._budget.spend(max(effort - stop.polls * self._poll, 0))
             return "unknown"
         variables = (each for each in self._bits if each.op is ops.VARIABLE)
         return {x: int(self._solver.get_value(self._bits[x]).value(16), 16) for x in variables}
@@ -251,8 +253,8 @@ def _format(width: int) -> tuple[int, int]:
 class _Stop:
     """Bitwuzla asks this at fixed points of its search, so the calls measure its work."""
 
-    def __init__(self, budget: Budget, effort: float) -> None:
-        self.polls, self._most, self._budget = 0, min(effort, budget.work + 1), budget
+    def __init__(self, budget: Budget, most: float) -> None:
+        self.polls, self._most, self._budget = 0, most, budget
 
     def __call__(self) -> bool:
         self.polls += 1

@@ -18,11 +18,9 @@ def effort_of(round_: int) -> int:
 def directly(terms: Sequence[Term], budget: Budget) -> Iterator[Answer]:
     """An answer for each round. The terms are in order, with the formula last."""
     formula, circuit = terms[-1], None
-    cases: list[integers.Reading] = []
-    if integers.is_arithmetic(terms):
-        cases = [each for each in integers.readings(terms, budget) if each.formula]
-        if not cases:
-            yield "never"
+    cases = _cases(terms, budget) if integers.is_arithmetic(terms) else None
+    if cases == []:
+        yield "never"
     from bv.solver import blasting
 
     for effort in map(effort_of, count()):
@@ -33,9 +31,15 @@ def directly(terms: Sequence[Term], budget: Budget) -> Iterator[Answer]:
             circuit = blasting.Circuit(terms, budget)
         if circuit is not None:
             answer = circuit.solve(effort)
+        if answer == "unknown" and cases is None and (cases := _cases(terms, budget)) == []:
+            answer = "never"
         if answer == "unknown" and cases:
             answer = _by_cases(cases, formula, 2 * effort, budget)
         yield answer
+
+
+def _cases(terms: Sequence[Term], budget: Budget) -> list[integers.Reading]:
+    return [each for each in integers.readings(terms, budget) if each.formula]
 
 
 def _by_cases(cases: list[integers.Reading], formula: Term, effort: int, budget: Budget) -> Answer:

@@ -12,6 +12,7 @@ from itertools import pairwise, product
 
 from bv import ops
 from bv.arithmetic import absolute
+from bv.ieee import FORMATS
 from bv.logic import edges
 from bv.solver.budget import Budget
 from bv.solver.polynomials import Atom, Kind, Polynomial, Ring, atoms_of, number
@@ -118,6 +119,8 @@ class Reading:
                 return self._test(kind, ring.sum((operands[0], 1), (operands[1], -1)))
             case ops.MINIMUM:
                 return reduce(self._least, operands)
+            case ops.IS_NAN | ops.FLESS | ops.FEQUAL:
+                return self._float_test(term, operands)
         return None
 
     def _bits(self, value: Polynomial, low: int, high: int) -> Polynomial:
@@ -137,6 +140,13 @@ class Reading:
                 if (weight := weights[mask >> low & 1])
             )
             return ring.sum(*runs, offset=0 if op is ops.AND else mask)
+        if op is ops.XOR and len(operands) == 2:
+            for copies, plain in (term.operands, term.operands[::-1]):
+                if copies.op is ops.REPEAT:
+                    inverse = ring.sum((self.values[plain], -1), offset=(1 << term.width) - 1)
+                    return self._select(
+                        self.values[copies.operands[0]], inverse, self.values[plain]
+                    )
         if term.width > 1:
             return None
         if op is ops.XOR:
@@ -181,6 +191,22 @@ class Reading:
             return number(high < 0)
         return self.ring.atom(Atom(kind, (value,), 0), 0, 1)
 
+    def _float_test(self, term: Term, operands: list[Polynomial]) -> Polynomial:
+        """Floats are in the order of their magnitudes, with their signs."""
+        ring, width = self.ring, term.operands[0].width
+        nans, keys = [], []
+        for value in operands:
+            size, sign = self._bits(value, 0, width - 1), self._bits(value, width - 1, width)
+            nans.append(
+                self._test("negative", ring.sum((size, -1), offset=FORMATS[width].infinity))
+            )
+            keys.append(self._select(sign, ring.sum((size, -1)), size))
+        if term.op is ops.IS_NAN:
+            return nans[0]
+        gap = ring.sum((keys[0], 1), (keys[1], -1))
+        holds = self._test("zero" if term.op is ops.FEQUAL else "negative", gap)
+        return self._all([holds, *map(self._not, nans)])
+
     def _least(self, a: Polynomial, b: Polynomial) -> Polynomial:
         return self._select(self._test("negative", self.ring.sum((a, 1), (b, -1))), a, b)
 
@@ -195,4 +221,7 @@ def _cuts(terms: Sequence[Term]) -> dict[Term, set[int]]:
             cuts[term.operands[0]] |= {term.detail[0], term.detail[0] + term.width}
         elif term.op is ops.XOR and term.operands[0] in cuts and term.operands[1].value:
             cuts[term.operands[0]] |= set(edges(term.width, term.operands[1].value) or ())
+        elif term.op in (ops.IS_NAN, ops.FLESS, ops.FEQUAL):
+            for each in cuts.keys() & term.operands:
+                cuts[each].add(each.width - 1)
     return cuts

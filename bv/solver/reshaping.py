@@ -15,8 +15,7 @@ from bv.solver.renaming import Unit, span_of, units_of
 from bv.term import FALSE, TRUE, Term, constant, rebuilt, substitute, variable, variables_of
 
 _MOST_LAYERS, _MOST_SPLIT_BITS = 4, 8
-_HARD = {ops.PRODUCT, ops.QUOTIENT, ops.FADD, ops.FMUL, ops.FDIV, ops.FMA, ops.FSQRT, ops.FROUND}
-_HARD |= {ops.FCONVERT, ops.FROM_INT, ops.TO_INT}
+_HARD = {ops.PRODUCT, ops.QUOTIENT, ops.FROM_INT, ops.TO_INT, *ops.ARITHMETIC}
 
 
 def without(formula: Term, terms: Iterable[Term]) -> Term:

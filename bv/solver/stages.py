@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Literal
 
-from bv.logic import conjuncts
 from bv.solver import reshaping, trials
 from bv.solver.answers import Answer, Assignment
 from bv.solver.budget import Budget
@@ -81,9 +80,9 @@ class Stages:
             yield answer
         if depth >= _DEEPEST:
             yield from directly(terms, self._budget)
-        # One that no sample meets is most likely impossible by itself.
-        if len(unmet) == 1 and len(conjuncts(formula)) > 1:
-            while isinstance(answer := self._inner(unmet[0], next(numbers) + 1, depth), str):
+        # What no sample meets is most likely impossible by itself.
+        if unmet is not formula:
+            while isinstance(answer := self._inner(unmet, next(numbers) + 1, depth), str):
                 yield answer
         for number, answer in enumerate(self._reshaped(terms, depth)):
             if answer == "unknown" and number in _SWEEPS:

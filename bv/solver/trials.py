@@ -11,7 +11,7 @@ import numpy as np
 from bv import ops
 from bv.arrays import Array, dtype_of, ones, to_bytes, wrap
 from bv.evaluation import Values
-from bv.logic import conjuncts
+from bv.logic import all_of, conjuncts
 from bv.solver.answers import Answer
 from bv.solver.budget import Budget
 from bv.solver.renaming import leaves_of, merged
@@ -52,12 +52,24 @@ def try_all(formula: Term, budget: Budget) -> Answer:
     return "never"
 
 
-def try_some(formula: Term, budget: Budget) -> tuple[Answer, list[Term]]:
-    """Also gives the conjuncts that no sample meets."""
+def try_some(formula: Term, budget: Budget) -> tuple[Answer, Term]:
+    """Also gives a few of its conjuncts that no sample meets together."""
     terms, values = list(walk([formula])), samples([formula])
     budget.spend(10 + 2 * len(terms))
     answer = _first(formula, [each for each in terms if each.op is ops.VARIABLE], values)
-    return answer, [each for each in conjuncts(formula) if not values.numbers(each).any()]
+    if answer != "unknown" or len(every := conjuncts(formula)) == 1:
+        return answer, formula
+    sizes: dict[Term, int] = {}
+    for term in terms:
+        sizes[term] = 1 + sum(sizes[each] for each in term.operands)
+    holds = {each: values.numbers(each) for each in every}
+    counts, kept = np.sum([1 - each for each in holds.values()], axis=0), []
+    for each in sorted(every, key=lambda term: -sizes.get(term, sizes.get(~term, 0))):
+        if (others := counts - (1 - holds[each])).all():
+            counts = others
+        else:
+            kept.append(each)
+    return answer, all_of(kept) if len(kept) < len(every) else formula
 
 
 def _first(formula: Term, variables: Iterable[Term], values: Values) -> Answer:

@@ -64,12 +64,12 @@ def check_function(
         return Verdict(function.name, target, "unsupported", reason=str(error))
     except EmulatorError as error:
         return Verdict(function.name, target, "error", reason=str(error))
-    if (verdict := tally.verdict()).verdict != "pass":
+    if (verdict := proof.noted(tally.verdict())).verdict != "pass":
         return verdict
     code = tally.coverage.unreached_code(
         harness.image, {function.name: program.entry} | program.labels
     )
-    return replace(proof.noted(verdict), unreached=(*verdict.unreached, *code))
+    return replace(verdict, unreached=(*verdict.unreached, *code))
 
 
 def _require_any_caller(function: Function, program: Program) -> None:

@@ -41,7 +41,7 @@ class Attempt:
     def __init__(self, claim: Callable[[Solver], Claim], effort: Effort | None) -> None:
         self._claim, self._effort = claim, effort
         self._obstacle: str | None = None
-        self.has_begun = False
+        self.has_begun = self._is_proof_of_something = False
 
     def batches(self, runner: Runner, tally: Tally, seed: int) -> Iterator[JudgedBatch]:
         """The solver's inputs: those that may go wrong, and those that reach what none has."""
@@ -77,14 +77,20 @@ class Attempt:
             )
         if claim is None:
             return
-        wanted = [] if tally.has_compared else [claim.has_result]
-        if self._obstacle is not None:
-            wanted += (claim.reaching[x] for x in tally.coverage.missed() if x in claim.reaching)
         solver = Solver(Budget(_WORK_TO_REACH))
         with suppress(GaveUp):
-            yield from run(reaching(claim, wanted, solver) if wanted else (), 1)
+            if not tally.has_compared:
+                results = list(reaching(claim, [claim.has_result], solver))
+                self._is_proof_of_something = bool(results) and self._obstacle is None
+                yield from run(results, 1)
+            missed = [claim.reaching[x] for x in tally.coverage.missed() if x in claim.reaching]
+            if missed and self._obstacle is not None:
+                yield from run(reaching(claim, missed, solver), 1)
 
     def noted(self, verdict: Verdict) -> Verdict:
+        """A proof makes a pass even if no test could be judged, unless any result is right."""
+        if verdict.verdict == "inconclusive" and self._is_proof_of_something:
+            verdict = replace(verdict, verdict="pass", reason=None, allows_anything=False)
         if verdict.verdict != "pass" or not self.has_begun:
             return verdict
         return replace(verdict, proved=self._obstacle is None, unproved=self._obstacle)

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bv import Term, any_of
+from bv import TRUE, Term, any_of
+from bv.slices import parts
+from bv.solver.renaming import span_of
 from difftest.prove.behaviour import Access, Choice, Datum, Obligation
 from difftest.prove.statics import Statics
 from ir.values import Block
@@ -33,5 +35,10 @@ class Claim:
 
     @property
     def has_result(self) -> Term:
-        """When the source gives something that could be compared."""
-        return any_of(each.when for each in self.obligations if each.is_result)
+        """When the source gives something that may not be just anything."""
+        free = {x.variable for x in self.choices if x.condition is TRUE and x.has_form is None}
+
+        def is_free(term: Term) -> bool:
+            return all((span := span_of(x)) and span.base in free for x in parts(term))
+
+        return any_of(x.when for x in self.obligations if x.is_result and not is_free(x.expected))

@@ -22,9 +22,9 @@ _MOST_VARIED = 8
 
 def without_choices(condition: Term, choices: Iterable[Choice]) -> list[Term]:
     """Its conjuncts that hold or fail whatever is chosen."""
-    is_open = {each.variable: True for each in choices}
-    _mark(is_open, [condition])
-    return [each for each in bv.conjuncts(condition) if not is_open[each]]
+    is_open, every = {each.variable: True for each in choices}, bv.conjuncts(condition)
+    _mark(is_open, every)
+    return [each for each in every if not is_open[each]]
 
 
 def _mark(is_open: dict[Term, bool], roots: Iterable[Term]) -> None:
@@ -84,12 +84,18 @@ class Witnesses:
                 yield like[low : low + got.width], got
             case ops.WITH_NAN:
                 yield operands[0], got
-                yield operands[1], got
+                yield operands[1], got.operands[1] if got.op is ops.WITH_NAN else got
             case ops.SELECT:
                 yield operands[0], bv.eq(operands[1], got)
                 yield from ((each, got) for each in operands[1:])
             case ops.AND | ops.OR | ops.MINIMUM:
                 yield from ((each, got) for each in operands)
+            case ops.PRODUCT:
+                first, *others = (each for each in operands if self._is_open[each])
+                yield from [(first, got), *((each, bv.constant(1, got.width)) for each in others)]
+            case op if op in ops.ARITHMETIC and op is number(got).op:
+                pairs = zip(operands, number(got).operands)
+                yield from (pair for pair in pairs if pair[0].width == pair[1].width)
             case ops.XOR:
                 yield from ((x, got ^ expected ^ x) for x in operands if self._is_open[x])
             case ops.SUM:

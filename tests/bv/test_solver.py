@@ -52,6 +52,15 @@ def test_whole_numbers_never_rule_out_what_is_possible():
     assert ruled_out > 20
 
 
+def test_whole_numbers_order_floats_as_numpy_does():
+    for test in (bv.flt, bv.feq, lambda a, b: bv.is_nan(a)):
+        for a, b in [*zip(NUMBERS, NUMBERS[1:]), *zip(NUMBERS[::3], NUMBERS[::3])]:
+            [value] = Model({x: a, y: b}).numbers([test(x, y)])
+            formula = bv.eq(x, a) & bv.eq(y, b) & bv.eq(test(x, y), value)
+            [reading] = integers.readings(list(bv.walk([formula])), Budget())
+            assert linear.solve(reading, 1e4, Budget()) == {x: a, y: b}
+
+
 def test_sweeping_keeps_the_function():
     for formula, _ in small_formulas(range(100)):
         simpler = swept(formula, lambda each: try_all(each, Budget()) == "never", Budget())
