@@ -60,7 +60,7 @@ def rewrites_of(
     if after is not None and (options.opts or options.passes):
         raise InputError("a second file cannot be combined with --opt or --passes")
     if options.opts:
-        return _by_opts(module, options)
+        return _by_opts(module, options, warn)
     if options.passes:
         return list(_by_own_passes(module, options))
     if after is not None:
@@ -157,20 +157,23 @@ def _by_own_passes(module: Module, options: Options) -> Iterator[Rewrite]:
         yield Rewrite("dagsim", own, module, before, after, Reading(module.data_layout), label)
 
 
-def _by_opts(module: Module, options: Options) -> list[Rewrite]:
+def _by_opts(module: Module, options: Options, warn: Warn) -> list[Rewrite]:
     if options.disabled_rules or options.unsound_rules or options.tail_fold:
         raise InputError("dagsim's rules and --tail-fold cannot change what --opt does")
     options = replace(options, target=without_native(options.target))
     functions, columns, faults = chosen_functions(module, options), [], list[InputError]()
+    if any("optnone" in each.attributes for each in functions):
+        warn("most passes skip an optnone function; clang's -Xclang -disable-O0-optnone avoids it")
     for command in options.opts:
-        own = replace(options, opt=command)
+        own, reading = replace(options, opt=command), Reading()
         try:
             opt = opt_for(module, own)
-            results, version = opt.optimize(module, functions), opt.version
+            reading = Reading(version=opt.version, attributes=opt.attributes)
+            results = opt.optimize(module, functions)
         except InputError as error:
             faults.append(error)
-            results, version = {x.name: CompilerCrash(error.message) for x in functions}, None
-        columns.append([_from_opt(module, own, x, results[x.name], version) for x in functions])
+            results = {x.name: CompilerCrash(error.message) for x in functions}
+        columns.append([_from_opt(module, own, x, results[x.name], reading) for x in functions])
     if len(faults) == len(options.opts):
         raise faults[0]
     return [each for row in zip(*columns) for each in row]
@@ -181,14 +184,14 @@ def _from_opt(
     options: Options,
     before: Function,
     result: Module | InputError,
-    version: int | None,
+    reading: Reading,
 ) -> Rewrite:
     [command], label = options.opts, _label(options, module, before)
     own = replace(options, functions=(before.name,))
     if isinstance(result, InputError):
-        return Rewrite(command, own, module, before, result, Reading(), label)
+        return Rewrite(command, own, module, before, result, reading, label)
     # To opt, no layout means LLVM's defaults, which are those of no real machine.
-    reading = Reading(result.data_layout or "e", version).across(module, result)
+    reading = replace(reading, layout=result.data_layout or "e").across(module, result)
     return Rewrite(command, own, module, before, _definition(result, before.name), reading, label)
 
 
@@ -196,9 +199,11 @@ def opt_for(module: Module, options: Options) -> Opt:
     """The one opt of the options, with the flags for their target and their passes."""
     [command], target = options.opts, options.target
     opt, triple = find_opt(command), target.triple_for(module)
-    if target != TargetFlags() and not any(x.lstrip("-")[:7] == "mtriple" for x in opt.words):
-        with suppress(InputError):  # opt knows more targets than dagsim does.
-            triple = choose(target, module).triple
+    whole = TargetFlags.of(opt.settings).then(target)
+    if whole != TargetFlags() and "mtriple" not in opt.settings:
+        # With no triple, opt would pass over a processor and its features.
+        with suppress(InputError):  # It knows more targets than dagsim does.
+            triple = choose(whole, module).triple
         triple = triple or "x86_64-unknown-linux-gnu"
     settings = {
         "mtriple": triple if triple != module.triple else None,
@@ -215,8 +220,7 @@ def _label(options: Options, module: Module, function: Function) -> str:
     stated = dict[str, str]()
     for command in options.opts:
         with suppress(InputError):
-            words = (word.lstrip("-").partition("=") for word in find_opt(command).words[1:])
-            stated = {name: value for name, _, value in words}
+            stated = find_opt(command).settings
     target = TargetFlags.of(stated).then(options.target)
     if target == TargetFlags() and not module.triple:
         return "ir"

@@ -9,7 +9,7 @@ from ir.addresses import constant_offset
 from ir.errors import UnsupportedError
 from ir.intervals import exact_bounds
 from ir.intrinsics import EXPERIMENTAL_BEFORE, base_name, current_name, full_name, spellings
-from ir.printer import format_value
+from ir.printer import format_constant, format_value
 from ir.types import (
     I8,
     I32,
@@ -33,6 +33,7 @@ from ir.values import (
     Module,
     Opaque,
     Scalar,
+    Value,
     Variable,
 )
 
@@ -260,6 +261,8 @@ def _adapt_function(function: Function, version: int) -> None:
         if each.opcode == "getelementptr" and version < 19:
             each.flags &= {"inbounds"}
         each.metadata = _readable(each.metadata, version)
+        if version < 18:
+            each.operands = list(map(_spelled_out_splat, each.operands))
         _respell_range(each, version)
         _drop_newer_bundles(each, version)
         if isinstance(each.callee, Function):
@@ -268,6 +271,16 @@ def _adapt_function(function: Function, version: int) -> None:
             tables += [each.attributes, *each.argument_attributes]
     for table in tables:
         _respell_attributes(table, version)
+
+
+def _spelled_out_splat(value: Value) -> Value:
+    """A scalable constant was a shuffle, before it had the word `splat`."""
+    type_ = value.type
+    if not (isinstance(value, Aggregate) and isinstance(type_, VectorType) and type_.scalable):
+        return value
+    first = f"{type_} insertelement ({type_} poison, {format_constant(value.elements[0])}, i64 0)"
+    mask = f"{replace(type_, element=I32)} zeroinitializer"
+    return Opaque(type_, f"shufflevector ({first}, {type_} poison, {mask})")
 
 
 def _readable(metadata: Attachments, version: int) -> Attachments:

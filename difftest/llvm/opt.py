@@ -17,6 +17,7 @@ from ir.printer import print_module
 from ir.values import Function, Module
 from ir.walk import isolated
 
+_TARGET_FLAGS = ("mtriple", "mcpu", "mattr")
 _OUTPUT_FLAGS = ("S", "o", "disable-output")
 
 Results = dict[str, Module | InputError]
@@ -32,6 +33,18 @@ class Opt:
     @property
     def name(self) -> str:
         return self.words[0]
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """The value of each flag, by its name."""
+        parts = (word.lstrip("-").partition("=") for word in self.words[1:] if word[:1] == "-")
+        return {name: value for name, _, value in parts}
+
+    @property
+    def attributes(self) -> tuple[tuple[str, str], ...]:
+        """Those about floating point that its flags give to every function."""
+        found = ((x.removeprefix("enable-"), y or "true") for x, y in self.settings.items())
+        return tuple((x, "true" if y == "1" else y) for x, y in found if "-fp-math" in x)
 
     def with_flags(self, *flags: str) -> Opt:
         return replace(self, words=(*self.words, *flags))
@@ -63,7 +76,10 @@ class Opt:
         for each in functions:
             if each.is_discardable:
                 copy.functions[each.name].linkage = "external"
-        respell(copy, self.version)
+        try:
+            respell(copy, self.version)
+        except UnsupportedError as error:  # Its place is one in the copy.
+            raise UnsupportedError(error.message) from None
         return print_module(copy)
 
     def _in_parts(self, module: Module, functions: Sequence[Function]) -> Results:
@@ -107,6 +123,8 @@ def find_opt(command: str) -> Opt:
         name, equals, value = word.lstrip("-").partition("=") if word[:1] == "-" else ("", "", "")
         if name == "o" and (value if equals else next(rest, "")) != "-":
             raise InputError("opt's flag -o takes the IR away from dagsim")
+        if name in _TARGET_FLAGS and not equals:
+            word = f"{word}={next(rest, '')}"
         words += [word] * (name not in _OUTPUT_FLAGS)
     version = re.search(rb"LLVM version (\d+)", output_of(run([*words, "--version"], b"")))
     if version is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ class Reading:
     version: int | None = None
     """Of the LLVM that made the new function."""
     vscale: int = 2
+    attributes: tuple[tuple[str, str], ...] = ()
+    """Those that the flags of a pass give every function, such as `no-nans-fp-math`."""
     private: tuple[str, ...] = ()
     """Static variables that a pass has changed, made or dropped. Each side has its own."""
     pinned: tuple[str, ...] = ()
@@ -65,7 +68,8 @@ class Readable(NamedTuple):
 
 
 def readable(before: Function, after: Function, reading: Reading) -> Readable:
-    old, new = (copies_of(with_vscale(each, reading.vscale)) for each in (before, after))
+    vscale = _allowed_vscale(before, reading.vscale)
+    old, new = (copies_of(with_vscale(each, vscale)) for each in (before, after))
     stand_ins, doubt = StandIns(new), None
     for functions in (old, new):
         if fit_layout(functions, reading.layout) and any(map(_shows_addresses, old)):
@@ -76,9 +80,16 @@ def readable(before: Function, after: Function, reading: Reading) -> Readable:
     _mention_variables(old[0], new[0], reading)
     for each in old:
         _inherit_promises(each, old[0])
+        each.attributes = dict(reading.attributes) | each.attributes
     for each in new if (reading.version or _POISON_MASKS_SINCE) < _POISON_MASKS_SINCE else ():
         _undefine_masked_lanes(each)
     return Readable(old[0], new[0], doubt)
+
+
+def _allowed_vscale(function: Function, wanted: int) -> int:
+    """The nearest to it. An upper bound of zero is none."""
+    bounds = [int(x) for x in re.findall(r"\d+", str(function.attributes.get("vscale_range", "")))]
+    return min(max(wanted, bounds[0]), bounds[-1] or max(wanted, bounds[0])) if bounds else wanted
 
 
 def is_parallel(access: Instruction) -> bool:
