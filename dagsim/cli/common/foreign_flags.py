@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from ir.errors import InputError
 from ir.suggestions import nearest
@@ -41,11 +42,17 @@ def forward(
     from difftest.llvm.llc import find_llc
     from difftest.llvm.opt import find_opt
 
-    find = find_opt if to_opt else find_llc
+    def takes_value(command: str, flag: str) -> bool:
+        if not to_opt:
+            return find_llc(command).takes_value(flag)
+        with suppress(InputError):  # A bad opt is reported with its verdicts.
+            return find_opt(command).takes_value(flag)
+        return False
+
     files, flags = list[str](), list[str]()
     for before, word in zip(["", *words], words):
         may_be_value = is_flag(before) and "=" not in before
-        if is_flag(word) or (may_be_value and any(find(x).takes_value(before) for x in commands)):
+        if is_flag(word) or (may_be_value and any(takes_value(x, before) for x in commands)):
             flags.append(word)
         else:
             files.append(word)

@@ -171,7 +171,10 @@ def test_a_function_that_stops_opt_stops_no_other(tv, file, monkeypatch, action,
 @needs("opt-22")
 def test_reduce_keeps_the_fault_and_says_how_to_repeat_it(cli, tmp_path):
     out = tmp_path / "out.ll"
-    assert cli("reduce", TAGGED, "--opt=opt-22 -passes=vector-combine", "-o", out)[0] == 1
+    assert (
+        cli("reduce", TAGGED, "--opt=opt-22 -passes=vector-combine", "-o", out, "--inputs=256")[0]
+        == 1
+    )
     assert "%extra" not in out.read_text() and repeated(cli, out.read_text()) == [1, 1]
 
 
