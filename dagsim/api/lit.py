@@ -75,9 +75,8 @@ def check_tests(
     options = replace(options, functions=tuple(x.removeprefix("@") for x in options.functions))
     files = _files([paths] if isinstance(paths, str | os.PathLike) else list(paths or ()))
     build = find_build(default_llc() if llvm is None else str(llvm))
-    run = partial(
-        run_task, Settings(build, options, (("inputs", inputs), ("seed", seed)), prove, uuid4())
-    )
+    checking = ("inputs", inputs), ("seed", seed), ("prove", prove)
+    run = partial(run_task, Settings(build, options, checking, uuid4()))
     tests = _tests(files, features_of(build.banner), options.functions)
     work = ((test, task) for test in tests for task in _tasks(test))
 

@@ -36,7 +36,6 @@ class Settings(NamedTuple):
     options: Options
     checking: tuple[tuple[str, Any], ...]
     """The keywords that `check_module` and `validate_module` both take."""
-    prove: bool
     identity: UUID
     """A worker outlives a run, and must not keep for the next what an older build made."""
 
@@ -162,8 +161,7 @@ class _Test:
             # Without it, check would let the features choose the architecture, as llc does not.
             words.append(f"-mtriple={module.triple or self.settings.build.triple}")
         options = replace(options, llc=shlex.join(words))
-        checking = dict(self.settings.checking, prove=self.settings.prove)
-        return check_module(module, options, blame=False, **checking)
+        return check_module(module, options, blame=False, **dict(self.settings.checking))
 
     def _failed(self, step: Step, name: str, error: Exception) -> Found:
         if not isinstance(error, InputError | InternalError):

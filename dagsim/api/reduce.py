@@ -35,12 +35,8 @@ class Checker:
 
     def checked(self, module: Module, function: Function) -> Checked:
         options = replace(self.options, functions=(function.name,))
-        check = (
-            validate_module
-            if options.opts
-            else partial(check_module, blame=False, prove=self.proves)
-        )
-        [checked] = check(module, options, inputs=self.inputs, seed=self.seed)
+        check = validate_module if options.opts else partial(check_module, blame=False)
+        [checked] = check(module, options, inputs=self.inputs, seed=self.seed, prove=self.proves)
         return checked
 
     def report(self, reduced: Reduced, file: str, origin: str) -> str:

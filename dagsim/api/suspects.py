@@ -13,6 +13,7 @@ from dagsim.api.run import run_function
 from dagsim.options import DEFAULT_VSCALE, Options
 from dagsim.sources.llc import LlcSource
 from dagsim.sources.rewrites import opt_for
+from difftest.check.proof import Effort
 from difftest.check.refinement import Pair, Reading, check_refinement, run_refinement
 from difftest.findings import RunResult, Verdict
 from difftest.llvm.caller import add_caller, has_settled_convention
@@ -93,6 +94,7 @@ class Suspect:
                     vscale=DEFAULT_VSCALE,
                     inputs=self.inputs,
                     seed=self.seed,
+                    effort=Effort.of(self.proves, None),
                 )
                 return verdict.verdict == "mismatch"
         return False

@@ -1,4 +1,4 @@
-"""`validate_module`: IR against IR, on many generated inputs."""
+"""`validate_module`: IR against IR, on many generated inputs and then for all."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from dagsim.options import DEFAULT_INPUTS, DEFAULT_VSCALE, Options
 from dagsim.output import InternalError
 from dagsim.parallel.processes import in_order
 from dagsim.sources.rewrites import Rewrite, rewrites_of
+from difftest.check.proof import Effort
 from difftest.check.refinement import check_refinement
 from difftest.findings import CompilerCrash, Verdict
 from ir.errors import InputError
@@ -26,6 +27,7 @@ class Validations:
     vscale: int
     jobs: int
     warnings: tuple[str, ...]
+    effort: Effort | None
 
     def __len__(self) -> int:
         return len(self.rewrites)
@@ -60,6 +62,7 @@ class Validations:
             seed=self.seed,
             vscale=self.vscale,
             reading=rewrite.reading,
+            effort=self.effort,
         )
 
 
@@ -72,11 +75,16 @@ def validate_module(
     seed: int = 0,
     vscale: int = DEFAULT_VSCALE,
     jobs: int = 1,
+    prove: bool = True,
+    timeout: float | None = None,
 ) -> Validations:
     """Pairs each function with what `options.opt` makes of it, or else `options.passes`; or with
-    the one of the same name in `after`. With none of these, `@src_X` is paired with `@tgt_X`."""
+    the one of the same name in `after`. With none of these, `@src_X` is paired with `@tgt_X`.
+
+    With a `timeout`, each proof has so many seconds, in place of a little work.
+    """
     if min(inputs, vscale, jobs) < 1 or seed < 0:
         raise InputError("inputs, vscale and jobs must be at least 1, and the seed at least 0")
-    warnings = list[str]()
+    warnings, effort = list[str](), Effort.of(prove, timeout)
     rewrites = rewrites_of(module, options or Options(), after, warnings.append)
-    return Validations(rewrites, inputs, seed, vscale, jobs, tuple(warnings))
+    return Validations(rewrites, inputs, seed, vscale, jobs, tuple(warnings), effort)

@@ -12,6 +12,7 @@ from dagsim.cli.common.files import second_module
 from dagsim.cli.common.messages import Reporter
 from dagsim.cli.common.verdicts import Verdicts, each_file, report_checks
 from dagsim.options import DEFAULT_VSCALE, Options, command_line
+from ir.errors import InputError
 from ir.values import Module
 
 
@@ -19,6 +20,8 @@ def add_flags(parser: ArgumentParser) -> None:
     shared.add_basics(parser)
     shared.add_opt(parser)
     shared.add_inputs(parser)
+    shared.add_no_prove(parser)
+    shared.add_timeout(parser, None)
     shared.add_jobs(parser)
     shared.add_seed(parser)
     shared.add_json(parser)
@@ -27,10 +30,12 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(flags: Namespace, reporter: Reporter) -> None:
+    if flags.timeout is not None and not flags.prove:
+        raise InputError("--timeout is for proofs, and cannot be combined with --no-prove")
     options = shared.options_of(flags)
     after = None if options.opts or options.passes else second_module(flags)
     files = flags.files[: 1 if after else None] or ["-"]
-    settings = {name: vars(flags)[name] for name in ("inputs", "seed", "jobs")}
+    settings = {name: vars(flags)[name] for name in ("inputs", "seed", "jobs", "prove", "timeout")}
 
     def validate(module: Module, chosen: Options) -> Verdicts:
         vscale = flags.vscale or DEFAULT_VSCALE

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -35,6 +35,8 @@ class Choice:
     """What must hold of the variable. For every input, some value meets it."""
     has_form: Callable[[Term], bool] | None = None
     """If no condition can say it: whether this term may stand for it. Each guess may."""
+    precedes: Mapping[Term, Term] | None = None
+    """Unknowns of the target that it may not depend on, each with a value to take in its place."""
 
 
 class Access(NamedTuple):

@@ -50,7 +50,7 @@ class _Comparison:
             passing.unknown_datum(f"argument {number}", each.type)
             for number, each in enumerate(function.arguments, 1)
         ]
-        self._memory = Memory(self._statics.byte)
+        self._memory = Memory(self._statics.byte, has_constants=True)
         self._source = source = meaning(
             function, self._arguments, self._memory, interpreter.addresses, program.semantics
         )
@@ -90,7 +90,7 @@ class _Comparison:
             size = places.result_bytes or allocation_size(result_type)
             room = Area("result", min(alignment(result_type), size & -size))
             areas[room] = range(size)
-        memory = Memory(self._statics.byte)
+        memory = Memory(self._statics.byte, has_constants=True)
         record = Record(memory, self._statics, stack, areas, self._spellings.respelled)
         state = self._entry(record, room)
         before, execution = dict(state.registers), Execution(self._code, self._solver, self._facts)

@@ -27,7 +27,7 @@ def content_obligations(source: Memory, target: Memory) -> Iterator[Obligation]:
     """That each byte ends as the source leaves it, unless that is poison."""
     sizes = _lane_ends(source)
     if [run.base for run in source.runs] == [run.base for run in target.runs]:
-        before = Memory(target.initial)
+        before = Memory(target.initial, target.has_constants)
         # If each run keeps the two memories alike, it does not matter which runs overlap.
         for ours, theirs in zip(source.runs, target.runs):
             found = {x: _overlaid(ours, theirs, x, before) for x in {*ours.bytes, *theirs.bytes}}

@@ -38,8 +38,11 @@ def unknown_byte(address: Term) -> Lane:
 
 
 class Memory:
-    def __init__(self, initial: Callable[[Term], Lane] = unknown_byte) -> None:
-        self.initial = initial
+    def __init__(
+        self, initial: Callable[[Term], Lane] = unknown_byte, has_constants: bool = False
+    ) -> None:
+        """If it `has_constants`, nothing may write to a byte that is known at first."""
+        self.initial, self.has_constants = initial, has_constants
         self.runs: list[Run] = []
         self.accesses: list[Access] = []
         """All that was loaded or stored, and whatever else is known to be there."""
@@ -63,8 +66,8 @@ class Memory:
     def byte(self, address: Term, path: Term = TRUE) -> Lane:
         """What is there now, with no access."""
         found = self.initial(address)
-        if found.bits.value is not None:
-            return found  # Nothing may write to a constant.
+        if self.has_constants and found.bits.value is not None:
+            return found
         for run in self.runs:
             distance = address - run.base
             offsets = run.bytes if distance.value is None else [distance.value]

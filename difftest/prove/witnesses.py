@@ -140,7 +140,12 @@ class Witnesses:
         for variable, candidate in wanted.items():
             for term in bv.walk([candidate], done):
                 done[term] = rebuilt(term, [done[each] for each in term.operands])
-            resolved[variable] = done[variable] = done[candidate]
+            found = done[candidate]
+            if later := self._choices[variable].precedes:
+                [found] = bv.substitute(
+                    [found], {x: later[x] for x in bv.variables_of([found]) if x in later}
+                )
+            resolved[variable] = done[variable] = found
         return resolved
 
     def improve(self, bad: Term, model: Model, budget: Budget) -> bool:

@@ -36,7 +36,7 @@ def _enforce(at: Context, value: Lanes, attributes: Attributes, what: str) -> La
     if "nonnull" in attributes:
         value = value.poisoned(value.may_be(0))
     if isinstance(classes := attributes.get("nofpclass"), int | str):
-        value = value.poisoned(floats.in_classes(value, _class_mask(classes)).greatest != 0)
+        value = value.poisoned(floats.in_classes(value, class_mask(classes)).greatest != 0)
     align = attributes.get("align")
     align = align if isinstance(align, int) else 1
     if isinstance(size := attributes.get("dereferenceable"), int):
@@ -103,7 +103,7 @@ def _may_lie_outside(value: Lanes, low: int, high: int) -> Array:
     return (last >= (high - low) & ones(value.width)) | (first > last)
 
 
-def _class_mask(classes: int | str) -> int:
+def class_mask(classes: int | str) -> int:
     if isinstance(classes, int):
         return classes
     mask = 0

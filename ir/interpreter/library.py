@@ -82,6 +82,12 @@ def math_function(callee: Function) -> str | None:
     return name if callee.name.startswith("llvm.") and name in names else _libm_name(callee, names)
 
 
+def intrinsic_for(callee: Function) -> str | None:
+    """The one that a function of libm equals, without `llvm.`."""
+    name = _libm_name(callee, _INTRINSICS)
+    return name and _INTRINSICS[name] or None
+
+
 def exact_operation(call: Instruction, caller: Function) -> Operation | None:
     """For a function that has no body here, and one right result."""
     callee = call.callee

@@ -7,11 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from difftest.check.batches import batches
 from difftest.check.counterexample import counterexample
 from difftest.check.coverage import Coverage
 from difftest.check.one_input import run_in
+from difftest.check.proof import Attempt, Effort
 from difftest.check.refinement.pair import Pair
 from difftest.check.refinement.reading import Reading
 from difftest.check.tally import Tally
@@ -35,13 +37,15 @@ def check_refinement(
     seed: int,
     vscale: int,
     reading: Reading | None = None,
+    effort: Effort | None = None,
 ) -> Verdict:
     """`module` is that of `before`. Globals and callees are matched by name."""
     reading = replace(reading or Reading(), vscale=vscale)
     if not _is_unchanged(before, after):
-        return _tested(module, before, after, reading, inputs, seed)
-    verdict = _tested(module, before, after, reading, min(inputs, _INPUTS_IF_UNCHANGED), seed)
-    return replace(verdict, unreached=(), is_unchanged=True)
+        return _tested(module, before, after, reading, inputs, seed, effort)
+    verdict = _tested(module, before, after, reading, min(inputs, _INPUTS_IF_UNCHANGED), seed, None)
+    is_proved = effort is not None and verdict.verdict == "pass"
+    return replace(verdict, unreached=(), is_unchanged=True, proved=is_proved)
 
 
 def _is_unchanged(before: Function, after: Function) -> bool:
@@ -64,12 +68,19 @@ def _text(function: Function) -> str | None:
 
 
 def _tested(
-    module: Module, before: Function, after: Function, reading: Reading, inputs: int, seed: int
+    module: Module,
+    before: Function,
+    after: Function,
+    reading: Reading,
+    inputs: int,
+    seed: int,
+    effort: Effort | None,
 ) -> Verdict:
     try:
         pair = Pair(before, after, reading)
         tally = Tally(before.name, "", Coverage(pair.interpreter, None))
-        for judged in batches(module, pair, tally, inputs, seed):
+        proof, tested = Attempt(pair.claim, effort), batches(module, pair, tally, inputs, seed)
+        for judged in chain(tested, proof.batches(pair, tally, seed)):
             if judged.wrong.any():
                 return replace(
                     tally.verdict(),
@@ -78,11 +89,12 @@ def _tested(
                     counterexample=counterexample(pair, judged),
                     unreached=(),
                     allows_anything=False,
+                    by_solver=proof.has_begun,
                 )
     except InputError as error:
         return Verdict(before.name, "", "unsupported", reason=error.message)
     if pair.doubt is None:
-        return tally.verdict()
+        return proof.noted(tally.verdict())
     reason = f"the two differ, but that may rest on {pair.doubt}"
     return replace(tally.verdict(), verdict="inconclusive", reason=reason, allows_anything=False)
 

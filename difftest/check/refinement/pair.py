@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -28,6 +29,10 @@ from ir.types import PTR, align_up, allocation_size, leaves
 from ir.values import Function, Global, Instruction, Variable
 from ir.walk import reachable
 
+if TYPE_CHECKING:
+    from bv.solver import Solver
+    from difftest.prove.claim import Claim
+
 _SPOILED_INPUTS, _NULL_POINTERS = 0.25, 0.03
 _FEWEST_TO_SPOIL = 4
 """Fewer inputs are long runs, which were hard to come by."""
@@ -37,12 +42,14 @@ _TRIES_OF_ONE_INPUT, _MOST_BYTES_TRIED, _MOST_WORK_TRIED = 256, 1 << 22, 20_000
 class Pair:
     def __init__(self, before: Function, after: Function, reading: Reading | None = None) -> None:
         self._reading = reading = reading or Reading()
+        self._written = before, after
         before, after, self._standing_doubt = readable(before, after, reading)
         _require_same_type(before, after)
         self.function, self.interpreter, self.usage = before, Interpreter(before), Usage(before)
         self.usage.constants = list(dict.fromkeys(self.usage.constants + Usage(after).constants))
         addresses = _addresses(self.interpreter, after)
         self._afters = [Interpreter(each, addresses) for each in variants(before, after)]
+        self._after, self._addresses = after, addresses
         self._promises = Promises(before, after)
         regions = self.interpreter.initial_regions()
         self._visible = {
@@ -65,6 +72,14 @@ class Pair:
         self._has_parallel_loops = any(map(is_parallel, self.usage.instructions))
         self.doubt: str | None = None
         """What some difference rested on, which therefore proved nothing."""
+
+    def claim(self, solver: Solver) -> Claim:
+        """That the new function refines the old one for all inputs."""
+        from difftest.prove.pair import claim_of, vet_types
+
+        for each in self._written:
+            vet_types(each, self._reading.layout)
+        return claim_of(self.interpreter, self._after, self._addresses)
 
     def world(self, seed: int) -> Recording:
         return Recording(seed, self._callees)

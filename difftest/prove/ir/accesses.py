@@ -12,9 +12,9 @@ from bv.arithmetic import used_bits
 from difftest.prove.behaviour import Datum, Lane
 from difftest.prove.ir import integers, lanes
 from difftest.prove.ir.context import Context, Operation
-from difftest.prove.ir.lanes import Row, Undef, immediate
+from difftest.prove.ir.lanes import Row, immediate
 from difftest.prove.ir.objects import byte_tag
-from difftest.prove.ir.pointers import UNTAGGED, address_of, advanced, tag_of, tagged
+from difftest.prove.ir.pointers import UNTAGGED, address_of, advanced, share_memory, tag_of, tagged
 from ir import alias
 from ir.interpreter.accesses import stride_in
 from ir.types import (
@@ -39,6 +39,7 @@ _LONGEST_VARYING_BLOCK = 32
 
 def encoded(at: Context, row: Row, element: ScalarType | None = None) -> Row:
     """The bytes that a store writes. The bits left over in the last one are unspecified."""
+    row = at.run.refreshed(row)
     if isinstance(element, PointerType):
         return tuple(
             tagged(byte, tag_of(pointer))
@@ -83,13 +84,17 @@ def load(at: Context, pointer: Row) -> Row | Datum:
     return rows[0] if isinstance(type_, LaneType) else rows
 
 
+def bytes_of(at: Context, value: Datum, type_: Type) -> Row:
+    data = [lanes.undef(8)] * store_size(type_)
+    for row, (offset, leaf) in zip(value, leaves(type_)):
+        data[offset : offset + store_size(leaf)] = encoded(at, row, element_of(leaf))
+    return at.run.settled(tuple(data))
+
+
 def store(at: Context, value: Row | Datum, pointer: Row) -> None:
     type_ = at.instruction.operands[0].type
     rows: Datum = (value,) if isinstance(type_, LaneType) else value  # type: ignore[assignment]
-    data = [lanes.undef(8)] * store_size(type_)
-    for row, (offset, leaf) in zip(rows, leaves(type_)):
-        data[offset : offset + store_size(leaf)] = encoded(at, row, element_of(leaf))
-    at.objects.write(pointer[0], at.run.settled(tuple(data)), at.instruction.align or 1)
+    at.objects.write(pointer[0], bytes_of(at, rows, type_), at.instruction.align or 1)
 
 
 def alloca(at: Context, count: Row | None = None) -> Row:
@@ -106,7 +111,7 @@ def _address(at: Context, base: Lane, indices: Sequence[Lane]) -> Lane:
     has_signed_range = bool(at.flags & {"inbounds", "nusw"})
     flags = at.flags & {"nuw"} | ({"nsw"} if has_signed_range else set())
     places, total = [base.bits[:64]], lanes.number(0, 64)
-    spoiled = [base.poison]
+    spoiled, is_bounded = [base.poison], "inbounds" in at.flags and at.objects.knows_bounds
     for offset in _offsets(at, indices, flags):
         spoiled.append(offset.poison)
         if offset.bits.value == 0:
@@ -115,7 +120,8 @@ def _address(at: Context, base: Lane, indices: Sequence[Lane]) -> Lane:
         add = partial(integers.arithmetic, "add", flags)
         total = offset if is_first else lanes.apply(add, total, offset)
         places.append(places[-1] + offset.bits)
-        carries = bv.ult(places[-1], places[-2]) if flags else FALSE
+        # No object reaches around the end of the addresses.
+        carries = offset.bits[-1] if is_bounded or not flags else bv.ult(places[-1], places[-2])
         spoiled += [total.poison, *[carries] * ("nuw" in flags)]
         spoiled += [carries ^ offset.bits[-1]] if has_signed_range else []
     if "inbounds" in at.flags and len(places) > 1:
@@ -248,19 +254,21 @@ def _copy(may_overlap: bool, at: Context, target: Row, source: Row, length: Row,
     if not may_overlap:
         size, distance = bv.zext(length[0].bits, 64), target[0].bits[:64] - source[0].bits[:64]
         is_near = bv.ne(distance, 0) & (bv.ult(distance, size) | bv.ult(-distance, size))
-        at.run.forbid(is_near & objects.share_memory(target[0], source[0]))
+        at.run.forbid(is_near & share_memory(tag_of(target[0]), tag_of(source[0])))
     alignments = [_stated_alignment(at, position) for position in (0, 1)]
     parts = [
         objects.read(advanced(source[0], start), size, math.gcd(alignments[1], start), when)
         for start, size, when in spans
     ]
     for (start, _size, when), data in zip(spans, parts):
-        objects.write(advanced(target[0], start), data, math.gcd(alignments[0], start), when)
+        objects.write(
+            advanced(target[0], start), at.run.refreshed(data), math.gcd(alignments[0], start), when
+        )
 
 
 def _fill(at: Context, target: Row, byte: Row, length: Row, *_: Row) -> None:
     for start, size, when in _spans(at, length, target):
-        data = at.run.settled(byte * size) if type(byte[0]) is Undef else byte * size
+        data = at.run.drawn(byte * size)
         alignment = math.gcd(_stated_alignment(at, 0), start)
         at.objects.write(advanced(target[0], start), data, alignment, when)
 

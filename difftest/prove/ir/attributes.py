@@ -11,11 +11,11 @@ from difftest.prove.ir import float_bits, lanes
 from difftest.prove.ir.context import Context
 from difftest.prove.ir.lanes import Row
 from difftest.prove.ir.pointers import advanced
-from ir.interpreter.attributes import _class_mask as class_mask
+from ir.interpreter.attributes import class_mask
 from ir.intervals import exact_bounds, pairs
 from ir.values import Attributes
 
-_ABOUT_VALUES = {
+ABOUT_VALUES = {
     *("range", "intervals", "nonnull", "nofpclass", "align", "noundef"),
     *("dereferenceable", "dereferenceable_or_null"),
 }
@@ -23,7 +23,7 @@ _ASSUMED = ("align", "nonnull", "dereferenceable", "dereferenceable_or_null", "n
 
 
 def enforce(at: Context, value: Datum, attributes: Attributes) -> Datum:
-    if _ABOUT_VALUES.isdisjoint(attributes):
+    if ABOUT_VALUES.isdisjoint(attributes):
         return value
     return tuple(tuple(_enforce(at, x, attributes) for x in at.run.settled(row)) for row in value)
 

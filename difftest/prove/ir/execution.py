@@ -10,11 +10,11 @@ from typing import NamedTuple
 import bv
 from bv import FALSE, TRUE, Term
 from difftest.prove import paths
-from difftest.prove.behaviour import Datum, Lane, Unproved
+from difftest.prove.behaviour import Datum, Lane
 from difftest.prove.ir import floats, lanes
 from difftest.prove.ir.attributes import enforce
 from difftest.prove.ir.chains import Chains
-from difftest.prove.ir.context import Context, Operation
+from difftest.prove.ir.context import Context
 from difftest.prove.ir.objects import Objects
 from difftest.prove.ir.operations import blank, constant, operate, operation_for
 from ir import alias, cfg
@@ -30,6 +30,8 @@ TRIPS = 4
 _MOST_WORK = 20_000
 """In lanes. Past it, no loop goes round again and no function is called."""
 _DEEPEST_CALL = 16
+_ALIGNED_ACCESSES = ("llvm.masked.", "llvm.mem")
+"""On these, `align` describes an access, which may not take place."""
 _VALUE_FLAGS = frozenset({"nnan", "ninf", "nsz"})
 
 
@@ -82,7 +84,7 @@ class Execution:
         given = enumerate(zip(function.arguments, arguments, strict=True))
         result = self.call(function, [tuple(received(n, *pair)) for n, pair in given])
         shown = self.shown(result, function.signature.result)
-        self.run.faults += objects.promises.broken(objects.unsure_tags())
+        self.run.faults += objects.broken_promises()
         return shown
 
     def shown(self, value: Datum, type_: Type) -> Datum:
@@ -98,7 +100,7 @@ class Execution:
         plan, run, first_local = self._plans[function], self.run, len(self.objects.locals)
         self.objects.promises.beginnings.update(plan.scopes)
         values: dict[Value, Datum] = {
-            parameter: self._flagged(self._receive(parameter, value), parameter.type, plan.flags)
+            parameter: self.flagged(self._receive(parameter, value), parameter.type, plan.flags)
             for parameter, value in zip(function.arguments, arguments)
         }
         self._depth += 1
@@ -110,7 +112,7 @@ class Execution:
         run.path, values = reduce(self._merged, returns)
         for local in self.objects.locals[first_local:]:
             local.is_alive = FALSE
-        result = self._flagged(values[function], function.signature.result, plan.flags)
+        result = self.flagged(values[function], function.signature.result, plan.flags)
         return enforce(self.at, result, function.result_attributes)
 
     def _receive(self, parameter: Argument, value: Datum) -> Datum:
@@ -123,7 +125,7 @@ class Execution:
         self.objects.write(copy, self.objects.read(value[0][0], size))
         return ((copy,),)
 
-    def _flagged(self, value: Datum, type_: Type, flags: frozenset[str]) -> Datum:
+    def flagged(self, value: Datum, type_: Type, flags: frozenset[str]) -> Datum:
         if not flags & _VALUE_FLAGS:
             return value
         at = self.at.of(Instruction(type_, "phi", [], flags=flags))
@@ -194,7 +196,7 @@ class Execution:
     ) -> _State:
         needed = {each: values[each] for each in plan.live[target]}
         for phi, operand in flow.phi_sources(source, target).items():
-            needed[phi] = self._flagged(self._fetch(operand, values), phi.type, phi.flags)
+            needed[phi] = self.flagged(self._fetch(operand, values), phi.type, phi.flags)
         return _State(self.run.path, needed)
 
     def _merged(self, one: _State, other: _State) -> _State:
@@ -211,39 +213,49 @@ class Execution:
 
     def _fetch(self, operand: Value, values: dict[Value, Datum]) -> Datum:
         if not isinstance(operand, Constant):
-            return tuple(map(self.run.moved, values[operand]))
+            return values[operand]
         if operand not in self._constants:
             self._constants[operand] = constant(self.at, operand)
-        return tuple(map(self.run.moved, self._constants[operand]))
+        return self._constants[operand]
 
     def _step(self, instruction: Instruction, values: dict[Value, Datum]) -> Datum:
-        at, operation = self.at.of(instruction), operation_for(instruction)
+        at = self.at.of(instruction)
         operands = [self._fetch(each, values) for each in instruction.operands]
         for position, attributes in enumerate(instruction.argument_attributes):
-            if operation is not None and "align" in attributes:
-                # On an intrinsic it describes the access, which may not take place.
+            if "align" in attributes and _callee_name(instruction).startswith(_ALIGNED_ACCESSES):
                 attributes = {name: x for name, x in attributes.items() if name != "align"}
             operands[position] = enforce(at, operands[position], attributes)
-        result = self.perform(at, operation, operands)
+        result = self.perform(at, operands)
         self.run.work += 1 + sum(map(len, result))
         return enforce(at, result, instruction.attributes) if instruction.attributes else result
 
-    def perform(self, at: Context, operation: Operation | None, operands: list[Datum]) -> Datum:
-        if operation is not None:
-            return operate(at, operation, operands)
-        call, callee = at.instruction, at.instruction.callee
-        if not isinstance(callee, Function):
-            raise Unproved("an indirect call is not modelled")
+    def perform(self, at: Context, operands: list[Datum]) -> Datum:
+        each, callee = at.instruction, at.instruction.callee
+        if (operation := operation_for(each)) is not None:
+            result = operate(at, operation, operands)
+            return (
+                self.flagged(result, each.type, each.flags) if each.opcode == "select" else result
+            )
+        assert isinstance(callee, Function)
         if not callee.blocks:
-            return self._flagged(self.call_outside(at, callee, operands), call.type, call.flags)
-        if self._depth >= _DEEPEST_CALL or self.run.work > _MOST_WORK:
+            result = self.call_outside(at, callee, operands)
+        elif self._depth < _DEEPEST_CALL and self.run.work <= _MOST_WORK:
+            result = self.call(callee, operands)
+        else:
             self.run.give_up("calls may go deeper than is followed")
-            return blank(call.type)
-        return self._flagged(self.call(callee, operands), call.type, call.flags)
+            result = blank(each.type)
+        return self.flagged(result, each.type, each.flags)
 
     def call_outside(self, at: Context, callee: Function, operands: list[Datum]) -> Datum:
-        self.run.give_up(f"it calls @{callee.name}")
+        is_intrinsic = callee.name.startswith("llvm.")
+        self.run.give_up(
+            f"@{callee.name} is not modelled" if is_intrinsic else f"it calls @{callee.name}"
+        )
         return blank(at.instruction.type)
+
+
+def _callee_name(call: Instruction) -> str:
+    return call.callee.name if isinstance(call.callee, Function) else ""
 
 
 def _are_pointers(type_: Type) -> list[bool]:

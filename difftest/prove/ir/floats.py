@@ -52,7 +52,9 @@ def finished(at: Context, lane: Lane) -> Lane:
 def result(at: Context, operands: Sequence[Lane], *allowed: Term) -> Lane:
     """Of arithmetic that may give any of these numbers."""
     spoiled = any_poison(operands)
-    value = finished(at, Lane(at.run.one_of(*allowed, unless=spoiled), spoiled))
+    if (bits := at.run.rewritten(at.flags, allowed[0], operands)) is None:
+        bits = at.run.one_of(*allowed, unless=spoiled)
+    value = finished(at, Lane(bits, spoiled))
     return Lane(at.run.some_nan(value.bits, [x.bits for x in operands]), value.poison)
 
 
@@ -82,7 +84,8 @@ def _chained(
 def _any_order(
     at: Context, operands: Sequence[Lane], polynomial: Polynomial, *guesses: Term
 ) -> Lane:
-    bits = at.run.choose(*guesses, has_form=partial(is_order_of, polynomial))
+    if (bits := at.run.rewritten(at.flags, guesses[0], operands)) is None:
+        bits = at.run.choose(*guesses, has_form=partial(is_order_of, polynomial))
     spoiled = any_poison(operands) | unwanted(at.flags, bits)
     return Lane(at.run.some_nan(bits, [each.bits for each in operands]), spoiled)
 
@@ -184,7 +187,7 @@ def extreme(name: str, at: Context, *operands: Lane) -> Lane:
     """`minnum`, `minimum`, `minimumnum`, or their `max` twins, of any number of lanes."""
     values, is_least = [each.bits for each in operands], name.startswith("min")
     spoiled = any_poison(operands)
-    nans, signals = list(map(bv.is_nan, values)), bv.any_of(map(bv.is_signalling, values))
+    nans, signals = list(map(bv.is_nan, values)), bv.any_of(map(at.run.is_signalling, values))
     must_be_nan = bv.any_of(nans) if name.endswith("imum") else bv.all_of(nans)
     # A signalling NaN may swallow whichever lanes it meets first.
     swallows = FALSE if "imum" in name else signals
@@ -207,7 +210,7 @@ def extreme(name: str, at: Context, *operands: Lane) -> Lane:
 
 
 def extreme_of_row(name: str, at: Context, row: Row) -> Row:
-    return (extreme(name, at, *row),)
+    return (extreme(name, at, *row) if len(row) > 1 else finished(at, row[0]),)
 
 
 def copy_sign(at: Context, a: Lane, b: Lane) -> Lane:

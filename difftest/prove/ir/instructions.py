@@ -6,14 +6,14 @@ import operator
 from functools import partial
 
 import bv
-from bv import FALSE, Term
+from bv import FALSE
 from difftest.prove.behaviour import Datum, Lane
 from difftest.prove.ir import accesses, float_bits, floats, integers, lanes, vectors
 from difftest.prove.ir.context import Context, Operation, flagged, lanewise, nothing, pure, sized
 from difftest.prove.ir.floats import per_lane
 from difftest.prove.ir.lanes import Row, Undef, each
 from difftest.prove.ir.pointers import address_of
-from ir.types import FloatType, PointerType
+from ir.types import PointerType
 
 
 def _onto(operation: Operation) -> Operation:
@@ -65,18 +65,8 @@ def _to_pointer(at: Context, row: Row) -> Row:
     return tuple(map(at.objects.from_address, each(lambda x: bv.zext(x, 64), row)))
 
 
-def _select(at: Context, *operands: Row) -> Row | Datum:
-    found = vectors.select(at, *operands)
-    if at.flags and isinstance(at.operand_element(1), FloatType):
-        return tuple(floats.finished(at, lane) for lane in found)  # type: ignore[arg-type]
-    return found
-
-
 def _remainder(at: Context, a: Lane, b: Lane) -> Lane:
-    def formula(x: Term, y: Term) -> Term:
-        return at.run.unknown("frem", [x, y], x.width)
-
-    return floats.compute(formula, at, a, b)
+    return floats.result(at, (a, b), at.run.unknown("frem", (a, b), at.width))
 
 
 INSTRUCTIONS: dict[str, Operation] = {
@@ -106,7 +96,7 @@ INSTRUCTIONS: dict[str, Operation] = {
     **dict.fromkeys(("ptrtoint", "ptrtoaddr"), _to_integer),
     "inttoptr": _to_pointer,
     "bitcast": vectors.bitcast,
-    "select": _select,
+    "select": vectors.select,
     "freeze": vectors.freeze,
     "extractelement": pure(vectors.extract_element),
     "insertelement": pure(vectors.insert_element),

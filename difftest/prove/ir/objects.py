@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import bv
 from bv import FALSE, TRUE, Term
@@ -17,6 +18,7 @@ from difftest.prove.ir.pointers import (
     address_of,
     is_local,
     is_misaligned,
+    share_memory,
     tag_of,
     tagged,
 )
@@ -30,68 +32,92 @@ _OBSERVED = "the address of a local variable can be observed"
 _LOCAL_ADDRESS = 1 << 46
 
 
+class Bounds(NamedTuple):
+    """An object lies between two signed distances from an address."""
+
+    origin: Term
+    low: Term
+    high: Term
+
+    @staticmethod
+    def of(start: Term, size: int) -> Bounds:
+        return Bounds(start, bv.constant(0, 64), bv.constant(size, 64))
+
+
 @dataclass(eq=False)
 class Object:
     tag: Term
-    bounds: tuple[Term, Term] | None = None
-    """Where it starts and ends, if that is known."""
+    bounds: Bounds | None = None
+    is_readable: Term = TRUE
     is_writable: Term = TRUE
     is_alive: Term = TRUE
     alignment: int | None = None
     """If its address is not the real one, all that the real one is sure to be a multiple of."""
     contents: Memory | None = None
-    """Of a local, by offset."""
+    """By offset, if it is not in the caller's memory."""
     tags: Memory | None = None
-    """Of its bytes, once it has held a pointer."""
+    """Of those bytes, once it has held a pointer."""
 
-    def excludes(self, address: Term, size: Term | int) -> Term:
+    def offset(self, address: Term) -> Term:
+        assert self.bounds is not None
+        return address - self.bounds.origin
+
+    def excludes(self, address: Term, size: int) -> Term:
         """Its end counts as in it, for no bytes."""
         if self.bounds is None:
             return FALSE
-        start, end = self.bounds
-        return bv.ult(end - start, size) | bv.ult(end - start - size, address - start)
+        offset, (_, low, high) = self.offset(address), self.bounds
+        if low.value == 0 and high.value is not None:
+            return bv.ult(high.value - size, offset) if size <= high.value else TRUE
+        end = offset + size
+        return bv.any_of([bv.slt(offset, low), bv.slt(high, end), bv.slt(end, offset)])
 
 
 class Objects:
+    knows_bounds = False
+    """Whether every pointer has an object with bounds."""
+
     def __init__(self, run: Run, memory: Memory, addresses: Mapping[str, int]) -> None:
-        self.run, self.memory, self._addresses = run, memory, addresses
+        self.run, self.memory, self.addresses = run, memory, addresses
         self.promises = Promises(run.is_target)
         self.instruction: Instruction | None = None
         """The one whose metadata holds for accesses now."""
         self.locals: list[Object] = []
-        self.outside: dict[Hashable, Object] = {}
-        self._by_tag: dict[Term, Object] = {}
+        self.numbers: dict[Hashable, int] = {}
+        self.by_tag: dict[Term, Object] = {}
+        self.unsure_tags = [UNTAGGED]
+        """Once a pointer has escaped, those with these tags may be based on it."""
         self._has_escaped = False
 
-    def add(self, key: Hashable, bounds: tuple[Term, Term] | None = None) -> Object:
-        if key not in self.outside:
-            made = self.outside[key] = Object(_tag(len(self.outside) + 1), bounds)
-            self._by_tag[made.tag] = made
-        return self.outside[key]
+    def named(self, key: Hashable) -> Object:
+        tag = _tag(self.numbers.setdefault(key, len(self.numbers) + 1))
+        return self.by_tag.setdefault(tag, Object(tag))
 
-    def argument(self, parameter: Argument, key: Hashable, address: Lane) -> Lane:
-        tag = self.add(key).tag
+    def argument(self, parameter: Argument, key: tuple[int, ...], address: Lane) -> Lane:
+        tag = self.named(key).tag
         if "noalias" in parameter.attributes and "byval" not in parameter.attributes:
             self.promises.restricted.append(tag)
         return tagged(address, tag)
 
     def symbol(self, symbol: Global) -> Lane:
-        if symbol.name not in self._addresses:
-            raise Unproved(f"@{symbol.name} has no address")
-        start, bounds = bv.constant(self._addresses[symbol.name], 64), None
-        if isinstance(symbol, Variable) and symbol.initializer and not symbol.is_replaceable:
-            bounds = start, start + allocation_size(symbol.value_type)
-        found = self.add(symbol.name, bounds)
-        if isinstance(symbol, Variable) and symbol.constant:
-            found.is_writable = FALSE
+        found, start = self.named(symbol.name), self.address_of(symbol)
+        if isinstance(symbol, Variable):
+            found.is_writable = FALSE if symbol.constant else TRUE
+            if symbol.initializer and not symbol.is_replaceable:
+                found.bounds = Bounds.of(start, allocation_size(symbol.value_type))
         return tagged(Lane(start), found.tag)
+
+    def address_of(self, symbol: Global) -> Term:
+        if symbol.name not in self.addresses:
+            raise Unproved(f"@{symbol.name} has no address")
+        return bv.constant(self.addresses[symbol.name], 64)
 
     def from_address(self, address: Lane) -> Lane:
         """A pointer of which nothing else is known."""
         return tagged(address)
 
-    def unsure_tags(self) -> list[Term]:
-        return [UNTAGGED] if self._has_escaped else []
+    def broken_promises(self) -> Iterator[Term]:
+        return self.promises.broken(self.unsure_tags if self._has_escaped else [])
 
     def exposed(self, pointer: Lane, when: Term = TRUE) -> Lane:
         """Its address, which anything may now be made from."""
@@ -110,38 +136,42 @@ class Objects:
         self.run.give_up(_OBSERVED, when & is_local(tag))
 
     def require_comparable(self, a: Lane, b: Lane) -> None:
-        if (are_apart := ~self.share_memory(a, b)) is not FALSE:
-            self.run.give_up(_OBSERVED, are_apart & bv.ne(a.bits, 0) & bv.ne(b.bits, 0))
+        """Within a local, and against null, the answer is the same wherever the local lies."""
+        unclear = [~share_memory(tag_of(a), tag_of(b)) & bv.ne(a.bits, 0) & bv.ne(b.bits, 0)]
+        for pointer in (a, b):
+            for each, is_meant in self.candidates(pointer):
+                if each.alignment is not None:
+                    unclear.append(is_meant & each.excludes(pointer.bits[:64], 0))
+        self.run.give_up(_OBSERVED, bv.any_of(unclear) & ~a.poison & ~b.poison)
 
     def allocate(self, size: int, alignment: int) -> Lane:
         start = bv.constant(_LOCAL_ADDRESS, 64)
         contents = Memory(lambda _: Lane(self.run.undef(8)))
         tag = _tag(len(self.locals)) | LOCAL
-        made = Object(tag, (start, start + size), alignment=alignment, contents=contents)
+        made = Object(tag, Bounds.of(start, size), alignment=alignment, contents=contents)
         self.locals.append(made)
-        self._by_tag[tag] = made
+        self.by_tag[tag] = made
         return tagged(Lane(start), tag)
-
-    def set_alive(self, local: Object, when: Term, is_alive: bool) -> None:
-        local.is_alive = bv.select(self.run.path & when, int(is_alive), local.is_alive)
 
     def mark_lifetime(self, pointer: Lane, starts: bool) -> None:
         for local, is_meant in self.candidates(pointer):
-            if local.contents is not None and local.bounds is not None:
-                is_meant &= bv.eq(pointer.bits[:64], local.bounds[0])
-                self.set_alive(local, is_meant, starts)
-                if starts and local.contents.runs:
-                    size = (local.bounds[1] - local.bounds[0]).value or 0
-                    blank = self.run.drawn((lanes.undef(8),) * size)
-                    self._write_local(local, local.bounds[0], blank, self.run.path & is_meant)
+            if local.alignment is None or local.contents is None or local.bounds is None:
+                self.run.give_up("a lifetime of the caller's memory is not modelled", is_meant)
+                continue
+            start, _, size = local.bounds
+            when = self.run.path & is_meant & bv.eq(pointer.bits[:64], start)
+            local.is_alive = bv.select(when, int(starts), local.is_alive)
+            if starts and local.contents.runs:
+                blank = self.run.settled((lanes.undef(8),) * (size.value or 0))
+                self.put(local, start, blank, when)
 
     def candidates(self, pointer: Lane) -> Iterator[tuple[Object, Term]]:
         """Each object that it may be based on, and when it is."""
         tag = tag_of(pointer)
         if tag.value is not None:
-            yield from [(self._by_tag[tag], TRUE)] if tag in self._by_tag else []
+            yield from [(self.by_tag[tag], TRUE)] if tag in self.by_tag else []
             return
-        for each in list(self._by_tag.values()):
+        for each in list(self.by_tag.values()):
             if (is_meant := bv.eq(tag, each.tag)) is not FALSE:
                 yield each, is_meant
 
@@ -156,24 +186,13 @@ class Objects:
         if alignment > 1:
             self.run.forbid(when & self.is_misaligned(pointer, alignment))
 
-    def share_memory(self, a: Lane, b: Lane) -> Term:
-        """Whether their addresses can be compared."""
-        return bv.eq(tag_of(a), tag_of(b)) | ~(is_local(tag_of(a)) | is_local(tag_of(b)))
-
-    def reach(
-        self, pointer: Lane, size: int, alignment: int, when: Term, writes: bool = False
-    ) -> Lane:
-        """Says when an access is undefined. Gives the pointer as it is if not."""
-        run = self.run
-        pointer = Lane(run.defined(pointer, when))
-        address = pointer.bits[:64]
+    def reach(self, pointer: Lane, size: int, alignment: int, when: Term) -> Lane:
+        """Says when the bytes are not there. Gives the pointer as it is if they are."""
+        pointer = Lane(self.run.defined(pointer, when))
         self.require_aligned(pointer, alignment, when)
-        faults = []
         for each, is_meant in self.candidates(pointer):
-            wrong = [each.excludes(address, size), ~each.is_alive]
-            wrong += [~each.is_writable] * writes
-            faults.append(is_meant & bv.any_of(wrong))
-        run.forbid(when & bv.any_of(faults))
+            is_missing = each.excludes(pointer.bits[:64], size) | ~each.is_alive
+            self.run.forbid(when & is_meant & is_missing)
         return pointer
 
     def require(
@@ -184,13 +203,13 @@ class Objects:
         if size and (when := self.run.path & when & ~is_local(tag_of(pointer))) is not FALSE:
             self.memory.accesses.append(Access(pointer.bits[:64], size, when, writes, alignment))
 
-    def touch(self, pointer: Lane, size: int, alignment: int, when: Term, writes: bool) -> Lane:
-        pointer = self.reach(pointer, size, alignment, when, writes)
-        self.run.work += size // 4
-        when = self.run.path & when & ~is_local(tag_of(pointer))
-        if when is not FALSE:
-            address, tag = pointer.bits[:64], tag_of(pointer)
-            self.promises.note(self.instruction, address, size, tag, when, writes)
+    def _touch(self, pointer: Lane, size: int, alignment: int, when: Term, writes: bool) -> Lane:
+        pointer, run = self.reach(pointer, size, alignment, when), self.run
+        for each, is_meant in self.candidates(pointer):
+            run.forbid(when & is_meant & ~(each.is_writable if writes else each.is_readable))
+        run.work += size // 4
+        address, tag = pointer.bits[:64], tag_of(pointer)
+        self.promises.note(self.instruction, address, size, tag, run.path & when, writes)
         return pointer
 
     def read(self, pointer: Lane, size: int, alignment: int = 1, when: Term = TRUE) -> Row:
@@ -198,39 +217,39 @@ class Objects:
         data: Sequence[Lane] = (lanes.poison(8),) * size
         if when is FALSE or not size:
             return tuple(data)
-        pointer = self.touch(pointer, size, alignment, when, False)
+        pointer = self._touch(pointer, size, alignment, when, False)
         address, when = pointer.bits[:64], self.run.path & when
         if (is_outside := when & ~is_local(tag_of(pointer))) is not FALSE:
             data = self.memory.load(address, size, is_outside, alignment)
         for each, is_meant in self.candidates(pointer):
             if each.contents is not None:
-                own = each.contents.load(address - _LOCAL_ADDRESS, size, when & is_meant)
+                own = each.contents.load(each.offset(address), size, when & is_meant)
                 if each.tags is not None:
-                    tags = each.tags.load(address - _LOCAL_ADDRESS, size, when & is_meant)
+                    tags = each.tags.load(each.offset(address), size, when & is_meant)
                     own = [tagged(byte, tag.bits) for byte, tag in zip(own, tags)]
                 data = [_either_byte(is_meant, *pair) for pair in zip(own, data)]
-        return self.run.moved(tuple(data))
+        return tuple(data)
 
     def write(self, pointer: Lane, data: Row, alignment: int = 1, when: Term = TRUE) -> None:
         if when is FALSE or not data:
             return
-        pointer = self.touch(pointer, len(data), alignment, when, True)
+        pointer = self._touch(pointer, len(data), alignment, when, True)
         address, run = pointer.bits[:64], self.run
         if (is_outside := when & ~is_local(tag_of(pointer))) is not FALSE:
             shown = [self.plain(byte, is_outside) for byte in data]
             self.memory.store(address, shown, run.path & is_outside, alignment)
         for each, is_meant in self.candidates(pointer):
             if each.contents is not None:
-                self._write_local(each, address, data, run.path & when & is_meant)
+                self.put(each, address, data, run.path & when & is_meant)
 
-    def _write_local(self, local: Object, address: Term, data: Row, when: Term) -> None:
-        assert local.contents is not None
-        offset = address - _LOCAL_ADDRESS
-        local.contents.store(offset, [Lane(x.bits[:8], x.poison) for x in data], when)
-        if local.tags is None and any(byte.bits.width > 8 for byte in data):
-            local.tags = Memory(lambda _: Lane(UNTAGGED))
-        if local.tags is not None:
-            local.tags.store(offset, [Lane(byte_tag(byte)) for byte in data], when)
+    def put(self, home: Object, address: Term, data: Row, when: Term) -> None:
+        assert home.contents is not None
+        offset = home.offset(address)
+        home.contents.store(offset, [Lane(x.bits[:8], x.poison) for x in data], when)
+        if home.tags is None and any(byte.bits.width > 8 for byte in data):
+            home.tags = Memory(lambda _: Lane(UNTAGGED))
+        if home.tags is not None:
+            home.tags.store(offset, [Lane(byte_tag(byte)) for byte in data], when)
 
 
 def byte_tag(byte: Lane) -> Term:

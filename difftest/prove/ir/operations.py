@@ -19,8 +19,10 @@ from difftest.prove.ir import (
 )
 from difftest.prove.ir.context import Context, Operation, named
 from difftest.prove.ir.pointers import lane_width
+from ir.interpreter import library
+from ir.interpreter.strict_floats import unconstrained
 from ir.intrinsics import base_name
-from ir.types import FloatType, LaneType, Type, element_of, lane_count, leaves
+from ir.types import FloatType, FunctionType, LaneType, Type, element_of, lane_count, leaves
 from ir.values import (
     Aggregate,
     Expression,
@@ -52,11 +54,25 @@ def intrinsic(name: str) -> Operation | None:
 
 def operation_for(instruction: Instruction) -> Operation | None:
     """None for a call to an ordinary function."""
-    if isinstance(instruction.callee, Function):
-        return intrinsic(instruction.callee.name)
+    if (plain := unconstrained(instruction)) is not None:
+        inner = operation_for(plain)
+        return inner and (lambda at, *rows: inner(at.of(plain), *rows[: len(plain.operands)]))
+    if isinstance(callee := instruction.callee, Function):
+        return intrinsic(callee.name) or _library_function(callee, instruction)
+    if callee is not None:
+        raise Unproved("inline assembly and indirect calls are not modelled")
     if instruction.opcode not in instructions.INSTRUCTIONS:
         raise Unproved(f"'{instruction.opcode}' is not modelled")
     return instructions.INSTRUCTIONS[instruction.opcode]
+
+
+def _library_function(callee: Function, call: Instruction) -> Operation | None:
+    """Of those with one right result."""
+    types = tuple(each.type for each in call.operands)
+    if callee.is_definition or FunctionType(call.type, types) != callee.signature:
+        return None
+    name = library.intrinsic_for(callee)
+    return None if name is None else intrinsic(f"llvm.{name}")
 
 
 def _only_moves(instruction: Instruction) -> bool:
@@ -72,7 +88,7 @@ def operate(at: Context, operation: Operation, operands: Sequence[Datum]) -> Dat
     restricts = bool(instruction.flags & {"nnan", "ninf"}) and instruction.opcode != "select"
     is_move = _only_moves(instruction)
     for operand, value in zip(instruction.operands, operands):
-        value = value if is_move else tuple(map(at.run.settled, value))
+        value = value if is_move else tuple(map(at.run.drawn, value))
         if not isinstance(operand.type, LaneType):
             given.append(value)
         elif restricts and isinstance(element_of(operand.type), FloatType):

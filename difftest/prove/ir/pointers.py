@@ -36,6 +36,11 @@ def is_local(tag: Term) -> Term:
     return tag[-1]
 
 
+def share_memory(one: Term, other: Term) -> Term:
+    """Whether the addresses of pointers with these tags can be compared."""
+    return bv.eq(one, other) | ~(is_local(one) | is_local(other))
+
+
 def advanced(pointer: Lane, distance: Term | int) -> Lane:
     return tagged(Lane(pointer.bits[:64] + distance, pointer.poison), tag_of(pointer))
 

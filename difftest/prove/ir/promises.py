@@ -8,9 +8,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 import bv
-from bv import FALSE, TRUE, Term
+from bv import FALSE, Term
 from difftest.prove.behaviour import Unproved
-from difftest.prove.ir.pointers import overlap
+from difftest.prove.ir.pointers import overlap, share_memory
 from ir import alias
 from ir.values import Instruction
 
@@ -69,10 +69,13 @@ class Promises:
 
     def _clash(self, a: _Claims, b: _Claims, unsure: list[Term]) -> Term:
         if not alias.types_may_alias(a.type_tag, b.type_tag) or _is_apart(a, b) or _is_apart(b, a):
-            return TRUE
+            return share_memory(a.tag, b.tag)
+        if not self.restricted:
+            return FALSE
         doubt = bv.any_of(bv.eq(x.tag, tag) for x in (a, b) for tag in unsure)
         differ = bv.any_of(bv.eq(a.tag, tag) ^ bv.eq(b.tag, tag) for tag in self.restricted)
-        return differ | doubt if self._is_target and self.restricted else differ & ~doubt
+        clash = differ | doubt if self._is_target else differ & ~doubt
+        return clash & share_memory(a.tag, b.tag)
 
 
 def _is_apart(one: _Claims, other: _Claims) -> bool:

@@ -70,21 +70,30 @@ class Run:
             return result
         return bv.with_nan(result, self.choose(bv.constant(0, result.width)))
 
+    def is_signalling(self, x: Term) -> Term:
+        return bv.is_signalling(x)
+
+    def rewritten(
+        self, flags: frozenset[str], result: Term, operands: Sequence[Lane]
+    ) -> Term | None:
+        """What stands for arithmetic that its flags let be rewritten, if it is not spelled out."""
+        return None
+
     def undef(self, width: int) -> Term:
         return self.choose(bv.constant(0, width), bv.constant(-1, width))
 
     def padding(self, width: int) -> Term:
-        bits = self.undef(width)
+        bits = self.choose(bv.constant(0, width))
         self.paddings[bits] = bv.constant(0, width)
         return bits
 
-    def moved(self, row: Row) -> Row:
-        """A use of a value that only puts its lanes elsewhere."""
+    def refreshed(self, row: Row) -> Row:
+        """For a use of a value that was made from undef. A source may see the same bits again."""
         return row
 
     def drawn(self, row: Row) -> Row:
-        """A use of a value. Each may see other bits where it is undef."""
-        return self.settled(self.moved(row))
+        """For a use that does more than move lanes."""
+        return self.settled(self.refreshed(row))
 
     def settled(self, row: Row) -> Row:
         """With bits for the lanes that are wholly undef."""
@@ -97,13 +106,15 @@ class Run:
         self.forbid(when if type(lane) is Undef else when & lane.poison)
         return lane.bits
 
-    def frozen(self, row: Row) -> Row:
-        return tuple(
-            Lane(self.anything_if(lane.poison, lane.bits, bv.constant(0, lane.bits.width)))
-            for lane in row
-        )
+    def fixed(self, terms: Iterable[Term]) -> list[Term]:
+        """With one value for each undef bit, which every use will see."""
+        return list(terms)
 
-    def unknown(self, name: str, operands: Sequence[Term], width: int) -> Term:
+    def frozen(self, row: Row) -> Row:
+        pairs = (self.fixed(lane) for lane in row)
+        return tuple(Lane(self.anything_if(poison, x, x & 0)) for x, poison in pairs)
+
+    def unknown(self, name: str, operands: Sequence[Lane], width: int) -> Term:
         """The result of a function that terms cannot describe."""
         raise Unproved(f"{name} is not modelled")
 

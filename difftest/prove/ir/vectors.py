@@ -7,8 +7,8 @@ from difftest.prove.behaviour import Datum, Lane
 from difftest.prove.ir import lanes
 from difftest.prove.ir.context import Context
 from difftest.prove.ir.lanes import Row, Undef, immediate, width_of
-from difftest.prove.ir.pointers import lane_width
-from ir.types import ArrayType, LaneType, StructType, leaves
+from difftest.prove.ir.pointers import UNTAGGED, address_of, lane_width, tag_of, tagged
+from ir.types import PTR, ArrayType, LaneType, StructType, element_of, leaves
 
 
 def shuffle(at: Context, a: Row, b: Row, *_: Row) -> Row:
@@ -44,7 +44,7 @@ def bitcast(at: Context, row: Row) -> Row:
         lanes.undef(width)
         if all(type(part) is Undef for part in parts)
         else lanes.joined(at.run.settled(parts))
-        for parts in lanes.pieces(row, width)
+        for parts in lanes.pieces(at.run.refreshed(row), width)
     )
 
 
@@ -58,9 +58,15 @@ def select(at: Context, condition: Row, yes: Row | Datum, no: Row | Datum) -> Ro
 
 
 def freeze(at: Context, value: Row | Datum) -> Row | Datum:
-    if isinstance(at.instruction.type, LaneType):
-        return at.run.frozen(value)  # type: ignore[arg-type]
-    return tuple(map(at.run.frozen, value))  # type: ignore[arg-type]
+    def frozen(row: Row, type_: LaneType) -> Row:
+        if element_of(type_) != PTR:
+            return at.run.frozen(row)
+        tags = (UNTAGGED if type(x) is Undef else bv.select(x.poison, 0, tag_of(x)) for x in row)
+        return tuple(map(tagged, at.run.frozen(tuple(map(address_of, row))), at.run.fixed(tags)))
+
+    if isinstance(type_ := at.instruction.type, LaneType):
+        return frozen(value, type_)  # type: ignore[arg-type]
+    return tuple(frozen(row, leaf) for row, (_, leaf) in zip(value, leaves(type_)))  # type: ignore[arg-type]
 
 
 def _member(at: Context) -> slice:
