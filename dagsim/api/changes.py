@@ -65,7 +65,13 @@ class Change:
 
 
 def compare_sources(
-    module: Module, old: Options, new: Options, *, inputs: int = DEFAULT_INPUTS, seed: int = 0
+    module: Module,
+    old: Options,
+    new: Options,
+    *,
+    inputs: int = DEFAULT_INPUTS,
+    seed: int = 0,
+    prove: bool = True,
 ) -> Iterator[Change]:
     """The functions whose code, callees or constants differ, in the order of the file, and those
     that a side cannot compile. Each of the options names one source of code, or none for dagsim."""
@@ -78,7 +84,7 @@ def compare_sources(
 
     def side(source: Source, function: Function, code: Listing | None) -> Side:
         options = replace(source.options, functions=(function.name,))
-        [checked] = check_module(module, options, inputs=inputs, seed=seed)
+        [checked] = check_module(module, options, inputs=inputs, seed=seed, prove=prove)
         return Side(options, checked.verdict, code, checked.warnings)
 
     for start in range(0, len(functions), BATCH):

@@ -99,6 +99,7 @@ def compare_module(
     *,
     inputs: int | None = DEFAULT_INPUTS,
     seed: int = 0,
+    prove: bool = True,
 ) -> Iterator[Comparison]:
     """In the order of the file. Where dagsim is cheaper it is checked, unless `inputs` is None."""
     options = options or Options()
@@ -115,7 +116,7 @@ def compare_module(
                     from dagsim.api.check import check_module
 
                     alone = replace(options, functions=(found.function,))
-                    [checked] = check_module(module, alone, inputs=inputs, seed=seed)
+                    [checked] = check_module(module, alone, inputs=inputs, seed=seed, prove=prove)
                     found = replace(found, verdict=checked.verdict)
                 yield found
 

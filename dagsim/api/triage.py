@@ -23,6 +23,7 @@ from difftest.triage.lit_test import lit_test
 from difftest.triage.report import Triage
 from ir.errors import InputError
 from ir.parser import parse_module
+from ir.printer import print_module
 from ir.values import Function, Module
 
 _STEPS = ("checking", "reducing", "finding the pass", "writing the test")
@@ -91,12 +92,13 @@ def _first_failure(module: Module, options: Options, inputs: int, seed: int) -> 
     found: list[tuple[Suspect, Verdict]] = []
     for function in chosen_functions(module, options):
         suspect = Suspect(module, replace(options, functions=(function.name,)), inputs, seed)
-        found.append((suspect, suspect.judge()))
-        if found[-1][1].verdict == "mismatch":
+        verdict = suspect.judge()
+        found.append((replace(suspect, proves=verdict.by_solver), verdict))
+        if verdict.verdict == "mismatch":
             return _case(*found[-1])
     for suspect, verdict in found:
         if _goes_wrong(verdict):
-            return _case(replace(suspect, proves=verdict.by_solver), verdict)
+            return _case(suspect, verdict)
     notes = [f"; @{each.function}: {each.reason}" for _, each in found if each.reason][:3]
     if len(found) == 1:
         others = _case(*found[0]).tried.values()
@@ -119,12 +121,14 @@ def _reduced(whole: _Case) -> _Case:
     settled = [(v, x.verdict) for v, x in whole.tried.values() if x.verdict in ("pass", "mismatch")]
     hasty, is_slow = _hasty(suspect), seems_endless(suspect.module, suspect.function)
     rejected = Verdict(suspect.function.name, "", "inconclusive")
+    known: dict[str, Verdict] = {}
 
     def check(module: Module, function: Function, is_strict: bool) -> Verdict:
-        if not is_slow and seems_endless(module, function):
-            return rejected
-        smaller = replace(hasty, module=module)
-        verdict = smaller.judge()
+        smaller, text = replace(hasty, module=module), print_module(module)
+        if text not in known:
+            is_endless = not is_slow and seems_endless(module, function)
+            known[text] = rejected if is_endless else smaller.judge()
+        verdict = known[text]
         for version, wanted in settled if is_strict and _goes_wrong(verdict) else ():
             if smaller.using(version.command).judge(verdict.counterexample).verdict != wanted:
                 return rejected

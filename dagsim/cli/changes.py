@@ -38,8 +38,11 @@ def old_beside_new(flags: Namespace, reporter: Reporter) -> None:
     names = [each.name for each in chosen_functions(module, new)]
     if not names:
         raise InputError("nothing was compared, because no function is defined")
+    changes = dagsim.compare_sources(
+        module, old, new, inputs=flags.inputs, seed=flags.seed, prove=flags.prove
+    )
     with progress() as advance:
-        for each in dagsim.compare_sources(module, old, new, inputs=flags.inputs, seed=flags.seed):
+        for each in changes:
             found.append(each)
             advance(printable(module.file), (names.index(each.function) + 1) / len(names))
             for side in (each.old, each.new):
@@ -67,13 +70,15 @@ def _sides(flags: Namespace) -> tuple[Options, Options]:
 
 
 def _title(name: str, side: Side) -> str:
-    return f"{name}: {side.verdict.verdict}" + (f", {cost(side.code)}" if side.code else "")
+    costs = f", {cost(side.code)}" if side.code else ""
+    return f"{name}: {side.verdict.verdict}{costs}" + "; proved" * bool(side.verdict.proved)
 
 
 def _side_by_side(each: Change, file: str) -> str:
     lines = [
         f"@{quote_name(each.function)} on {each.new.verdict.target}: {_OUTCOMES[each.outcome]}"
     ]
+    lines[0] += "; new is wrong" * (each.new.verdict.verdict == "mismatch")
     titles = _title("old", each.old), _title("new", each.new)
     lines += columns(titles, each.old.code, each.new.code, aligned=True)
     if each.old.code and each.new.code and each.old.code.lines == each.new.code.lines:

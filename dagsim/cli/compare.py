@@ -41,6 +41,7 @@ def add_flags(parser: ArgumentParser) -> None:
     shared.add_basics(parser)
     shared.add_inputs(parser)
     shared.add_seed(parser)
+    shared.add_no_prove(parser)
     shared.add_json(parser)
     add = partial(parser.add_argument, action=_Source, default=[], metavar="FILE")
     add("--llc", metavar="COMMAND", help="by default, the newest on PATH")
@@ -62,8 +63,11 @@ def run(flags: Namespace, reporter: Reporter) -> None:
     compiler = llc_source(module, options).compiler
     reporter.warn(compiler.warnings())
     total = len(compiler.functions())
+    comparisons = dagsim.compare_module(
+        module, options, inputs=flags.inputs, seed=flags.seed, prove=flags.prove
+    )
     with progress() as advance:
-        for each in dagsim.compare_module(module, options, inputs=flags.inputs, seed=flags.seed):
+        for each in comparisons:
             found.append(each)
             advance(printable(module.file), len(found) / total)
             if each.error is not None:

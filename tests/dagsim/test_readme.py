@@ -42,6 +42,7 @@ def assert_matches(shown, printed):
 def require_llc(command):
     require(*re.findall(r"--opt '?([\w-]+)", command))
     require(*re.findall(r"--llc (\S+)", command))
+    require(*["llvm-mc-22", "llvm-mca-22"] * ("--asm" in command))
     require(*(f"{x}-{n}" for n in re.findall(r"--llvm (\d+)", command) for x in ("llc", "opt")))
 
 

@@ -43,7 +43,7 @@ caller: jmp second
 def compare(cli, file):
     def run(new, *flags):
         sides = ["--asm", file(OLD, "old.s"), "--asm", file(new, "new.s")]
-        return cli("compare", file(IR), *sides, "--inputs=64", *flags)[:2]
+        return cli("compare", file(IR), *sides, "--inputs=64", "--no-prove", *flags)[:2]
 
     return run
 

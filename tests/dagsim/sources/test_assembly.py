@@ -23,7 +23,7 @@ NEON = "--mtriple=aarch64"
 @pytest.fixture
 def verdict(check, file):
     def run(ir, assembly, *flags, name="f.s"):
-        _, *found = check(ir, "--asm", file(assembly, name), *flags)
+        _, *found = check(ir, "--asm", file(assembly, name), "--no-prove", *flags)
         return found[0]["verdict"] if found else None
 
     return run

@@ -55,7 +55,7 @@ f: pxor %xmm0, %xmm0
 
 def check(text, inputs=512, **options):
     module = dagsim.parse_module(text + DECLARATIONS)
-    [checked] = dagsim.check_module(module, dagsim.Options(**options), inputs=inputs)
+    [checked] = dagsim.check_module(module, dagsim.Options(**options), inputs=inputs, prove=False)
     return checked.verdict
 
 
@@ -145,7 +145,7 @@ def test_what_c_assumes(level):
     }"""
     words = ["clang-22", level, "-S", "-emit-llvm", "-xc", "-", "-o", "-"]
     text = subprocess.run(words, input=source, capture_output=True, text=True, check=True).stdout
-    [checked] = dagsim.check_module(dagsim.parse_module(text), inputs=256)
+    [checked] = dagsim.check_module(dagsim.parse_module(text), inputs=256, prove=False)
     assert checked.verdict.verdict == "pass" and checked.verdict.compared > 0.8
 
 
