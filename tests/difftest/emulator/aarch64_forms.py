@@ -2,6 +2,7 @@
 
 import re
 from functools import reduce
+from itertools import zip_longest
 from typing import NamedTuple
 
 import capstone
@@ -94,3 +95,17 @@ def find_forms(rng, most):
                 if len(same) < most:
                     same.append(Form(code[at : at + 4], mnemonic, text))
     return list(found.values())
+
+
+def random_forms(rng, count):
+    """Data processing, with any registers but `sp`, x29 and x30, and any immediates."""
+    decoder = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
+    decoder.skipdata = True
+    words = rng.integers(0, 1 << 32, 40 * count, np.uint32)
+    code = words[np.isin(words >> 25 & 0xF, [0b1000, 0b1001, 0b0101, 0b1101, 7, 15])].tobytes()
+    by_mnemonic = {}
+    for at, _, mnemonic, text in decoder.disasm_lite(code, 0):
+        if mnemonic != ".byte" and not re.search(r"sp\b|\b([wx](29|30)|fp|lr)\b", text):
+            by_mnemonic.setdefault(mnemonic, []).append(Form(code[at : at + 4], mnemonic, text))
+    turns = zip_longest(*by_mnemonic.values())
+    return [form for turn in turns for form in turn if form][:count]

@@ -12,8 +12,8 @@ from difftest.emulator import GLOBALS, Batch, Image, Machine, ModelMachine, Regi
 from difftest.emulator.aarch64.translator import REFUSED
 from difftest.emulator.layout import IMAGE
 from difftest.isa import NotModelled, instruction_set
-from tests.difftest.emulator.aarch64_forms import BASE, INDEX, find_forms
-from tests.difftest.emulator.values import operands
+from tests.difftest.emulator.aarch64_forms import BASE, INDEX, find_forms, random_forms
+from tests.difftest.emulator.values import as_bytes, operands
 from tests.needs import require
 
 STATE = np.dtype(
@@ -150,3 +150,22 @@ def test_the_model_agrees_with_qemu(shapes, tmp_path):
 def test_all_that_unicorn_runs_has_a_definition(shapes):
     missing = {same[0].mnemonic for same in shapes if not is_modelled(same[0])}
     assert {each for each in missing if not REFUSED.fullmatch(each)} == NOT_MODELLED
+
+
+def test_the_engines_agree_on_all_registers(count=400, seed=0):
+    """The program for qemu has only eight of each kind. Here x29 picks the case."""
+    rng = np.random.default_rng(seed)
+    forms = [x for x in random_forms(rng, count) if is_modelled(x) and not REFUSED.fullmatch(x[1])]
+    head = assemble("aarch64", "adr x28, cases\nadd x28, x28, x29, lsl #3\nbr x28\ncases:").code
+    ret = assemble("aarch64", "ret").code
+    code = head + b"".join(form.encoding + ret for form in forms)
+    image = Image("aarch64", code, symbols={"f": IMAGE.start}, tested=range(0))
+    values = operands(rng, 4 * len(forms), 32)
+    registers = {f"v{n}": values[:, n, :16] for n in range(32)}
+    registers |= {f"x{n}": values[:, n, 16:24] for n in range(29)}
+    registers["x29"] = as_bytes(np.arange(len(values)) // 4)
+    expected, got = (
+        np.hstack([*engine(image).call("f", Batch(len(values), registers), [*registers]).registers.values()])
+        for engine in (Machine, ModelMachine)
+    )
+    assert {str(forms[row // 4]) for row in (expected != got).any(axis=1).nonzero()[0]} == set()
