@@ -21,6 +21,7 @@ from difftest.emulator.model.together import run_together
 
 _MOST_TOGETHER = 8192
 _MOST_ALONE = 24
+_LONG = 512
 _NO_LIMIT = 1 << 64
 
 
@@ -48,7 +49,7 @@ def call(code: Code, entry: int, batch: Batch, results: Sequence[str]) -> Outcom
         rows = slice(done, min(done + most, batch.count))
         try:
             state = State(code, _part(batch, rows))
-            _run(state, entry, batch.stops_at_timeout)
+            _Schedule(state, batch.stops_at_timeout).run(entry)
         except Crowded:
             most = max((rows.stop - done) // 4, 1)
             continue
@@ -75,28 +76,48 @@ def _part(batch: Batch, rows: slice) -> Batch:
     )
 
 
-def _run(state: State, entry: int, stops_at_timeout: bool) -> None:
-    waiting = defaultdict[int, list[Array]](list, {entry: [np.arange(state.count)]})
-    while waiting:
-        groups = waiting.pop(address := min(waiting))
-        rows = groups[0] if len(groups) == 1 else np.sort(np.concatenate(groups))
-        if address == RETURN_ADDRESS:
-            continue
-        if (block := state.code.block(address)) is None:
-            state.fail(rows, "fetch", np.array([address], np.uint64))
-        elif len(rows) > _MOST_ALONE or block.runs < HOT:
-            block.runs += 1
-            for target, group in run_together(state, block, rows):
-                if len(group):
-                    waiting[target].append(group)
-        else:
-            limit = min(waiting, default=_NO_LIMIT)
-            for index, row in enumerate(rows.tolist()):
-                if (stop := run_alone(state, address, row, limit)) is not None:
-                    waiting[stop].append(rows[index : index + 1])
-                elif stops_at_timeout and state.status[row] == Status.TIMEOUT:
-                    state.end(rows[index:], Status.TIMEOUT)
-                    break
+class _Schedule:
+    def __init__(self, state: State, stops_at_timeout: bool) -> None:
+        self._state, self._stops_at_timeout = state, stops_at_timeout
+        self._waiting = defaultdict[int, list[Array]](list)
+        self._given_up = state.count
+        """The inputs from this one on are run no further."""
+
+    def run(self, entry: int) -> None:
+        state, waiting, runs = self._state, self._waiting, 0
+        waiting[entry].append(np.arange(state.count))
+        while waiting:
+            groups = waiting.pop(address := min(waiting))
+            if address == RETURN_ADDRESS:
+                continue
+            rows = groups[0] if len(groups) == 1 else np.sort(np.concatenate(groups))
+            if rows[-1] >= self._given_up:
+                state.end(rows[rows >= self._given_up], Status.TIMEOUT)
+                self._wait(address, rows[rows < self._given_up])
+            elif (block := state.code.block(address)) is None:
+                state.fail(rows, "fetch", np.array([address], np.uint64))
+            elif len(rows) <= _MOST_ALONE and block.runs >= HOT:
+                self._run_each(address, rows, min(waiting, default=_NO_LIMIT))
+            elif self._stops_at_timeout and (runs := runs + 1) >= _LONG and runs.bit_count() == 1:
+                # If the loop is endless, one input finds that out sooner than all.
+                self._wait(address, rows[1:])
+                self._run_each(address, rows[:1], _NO_LIMIT)
+            else:
+                block.runs += 1
+                for target, group in run_together(state, block, rows):
+                    self._wait(target, group)
+
+    def _wait(self, address: int, rows: Array) -> None:
+        if len(rows):
+            self._waiting[address].append(rows)
+
+    def _run_each(self, address: int, rows: Array, limit: int) -> None:
+        for index, row in enumerate(rows.tolist()):
+            stop = run_alone(self._state, address, row, limit) if row < self._given_up else address
+            if stop is not None:
+                self._wait(stop, rows[index : index + 1])
+            elif self._stops_at_timeout and self._state.status[row] == Status.TIMEOUT:
+                self._given_up = row
 
 
 def _find_stray_writes(state: State) -> None:

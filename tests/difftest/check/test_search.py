@@ -97,7 +97,7 @@ HASHED = define(
 )
 
 
-@pytest.mark.parametrize("engine", ["unicorn", "native"])
+@pytest.mark.parametrize("engine", ["unicorn", "model", "native"])
 def test_a_pass_lists_what_it_did_not_reach(engine):
     code = "mov eax, edi; imul edi, edi; cmp edi, 3; jne done; neg eax; inc eax; done: nop"
     verdict = check_function(*by_hand(HASHED, code), engine=engine)

@@ -165,7 +165,13 @@ def test_the_engines_agree_on_all_registers(count=400, seed=0):
     registers |= {f"x{n}": values[:, n, 16:24] for n in range(29)}
     registers["x29"] = as_bytes(np.arange(len(values)) // 4)
     expected, got = (
-        np.hstack([*engine(image).call("f", Batch(len(values), registers), [*registers]).registers.values()])
+        np.hstack(
+            [
+                *engine(image)
+                .call("f", Batch(len(values), registers), [*registers])
+                .registers.values()
+            ]
+        )
         for engine in (Machine, ModelMachine)
     )
     assert {str(forms[row // 4]) for row in (expected != got).any(axis=1).nonzero()[0]} == set()

@@ -20,6 +20,7 @@ from difftest.emulator import (
     UnsupportedInstruction,
     assemble,
 )
+from difftest.emulator.probes import Probes
 from tests.difftest.emulator.values import as_bytes
 
 BUFFER = BUFFERS.start + PAGE
@@ -169,6 +170,71 @@ def test_the_step_limit(call):
         "sub rdi, 1; jae f; ret", "subs x0, x0, #1; b.hs f; ret", [10, 11, 2**60, 0], step_limit=10
     )
     assert outcome.status.tolist() == [0, Status.TIMEOUT, Status.TIMEOUT, 0]
+
+
+def test_a_batch_may_stop_at_its_first_timeout(call):
+    counts = [*range(40), *[2**60] * 400]
+    texts = "sub rdi, 1; jae f; ret", "subs x0, x0, #1; b.hs f; ret"
+    outcome, _ = call(*texts, counts, step_limit=2000, stops_at_timeout=True)
+    assert outcome.status.tolist() == [0] * 40 + [Status.TIMEOUT] * 400
+
+
+PREFIX_SUMS = (
+    f"mov rsi, {BUFFER}; xor eax, eax; again: add eax, [rsi]; mov [rsi], eax; add rsi, 4;"
+    "dec rdi; jne again; ret",
+    "mov x1, x0; mov w0, #0; ldr x2, at; again: ldr w3, [x2]; add w0, w0, w3; str w0, [x2], #4;"
+    f"subs x1, x1, #1; b.ne again; ret; at: .quad {BUFFER}",
+)
+
+
+def test_inputs_leave_a_loop_at_their_own_times(call):
+    """The last three run long after the others: to the end, beyond the region, and off its page."""
+    counts = [*range(1, 60), 2000, 2001, 3000]
+    data = np.random.default_rng(0).integers(1, 1000, (len(counts), 2000), np.uint32)
+    outcome, results = call(*PREFIX_SUMS, counts, regions=[Region(BUFFER, data.view(np.uint8))])
+    assert outcome.faults == {60: Fault("write", BUFFER + 8000), 61: Fault("read", BUFFER + 8192)}
+    for row, count in enumerate(counts[:60]):
+        data[row, :count] = data[row, :count].cumsum()
+        assert results[row] == data[row, count - 1]
+    assert (outcome.memory[0].view(np.uint32) == data)[:60].all()
+
+
+def test_an_access_may_cross_from_one_region_to_the_next(call):
+    regions = [Region(BUFFER - 8, as_bytes([1 << 56])), Region(BUFFER, as_bytes([2]), False)]
+    assert call(*LOAD, [BUFFER - 1, BUFFER], regions=regions)[1] == [0x201, 2]
+    assert call(*STORE, [BUFFER - 1], regions=regions)[0].faults == {0: Fault("write", BUFFER)}
+
+
+def test_many_inputs_with_a_large_frame(call):
+    outcome, results = call(
+        "sub rsp, 0x40000; mov [rsp], rdi; mov rax, [rsp]; add rsp, 0x40000; ret",
+        "sub sp, sp, #0x40000; str x0, [sp]; ldr x0, [sp]; add sp, sp, #0x40000; ret",
+        range(300),
+    )
+    assert results == list(range(300)) and not outcome.status.any()
+
+
+def test_use_of_stack_below_the_red_zone(call):
+    outcome, _ = call(
+        "mov rax, rsp; sub rax, rdi; mov [rax - 128], rdi; ret",
+        "mov x1, sp; sub x1, x1, x0; ldr x0, [x1]; ret",
+        [0, 8],
+    )
+    assert {row: fault.cause for row, fault in outcome.faults.items()} == {1: "stack"}
+
+
+def test_the_trace_has_the_branches_taken_and_what_was_compared(call):
+    outcome, _ = call(
+        "mov ecx, edi; cmp edi, 5; jb low; call leaf; low: mov ah, 9; cmp ah, cl; ret; leaf: ret",
+        "mov x2, x30; cmp w0, #5; b.lo low; bl leaf; low: mov w1, #9; cmp w1, w0; ret x2;leaf: ret",
+        [4, 5, 9],
+    )
+    probes = Probes(call.image)
+    marks, operands = probes.read(outcome.trace)
+    assert operands.tolist() == [[[n, 5], [9, n]] for n in (4, 5, 9)]
+    assert marks[:, probes.equalities].tolist() == [[0, 0], [1, 0], [0, 1]]
+    reached = [[row[own].any() for _, own in probes.blocks] for row in marks]
+    assert reached == [[1, 0, 1, 0], [1, 1, 1, 1], [1, 1, 1, 1]]
 
 
 def test_an_endless_indirect_jump_times_out(call):

@@ -5,13 +5,23 @@ import operator
 import platform
 import random
 from fractions import Fraction
+from functools import partial
 from itertools import product
 
 import numpy as np
 import pytest
 
 import dagsim
-from difftest.emulator import BUFFERS, Batch, HostCannotRun, Image, Machine, NativeMachine, Region
+from difftest.emulator import (
+    BUFFERS,
+    Batch,
+    HostCannotRun,
+    Image,
+    Machine,
+    ModelMachine,
+    NativeMachine,
+    Region,
+)
 from difftest.emulator.layout import IMAGE
 from difftest.emulator.runtime import routine
 from tests.needs import require
@@ -61,13 +71,17 @@ class Call:
         return [int.from_bytes(row, "little") for row in np.hstack([self.low, self.high])]
 
 
-@pytest.fixture(params=["x86-64", "aarch64", "host"])
+@pytest.fixture(
+    params=[*product(["x86-64", "aarch64"], [Machine, ModelMachine]), ("x86-64", NativeMachine)],
+    ids=lambda pair: f"{pair[0]}-{pair[1].__name__}",
+)
 def call(request):
-    if request.param != "host":
-        return lambda *words, **named: Call(request.param, Machine, *words, **named)
-    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+    if NativeMachine in request.param and (platform.system(), platform.machine()) != (
+        "Linux",
+        "x86_64",
+    ):
         pytest.skip("the host is not x86-64 Linux")
-    return lambda *words, **named: Call("x86-64", NativeMachine, *words, **named)
+    return partial(Call, *request.param)
 
 
 def edges(dtype):
@@ -227,7 +241,7 @@ def test_floating_point_to_i128(call, dtype, mode):
 def test_double_to_half_rounds_once():
     ties = np.array([1 + 2**-11, 1 + 3 * 2**-11, 65520, 2**-25, 1e300, 1e-300])
     x = np.concatenate([ties, np.nextafter(ties, 0), -np.nextafter(ties, np.inf)])
-    got = Call("x86-64", Machine, "__truncdfhf2", x).floats(np.float16)
+    got = Call("x86-64", Machine, ModelMachine, "__truncdfhf2", x).floats(np.float16)
     assert_same(got, x.astype(np.float16))
 
 
