@@ -14,9 +14,9 @@ _CONSTANTS = {"fldz": 0, "fld1": 0x3FF << 52}
 
 @define("fld fldz fld1")
 def push(step: Step) -> None:
-    """A signalling NaN becomes quiet."""
+    """A signalling NaN becomes quiet. It is assumed that the stack has room."""
     x = step.source() if step.operands else bv.constant(_CONSTANTS[step.name], 64)
-    top = converted(x, 64) if x.width == 32 else bv.with_nan(x, x)
+    top = step.processor.assumed(converted(x, 64) if x.width == 32 else bv.with_nan(x, x))
     step.registers.update(zip(X87, [top, *(step.registers[name] for name in X87)]))
 
 

@@ -133,6 +133,7 @@ def test_undefined_flags_are_open(text, undefined):
         ("vfmaddss xmm0, xmm1, xmm2, xmm3", {}, "ymm0", 32),
         ("insertq xmm0, xmm1, 8, 56", {}, "ymm0", 64),
         ("insertq xmm0, xmm1, 9, 56", {}, "ymm0", 0),
+        ("fld1", {}, "st0", 0),
         ("dppd xmm0, xmm1, 0x32", {}, "ymm0", 64),
     ],
 )
