@@ -111,7 +111,7 @@ class JudgedBatch:
     def touched(self, rows: Array) -> list[Array]:
         """For each buffer, the bytes that these of all the inputs read or wrote."""
         used = self.expected.memory[: len(self.inputs.buffers)]
-        return [each.read[rows] | each.written[rows] for each in used]
+        return [each.needed(rows) for each in used]
 
     def is_free(self) -> bool:
         """Whether IR itself allows any result, for each input that finished."""

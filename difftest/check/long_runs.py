@@ -146,7 +146,9 @@ class LongRuns:
                 work += outcome.work
                 if outcome.status[0]:
                     break
-                sizes.append(template.extents(inputs, [x.read | x.written for x in outcome.memory]))
+                sizes.append(
+                    template.extents(inputs, [x.needed(slice(None)) for x in outcome.memory])
+                )
                 counts.append(
                     (interpreter.instructions_run(outcome), outcome.work, int(outcome.steps[0]))
                 )

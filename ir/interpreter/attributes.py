@@ -51,11 +51,11 @@ def _enforce(at: Context, value: Lanes, attributes: Attributes, what: str) -> La
 
 
 def _promise(at: Context, pointer: Lanes, size: Array, align: int, active: Array = True) -> None:
-    """Code may read these bytes at will, so their ends count as read, and no guard cuts them."""
+    """Code may read these bytes at will, so their ends count as needed, and no guard cuts them."""
     for contents, rows, offsets in at.reach(pointer, size, align, active):
         sizes = np.broadcast_to(size, len(at.inputs))[rows].astype(np.intp)
         for edge in (offsets, offsets + sizes - 1):
-            contents.read[at.inputs[rows][sizes > 0], edge[sizes > 0]] = True
+            contents.promised[at.inputs[rows][sizes > 0], edge[sizes > 0]] = True
 
 
 def enforce_bundles(at: Context, operands: Sequence[Datum]) -> None:

@@ -147,9 +147,10 @@ class Interpreter:
         for variable, data in self._program.variables.items():
             address = self.addresses[variable.name]
             cover = next((n for n, region in enumerate(given) if region.covers(address)), None)
-            if cover is None:
+            # Constants with the same bytes may be given one address.
+            if cover is None and all(each.address != address for each in regions):
                 regions.append(Region(address, data, not variable.constant))
-            elif given[cover].data is data.bits:
+            elif cover is not None and given[cover].data is data.bits:
                 # These are the initial bytes, of which more is known: which ones are undef.
                 regions[cover] = Region(address, data, given[cover].writable)
         return regions

@@ -46,8 +46,13 @@ class Contents:
         self.bytes = data.moved(lambda plane: np.broadcast_to(plane, shape))
         self.read = np.zeros(shape, bool)
         self.written = np.zeros(shape, bool)
+        self.promised = np.zeros(shape, bool)
+        """The ends of what was said to be dereferenceable."""
         self.alignment = 1
         self.alive = np.ones(count, bool)
+
+    def needed(self, inputs: Array | slice) -> Array:
+        return self.read[inputs] | self.written[inputs] | self.promised[inputs]
 
     def load(self, inputs: Array, offsets: Array, size: int) -> Lanes:
         windows(self.read, size)[inputs, offsets] = True

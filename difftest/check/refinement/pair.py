@@ -10,24 +10,22 @@ import numpy as np
 
 from bv.arrays import Array, spread
 from difftest.check.refinement import libm
+from difftest.check.refinement.addresses import place_globals
 from difftest.check.refinement.calls import Replay
 from difftest.check.refinement.judged import ENDINGS, JudgedPair
 from difftest.check.refinement.liberties import variants
 from difftest.check.refinement.outside import HEAP, Recording, callee_of
 from difftest.check.refinement.promises import Promises
 from difftest.check.refinement.reading import Reading, is_parallel, readable
-from difftest.emulator import PAGE
 from difftest.findings import Mismatch
 from difftest.inputs.batch import Buffer, Inputs
 from difftest.inputs.notation import spelled_out
 from difftest.inputs.usage import Usage
 from ir.errors import UnsupportedError
 from ir.interpreter import Interpreter, Lanes, Outcome, Status, library
-from ir.interpreter.constants import FIRST_GLOBAL
 from ir.interpreter.progress import Limits
-from ir.types import PTR, align_up, allocation_size, leaves
-from ir.values import Function, Global, Instruction, Variable
-from ir.walk import reachable
+from ir.types import PTR, leaves
+from ir.values import Function, Instruction
 
 if TYPE_CHECKING:
     from bv.solver import Solver
@@ -45,9 +43,10 @@ class Pair:
         self._written = before, after
         before, after, self._standing_doubt = readable(before, after, reading)
         _require_same_type(before, after)
-        self.function, self.interpreter, self.usage = before, Interpreter(before), Usage(before)
+        old_addresses, addresses = place_globals(before, after)
+        self.function, self.usage = before, Usage(before)
+        self.interpreter = Interpreter(before, old_addresses)
         self.usage.constants = list(dict.fromkeys(self.usage.constants + Usage(after).constants))
-        addresses = _addresses(self.interpreter, after)
         self._afters = [Interpreter(each, addresses) for each in variants(before, after)]
         self._after, self._addresses = after, addresses
         self._promises = Promises(before, after)
@@ -230,22 +229,3 @@ def _require_same_type(before: Function, after: Function) -> None:
         raise UnsupportedError(
             f"its type was {before.signature}, and is now {after.signature}", after.location
         )
-
-
-def _addresses(old: Interpreter, after: Function) -> dict[str, int]:
-    """A global keeps its place if it keeps its size. The others come after all of those."""
-
-    def size(each: Global) -> int:
-        return allocation_size(each.value_type) if isinstance(each, Variable) else 0
-
-    sizes = {each.name: size(each) for each in old.globals}
-    free = max((old.addresses[name] + sizes[name] for name in sizes), default=FIRST_GLOBAL)
-    found = dict(old.addresses)
-    for each in (x for x in reachable(after) if isinstance(x, Global)):
-        is_shared = each.name in sizes and (
-            size(each) == sizes[each.name] or not each.is_discardable
-        )
-        if not is_shared:
-            found[each.name] = align_up(free + PAGE, PAGE)
-            free = found[each.name] + size(each)
-    return found

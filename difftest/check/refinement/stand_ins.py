@@ -47,6 +47,8 @@ class StandIns:
         assert callee is not None
         if "vector-function-abi-variant" in call.attributes:
             call.attributes[KNOWN_TO_PASSES] = None
+        for attributes in (each for each in call.argument_attributes if "byval" in each):
+            attributes["readonly"] = None  # What the callee writes is a copy.
         if isinstance(callee, Opaque):
             call.callee = _declare(callee.text, call, {})
             if "sideeffect" not in callee.text and "~{memory}" not in callee.text:

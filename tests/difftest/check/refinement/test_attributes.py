@@ -105,3 +105,8 @@ def test_accesses_of_a_parallel_loop_are_not_made_to_overlap(judge):
     head, load = "i8 @f(ptr %p, ptr %q)", "%r = load i8, ptr %p, !llvm.access.group !0"
     before, after = (f"{x}; {y}; ret i8 %r" for x, y in permutations([load, "store i8 1, ptr %q"]))
     assert judge(head, before, after, "!0 = distinct !{}") == "pass"
+
+
+def test_bytes_that_are_only_dereferenceable_are_not_read(judge):
+    head = "i8 @f(ptr dereferenceable(4) %p)"
+    assert judge(head, "ret i8 0", "ret i8 0", "", f"{head} memory(none)") == "pass"

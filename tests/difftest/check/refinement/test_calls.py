@@ -143,3 +143,17 @@ COPY = f"call ptr @strcpy(ptr %p, ptr @text); {RET}"
 def test_library_calls_may_be_rewritten(judge, before, right, wrong, found):
     assert judge(HEAD, before, right, AROUND + LIBC) == "pass"
     assert judge(HEAD, before, wrong, AROUND + LIBC).startswith(found)
+
+
+def test_equal_constants_may_be_merged(judge):
+    before, right, wrong = (f"store ptr @{x}, ptr %p; {RET}" for x in ("same", "text", "other"))
+    assert judge(HEAD, before, right, AROUND) == "pass"
+    assert judge(HEAD, before, wrong, AROUND).startswith("memory")
+
+
+def test_a_callee_does_not_write_what_it_gets_by_value(judge):
+    call = "call void @touch(ptr byval(i32) %{}); ret i32 0"
+    copy = f"%m = alloca i32; {LOAD} store i32 %a, ptr %m;"
+    assert (
+        judge("i32 @f(ptr noalias %p)", copy + call.format("m"), call.format("p"), AROUND) == "pass"
+    )
