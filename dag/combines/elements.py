@@ -217,5 +217,7 @@ def shuffle_as_insert(dag: Dag, node: Node) -> Node | None:
         others = [UNDEF if i in taken else pick for i, pick in enumerate(picks)]
         if set(others[start : start + width]) == {UNDEF} and not picks_cost(dag, others, 0):
             rest = dag.freeze(shuffle_bytes(dag, node.type, others)).recut(8 * width)
-            return dag.apply(ops.INSERT, rest, found[0], attr=start // width).bitcast(node.type)
+            # What it brings besides the bytes that were taken must not turn undef into poison.
+            scalar = found[0] if len(taken) == width else dag.freeze(found[0])
+            return dag.apply(ops.INSERT, rest, scalar, attr=start // width).bitcast(node.type)
     return None

@@ -105,7 +105,9 @@ def expand_build_vector(dag: Dag, node: Node) -> Node | None:
     if is_zero(fixed) and (variable[0] == 0 or (is_undefined(fixed) and type_.bits >= 32)):
         first = variable.pop(0)
         cleared = not all(is_undefined(x) or x.op is not ops.CONSTANT for x in scalars[1:4])
-        moved = to_vector(scalars[first] & type_.lane_mask if cleared else scalars[first], type_)
+        # A narrow lane brings its neighbours with it, and they must not become poison.
+        scalar = dag.freeze(scalars[first]) if type_.bits < 32 else scalars[first]
+        moved = to_vector(scalar & type_.lane_mask if cleared else scalar, type_)
         result = (
             dag.permute([moved], (0 if i == first else UNDEF for i in range(type_.lanes)))
             if first

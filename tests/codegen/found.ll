@@ -1,4 +1,4 @@
-; Functions that `dagsim fuzz` found to go wrong, reduced.
+; Functions that `dagsim fuzz` or `dagsim rules --prove` found to go wrong, reduced.
 ; RUN: dagsim compile %s --mattr=avx | filecheck %s
 
 ; A lowering for 128 bits must leave a wider node to be halved.
@@ -84,4 +84,11 @@ define <1 x i16> @truncated_logic(<1 x i31> %a, <1 x i31> %b) {
   %both = and <1 x i31> %a, %b
   %r = trunc <1 x i31> %both to <1 x i16>
   ret <1 x i16> %r
+}
+
+; The mask that cleared the lanes beside the byte was dropped, since the byte "fits".
+define <16 x i8> @converted_byte_into_zeros(float %x) {
+  %byte = fptoui float %x to i8
+  %r = insertelement <16 x i8> zeroinitializer, i8 %byte, i32 0
+  ret <16 x i8> %r
 }
