@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from dagsim.api.lit import check_tests
     from dagsim.api.optimize import optimize_module
     from dagsim.api.prove import prove_module
+    from dagsim.api.prove_rules import prove_rules
     from dagsim.api.read import read_module
     from dagsim.api.reduce import reduce_function
     from dagsim.api.rules import list_rules
@@ -53,6 +54,7 @@ _HOMES = {
     "optimize_module": "dagsim.api.optimize",
     "parse_module": "ir.parser",
     "prove_module": "dagsim.api.prove",
+    "prove_rules": "dagsim.api.prove_rules",
     "read_module": "dagsim.api.read",
     "reduce_function": "dagsim.api.reduce",
     "run_function": "dagsim.api.run",
@@ -82,6 +84,7 @@ __all__ = [
     "optimize_module",
     "parse_module",
     "prove_module",
+    "prove_rules",
     "read_module",
     "reduce_function",
     "run_function",

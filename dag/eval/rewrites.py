@@ -44,6 +44,11 @@ class RewriteRunner(Runner):
             shifted, amount = map(self.value, node.operands)
             moved = evaluate(node, [Bits(shifted.undef), amount])
             return bits._replace(undef=bits.undef & (moved.value | moved.undef | moved.poison))
+        if node.op is ops.VSELECT:
+            type_, (value, undef, _) = node.operands[0].type, self.value(node.operands[0])
+            lanes = zip(type_.split(value), type_.split(undef))
+            mixed = node.type.join([-(0 < x < type_.lane_mask and not open_) for x, open_ in lanes])
+            return bits._replace(poison=bits.poison | mixed)
         return bits
 
     def _input(self, node: Node) -> Bits:
@@ -78,9 +83,9 @@ class RewriteRunner(Runner):
 
     def _changed_memory(self, before: Node, after: Node) -> str | None:
         old, new = self.state(before), self.state(after)
-        scratch = _scratch(before, after)
+        scratch = [(self.value(x).value, x.slot.bytes) for x in _scratch(before, after)]
         for address in old.differences(new):
-            if not any(address in each for each in scratch):
+            if not any((address - start) % 2**64 < size for start, size in scratch):
                 if found := _difference(old.byte(address), new.byte(address), 255):
                     return f"at address {address:#x}, {found}"
         return None
@@ -130,12 +135,11 @@ def _events(chain: Node) -> list[Hashable]:
     ]
 
 
-def _scratch(before: Node, after: Node) -> list[range]:
+def _scratch(before: Node, after: Node) -> set[Node]:
     """What a rewrite may write as it likes: its own slots, and the arguments of a finished call."""
-    old, new = ({x.slot for x in postorder(y) if x.op is ops.FRAME_INDEX} for y in (before, after))
-    free = {x for x in new - old if x.area == "local"}
-    free |= {x for x in new if x.area == "outgoing" and before.op is ops.CALL}
-    return [range(_address(slot), _address(slot) + slot.bytes) for slot in free]
+    old, new = ({x for x in postorder(y) if x.op is ops.FRAME_INDEX} for y in (before, after))
+    free = {x for x in new - old if x.slot.area == "local"}
+    return free | {x for x in new if x.slot.area == "outgoing" and before.op is ops.CALL}
 
 
 def _difference(old: Bits, new: Bits, demanded: int) -> str | None:

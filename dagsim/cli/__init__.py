@@ -38,7 +38,7 @@ _COMMANDS = {
     "compare": "show dagsim's code beside llc's, or old code beside new, with costs",
     "dump": "print the DAG after each phase",
     "explore": "write a page that shows every phase and rewrite",
-    "rules": "list the rewrite rules",
+    "rules": "list the rewrite rules, or prove them",
     "opt": "run IR passes, and print IR",
     "cost": "explain the vectoriser's choice for each loop",
 }

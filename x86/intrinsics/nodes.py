@@ -51,13 +51,13 @@ def _with_zeros(
     assert lane is not None
     return declare(
         name,
-        lambda n, *lanes: 0 if len(lanes) == _CLEARED else lane(n, *lanes),
-        lambda n, *lanes: KnownBits(n.type.bits, n.type.lane_mask * (len(lanes) == _CLEARED)),
-        reads=lambda n, index: reads(n, index) or [(0, 0)] * _CLEARED,
+        lambda n, *lanes: 0 if len(lanes) == CLEARED else lane(n, *lanes),
+        lambda n, *lanes: KnownBits(n.type.bits, n.type.lane_mask * (len(lanes) == CLEARED)),
+        reads=lambda n, index: reads(n, index) or [(0, 0)] * CLEARED,
     )
 
 
-_CLEARED = 3
+CLEARED = 3
 
 
 def _converted(n: Node, lane: int) -> Reads | None:

@@ -74,14 +74,14 @@ def add_no_prove(parser: ArgumentParser) -> None:
     )
 
 
-def add_timeout(parser: ArgumentParser, default: float | None) -> None:
+def add_timeout(parser: ArgumentParser, default: float | None, of: str = "function") -> None:
     usual = "%(default)s" if default else "a fixed amount of work"
     parser.add_argument(
         "--timeout",
         type=seconds,
         default=default,
         metavar="SECONDS",
-        help=f"for the proof of each function (default {usual})",
+        help=f"for the proof of each {of} (default {usual})",
     )
 
 

@@ -1,0 +1,1 @@
+"""Nodes as terms over bit vectors, for proofs. Compiling never loads this."""
