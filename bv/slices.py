@@ -185,7 +185,11 @@ def base_and_offset(address: Term) -> tuple[Term, int]:
     if address.op not in (ops.SUM, ops.CONSTANT):
         return address, 0
     offset = address.detail[0]
-    return address - offset, offset - (offset >> (address.width - 1) << address.width)
+    if address.op is ops.SUM and address.detail[1:] == (1,):
+        base = address.operands[0]
+    else:
+        base = address - offset
+    return base, offset - (offset >> (address.width - 1) << address.width)
 
 
 def read(address: Term, size: int) -> Term:

@@ -22,6 +22,8 @@ from difftest.prove.machine.execution import RETURN_ADDRESS, Code, Execution
 from difftest.prove.machine.frames import Area, Misplaced
 from difftest.prove.machine.state import Record, State
 from difftest.prove.memory import Memory
+from difftest.prove.separation import Separation
+from difftest.prove.settling import blaming, open_gap
 from difftest.prove.statics import Static, Statics, variables_of
 from difftest.prove.witnesses import without_choices
 from ir.interpreter import Interpreter
@@ -33,11 +35,22 @@ _LOOP = "a loop in the machine code has no small fixed trip count"
 
 
 def claim_of(interpreter: Interpreter, program: Program, code: Code, solver: Solver) -> Claim:
-    return _Comparison(interpreter, program, code, solver).claim()
+    comparison = _Comparison(interpreter, program, code, solver, separates=True)
+    claim = comparison.claim()
+    if comparison.is_separate():
+        return claim
+    return _Comparison(interpreter, program, code, solver, separates=False).claim()
 
 
 class _Comparison:
-    def __init__(self, interpreter: Interpreter, program: Program, code: Code, solver: Solver):
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        program: Program,
+        code: Code,
+        solver: Solver,
+        separates: bool,
+    ) -> None:
         self._function = function = interpreter.function
         self._places, self._code, self._solver = program.places, code, solver
         if program.places.copies:
@@ -50,15 +63,26 @@ class _Comparison:
             passing.unknown_datum(f"argument {number}", each.type)
             for number, each in enumerate(function.arguments, 1)
         ]
-        self._memory = Memory(self._statics.byte, has_constants=True)
+        self._separation = Separation.of(function, self._arguments) if separates else Separation()
+        self._memory = self._new_memory()
         self._source = source = meaning(
             function, self._arguments, self._memory, interpreter.addresses, program.semantics
         )
         self._facts = Facts(without_choices(~source.undefined & ~source.unmodelled, source.choices))
+        self._sure = Facts(without_choices(~source.undefined, source.choices))
         self._spellings = Spellings(self._memory.accesses, solver, self._facts)
 
+    def _new_memory(self) -> Memory:
+        return Memory(self._statics.byte, True, self._separation, self._solver.budget)
+
+    def is_separate(self) -> bool:
+        return self._separation.holds(self._sure, self._solver)
+
     def claim(self) -> Claim:
-        source, runs = self._source, self._runs()
+        source = self._source
+        gap = open_gap([*source.gaps.items()], ~source.undefined, source.choices, self._solver)
+        with blaming(gap):
+            runs = self._runs()
         reaching = dict[Block | int, Term](source.blocks.items())
         reaching |= {at: bv.any_of(paths) for at, paths in runs[0][0].paths.items()}
         return Claim(
@@ -90,7 +114,7 @@ class _Comparison:
             size = places.result_bytes or allocation_size(result_type)
             room = Area("result", min(alignment(result_type), size & -size))
             areas[room] = range(size)
-        memory = Memory(self._statics.byte, has_constants=True)
+        memory = self._new_memory()
         record = Record(memory, self._statics, stack, areas, self._spellings.respelled)
         state = self._entry(record, room)
         before, execution = dict(state.registers), Execution(self._code, self._solver, self._facts)
@@ -98,7 +122,9 @@ class _Comparison:
         found = [] if execution.returned is None else self._exit(execution.returned, before, room)
         return execution, [
             *record.obligations,
-            *effects.access_obligations(self._memory.accesses, memory.accesses, self._statics),
+            *effects.access_obligations(
+                self._memory.accesses, memory.accesses, self._statics, memory.budget
+            ),
             *effects.alignment_obligations(self._memory.accesses, record.aligned, self._statics),
             *found,
             *effects.content_obligations(self._memory, memory),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import bv
 from bv import FALSE, TRUE, Term, ops
+from bv.solver import Budget
 from difftest.emulator import PAGE
 from difftest.prove.behaviour import Access, Lane, Obligation
 from difftest.prove.memory import Memory, Run, Written, choose
@@ -27,7 +28,7 @@ def content_obligations(source: Memory, target: Memory) -> Iterator[Obligation]:
     """That each byte ends as the source leaves it, unless that is poison."""
     sizes = _lane_ends(source)
     if [run.base for run in source.runs] == [run.base for run in target.runs]:
-        before = Memory(target.initial, target.has_constants)
+        before = Memory(target.initial, target.has_constants, target.separation, target.budget)
         # If each run keeps the two memories alike, it does not matter which runs overlap.
         for ours, theirs in zip(source.runs, target.runs):
             found = {x: _overlaid(ours, theirs, x, before) for x in {*ours.bytes, *theirs.bytes}}
@@ -110,7 +111,7 @@ class _Extent(NamedTuple):
 
 
 def access_obligations(
-    allowed: Sequence[Access], made: Iterable[Access], statics: Statics
+    allowed: Sequence[Access], made: Iterable[Access], statics: Statics, budget: Budget
 ) -> Iterator[Obligation]:
     """That the target writes only bytes that the source writes, and reads only their pages and
     those of the bytes that it reads."""
@@ -121,12 +122,14 @@ def access_obligations(
         base, low = bv.base_and_offset(access.address)
         if access.is_write:
             bad = _written_outside(base, range(low, low + access.size), access.when, writable)
+            budget.spend(access.size * (1 if bad is FALSE else 5 * len(writable)))
             yield Obligation.never("the bytes that are written", access.when & bad)
             continue
         # Where a variable lies on its page is only how it was linked here.
         by_pages = statics.around(access.address) is None
         for offset in dict.fromkeys([*range(low, low + access.size, PAGE), low + access.size - 1]):
             bad = _read_outside(base, offset, access.when, readable, by_pages)
+            budget.spend(len(readable) * (0.2 if bad is FALSE else 25))
             yield Obligation.never("the pages that are read", access.when & bad)
 
 

@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 import bv
 from bv import TRUE, Term
+from bv.solver import Budget
 from difftest.prove.behaviour import Access, Lane
 from difftest.prove.paths import given
+from difftest.prove.separation import Separation
 
 
 class Written(NamedTuple):
@@ -39,10 +41,16 @@ def unknown_byte(address: Term) -> Lane:
 
 class Memory:
     def __init__(
-        self, initial: Callable[[Term], Lane] = unknown_byte, has_constants: bool = False
+        self,
+        initial: Callable[[Term], Lane] = unknown_byte,
+        has_constants: bool = False,
+        separation: Separation | None = None,
+        budget: Budget | None = None,
     ) -> None:
         """If it `has_constants`, nothing may write to a byte that is known at first."""
         self.initial, self.has_constants = initial, has_constants
+        self.separation = separation or Separation()
+        self.budget = budget or Budget()
         self.runs: list[Run] = []
         self.accesses: list[Access] = []
         """All that was loaded or stored, and whatever else is known to be there."""
@@ -65,12 +73,16 @@ class Memory:
 
     def byte(self, address: Term, path: Term = TRUE) -> Lane:
         """What is there now, with no access."""
+        self.budget.spend(3 + len(self.runs))
         found = self.initial(address)
         if self.has_constants and found.bits.value is not None:
             return found
         for run in self.runs:
+            if self.separation.takes_apart(address, run.base, run.bytes):
+                continue
             distance = address - run.base
             offsets = run.bytes if distance.value is None else [distance.value]
+            self.budget.spend(6 * len(offsets))
             for offset in offsets:
                 for when, byte in run.bytes.get(offset, ()):
                     found = choose(given(when, path) & bv.eq(distance, offset), byte, found)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import bv
 from bv import FALSE, Term
-from bv.solver import Facts, Model, Solver, Undecided
-from difftest.prove.behaviour import Unproved
+from bv.solver import Facts, GaveUp, Model, Solver, Undecided
+from difftest.prove.behaviour import Choice, Unproved
 from difftest.prove.claim import Claim
 from difftest.prove.witnesses import Witnesses, without_choices
 
@@ -33,7 +34,38 @@ class _Question(NamedTuple):
 
 def settle(claim: Claim, solver: Solver) -> Iterator[Suspect]:
     """To come to its end is a proof. Otherwise it raises `Unproved` or `GaveUp`."""
-    witnesses, suspects = Witnesses(claim.choices, claim.obligations), 0
+    witnesses = Witnesses(claim.choices, claim.obligations)
+    # Even then, a fault may lie on the paths that were followed.
+    with blaming(open_gap(claim.gaps, claim.assumed, claim.choices, solver)):
+        yield from _settle(claim, witnesses, solver)
+
+
+def open_gap(
+    gaps: Sequence[tuple[str, Term]], assumed: Term, choices: Sequence[Choice], solver: Solver
+) -> str | None:
+    """The reason of one that some input plainly reaches, which rules out a proof."""
+    for reason, gap in gaps:
+        if gap is not FALSE:
+            with suppress(Undecided):
+                closed, defined = Witnesses(choices, ()).applied([gap, assumed])
+                if solver.solve([closed], Facts([defined]), is_brief=True):
+                    return reason
+    return None
+
+
+@contextmanager
+def blaming(gap: str | None) -> Iterator[None]:
+    """With a gap, more effort would give no proof either."""
+    try:
+        yield
+    except GaveUp:
+        if gap is None:
+            raise
+        raise Unproved(gap) from None
+
+
+def _settle(claim: Claim, witnesses: Witnesses, solver: Solver) -> Iterator[Suspect]:
+    suspects = 0
     for tries_left in reversed(range(_MOST_TRIES)):
         failed = []
         for question, model in _failures(_questions(claim, witnesses), solver):

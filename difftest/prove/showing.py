@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import product
+from random import Random
 
 import numpy as np
 
@@ -26,8 +28,10 @@ _SIZES = (PAGE, 64 * PAGE)
 def inputs_for(
     suspect: Suspect, claim: Claim, function: Function, solver: Solver
 ) -> Iterator[Inputs]:
+    conditions = dict.fromkeys([_for_any_garbage(suspect.condition, claim), suspect.condition])
     if all(each.address.value is not None for each in claim.accesses):
-        yield _inputs(claim, suspect.model, 0, 0)
+        models = (solver.solve([each], suspect.facts) for each in conditions)
+        yield from (_inputs(claim, each, 0, 0) for each in models if each)
         return
     pointers = [
         lane.bits
@@ -36,10 +40,23 @@ def inputs_for(
         for lane in lanes
         if isinstance(element_of(leaf), PointerType)
     ]
-    for size in _SIZES:
+    for size, condition in product(_SIZES, conditions):
         for placed, count in dict.fromkeys(_placed(claim, pointers, size, x) for x in (0, 1)):
-            if model := solver.solve([suspect.condition, placed], suspect.facts):
+            if model := solver.solve([condition, placed], suspect.facts):
                 yield _inputs(claim, model, count, size)
+
+
+def _for_any_garbage(condition: Term, claim: Claim) -> Term:
+    """A run cannot choose what registers hold besides the arguments, so the solver should not."""
+    given = set(
+        bv.variables_of(
+            x for datum in claim.arguments for row in datum for lane in row for x in lane
+        )
+    )
+    random = Random(0)
+    others = (each for each in bv.variables_of([condition]) if each not in given)
+    garbage = {each: bv.constant(random.getrandbits(each.width), each.width) for each in others}
+    return bv.substitute([condition], garbage)[0]
 
 
 def _placed(claim: Claim, pointers: Sequence[Term], size: int, shares: int) -> tuple[Term, int]:

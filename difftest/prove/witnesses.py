@@ -57,6 +57,19 @@ class Witnesses:
             if choice.has_form is None:
                 found += (bv.constant(value, choice.variable.width) for value in (0, -1))
             self._candidates[choice.variable] = list(dict.fromkeys(found))
+        self._prefer_what_is_computed()
+
+    def _prefer_what_is_computed(self) -> None:
+        """Of a choice's guesses, such as a fused and an unfused sum, the target may have one."""
+        made, done = {each for each in self._made if each.op in ops.ARITHMETIC}, dict[Term, Term]()
+        for variable, choice in self._choices.items() if made else ():
+            for term in bv.walk(choice.guesses, done):
+                done[term] = rebuilt(term, [done[each] for each in term.operands])
+            computed = [each for each in choice.guesses if number(done[each]) in made]
+            if computed and len(choice.guesses) > 1:
+                self._taken[variable] = self._candidates[variable].index(computed[0])
+            taken = self._candidates[variable][self._taken[variable]]
+            done[variable] = done[computed[0]] if computed else done.get(taken, taken)
 
     def _match(self, expected: Term, got: Term) -> None:
         """Notes values of choices with which the two would be equal, as far as their form shows."""

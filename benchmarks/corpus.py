@@ -1,0 +1,58 @@
+"""The functions of some files, each with its machine code."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import dagsim
+from dagsim.sources import Source, only_source
+from dagsim.sources.llc import LlcSource
+from difftest.program import Program
+from ir.values import Function
+
+TARGETS = ("sse2", "avx2", "xop", "neon")
+
+
+class Compiled(NamedTuple):
+    name: str
+    source: Source
+    function: Function
+    program: Program
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, help="of .ll files")
+    parser.add_argument("--target", action="append", help=f"by default, {', '.join(TARGETS)}")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="only each Nth function")
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(folder.rglob("*.ll"))
+
+
+def compiled(
+    files: Sequence[Path], target: str, llc: str | None, every: int = 1
+) -> Iterator[Compiled]:
+    """Those that cannot be compiled for the target are left out."""
+    options, seen = dagsim.Options(dagsim.TargetFlags(features=target), llc=llc), 0
+    foreign = "llvm.x86." if target == "neon" else "llvm.aarch64."
+    for path in files:
+        source = only_source(dagsim.read_module(str(path)), options, "a benchmark")
+        functions = source.compiler.functions()
+        chosen = [x for x in functions[-seen % every :: every] if not _calls(x, foreign)]
+        seen += len(functions)
+        if isinstance(source, LlcSource):
+            source.compile_ahead(chosen)
+        for function in chosen:
+            with suppress(dagsim.InputError):
+                name = f"{path.parent.name}/{path.name}:{function.name}"
+                yield Compiled(name, source, function, source.program(function))
+
+
+def _calls(function: Function, prefix: str) -> bool:
+    callees = (each.callee for block in function.blocks for each in block.instructions)
+    return any(isinstance(each, Function) and each.name.startswith(prefix) for each in callees)
