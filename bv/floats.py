@@ -163,7 +163,9 @@ def _number(x: Term) -> Term:
 
 def _operation(op: Op, width: int, operands: Sequence[Term], detail: Detail) -> Term:
     numbers = [number(each) for each in operands]
-    if op.commutes or op is ops.FMA:
+    if op in (ops.FMUL, ops.FMA):
+        numbers[:2] = _factors(*numbers[:2])
+    elif op.commutes:
         numbers[:2] = in_order(numbers[:2])
     first = numbers[0]
     if op in (ops.FLESS, ops.FEQUAL) and first is numbers[1]:
@@ -175,6 +177,13 @@ def _operation(op: Op, width: int, operands: Sequence[Term], detail: Detail) -> 
         if first.operands[0].width != width and ROUNDINGS[detail[0]] == "roundeven":
             return build(op, width, first.operands, detail)
     return _folded(make(op, width, tuple(numbers), detail))
+
+
+def _factors(a: Term, b: Term) -> tuple[Term, Term]:
+    """In order, with a negation of either moved to the second."""
+    negated = [flipped(each)[1] == 1 << (each.width - 1) for each in (a, b)]
+    a, b = in_order(fneg(each) if is_negated else each for each, is_negated in zip((a, b), negated))
+    return a, fneg(b) if negated[0] != negated[1] else b
 
 
 def _folded(term: Term) -> Term:

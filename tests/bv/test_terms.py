@@ -46,6 +46,8 @@ def test_random_terms_have_the_values_that_python_gives(first):
         (bv.umax(bv.umax(a, b), c), bv.umax(a, bv.umax(c, b))),
         (bv.sdiv(bv.sext(a, 64), bv.sext(b, 64))[:32], bv.sdiv(a, b)),
         (bv.concat([bv.read(A[:64] - 2, 2), bv.read(A[:64], 2)]), bv.read(A[:64] - 2, 4)),
+        (bv.fma(bv.fneg(a), b, c), bv.fma(a, bv.fneg(b), c)),
+        (bv.fmul(bv.fneg(a), bv.fneg(b)), bv.fmul(a, b)),
         (bv.fmul(bv.fneg(bv.with_nan(a, c)), b), bv.fmul(b, bv.fneg(a))),
     ],
 )

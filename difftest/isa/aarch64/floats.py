@@ -144,15 +144,12 @@ def multiply_complex(step: Step) -> None:
 
 def _extreme(a: Term, b: Term, is_maximum: bool, prefers_numbers: bool) -> Term:
     """Of two equal numbers only zeros differ, and -0 is the less."""
-    low, high = (b, a) if is_maximum else (a, b)
-    result = bv.select(bv.flt(b, a), high, a & b if is_maximum else a | b)
-    result, nan = bv.select(bv.flt(a, b), low, result), bv.quiet_nan(bv.constant(0, a.width))
+    is_better = bv.flt(b, a) if is_maximum else bv.flt(a, b)
+    is_better |= bv.feq(a, b) & (a[-1] ^ is_maximum)
+    result = bv.select(is_better | bv.is_nan(b if prefers_numbers else a), a, b)
     if prefers_numbers:
-        result = bv.select(bv.is_nan(a), b, bv.select(bv.is_nan(b), a, result))
-        gives_nan = bv.is_signalling(a) | bv.is_signalling(b)
-    else:
-        gives_nan = bv.is_nan(a) | bv.is_nan(b)
-    return bv.with_nan(bv.select(gives_nan, nan, result), _nan_among(a, b))
+        result = bv.select(bv.is_signalling(a) | bv.is_signalling(b), -1, result)
+    return bv.with_nan(result, _nan_among(a, b))
 
 
 for _name in ("fmax", "fmin", "fmaxnm", "fminnm"):
