@@ -52,5 +52,5 @@ def test_each_target_has_the_files_that_a_new_one_is_told_to_have(target):
 
 
 def test_the_readme_lists_every_page():
-    listed = re.findall(r"(?m)^\| \[.*?\]\((docs/.*?)\)", prose(PAGES[0]))
+    listed = re.findall(r"(?m)^\| \[.*?\]\((docs/.*?)\)", prose(PAGES[0]).partition("## Manual")[2])
     assert sorted(ROOT / name for name in listed) == PAGES[1:]

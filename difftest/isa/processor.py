@@ -64,3 +64,5 @@ class InstructionSet:
     """Names of views."""
     meaning: Callable[[bytes, int], Meaning]
     """Of one instruction's encoding, at an address. Either step may raise `NotModelled`."""
+    unchanging: tuple[str, ...] = ()
+    """Whole registers that no code writes."""

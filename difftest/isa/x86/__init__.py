@@ -35,4 +35,5 @@ INSTRUCTION_SET = InstructionSet(
     link_register=None,
     callee_saved=("rbx", "rbp", "r12", "r13", "r14", "r15"),
     meaning=_meaning,
+    unchanging=("stack_guard",),
 )

@@ -55,8 +55,8 @@ def _is_within_lane(count: Term) -> Term:
 
 
 def _rotated(step: Step, x: Term, count: Term) -> Term:
-    rotated = bv.funnel_left(x, x, bv.urem(count, x.width))
-    return step.assumed_unless(_is_within_lane(count), rotated)
+    """Every reading of a large count gives the same, since only its low bits matter."""
+    return bv.funnel_left(x, x, bv.urem(count, x.width))
 
 
 @by_lanes(1)

@@ -47,6 +47,7 @@ def call(name: str, processor: Processor, architecture: Architecture, isa: Instr
     value = routine.compute(processor, *arguments)
     kept = [isa.views[each] for each in (*isa.callee_saved, isa.stack_pointer)]
     lows = {whole: registers[whole][:width] for whole, width in kept}
+    lows |= {name: registers[name] for name in isa.unchanging}
     for view, word in zip(_RESULTS[architecture][result[0]], bv.lanes(value, _words(result)[0])):
         lows[isa.views[view][0]] = word
     for whole, width in isa.registers.items():

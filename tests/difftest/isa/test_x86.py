@@ -124,7 +124,7 @@ def test_undefined_flags_are_open(text, undefined):
         ("vpshld xmm0, xmm1, xmm2", {"ymm2": 31 | (2**32 - 31) << 32}, "ymm0", None),
         ("vpshld xmm0, xmm1, xmm2", {"ymm2": 32 << 32}, "ymm0", 32),
         ("vpshad xmm0, xmm1, xmm2", {"ymm2": 2**32 - 32}, "ymm0", 0),
-        ("vprotd xmm0, xmm1, xmm2", {"ymm2": 257 << 64}, "ymm0", 64),
+        ("vprotd xmm0, xmm1, xmm2", {"ymm2": 257 << 64}, "ymm0", None),
         ("vprotd xmm0, xmm1, 31", {}, "ymm0", None),
         ("vpmacswd xmm0, xmm1, xmm2, xmm3", {}, "ymm0", 0),
         ("vpmadcsswd xmm0, xmm1, xmm1, xmm3", {"ymm1": 0x8000_8000 << 32}, "ymm0", 32),
