@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from difftest.inputs.generator import InputMaker, share_ended
+from difftest.inputs.generator import InputMaker
 from difftest.inputs.usage import Usage
 from ir.errors import InputError
-from ir.interpreter import Interpreter, Status
+from ir.interpreter import Interpreter
 from ir.values import Function, Module
 
-_INPUTS, _WORK = 32, 2_000
+_WORK = 2_000
 
 
 class _Alone:
@@ -21,11 +21,6 @@ class _Alone:
 
 def seems_endless(module: Module, function: Function) -> bool:
     try:
-        subject = _Alone(function)
+        return InputMaker(module, _Alone(function), 0, _WORK).seems_endless
     except InputError:
         return False
-    if not subject.usage.has_loops:
-        return False
-    maker = InputMaker(module, subject, 0, _WORK)
-    outcome = maker.make(_INPUTS, tame=True).interpret(subject.interpreter, maker.limits)
-    return bool((outcome.status == Status.STEP_LIMIT).any()) and not share_ended(outcome)

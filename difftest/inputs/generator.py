@@ -78,7 +78,7 @@ class InputMaker:
             Limits(256 + 2 * usage.most_trips, _BATCH_WORK + 16 * len(usage.instructions)),
             work,
         )
-        self.is_slow = False
+        self.is_slow = self.seems_endless = False
         self.addresses = interpreter.addresses
         self._interpreter, self.usage = interpreter, usage
         self.arguments = interpreter.function.arguments
@@ -259,26 +259,22 @@ class InputMaker:
         sampler, has_loops = self.sampler, self.usage.has_loops
         for number in range(_PROBES):
             inputs, outcome = self._run_tame()
-            if number == 0 and has_loops and share_ended(outcome) == 0:
+            if number == 0 and has_loops and _ended(outcome) == 0:
                 # The loop may count from zero down to its bound, or from there up to zero.
                 sampler.counts_are_negative = True
-                if share_ended((turned := self._run_tame())[1]):
+                if _ended((turned := self._run_tame())[1]):
                     inputs, outcome = turned
                 else:
                     sampler.counts_are_negative = False
             is_least = sampler.tame_counts == Style.TINY or not self.usage.bounds
-            if (
-                (outcome.status == Status.STEP_LIMIT).any()
-                and not share_ended(outcome)
-                and is_least
-            ):
+            if (outcome.status == Status.STEP_LIMIT).any() and not _ended(outcome) and is_least:
                 return self._probe_alone()
             # Large counts are left to the long runs.
             if self._grow_all(
                 inputs, outcome, _LARGEST_BUFFER if is_least else _LARGEST_FOR_COUNTS
             ):
                 continue
-            if is_least or share_ended(outcome) > 0.1:
+            if is_least or _ended(outcome) > 0.1:
                 return None
             sampler.tame_counts = Style.TINY
         return None
@@ -298,7 +294,8 @@ class InputMaker:
                 self.limits = Limits(steps, max(most, self.limits.work))
                 return
             if (work := work + outcome.work) > self._most_work:
-                return
+                break
+        self.seems_endless = True
 
     def _grow_all(self, inputs: Inputs, outcome: Outcome, most: int) -> bool:
         pairs = enumerate(zip(self.roots, inputs.buffers))
@@ -328,7 +325,7 @@ class InputMaker:
         return footprint != before
 
 
-def share_ended(outcome: Outcome) -> float:
+def _ended(outcome: Outcome) -> float:
     """The share of inputs that returned after they had been round a loop."""
     return float(((outcome.status == Status.FINISHED) & outcome.has_looped).mean())
 

@@ -5,32 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from difftest.inputs import numbers
 from difftest.inputs.immediates import Immediates
 from difftest.inputs.preconditions import Preconditions, callee_name
 from ir.cfg import loops_around, reverse_postorder
-from ir.floats import float_value
 from ir.interpreter import strings
 from ir.interpreter.provenance import has_pointers
 from ir.intrinsics import base_name
 from ir.types import (
     I8,
-    ArrayType,
-    FloatType,
     IntType,
     LaneType,
     PointerType,
-    StructType,
     Type,
     VectorType,
     allocation_size,
     element_of,
-    element_stride,
-    field_offsets,
     leaves,
     store_size,
 )
 from ir.values import (
-    Aggregate,
     Attributes,
     Constant,
     Expression,
@@ -46,10 +40,7 @@ _Origins = dict[Value, int | None]
 
 _MOST_CONSTANTS = 256
 _MOST_ROOTS = 32
-_LONGEST_STRIDE = 512
 _KEEP_OFFSET = ("bitcast", "freeze", "phi", "select", "ptrtoint", "inttoptr", "ret")
-_WITH_THRESHOLDS = "icmp switch select phi and add udiv urem sdiv srem".split()
-_EXTREMES = ("llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax")
 _LOOPING = ("udiv", "sdiv", "urem", "srem", "frem", "call")
 _ROUNDING = ("sitofp", "uitofp", "fptrunc")
 _BLOCK_OPERATIONS = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
@@ -122,7 +113,10 @@ class Usage:
         self.compares_pointers = False
         for instruction in self.instructions:
             self._note_comparison(instruction)
-        self.constants = list(dict.fromkeys(self._numbers(entry)))[:_MOST_CONSTANTS]
+        self.constants = list(dict.fromkeys(numbers.constants(entry, self.instructions)))[
+            :_MOST_CONSTANTS
+        ]
+        self.thresholds = list(numbers.thresholds(self.instructions))
         self.divides = any(
             each.opcode in ("udiv", "sdiv", "urem", "srem")
             and not isinstance(each.operands[1], Constant)
@@ -134,7 +128,9 @@ class Usage:
         self.rounds = any(each.opcode in _ROUNDING for each in self.instructions)
         self.bounds = self._bounds(entry) if self._exits else []
         """The arguments, and the loads from fixed offsets, that decide when a loop ends."""
-        self.most_trips = max(40, 3 * max(self._strides(), default=0) + 8, *self._assumed_trips())
+        self.most_trips = max(
+            40, 3 * max(numbers.strides(self.instructions), default=0) + 8, *self._assumed_trips()
+        )
         """Enough to go round the widest loop three times."""
 
     def _collect(self, entry: Function) -> None:
@@ -215,7 +211,7 @@ class Usage:
                     self._flow(origins, instruction, {instruction: 0}, 0)
         elif opcode == "getelementptr":
             if base := self._of(operands[0]):
-                self._flow(origins, instruction, base, _constant_offset(instruction))
+                self._flow(origins, instruction, base, numbers.constant_offset(instruction))
         elif isinstance(callee, Function) and callee.blocks:
             for parameter, operand in zip(callee.arguments, operands):
                 self._flow(origins, parameter, self._of(operand), 0)
@@ -283,11 +279,11 @@ class Usage:
 
     def _note_assumptions(self) -> None:
         for tag, (pointer, *rest) in (x for each in self.instructions for x in _bundles(each)):
-            numbers = [each.bits if isinstance(each, Scalar) else None for each in rest]
+            values = [each.bits if isinstance(each, Scalar) else None for each in rest]
             if tag == "align":
-                self._align(pointer, numbers[0] or 1, sum(filter(None, numbers[1:])))
+                self._align(pointer, values[0] or 1, sum(filter(None, values[1:])))
             elif tag.startswith("dereferenceable"):
-                self._touch(pointer, numbers[0], 1)
+                self._touch(pointer, values[0], 1)
             elif tag == "separate_storage":
                 self.apart.update(self._of(rest[0]))
         for value, allowed in self.preconditions.allowed.items():
@@ -303,7 +299,7 @@ class Usage:
     def _assumed_trips(self) -> Iterator[int]:
         """Enough for the first few lengths that the assumptions allow."""
         for allowed in filter(None, map(self.preconditions.allowed.get, self.bounds)):
-            yield min(allowed.least + 4 * allowed.step + 8, _LONGEST_STRIDE + 8)
+            yield min(allowed.least + 4 * allowed.step + 8, numbers.LONGEST_STRIDE + 8)
 
     def _note_intrinsic(self, call: Instruction, position: int, align: object) -> None:
         operands, name, size = call.operands, base_name(callee_name(call)), None
@@ -328,44 +324,6 @@ class Usage:
             if start is not None and self.has_loops:
                 self.ends |= {end: start for end in ends if end not in self.footprints}
 
-    def _numbers(self, entry: Function) -> Iterator[int | float]:
-        for argument in entry.arguments:
-            if isinstance(bounds := argument.attributes.get("range"), tuple):
-                yield from bounds
-        for instruction in self.instructions:
-            is_lane_access = instruction.opcode in ("insertelement", "extractelement")
-            for operand in instruction.operands[: -1 if is_lane_access else None]:
-                for lane in operand.elements if isinstance(operand, Aggregate) else [operand]:
-                    if isinstance(lane, Scalar) and isinstance(lane.type, FloatType):
-                        yield float_value(lane.bits, lane.type)
-                    elif isinstance(lane, Scalar):
-                        yield from (_signed(lane), lane.bits)
-
-    @property
-    def thresholds(self) -> Iterator[int]:
-        """The constants at which a length may begin to be treated otherwise."""
-        for each in self.instructions:
-            if each.opcode in _WITH_THRESHOLDS or callee_name(each).startswith(_EXTREMES):
-                yield from (
-                    x.bits
-                    for x in each.operands
-                    if isinstance(x, Scalar) and isinstance(x.type, IntType)
-                )
-            elif each.opcode in ("lshr", "ashr") and isinstance(amount := each.operands[1], Scalar):
-                yield 1 << min(amount.bits, 31)
-
-    def _strides(self) -> Iterator[int]:
-        for instruction in self.instructions:
-            match instruction.opcode, instruction.operands:
-                case "add" | "sub", [Instruction(opcode="phi"), Scalar() as step]:
-                    stride = abs(_signed(step))
-                case "getelementptr", [Instruction(opcode="phi"), *_]:
-                    stride = abs(_constant_offset(instruction) or 0)
-                case _:
-                    continue
-            if stride <= _LONGEST_STRIDE:
-                yield stride
-
 
 def _bundles(instruction: Instruction) -> list[tuple[str, Sequence[Value]]]:
     every = instruction.bundled(instruction.operands)
@@ -378,22 +336,3 @@ def _is_alloca(value: Value) -> bool:
 
 def _is_address_sized(type_: Type) -> bool:
     return isinstance(type_, LaneType) and element_of(type_) == IntType(64)
-
-
-def _signed(constant: Scalar) -> int:
-    width = constant.type.bits if isinstance(constant.type, IntType) else 64
-    return constant.bits - (constant.bits >> (width - 1) << width)
-
-
-def _constant_offset(address: Instruction) -> int | None:
-    assert address.element_type is not None
-    type_: Type = ArrayType(address.element_type, 0)
-    offset = 0
-    for index in address.operands[1:]:
-        if not isinstance(index, Scalar):
-            return None
-        if isinstance(type_, StructType):
-            offset, type_ = offset + field_offsets(type_)[index.bits], type_.fields[index.bits]
-        elif isinstance(type_, ArrayType | VectorType):
-            offset, type_ = offset + _signed(index) * element_stride(type_), type_.element
-    return offset

@@ -27,7 +27,7 @@ def lit_test(run: Invocation, function: str, right: Mapping[int, Version], crash
     note, checks = "It must not crash.", [f"CHECK-LABEL: {_escaped(label)}"]
     if not crashes:
         wrong = _lines(run)
-        note = "No version at hand can give the right code, so this forbids the wrong code."
+        note = "No version at hand reads this and gets it right, so it forbids the wrong code."
         checks = _forbidding(wrong, label)
         for version in reversed(list(right.values())):
             try:
