@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
+from bv.arrays import Array
 from difftest.check.compare import JudgedBatch
 from difftest.emulator import Image, Instruction
 from difftest.emulator.probes import Probes
@@ -32,6 +33,10 @@ class Coverage:
         self._edges |= judged.expected.trace.edges[judged.rows[counts]].any(axis=0)
         if self._probes and judged.recorded:
             self._marks |= judged.recorded.marks[counts].any(axis=0)[self._probes.exits]
+
+    def add_edges(self, edges: Array) -> None:
+        """Those that each of some inputs took."""
+        self._edges |= edges.any(axis=0)
 
     @property
     def reached(self) -> int:

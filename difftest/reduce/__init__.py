@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from difftest.findings import Verdict
+from difftest.inputs.endless import seems_endless
 from difftest.reduce.edits import EDITS, Edits
 from difftest.reduce.tidy import instructions, size, tidy
 from ir.errors import InputError
@@ -69,6 +70,9 @@ class _Reducer:
         self.best, self._check = start, check
         self._name, self._symptom = start.verdict.function, _symptom(start.verdict)
         self._size = self._size_of(start.module)
+        self._rejects_endless = start.verdict.verdict == "mismatch" and not seems_endless(
+            module := start.module, module.functions[self._name]
+        )
         self._seen = {start.text}
         self._checks_left = _MOST_CHECKS
 
@@ -103,6 +107,9 @@ class _Reducer:
             return False
         function = module.functions[self._name]
         if function.error is not None or self._size_of(module) >= self._size:
+            return False
+        # A check is slow to give up on a loop that an edit has made endless.
+        if self._rejects_endless and seems_endless(module, function):
             return False
         self._checks_left -= 1
         verdict = self._check(module, function)

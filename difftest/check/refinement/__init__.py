@@ -94,7 +94,10 @@ def _tested(
     except InputError as error:
         return Verdict(before.name, "", "unsupported", reason=error.message)
     if pair.doubt is None:
-        return proof.noted(tally.verdict())
+        verdict = tally.verdict()
+        new = (f"{each} in the new function" for each in pair.new_coverage.unreached_blocks())
+        unreached = (*verdict.unreached, *new) if verdict.verdict == "pass" else ()
+        return proof.noted(replace(verdict, unreached=unreached))
     reason = f"the two differ, but that may rest on {pair.doubt}"
     return replace(tally.verdict(), verdict="inconclusive", reason=reason, allows_anything=False)
 

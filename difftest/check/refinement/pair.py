@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bv.arrays import Array, spread
+from difftest.check.coverage import Coverage
 from difftest.check.refinement import libm
 from difftest.check.refinement.addresses import place_globals
 from difftest.check.refinement.calls import Replay
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from difftest.prove.claim import Claim
 
 _SPOILED_INPUTS, _NULL_POINTERS = 0.25, 0.03
+_MOST_TRIPS = 264
 _FEWEST_TO_SPOIL = 4
 """Fewer inputs are long runs, which were hard to come by."""
 _TRIES_OF_ONE_INPUT, _MOST_BYTES_TRIED, _MOST_WORK_TRIED = 256, 1 << 22, 20_000
@@ -46,8 +48,12 @@ class Pair:
         old_addresses, addresses = place_globals(before, after)
         self.function, self.usage = before, Usage(before)
         self.interpreter = Interpreter(before, old_addresses)
-        self.usage.constants = list(dict.fromkeys(self.usage.constants + Usage(after).constants))
+        # Inputs have to suit the new function too, whose loops may be far wider.
+        wider = Usage(after)
+        self.usage.constants = list(dict.fromkeys(self.usage.constants + wider.constants))
+        self.usage.most_trips = max(self.usage.most_trips, min(wider.most_trips, _MOST_TRIPS))
         self._afters = [Interpreter(each, addresses) for each in variants(before, after)]
+        self.new_coverage = Coverage(self._afters[0], None)
         self._after, self._addresses = after, addresses
         self._promises = Promises(before, after)
         regions = self.interpreter.initial_regions()
@@ -138,6 +144,8 @@ class Pair:
         objects = {each.address: name for name, each in self._visible.items()}
         objects |= {each.address: each.name for each in inputs.buffers} | {HEAP: "returned"}
         judged.compare(new, objects, self._freezes)
+        if after is self._afters[0]:
+            self.new_coverage.add_edges(new.trace.edges)
         [replayer] = replay.made
         has_no_parts = not (judged.parts or self._callees)
         shows_ending = (self._only_returns or has_no_parts) | (old.status[rows] == Status.TRAPPED)

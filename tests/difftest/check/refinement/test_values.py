@@ -74,3 +74,10 @@ def test_the_place_of_a_scalable_part_grows_with_vscale():
         %part = call <vscale x 2 x i8> @llvm.vector.extract(<vscale x 4 x i8> %all, i64 2)
         %r = extractelement <vscale x 2 x i8> %part, i64 0"""
     assert verdict_of("i8 @f()", before, "%r = or i8 6, 0", vscale=3).verdict == "pass"
+
+
+def test_a_block_that_only_the_new_function_has_is_named_if_unreached():
+    after = """%n = mul i8 %x, %x; %c2 = icmp eq i8 %n, 2; br i1 %c2, label %never, label %on
+        never: ret i8 1; on: %r = or i8 0, 0"""
+    verdict = verdict_of("i8 @f(i8 noundef %x)", "%r = or i8 0, 0", after)
+    assert (verdict.verdict, verdict.unreached) == ("pass", ("%never in the new function",))
