@@ -54,12 +54,18 @@ class AnalysisProver:
         [node], runner = cut.roots, TermRunner("open", self._meanings, {})
         for leaf, given in cut.inputs.items():
             runner.give(leaf, given)
-        facts = Facts()
+        assumed = [
+            bv.eq(lane, 0)
+            for leaf, given in cut.inputs.items()
+            if isinstance(given, Value)
+            for lane in bv.lanes(_broken(known_masks(leaf), given), leaf.type.bits)
+        ]
         if node.op is ops.VSELECT:
             condition = node.operands[0]
-            facts = Facts(map(is_mask, bv.lanes(runner.value(condition).bits, condition.type.bits)))
             if condition.op is ops.CONSTANT and condition.constant.undef:
                 return Outcome("a condition with undef lanes is not modelled")
+            assumed += map(is_mask, bv.lanes(runner.value(condition).bits, condition.type.bits))
+        facts = Facts(assumed)
         broken = _broken(claims, runner.value(node))
         for lane in dict.fromkeys(bv.lanes(broken, node.type.bits)):
             if model := self._attempts.solver.solve([bv.ne(lane, 0)], facts):
