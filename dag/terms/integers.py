@@ -158,6 +158,12 @@ class Integer:
         other = Integer.of(other)
         return Integer(0, max(other.high - 1, 0), self._divided(other, bv.urem).bits)
 
+    def __rfloordiv__(self, other: int) -> Integer:
+        return Integer.of(other) // self
+
+    def __rmod__(self, other: int) -> Integer:
+        return Integer.of(other) % self
+
     def bit_length(self) -> Integer:
         size = abs(self)
         length = size.whole.width - bv.leading_zeros(size.whole)

@@ -18,7 +18,7 @@ from difftest.prove.rules.legalization import STEPS
 from difftest.prove.rules.record import RuleProof
 from ir.errors import InputError
 from ir.suggestions import nearest
-from ir.values import Module
+from ir.values import Function, Module
 from transforms.instcombine import RULES as PASS_RULES
 from x86 import terms as x86_terms
 
@@ -61,7 +61,7 @@ def prove_rules(
     options = replace(options, unsound_rules=unsound)
     targets = [options.target] if is_chosen else [TargetFlags(features=x) for x in TARGETS]
     ledger, failures = Ledger(MEANINGS, *effort), list[Failure]()
-    work = [(module, chosen_functions(module, options)) for module in modules]
+    work = _functions(modules, options)
     of_passes = {rule.name for rule in PASS_RULES}
     done, total = 0, sum(len(functions) for _, functions in work)
     for module, functions in work:
@@ -97,3 +97,11 @@ def _wanted(
     turned_on = (*options.unsound_rules, *(name for name in named if name in unsound))
     off = {*unsound, *options.disabled_rules} - set(turned_on)
     return [x for x in names if (x in named if named else x not in off)], turned_on
+
+
+def _functions(modules: Sequence[Module], options: Options) -> list[tuple[Module, list[Function]]]:
+    """A function that is named need be in only one of the modules."""
+    every = {name: x for each in modules for name, x in each.functions.items() if x.is_definition}
+    files = modules[0].file if len(modules) == 1 else "the input"
+    names = {each.name for each in chosen_functions(Module(files, functions=every), options)}
+    return [(x, [y for y in chosen_functions(x, Options()) if y.name in names]) for x in modules]

@@ -41,6 +41,10 @@ class Cut:
     def is_leaf(self, node: Node) -> bool:
         return is_input(node) or node not in self._inside and node.op not in _WHOLE
 
+    def is_made(self, leaf: Node) -> bool:
+        """Whether the rewrite made it, and nothing in the old DAG knows of it."""
+        return leaf not in postorder(self.roots[0])
+
     @property
     def is_complete(self) -> bool:
         """Whether the leaves really can have any values."""
@@ -73,7 +77,7 @@ class Cut:
             if not self.is_leaf(node):
                 return node.op, node.type, node.attr, *map(places.get, node.operands)
             if node.op is ops.FRAME_INDEX:
-                return node.slot
+                return node.slot, self.is_made(node)
             return node.type, self.claims(node), self.has_claims and is_input(node)
 
         return *map(of, self.nodes), *map(places.get, self.roots)

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from random import Random
 
 from bv.solver import Model
+from dag import ops
 from dag.eval.rewrites import RewriteRunner
 from dag.node import Bits, Node
 from dag.state import State
@@ -18,6 +19,9 @@ _RANDOM_GARBAGE = 4
 
 def runners(cut: Cut, model: Model) -> list[RewriteRunner]:
     """On the model's leaves, each with other garbage in the bits that are not defined."""
+    registers = [leaf.register[:2] for leaf in cut.leaves if leaf.op is ops.COPY_FROM_REG]
+    if len(set(registers)) < len(registers):
+        return []  # The model may give one register two values.
     given: dict[Node, Bits | State] = {}
     for leaf, term in cut.inputs.items():
         if isinstance(term, Effects):

@@ -23,6 +23,7 @@ from difftest.prove.behaviour import Choice, Obligation
 from difftest.prove.rules.cuts import Cut
 
 _PAGE_BITS, _MOST_GUESSES = 12, 6
+_ANY_ORDER = "floats are combined in any order"
 _IN_ANY_ORDER = {ops.FADD: (term_ops.FADD, -0.0), ops.FMUL: (term_ops.FMUL, 1.0)}
 """The operation on terms, and the number that changes nothing."""
 
@@ -39,24 +40,26 @@ class Sides:
         self.cut, (before, after) = cut, cut.roots
         self.unknowns: dict[Hashable, Term] = {}
         self.old, self.new = (TermRunner(name, meanings, self.unknowns) for name in ("old", "new"))
-        self._olds, news = cut.below(before), cut.below(after)
+        if not _is_in_any_order(before):
+            if any(_is_in_any_order(x) and not cut.is_leaf(x) for x in cut.below(after)):
+                raise Unmodelled(_ANY_ORDER)
         self.pairs: list[Obligation] = []
         """What should be equal, which suggests what to choose."""
         for leaf, given in cut.inputs.items():
             self.old.give(leaf, given)
             self.new.give(leaf, given)
-        for node in self._olds:
+        for node in cut.below(before):
             # Its other users see one value, so only a rewrite of the freeze itself may choose.
             if node.op is ops.FREEZE and node is not before and not cut.is_leaf(node):
                 self.old.give(node, self.new.value(node))
         self._slots = {x: self.new.value(x).bits for x in cut.leaves if x.op is ops.FRAME_INDEX}
-        self._scratch = [x for x in self._slots if x not in self._olds and x.slot.area == "local"]
+        self._scratch = [x for x in self._slots if x.slot.area == "local" and cut.is_made(x)]
         if before.type is CHAIN:
             self.questions = list(
                 self._of_chains(self.old.effects(before), self.new.effects(after))
             )
         else:
-            self.questions = list(self._of_root(before, after, demanded, news))
+            self.questions = list(self._of_root(before, after, demanded))
         self.questions += self._of_touches()
         self.facts = [~self.old.undefined, *self._layout()]
 
@@ -84,16 +87,12 @@ class Sides:
             for each, opening in self.old.open.items()
         ]
 
-    def _of_root(
-        self, before: Node, after: Node, demanded: int, news: list[Node]
-    ) -> Iterator[Question]:
+    def _of_root(self, before: Node, after: Node, demanded: int) -> Iterator[Question]:
         if is_input(before):
             raise Unmodelled("where a register's value comes from is not modelled")
         old, new = self.old.value(before), self.new.value(after)
         if _is_in_any_order(before):
             old = old._replace(bits=self._reordered(before, new.bits))
-        elif any(_is_in_any_order(x) and not self.cut.is_leaf(x) for x in news):
-            raise Unmodelled("floats are combined in any order")
         width = before.type.bits
         lanes = zip(old.lanes(width), new.lanes(width), before.type.split(demanded))
         for index, (was, is_now, read) in enumerate(lanes):
@@ -111,7 +110,7 @@ class Sides:
             elif term is not real(neutral, got.width):
                 found[term] += 1
         if stack or found != lanes:
-            raise Unmodelled("floats are combined in any order")
+            raise Unmodelled(_ANY_ORDER)
         return got
 
     def _compare(

@@ -120,6 +120,16 @@ def test_pointers_may_overlap(dag):
         assert verdict(chain, swapped) == expected
 
 
+def test_only_a_new_slot_may_be_written_at_will(dag):
+    x, p = registers(dag, i32, i64)
+    local, access = dag.stack_slot(4), Access(4, 1)
+    old = dag.store(dag.store(dag.entry, x + 1, local, access), x, p, access)
+    assert verdict(old, dag.store(old, x, dag.stack_slot(4), access)) == "proved"
+    assert verdict(old, dag.store(old, x, local, access)) == "wrong"
+    later = dag.store(old, x, p + 4, access)
+    assert verdict(later, dag.store(dag.store(old, x, local, access), x, p + 4, access)) == "wrong"
+
+
 def test_a_load_may_not_fault_where_the_old_one_did_not(dag):
     [p] = registers(dag, i64)
 
