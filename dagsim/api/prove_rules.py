@@ -44,6 +44,7 @@ def prove_rules(
     options: Options | None = None,
     *,
     rules: Names = (),
+    near_misses: bool = False,
     timeout: float | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> RuleProofs:
@@ -51,6 +52,7 @@ def prove_rules(
 
     `rules` may also name `promote`, `halve`, `split` and `known-bits`. One that is unsound is
     turned on. `timeout` is in seconds, for each attempt; with none, a fixed amount of work is done.
+    With `near_misses`, rules of the DAG are also fired with other constants, masks and conditions.
     `progress` is told what share of the functions is done.
     """
     options = options or Options()
@@ -60,7 +62,7 @@ def prove_rules(
     names, unsound = _wanted(Options(disabled_rules=rules).disabled_rules, options, is_chosen)
     options = replace(options, unsound_rules=unsound)
     targets = [options.target] if is_chosen else [TargetFlags(features=x) for x in TARGETS]
-    ledger, failures = Ledger(MEANINGS, *effort), list[Failure]()
+    ledger, failures = Ledger(MEANINGS, *effort, near_misses), list[Failure]()
     work = _functions(modules, options)
     of_passes = {rule.name for rule in PASS_RULES}
     done, total = 0, sum(len(functions) for _, functions in work)

@@ -22,11 +22,11 @@ _SHARE = 2
 
 
 class Ledger:
-    def __init__(self, meanings: Meanings, work: float, seconds: float) -> None:
+    def __init__(self, meanings: Meanings, work: float, seconds: float, varies: bool) -> None:
         """The limits are for each attempt."""
         self.proofs: dict[str, RuleProof] = {}
         attempts = Attempts(work, seconds)
-        self._rewrites = RewriteProver(meanings, attempts)
+        self._rewrites = RewriteProver(meanings, attempts, varies)
         self._analyses = AnalysisProver(meanings, attempts, Attempts(work / _SHARE, seconds))
 
     def of(self, name: str) -> RuleProof:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import partial
 
@@ -10,6 +11,7 @@ from bv.solver import Facts, Model, Undecided
 from dag.rules import Rewrite
 from dag.terms.lanes import Meanings
 from difftest.prove.rules.cuts import Cut, cuts
+from difftest.prove.rules.near_misses import near_misses
 from difftest.prove.rules.outcomes import PROVED, TOO_HARD, Attempts, Outcome
 from difftest.prove.rules.replay import runners
 from difftest.prove.rules.showing import shown
@@ -18,11 +20,15 @@ from difftest.prove.rules.weakening import weakened
 from difftest.prove.witnesses import Witnesses
 
 _MOST_TRIES = 3
+_MOST_VARIED = 4
+"""Rewrites, for each rule and operation."""
 
 
 class RewriteProver:
-    def __init__(self, meanings: Meanings, attempts: Attempts) -> None:
-        self._meanings, self._attempts = meanings, attempts
+    def __init__(self, meanings: Meanings, attempts: Attempts, varies: bool = False) -> None:
+        """If it `varies`, each rule is also tried on near misses."""
+        self._meanings, self._attempts, self._varies = meanings, attempts, varies
+        self._varied = Counter[Hashable]()
         self._outcomes: dict[Hashable, Outcome] = {}
         self._reported: set[Hashable] = set()
 
@@ -36,6 +42,11 @@ class RewriteProver:
         if weakens and outcome == PROVED and cut.has_claims and rewrite.rule.stages:
             for weaker in weakened(rewrite, cut):
                 yield from self.prove(weaker, weakens=False)
+        if self._varies and weakens and outcome == PROVED and rewrite.rule.stages:
+            self._varied[kind := (rewrite.rule.name, rewrite.before.op)] += 1
+            if self._varied[kind] <= _MOST_VARIED:
+                for other in near_misses(rewrite, cut):
+                    yield from self.prove(other, weakens=False)
 
     def _settle(self, rewrite: Rewrite) -> tuple[Cut, Outcome]:
         for cut in cuts(rewrite.before, rewrite.after):

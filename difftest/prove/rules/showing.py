@@ -9,6 +9,7 @@ from dag.eval.runner import Runner
 from dag.node import Node
 from dag.types import CHAIN
 from difftest.prove.rules.cuts import Cut
+from difftest.prove.rules.weakening import OPERAND
 
 
 def shown(cut: Cut, runner: Runner, labels: Sequence[str], fault: str) -> str:
@@ -31,4 +32,6 @@ def shown(cut: Cut, runner: Runner, labels: Sequence[str], fault: str) -> str:
 def _spelled(node: Node, cut: Cut, refer: Callable[[Node], str]) -> str:
     if not cut.is_leaf(node):
         return format_node(node, refer).partition(" = ")[2]
+    if node.op is OPERAND:
+        return "an operand that the rule accepts"
     return "any state of memory" if node.type is CHAIN else "an operand"

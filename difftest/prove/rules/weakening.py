@@ -29,13 +29,13 @@ def weakened(rewrite: Rewrite, cut: Cut) -> Iterator[Rewrite]:
         if cut.is_leaf(leaf) and leaf.type not in (CHAIN, FLAGS) and leaf.op is not ops.FRAME_INDEX
     }
     poisoned = {leaf: known._replace(poison=leaf.type.mask) for leaf, known in claims.items()}
-    if poisoned != claims and (found := _fired(rewrite, cut, poisoned)[0]):
+    if poisoned != claims and (found := _with_claims(rewrite, cut, poisoned)[0]):
         yield found
     weakest = None
     for leaf in claims:
         for step in range(leaf.type.bits + 3):
             if (less := _less(claims[leaf], leaf.type, step)) != claims[leaf]:
-                found, is_same = _fired(rewrite, cut, claims | {leaf: less})
+                found, is_same = _with_claims(rewrite, cut, claims | {leaf: less})
                 if is_same:
                     claims[leaf], weakest = less, found
     if weakest is not None:
@@ -54,9 +54,9 @@ def _less(known: KnownMasks, type_: ValueType, step: int) -> KnownMasks:
     return known._replace(zero=known.zero & ~bits, one=known.one & ~bits, alike=alike)
 
 
-def _fired(rewrite: Rewrite, cut: Cut, claims: _Claims) -> tuple[Rewrite | None, bool]:
+def _with_claims(rewrite: Rewrite, cut: Cut, claims: _Claims) -> tuple[Rewrite | None, bool]:
     """What the rule does then, and whether that is what it did before."""
-    rule, before, after, demanded = rewrite
+    before, after = rewrite.before, rewrite.after
     dag, twins = before.dag, dict[Node, Node]()
     for place, node in enumerate(cut.nodes):
         if node in claims:
@@ -69,7 +69,12 @@ def _fired(rewrite: Rewrite, cut: Cut, claims: _Claims) -> tuple[Rewrite | None,
             twins[node] = dag.intern(node.op, node.type, operands, node.attr)
     if twins[before].op is OPERAND:
         return None, False
-    result = rule.function(dag, twins[before], *[demanded] * (rule.stages is Stage.DEMANDED))
-    if result is None or result is twins[before]:
-        return None, False
-    return Rewrite(rule, twins[before], result, demanded), result is twins[after]
+    found = fired(rewrite, twins[before])
+    return found, found is not None and found.after is twins[after]
+
+
+def fired(like: Rewrite, node: Node) -> Rewrite | None:
+    """The same rule, on another node."""
+    rule, demanded = like.rule, like.demanded
+    result = rule.function(node.dag, node, *[demanded] * (rule.stages is Stage.DEMANDED))
+    return None if result is None or result is node else Rewrite(rule, node, result, demanded)
