@@ -11,12 +11,13 @@ import bv
 from bv import FALSE, TRUE, Term
 from dag import ops
 from dag.attributes import Branch
+from dag.eval.evaluate import marked
 from dag.node import POISON, UNDEF, Bits, Node, postorder
 from dag.state import State
 from dag.terms.integers import Integer, Unmodelled, explore
 from dag.terms.lanes import Meanings, Site, lane_of
 from dag.terms.state import Effects, Touch, Value, Written
-from dag.types import CHAIN
+from dag.types import CHAIN, ones
 
 _LOADS = (ops.LOAD, ops.MLOAD, ops.MGATHER)
 
@@ -49,6 +50,7 @@ class TermRunner:
         """Runners whose results will be compared share their `unknowns`."""
         self._name, self._meanings, self._unknowns = name, meanings, unknowns
         self._done: dict[Node, Any] = {}
+        self._given: set[Node] = set()
         self.open: dict[Term, Opening] = {}
         self._running: Node | None = None
         self._count = 0
@@ -58,6 +60,7 @@ class TermRunner:
 
     def give(self, node: Node, result: Value | Effects) -> None:
         self._done[node] = result
+        self._given.add(node)
 
     def value(self, node: Node) -> Value:
         self._run(node)
@@ -120,12 +123,21 @@ class TermRunner:
         assert node.op.picks is not None
         unit, mask = node.op.picks(node)
         units, zero = [x for each in operands for x in each.lanes(unit)], bv.constant(0, unit)
+        undefs = [x for each in node.operands for x in self._undef_units(each, unit)]
         for entry in mask:
-            if entry >= 0:
-                yield units[entry]
+            if entry == UNDEF or entry >= 0 and undefs[entry]:
+                yield Value.plain(self._fresh(unit))
             else:
-                bits = self._fresh(unit) if entry == UNDEF else zero
-                yield Value(bits, ~zero if entry == POISON else zero)
+                yield (
+                    units[entry] if entry >= 0 else Value(zero, ~zero if entry == POISON else zero)
+                )
+
+    def _undef_units(self, node: Node, unit: int) -> list[bool]:
+        """Those that a shuffle leaves undef, which like a constant's may differ from use to use."""
+        undef = 0
+        if node.op.picks is not None and node not in self._given:
+            undef = marked(node.op.picks(node), UNDEF)
+        return [not ~undef >> low & ones(unit) for low in range(0, node.type.size, unit)]
 
     def _lane(self, node: Node, read: Sequence[Value]) -> Value:
         op, width = node.op, node.type.bits

@@ -21,7 +21,13 @@ def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--prove", action="store_true", help="fire the rules, and prove each rewrite at its types")
     add("files", nargs="*", metavar="FILE", help="IR to fire them on; by default, dagsim's tests")
-    add("--rule", action="append", default=[], metavar="NAME", help="prove only this rule, with its near misses")
+    add(
+        "--rule",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="prove only this rule, with its near misses",
+    )
     add("--function", action="append", default=[], metavar="NAME", help="only this function")
     shared.add_timeout(parser, None, "obligation")
     shared.add_rules(parser)

@@ -11,6 +11,7 @@ from bv.solver import Facts, Model, Undecided
 from dag.rules import Rewrite
 from dag.terms.lanes import Meanings
 from difftest.prove.rules.cuts import Cut, cuts
+from difftest.prove.rules.guesses import choices
 from difftest.prove.rules.near_misses import near_misses
 from difftest.prove.rules.outcomes import PROVED, TOO_HARD, Attempts, Outcome
 from difftest.prove.rules.replay import runners
@@ -60,7 +61,7 @@ class RewriteProver:
     def _attempt(self, rewrite: Rewrite, cut: Cut) -> Outcome:
         sides = Sides(cut, rewrite.demanded, self._meanings)
         questions = [each for each in dict.fromkeys(sides.questions) if each.bad is not FALSE]
-        witnesses = Witnesses(sides.choices(), sides.pairs)
+        witnesses = Witnesses(choices(sides), sides.pairs)
         settled: set[Hashable] = set()
         for _ in range(_MOST_TRIES + len(questions)):
             if (failure := self._failure(questions, sides, witnesses, settled)) is None:

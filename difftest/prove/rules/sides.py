@@ -16,13 +16,13 @@ from dag import ops
 from dag.node import Node
 from dag.terms.integers import Unmodelled
 from dag.terms.lanes import Meanings, real
-from dag.terms.runner import Opening, TermRunner, is_input
+from dag.terms.runner import TermRunner, is_input
 from dag.terms.state import Effects, Touch, Value
 from dag.types import CHAIN
-from difftest.prove.behaviour import Choice, Obligation
+from difftest.prove.behaviour import Obligation
 from difftest.prove.rules.cuts import Cut
 
-_PAGE_BITS, _MOST_GUESSES = 12, 6
+_PAGE_BITS = 12
 _ANY_ORDER = "floats are combined in any order"
 _IN_ANY_ORDER = {ops.FADD: (term_ops.FADD, -0.0), ops.FMUL: (term_ops.FMUL, 1.0)}
 """The operation on terms, and the number that changes nothing."""
@@ -63,30 +63,6 @@ class Sides:
         self.questions += self._of_touches()
         self.facts = [~self.old.undefined, *self._layout()]
 
-    def choices(self) -> list[Choice]:
-        """The new side is likely to have the same node, the same constant, or a splat of that."""
-        twins = {(opening.place, each.width): each for each, opening in self.new.open.items()}
-        lanes: dict[Hashable, list[tuple[int, Term]]] = {}
-        for each, (_, constant) in self.new.open.items():
-            if constant is not None:
-                lanes.setdefault(constant[0], []).append((constant[1], each))
-
-        def guesses(variable: Term, opening: Opening) -> Iterator[Term]:
-            if (twin := twins.get((opening.place, variable.width))) is not None:
-                yield twin
-            if opening.constant is not None:
-                bits, low = opening.constant
-                for start, other in lanes.get(bits, ()):
-                    if start <= low <= start + other.width - variable.width:
-                        yield other[low - start : low - start + variable.width]
-                for at in range(0, bits.value.bit_length(), variable.width):
-                    yield bv.constant(bits.value >> at, variable.width)
-
-        return [
-            Choice(each, tuple(dict.fromkeys(guesses(each, opening)))[:_MOST_GUESSES])
-            for each, opening in self.old.open.items()
-        ]
-
     def _of_root(self, before: Node, after: Node, demanded: int) -> Iterator[Question]:
         if is_input(before):
             raise Unmodelled("where a register's value comes from is not modelled")
@@ -95,8 +71,8 @@ class Sides:
             old = old._replace(bits=self._reordered(before, new.bits))
         width = before.type.bits
         lanes = zip(old.lanes(width), new.lanes(width), before.type.split(demanded))
-        for index, (was, is_now, read) in enumerate(lanes):
-            yield from self._compare(f"lane {index}", was, is_now, read)
+        for was, is_now, read in lanes:
+            yield from self._compare("a lane", was, is_now, read)
 
     def _reordered(self, node: Node, got: Term) -> Term:
         """The new result, if it takes in each lane once."""
@@ -161,7 +137,7 @@ class Sides:
             if is_now.bits.width < was.bits.width:
                 raise Unmodelled("which registers hold a value is not modelled")
             is_now = is_now.resized(was.bits.width)
-            yield from self._compare(str(register), was, is_now, register.used)
+            yield from self._compare("a register", was, is_now, register.used)
         stores = (*old.stores, *new.stores)
         places = (x.address + at for x in stores for at in range(x.data.bits.width // 8))
         for address in dict.fromkeys(places):
