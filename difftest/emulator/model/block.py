@@ -14,6 +14,7 @@ from difftest.emulator.batch import Cause
 from difftest.isa import Processor
 
 _UNSPECIFIED = int.from_bytes(b"\xa5" * 64)
+"""Its lowest bit is set, so an exclusive store that may succeed does."""
 
 
 class Load(NamedTuple):

@@ -22,7 +22,7 @@ class Trace:
         self._is_x86, self._probes = architecture == "x86-64", probes
         self.blank = probes.blank
         marks = self.blank.size - probes.count
-        spans = [*((at, 8) for at in range(0, marks, 8))]
+        spans = [(at, 8) for at in range(0, marks, 8)]
         spans += [(at, 1) for at in range(marks, self.blank.size)]
         self.columns = {_name(TRACE + at): slice(at, at + size) for at, size in spans}
         """Where each register goes in a row of the trace."""

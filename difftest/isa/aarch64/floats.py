@@ -159,17 +159,13 @@ for _name in ("fmax", "fmin", "fmaxnm", "fminnm"):
     RULES.across(f"{_name}v", _function)
 
 
-def _comparison(mnemonic: str, holds: Callable[[Term, Term], Term]) -> None:
-    RULES.lanewise(mnemonic, lambda a, b: bv.repeat(holds(a, b), a.width))
-
-
-_comparison("fcmeq", bv.feq)
-_comparison("fcmlt", bv.flt)
-_comparison("fcmle", bv.fle)
-_comparison("fcmgt", lambda a, b: bv.flt(b, a))
-_comparison("fcmge", lambda a, b: bv.fle(b, a))
-_comparison("facgt", lambda a, b: bv.flt(bv.fabs(b), bv.fabs(a)))
-_comparison("facge", lambda a, b: bv.fle(bv.fabs(b), bv.fabs(a)))
+RULES.comparison("fcmeq", bv.feq)
+RULES.comparison("fcmlt", bv.flt)
+RULES.comparison("fcmle", bv.fle)
+RULES.comparison("fcmgt", lambda a, b: bv.flt(b, a))
+RULES.comparison("fcmge", lambda a, b: bv.fle(b, a))
+RULES.comparison("facgt", lambda a, b: bv.flt(bv.fabs(b), bv.fabs(a)))
+RULES.comparison("facge", lambda a, b: bv.fle(bv.fabs(b), bv.fabs(a)))
 RULES.add("fcmp fcmpe")(lambda step: step.set_flags(flags.of_floats(step[0], step[1])))
 RULES.add("fccmp fccmpe")(lambda step: step.set_flags_if(flags.of_floats(step[0], step[1])))
 RULES.add("fcsel")(lambda step: step.give(bv.select(step.holds(), step[1], step[2])))

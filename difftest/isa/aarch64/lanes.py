@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
 from functools import partial
 
 import bv
@@ -18,18 +17,14 @@ def _both_halves(mnemonics: str) -> str:
     return spell(mnemonics, "_ 2")
 
 
-def _comparison(mnemonic: str, holds: Callable[..., Term]) -> None:
-    RULES.lanewise(mnemonic, lambda a, b: bv.repeat(holds(a, b), a.width))
-
-
-_comparison("cmeq", bv.eq)
-_comparison("cmlt", bv.slt)
-_comparison("cmle", bv.sle)
-_comparison("cmgt", lambda a, b: bv.slt(b, a))
-_comparison("cmge", lambda a, b: bv.sle(b, a))
-_comparison("cmhi", lambda a, b: bv.ult(b, a))
-_comparison("cmhs", lambda a, b: bv.ule(b, a))
-_comparison("cmtst", lambda a, b: bv.ne(a & b, 0))
+RULES.comparison("cmeq", bv.eq)
+RULES.comparison("cmlt", bv.slt)
+RULES.comparison("cmle", bv.sle)
+RULES.comparison("cmgt", lambda a, b: bv.slt(b, a))
+RULES.comparison("cmge", lambda a, b: bv.sle(b, a))
+RULES.comparison("cmhi", lambda a, b: bv.ult(b, a))
+RULES.comparison("cmhs", lambda a, b: bv.ule(b, a))
+RULES.comparison("cmtst", lambda a, b: bv.ne(a & b, 0))
 
 RULES.lanewise("add", operator.add)
 RULES.lanewise("sub", operator.sub)

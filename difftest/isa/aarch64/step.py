@@ -148,6 +148,9 @@ class Rules(dict[str, Rule]):
     def accumulating(self, mnemonics: str, function: Callable[..., Term]) -> None:
         self.add(mnemonics)(lambda step: step.map_lanes(function, accumulates=True))
 
+    def comparison(self, mnemonics: str, holds: Callable[..., Term]) -> None:
+        self.lanewise(mnemonics, lambda a, b: bv.repeat(holds(a, b), a.width))
+
     def pairwise(self, mnemonics: str, function: Callable[[Term, Term], Term]) -> None:
         @self.add(mnemonics)
         def rule(step: Step) -> None:
