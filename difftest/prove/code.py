@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 import bv
 from bv import TRUE, Term
@@ -25,6 +26,7 @@ from difftest.prove.memory import Memory
 from difftest.prove.separation import Separation
 from difftest.prove.settling import blaming, open_gap
 from difftest.prove.statics import Static, Statics, variables_of
+from difftest.prove.unseen import unseen
 from difftest.prove.witnesses import without_choices
 from ir.interpreter import Interpreter
 from ir.types import alignment, allocation_size, element_of, leaves
@@ -80,7 +82,10 @@ class _Comparison:
 
     def claim(self) -> Claim:
         source = self._source
-        gap = open_gap([*source.gaps.items()], ~source.undefined, source.choices, self._solver)
+        # These may matter on any input, and yet every input is to be searched for a fault.
+        gaps = [(x, bv.variable("it matters", 1)) for x in islice(unseen(self._function), 1)]
+        gaps += source.gaps.items()
+        gap = open_gap(gaps, ~source.undefined, source.choices, self._solver)
         with blaming(gap):
             runs = self._runs()
         reaching = dict[Block | int, Term](source.blocks.items())
@@ -92,7 +97,7 @@ class _Comparison:
             source.choices,
             ~source.undefined,
             list(dict.fromkeys(each for _, obligations in runs for each in obligations)),
-            [*source.gaps.items(), *((_LOOP, execution.unfinished) for execution, _ in runs)],
+            [*gaps, *((_LOOP, execution.unfinished) for execution, _ in runs)],
             reaching,
         )
 

@@ -9,7 +9,8 @@ from bv import Term, conjuncts
 def join(one: Term, other: Term) -> tuple[Term, Term]:
     """For two paths that exclude each other: the condition of being on either, and, given that,
     the condition of being on the first."""
-    shared = set(conjuncts(one)) & set(conjuncts(other))
+    theirs = set(conjuncts(other))
+    shared = dict.fromkeys(each for each in conjuncts(one) if each in theirs)
     first, second = (bv.all_of(x for x in conjuncts(y) if x not in shared) for y in (one, other))
     either = bv.TRUE if first is ~second else first | second
     return bv.all_of([*shared, either]), first

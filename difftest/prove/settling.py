@@ -73,14 +73,23 @@ def _settle(claim: Claim, witnesses: Witnesses, solver: Solver) -> Iterator[Susp
             if (suspects := suspects + 1) <= _MOST_SUSPECTS:
                 yield Suspect(question.bad, question.facts, model)
         if not failed:
-            assumed, *gaps = witnesses.applied([claim.assumed, *(x for _, x in claim.gaps)])
-            for (reason, _), gap in zip(claim.gaps, gaps):
-                if gap is not FALSE and solver.solve([gap], Facts([assumed])):
-                    raise Unproved(reason)
+            _require_no_gap(claim, witnesses, solver)
             return
         improved = tries_left and [witnesses.improve(x.open, y, solver.budget) for x, y in failed]
         if not improved or not any(improved):
             raise Unproved(f"{failed[0][0].what} may be wrong, but no run shows it")
+
+
+def _require_no_gap(claim: Claim, witnesses: Witnesses, solver: Solver) -> None:
+    """In a gap no choice has been held to its condition, so one may only look undefined there."""
+    for reason, gap in claim.gaps:
+        if gap is not FALSE:
+            conditions = bv.all_of(each.condition for each in claim.choices)
+            closed, assumed, met = witnesses.applied([gap, claim.assumed, conditions])
+            if solver.solve([closed], Facts([assumed])) or solver.solve(
+                [closed, ~met], Facts(without_choices(claim.assumed, claim.choices))
+            ):
+                raise Unproved(reason)
 
 
 def reaching(claim: Claim, conditions: Sequence[Term], solver: Solver) -> Iterator[Suspect]:

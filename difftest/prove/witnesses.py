@@ -6,6 +6,7 @@ with it shows that the target does one of the things that the source may. A bad 
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Sequence
 
 import bv
@@ -151,9 +152,12 @@ class Witnesses:
         done = {x: bv.constant(0, x.width) if self._is_open[y] else y for x, y in wanted.items()}
         resolved = {}
         for variable, candidate in wanted.items():
-            for term in bv.walk([candidate], done):
-                done[term] = rebuilt(term, [done[each] for each in term.operands])
-            found = done[candidate]
+            # What was worked out with a later choice as zero must not stand in for a guess.
+            is_final = candidate in self._choices[variable].guesses or not self._is_open[candidate]
+            known = done if is_final else ChainMap({}, done)
+            for term in bv.walk([candidate], known):
+                known[term] = rebuilt(term, [known[each] for each in term.operands])
+            found = known[candidate]
             if later := self._choices[variable].precedes:
                 [found] = bv.substitute(
                     [found], {x: later[x] for x in bv.variables_of([found]) if x in later}

@@ -66,6 +66,21 @@ THRICE = define(
     "end: ret i32 %t",
 )
 COUNT = THRICE.replace("i32 %a)", "i32 %a, i32 %n)").replace("%j, 3", "%j, %n")
+VOLATILE = define("i32 @f(ptr %p, i32 %a)", "%x = load volatile i32, ptr %p", "ret i32 %a")
+WEAK = "@c = weak constant i32 5\n" + define("i32 @f()", "%r = load i32, ptr @c", "ret i32 %r")
+CALLS_WEAK = define("weak i32 @g()", "ret i32 5") + define(
+    "i32 @f()", "%r = call i32 @g()", "ret i32 %r"
+)
+IS_ABSENT = "@c = extern_weak global i32\n" + define(
+    "i1 @f()", "%r = icmp eq ptr @c, null", "ret i1 %r"
+)
+NEVER_NAN = "declare float @llvm.fabs.f32(float)\n" + define(
+    "noundef nofpclass(nan) float @f(float %a, i32 %n)",
+    "%c = fcmp ord float %a, %a",
+    "%s = select i1 %c, float %a, float 1.0",
+    "%r = call nsz float @llvm.fabs.f32(float %s)",
+    "ret float %r",
+)
 RARELY = "cmp edi, 0x12345678; jne on; {}; on: lea eax, [rdi + rsi]"
 SPILL = "movaps [rsp - 24], xmm0; and edi, 3; mov eax, [rsp + 4*rdi - {}]"
 REALIGNED = (
@@ -137,6 +152,7 @@ def test_right_code_is_proved(source, code):
         (OVERLAP, "mov eax, [rsi]; mov dword ptr [rdi], 7", "lane"),
         (BESIDE, "mov eax, [rsi]; mov dword ptr [rdi], 7", "lane"),
         (OVERWRITTEN, "mov dword ptr [rdi], 0; mov dword ptr [rdi + 4*rsi], 1; mov eax, 8", "lane"),
+        (VOLATILE, "mov eax, [rdi]; imul ecx, esi, 1000003; cmp ecx, 77; cmovne eax, esi", "lane"),
         (ORDER, "mov byte ptr [rsi], 9; mov dword ptr [rdi], 7", "memory"),
         (HALF_UNDEF, "xor eax, eax; cmp edi, 0x1234; sete al", "lane"),
         (FADD, "xorps xmm2, xmm2; addss xmm0, xmm2; addss xmm0, xmm1", "lane"),
@@ -182,6 +198,23 @@ def test_wrong_code_is_refuted_by_an_input_that_repeats(source, code, kind):
             "bytes that are written",
         ),
         (FROZEN, "xor eax, eax; cmp edi, -1; sete al", "lane 0"),
+        (VOLATILE, "mov eax, esi", "volatile"),
+        (
+            STORE.replace("store", "store atomic").replace("%p\n", "%p seq_cst, align 2\n"),
+            "mov [rdi], sil; shr esi, 8; mov [rdi + 1], sil",
+            "threads",
+        ),
+        (WEAK, "mov eax, 5", "may replace @c"),
+        (CALLS_WEAK, "mov eax, 5", "may replace @g"),
+        (IS_ABSENT, "xor eax, eax", "leave @c null"),
+        # It gives a NaN only after a long loop. The source cannot be said to have chosen that.
+        (
+            NEVER_NAN,
+            "movd eax, xmm0; and eax, 0x7fffffff; mov ecx, 0x3f800000; cmp eax, 0x7f800000; "
+            "cmova eax, ecx; imul edi, edi, 1000003; mov ecx, -1; cmp edi, 77; cmove eax, ecx; "
+            "movd xmm0, eax; jne out; and esi, 255; add esi, 100; more: dec esi; jne more; out: ",
+            "loop",
+        ),
     ],
 )
 def test_what_is_in_doubt_is_not_proved(source, code, reason):
