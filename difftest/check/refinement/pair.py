@@ -84,7 +84,7 @@ class Pair:
 
         for each in self._written:
             vet_types(each, self._reading.layout)
-        return claim_of(self.interpreter, self._after, self._addresses)
+        return claim_of(self.interpreter, self._after, self._addresses, solver)
 
     def world(self, seed: int) -> Recording:
         return Recording(seed, self._callees)

@@ -46,7 +46,7 @@ def meaning(
     trips: int = TRIPS,
 ) -> Behaviour:
     """Of a function that the interpreter accepts. Its loads and stores go to `memory`."""
-    run = Run()
+    run = Run(memory.budget)
     execution = Execution(Objects(run, memory, addresses), semantics, trips)
     result = execution.start(function, arguments)
     undefined = bv.any_of(run.faults)

@@ -174,7 +174,7 @@ class Execution:
         return returns
 
     def _edges(self, end: Instruction, values: dict[Value, Datum]) -> dict[Block, Term]:
-        self.run.work += len(end.blocks)
+        self.run.spend(len(end.blocks))
         if end.opcode == "unreachable":
             self.run.forbid(TRUE)
         if end.opcode == "ret" or not end.operands:
@@ -226,7 +226,7 @@ class Execution:
                 attributes = {name: x for name, x in attributes.items() if name != "align"}
             operands[position] = enforce(at, operands[position], attributes)
         result = self.perform(at, operands)
-        self.run.work += 1 + sum(map(len, result))
+        self.run.spend(1 + sum(map(len, result)))
         return enforce(at, result, instruction.attributes) if instruction.attributes else result
 
     def perform(self, at: Context, operands: list[Datum]) -> Datum:

@@ -79,7 +79,7 @@ class Objects:
 
     def __init__(self, run: Run, memory: Memory, addresses: Mapping[str, int]) -> None:
         self.run, self.memory, self.addresses = run, memory, addresses
-        self.promises = Promises(run.is_target)
+        self.promises = Promises(run.is_target, run.budget)
         self.instruction: Instruction | None = None
         """The one whose metadata holds for accesses now."""
         self.locals: list[Object] = []
@@ -144,9 +144,12 @@ class Objects:
                     unclear.append(is_meant & each.excludes(pointer.bits[:64], 0))
         self.run.give_up(_OBSERVED, bv.any_of(unclear) & ~a.poison & ~b.poison)
 
+    def blank_memory(self) -> Memory:
+        return Memory(lambda _: Lane(self.run.undef(8)), budget=self.run.budget)
+
     def allocate(self, size: int, alignment: int) -> Lane:
         start = bv.constant(_LOCAL_ADDRESS, 64)
-        contents = Memory(lambda _: Lane(self.run.undef(8)))
+        contents = self.blank_memory()
         tag = _tag(len(self.locals)) | LOCAL
         made = Object(tag, Bounds.of(start, size), alignment=alignment, contents=contents)
         self.locals.append(made)
@@ -207,7 +210,7 @@ class Objects:
         pointer, run = self.reach(pointer, size, alignment, when), self.run
         for each, is_meant in self.candidates(pointer):
             run.forbid(when & is_meant & ~(each.is_writable if writes else each.is_readable))
-        run.work += size // 4
+        run.spend(size // 4)
         address, tag = pointer.bits[:64], tag_of(pointer)
         self.promises.note(self.instruction, address, size, tag, run.path & when, writes)
         return pointer
@@ -247,7 +250,7 @@ class Objects:
         offset = home.offset(address)
         home.contents.store(offset, [Lane(x.bits[:8], x.poison) for x in data], when)
         if home.tags is None and any(byte.bits.width > 8 for byte in data):
-            home.tags = Memory(lambda _: Lane(UNTAGGED))
+            home.tags = Memory(lambda _: Lane(UNTAGGED), budget=self.run.budget)
         if home.tags is not None:
             home.tags.store(offset, [Lane(byte_tag(byte)) for byte in data], when)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import bv
 from bv import FALSE, Term
+from bv.solver import Budget
 from difftest.prove.behaviour import Unproved
 from difftest.prove.ir.pointers import overlap, share_memory
 from ir import alias
@@ -29,8 +30,8 @@ class _Claims(NamedTuple):
 
 
 class Promises:
-    def __init__(self, is_target: bool) -> None:
-        self._is_target = is_target
+    def __init__(self, is_target: bool, budget: Budget) -> None:
+        self._is_target, self._budget = is_target, budget
         self.restricted: list[Term] = []
         """The tags of the `noalias` parameters."""
         self.beginnings = Counter[alias.Scope]()
@@ -63,9 +64,10 @@ class Promises:
         ]
         if len(spans) > _MOST_SPANS and self._is_target:
             raise Unproved("too many accesses make promises about memory")
-        for (a, *here), (b, *there) in combinations(spans[:_MOST_SPANS], 2):
+        for (a, here, size), (b, there, other_size) in combinations(spans[:_MOST_SPANS], 2):
             if (a.is_write or b.is_write) and (clash := self._clash(a, b, unsure)) is not FALSE:
-                yield bv.all_of([clash, a.when, b.when, overlap(*here, *there)])  # type: ignore[arg-type]
+                self._budget.spend(10)
+                yield bv.all_of([clash, a.when, b.when, overlap(here, size, there, other_size)])
 
     def _clash(self, a: _Claims, b: _Claims, unsure: list[Term]) -> Term:
         if not alias.types_may_alias(a.type_tag, b.type_tag) or _is_apart(a, b) or _is_apart(b, a):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import bv
 from bv import FALSE, TRUE, Term
+from bv.solver import Budget
 from difftest.prove.behaviour import Choice, Lane, Unproved
 from difftest.prove.ir.lanes import Row, Undef
 
@@ -16,7 +17,8 @@ class Run:
     is_target = False
     """Whether the duty is the reverse."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
         self.path = TRUE
         """When control is here."""
         self.work = 0
@@ -27,9 +29,14 @@ class Run:
         self.paddings: dict[Term, Term] = {}
         """Zero, for each variable that fills up a byte."""
 
+    def spend(self, lanes: int) -> None:
+        self.work += lanes
+        self.budget.spend(3 * lanes)
+
     def forbid(self, condition: Term) -> None:
         """Behaviour is undefined if this holds here."""
         if condition is not FALSE:
+            self.budget.spend(5)
             self.faults.append(self.path & condition)
 
     def give_up(self, reason: str, condition: Term = TRUE) -> None:

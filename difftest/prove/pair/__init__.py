@@ -13,6 +13,7 @@ from typing import NamedTuple
 import bv
 from bv import FALSE, TRUE, Term, ops
 from bv.slices import parts
+from bv.solver import Solver
 from difftest.prove.behaviour import Choice, Datum, Lane, Obligation, Unproved
 from difftest.prove.claim import Claim
 from difftest.prove.effects import content_obligations
@@ -20,10 +21,12 @@ from difftest.prove.ir.lanes import flat
 from difftest.prove.memory import Memory
 from difftest.prove.pair.allocations import Allocations, World
 from difftest.prove.pair.calls import Event, PairedExecution
+from difftest.prove.pair.draws import Draws
 from difftest.prove.pair.matching import instances, matched
 from difftest.prove.pair.runs import Application, PairedRun, Shared, with_signals
 from difftest.prove.pair.vetting import vet, vet_types
 from difftest.prove.passing import unknown_datum
+from difftest.prove.settling import open_gap
 from difftest.prove.statics import Statics, variables_of
 from ir.interpreter import Interpreter
 from ir.values import Function
@@ -31,7 +34,9 @@ from ir.values import Function
 __all__ = ["claim_of", "vet_types"]
 
 
-def claim_of(source: Interpreter, target: Function, addresses: Mapping[str, int]) -> Claim:
+def claim_of(
+    source: Interpreter, target: Function, addresses: Mapping[str, int], solver: Solver
+) -> Claim:
     """`addresses` has the globals of both. The interpreter must accept the target too."""
     function = source.function
     may_use_null = "null_pointer_is_valid" in function.attributes
@@ -40,12 +45,17 @@ def claim_of(source: Interpreter, target: Function, addresses: Mapping[str, int]
     lasting = [n for n, x in enumerate(function.arguments) if "dereferenceable" in x.attributes]
     world = World(addresses, vet(function, target), may_use_null, lasting)
     arguments = [_argument(function, position) for position in range(len(function.arguments))]
-    first = _Round(Shared("first", False), world, function, target, arguments, set())
-    rounds = [first.part()]
+
+    def round_of(name: str, never_undef: set[Term] | None = None) -> _Round:
+        shared = Shared(name, never_undef is not None, Draws(solver.budget))
+        return _Round(shared, world, function, target, arguments, never_undef or set())
+
+    first = round_of("first")
+    rounds = [part := first.part()]
     try:
-        second = _Round(
-            Shared("second", True), world, function, target, arguments, first.never_undef()
-        )
+        if reason := open_gap(part.gaps, part.assumed & world.assumed(), part.choices, solver):
+            raise Unproved(reason)
+        second = round_of("second", first.never_undef())
         rounds += [second.part()] if second.is_needed() else []
     except Unproved as obstacle:
         # The first round may still show a fault.
@@ -152,7 +162,7 @@ class _Round:
         yield Obligation("whether it returns", TRUE, source.run.path, target.run.path)
         epochs = list(source.objects.epochs)
         while len(epochs) < len(target.objects.epochs):
-            epochs.append(Memory(epochs[-1].byte))
+            epochs.append(Memory(epochs[-1].byte, budget=source.run.budget))
         if len(epochs) > len(target.objects.epochs):
             raise Unproved("the two make different calls")
         for old, new in zip(epochs, target.objects.epochs):
@@ -200,6 +210,8 @@ class _Round:
             if draws.within([fault]):
                 draws.spend(len(others) // 8)
                 faults += (x for other in others for x in instances(fault, other, draws))
+        # Each question is held against each fact.
+        draws.budget.spend(len(faults) * len(others) // 8)
         terms = [~bv.any_of(faults), *(x for _, x in gaps)]
         terms += (x for each in obligations for x in (each.when, each.expected, each.got))
         assumed, *rest = terms = with_signals(terms)

@@ -53,7 +53,7 @@ class Allocations(Objects):
 
     def __init__(self, run: PairedRun, world: World, function: Function) -> None:
         self._run, self._world, self._effects = run, world, effects_of(function.attributes)
-        super().__init__(run, Memory(self._first_byte), world.addresses)
+        super().__init__(run, Memory(self._first_byte, budget=run.budget), world.addresses)
         self.numbers = world.numbers
         self.epochs = [self.memory]
         """A memory for the start, and one for the time after each call."""
@@ -128,7 +128,7 @@ class Allocations(Objects):
         assert made.bounds is not None
         if allocation_size(constant.value_type) > _LARGEST_CONSTANT:
             raise Unproved(f"@{constant.name} is too large")
-        made.contents = Memory(lambda _: Lane(self.run.undef(8)))
+        made.contents = self.blank_memory()
         self.put(made, made.bounds.origin, self.initial_bytes(constant), TRUE)
 
     def from_address(self, address: Lane) -> Lane:
@@ -157,7 +157,7 @@ class Allocations(Objects):
             new = self._first_byte(address + shift) if changed is not FALSE else lanes.poison(8)
             return new if changed is TRUE else choose(changed, new, old.byte(address))
 
-        self.memory = Memory(byte)
+        self.memory = Memory(byte, budget=self.run.budget)
         self.epochs.append(self.memory)
         if frees:
             self._frees += 1

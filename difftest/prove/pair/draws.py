@@ -13,13 +13,14 @@ from typing import NamedTuple, TypeAlias
 
 import bv
 from bv import Term
+from bv.solver import Budget
 from bv.term import rebuilt
 from difftest.prove.behaviour import Unproved
 
 Origin: TypeAlias = Term | int
 """An input that may be undef, or the width of the constant `undef`."""
 
-_MOST_WORK = 100_000
+_MOST_WORK = 500_000
 _NONE = frozenset[Term]()
 
 
@@ -32,20 +33,24 @@ class Draw(NamedTuple):
 
 
 class Draws:
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
+        """Half of the budget is left to find what goes wrong without undef."""
+        self.budget, self._work_left = budget, min(budget.work / 2, _MOST_WORK)
         self.every: dict[Term, Draw] = {}
         self._within: dict[Term, frozenset[Term]] = {}
         self._pinned: dict[Term, Term] = {}
-        self._work = 0
 
     def add(self, variable: Term, origin: Origin, is_target: bool, is_fixed: bool = False) -> Term:
         self.every[variable] = Draw(origin, len(self.every), is_target, is_fixed)
         return variable
 
     def spend(self, work: int) -> None:
-        self._work += work
-        if self._work > _MOST_WORK:
-            raise Unproved("values that may be undef are used too often; noundef would help")
+        self.budget.spend(work)
+        self._work_left -= work
+        if self._work_left < 0:
+            raise Unproved(
+                "values that may be undef are used too often for the work that is allowed"
+            )
 
     def within(self, terms: Iterable[Term], fixed_too: bool = False) -> list[Term]:
         """In the order in which they were made."""
@@ -67,7 +72,7 @@ class Draws:
         self.within(terms)
         done = _Replaced(replacements, self._within)
         for term in bv.walk(terms, done):
-            self.spend(1)
+            self.spend(1 + len(term.operands) // 4)
             done[term] = rebuilt(term, [done[each] for each in term.operands])
         return [done[each] for each in terms]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, islice, product
 from math import prod
 
 import bv
@@ -22,11 +22,16 @@ def matched(obligation: Obligation, draws: Draws) -> Obligation:
     if not draws.within(ours):
         return obligation
     best, fewest = ours, None
-    for replacements in _matchings(ours, [obligation.when, got], draws):
+    ways = _matchings(ours, [obligation.when, got], draws)
+    first = list(islice(ways, 2))
+    if len(first) == 1:
+        when, expected = draws.replaced(ours, first[0])
+        return obligation._replace(when=when, expected=expected)
+    for replacements in chain(first, ways):
         when, expected = draws.replaced(ours, replacements)
         bad = when & bv.ne(expected, got)
         if bad is not FALSE:
-            draws.spend(50)
+            draws.spend(20 + 2 * sum(1 for _ in bv.walk([bad])))
         count = 0 if bad is FALSE else int(samples([bad]).numbers(bad).sum())
         if fewest is None or count < fewest:
             best, fewest = [when, expected], count

@@ -47,7 +47,7 @@ class Definition(NamedTuple):
 class Shared:
     name: str
     has_undef_inputs: bool
-    draws: Draws = field(default_factory=Draws)
+    draws: Draws
     chosen: dict[Hashable, list[Term]] = field(default_factory=dict)
     applications: dict[Hashable, list[Application]] = field(default_factory=dict)
     count: int = 0
@@ -59,7 +59,7 @@ class Shared:
 
 class PairedRun(Run):
     def __init__(self, shared: Shared, is_target: bool) -> None:
-        super().__init__()
+        super().__init__(shared.draws.budget)
         self.shared, self.draws, self.is_target = shared, shared.draws, is_target
         self.definitions: list[Definition] = []
         self.has_pinned = False
@@ -121,6 +121,7 @@ class PairedRun(Run):
     def draw(self, origin: Origin) -> Term:
         width = origin if isinstance(origin, int) else origin.width
         variable = self.shared.variable(width)
+        self.draws.spend(1)
         if isinstance(origin, int) and not self.is_target:
             self.choices.append(Choice(variable, (bv.constant(0, width), bv.constant(-1, width))))
         return self.draws.add(variable, origin, self.is_target)
