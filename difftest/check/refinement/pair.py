@@ -54,7 +54,7 @@ class Pair:
         self.usage.most_trips = max(self.usage.most_trips, min(wider.most_trips, _MOST_TRIPS))
         self._afters = [Interpreter(each, addresses) for each in variants(before, after)]
         self.new_coverage = Coverage(self._afters[0], None)
-        self._after, self._addresses = after, addresses
+        self._after, self._addresses = after, addresses | self.interpreter.addresses
         self._promises = Promises(before, after)
         regions = self.interpreter.initial_regions()
         self._visible = {
@@ -80,10 +80,9 @@ class Pair:
 
     def claim(self, solver: Solver) -> Claim:
         """That the new function refines the old one for all inputs."""
-        from difftest.prove.pair import claim_of, vet_types
+        from difftest.prove.pair import claim_of, vet_as_written
 
-        for each in self._written:
-            vet_types(each, self._reading.layout)
+        vet_as_written(*self._written, self._reading.layout)
         return claim_of(self.interpreter, self._after, self._addresses, solver)
 
     def world(self, seed: int) -> Recording:

@@ -212,7 +212,10 @@ class Objects:
             run.forbid(when & is_meant & ~(each.is_writable if writes else each.is_readable))
         run.spend(size // 4)
         address, tag = pointer.bits[:64], tag_of(pointer)
-        self.promises.note(self.instruction, address, size, tag, run.path & when, writes)
+        # A local may begin a new life, in which it holds other types.
+        when &= run.path & (TRUE if run.is_target else ~is_local(tag))
+        if when is not FALSE:
+            self.promises.note(self.instruction, address, size, tag, when, writes)
         return pointer
 
     def read(self, pointer: Lane, size: int, alignment: int = 1, when: Term = TRUE) -> Row:

@@ -53,6 +53,9 @@ class Promises:
         base, offset = bv.base_and_offset(address)
         self._spans.setdefault((claims, base), []).append((offset, offset + size))
 
+    def forget(self) -> None:
+        self._spans.clear()
+
     def broken(self, unsure: list[Term]) -> Iterator[Term]:
         """A pointer with one of the `unsure` tags may be based on any parameter."""
         if not self.restricted and not self._has_metadata:

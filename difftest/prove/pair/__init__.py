@@ -24,14 +24,14 @@ from difftest.prove.pair.calls import Event, PairedExecution
 from difftest.prove.pair.draws import Draws
 from difftest.prove.pair.matching import instances, matched
 from difftest.prove.pair.runs import Application, PairedRun, Shared, with_signals
-from difftest.prove.pair.vetting import vet, vet_types
+from difftest.prove.pair.vetting import vet, vet_as_written
 from difftest.prove.passing import unknown_datum
 from difftest.prove.settling import open_gap
 from difftest.prove.statics import Statics, variables_of
 from ir.interpreter import Interpreter
 from ir.values import Function
 
-__all__ = ["claim_of", "vet_types"]
+__all__ = ["claim_of", "vet_as_written"]
 
 
 def claim_of(

@@ -161,6 +161,10 @@ class Allocations(Objects):
         self.epochs.append(self.memory)
         if frees:
             self._frees += 1
+            if not self.run.is_target:
+                # What is freed may come back with other types.
+                self.run.faults += self.broken_promises()
+                self.promises.forget()
             for each in self.by_tag.values():
                 if each.alignment is None and each not in self._lasting:
                     each.is_alive &= ~(when & bv.variable(f"{name} frees {each.tag.value}", 1))

@@ -12,6 +12,7 @@ from difftest.prove.behaviour import Unproved
 from difftest.prove.ir.attributes import ABOUT_VALUES
 from ir import alias
 from ir.datalayout import read_layout
+from ir.interpreter import library
 from ir.interpreter.assumptions import assumed_flags
 from ir.interpreter.fastmath import FLUSHES
 from ir.keywords import ATTRIBUTES
@@ -75,8 +76,24 @@ def require_same_call(old: Instruction, new: Instruction) -> None:
         _require_no_new(one, other, f"an argument of {name}")
 
 
-def vet_types(function: Function, layout: str | None) -> None:
-    """Of a function as it is written. The interpreter is given other types in place of these."""
+def vet_as_written(source: Function, target: Function, layout: str | None) -> None:
+    """For what is lost when the two are made ready for the interpreter."""
+    for function in (source, target):
+        _vet_types(function, layout)
+    old = {each.name: each for each in reachable(source) if isinstance(each, Function)}
+    for new in (x for x in reachable(target) if isinstance(x, Function) and x.name in old):
+        if library.is_known(new) or "allockind" in new.attributes:
+            for was, now in zip(*(_tables(each) for each in (old[new.name], new))):
+                if any(x in ATTRIBUTES and (x, y) not in was.items() for x, y in now.items()):
+                    raise Unproved(f"what is now said of @{new.name} is not modelled")
+
+
+def _tables(function: Function) -> list[Attributes]:
+    parameters = (each.attributes for each in function.arguments)
+    return [function.attributes, function.result_attributes, *parameters]
+
+
+def _vet_types(function: Function, layout: str | None) -> None:
     pointer = read_layout(layout or "e").pointer(PointerType())
     for each in reachable(function):
         if isinstance(each, Function) and each.name.startswith("llvm.vscale"):
@@ -117,8 +134,7 @@ def vet(source: Function, target: Function) -> dict[str, int]:
         for kind in (x for x in _claims(each) if x in _UNSAID or x not in kinds):
             raise Unproved(f"{kind} is not modelled")
         if isinstance(callee := each.callee, Function) and callee.blocks:
-            tables = [each.attributes, *each.argument_attributes, callee.attributes]
-            tables += [callee.result_attributes, *(x.attributes for x in callee.arguments)]
+            tables = [each.attributes, *each.argument_attributes, *_tables(callee)]
             harmless = {*_OF_PASSING, *(() if calls_out else _OF_ENDING)}
             for name in (x for table in tables for x in _promises(table) if x not in harmless):
                 raise Unproved(f"{name} is not modelled on a call of @{callee.name}")

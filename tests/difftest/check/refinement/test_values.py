@@ -81,3 +81,30 @@ def test_a_block_that_only_the_new_function_has_is_named_if_unreached():
         never: ret i8 1; on: %r = or i8 0, 0"""
     verdict = verdict_of("i8 @f(i8 noundef %x)", "%r = or i8 0, 0", after)
     assert (verdict.verdict, verdict.unreached) == ("pass", ("%never in the new function",))
+
+
+RARE = """
+define i1 @src(i32 %x) {
+  %m = mul i32 %x, 77777
+  %c = icmp ult i32 %m, 1900000001
+  ret i1 %c
+}
+define i1 @tgt(i32 %x) {
+  %m = mul i32 %x, 77777
+  %c = icmp ule i32 %m, BOUND
+  ret i1 %c
+}
+"""
+
+
+def test_the_solver_settles_what_tests_cannot():
+    def verdict(bound, **options):
+        module = dagsim.parse_module(RARE.replace("BOUND", str(bound)))
+        [checked] = dagsim.validate_module(module, inputs=1, **options)
+        return checked.verdict
+
+    assert verdict(1900000000).proved
+    assert not verdict(1900000000, prove=False).proved
+    assert verdict(1900000001, prove=False).verdict == "pass"
+    wrong = verdict(1900000001)
+    assert (wrong.verdict, wrong.by_solver) == ("mismatch", True)

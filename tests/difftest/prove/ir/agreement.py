@@ -1,7 +1,5 @@
 """Works out a function's terms on a batch of inputs, and holds them to the interpreter."""
 
-from collections import Counter
-
 import numpy as np
 
 import bv
@@ -31,15 +29,15 @@ class Subject:
         return maker.make(count, overlap=overlap and maker.may_overlap)
 
 
-def compare(interpreter, inputs, tally=None, spoils=True):
+def compare(interpreter, inputs, tally):
     """What the terms allow and the interpreter does not. The tally counts the reverse."""
-    tally, rng = Counter() if tally is None else tally, np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     function, memory = interpreter.function, Memory()
     arguments, given, assigned = [], [], {}
     for number, (parameter, leaves) in enumerate(zip(function.arguments, inputs.arguments)):
         rows, spoiled = [], []
         for row, leaf in zip(unknown_datum(str(number), parameter.type), leaves):
-            poison = rng.random(leaf.bits.shape) < 0.1 / leaf.count * spoils
+            poison = rng.random(leaf.bits.shape) < 0.1 / leaf.count
             flags = [bv.variable(f"poison {len(assigned)} {n}", 1) for n in range(leaf.count)]
             [whole] = bv.variables_of(lane.bits for lane in row)
             assigned[whole] = bv.arrays.to_bytes(leaf.bits, leaf.width)

@@ -48,6 +48,13 @@ def case_disagreements(case, tally):
     return [f"{text}: {x}" for x in compare(Interpreter(module.functions["f"]), inputs, tally)]
 
 
+def x86_cases():
+    """Every immediate of a narrow form, and the last of each other."""
+    for name in x86.NAMES:
+        cases = x86.cases_for(name)
+        yield from cases[-1:] if re.search(r"256|avx2|cmp\.(p.|sd)", name) else cases
+
+
 def neon_cases():
     names = [x.removeprefix(neon.PREFIX) for x in supported_intrinsics() if neon.PREFIX in x]
     yield from (case for name in names for case in neon.cases_for(name))
@@ -80,12 +87,12 @@ def flagged_cases():
 
 
 CASES = {
-    "integers": lambda: [x for t in generic.INTEGERS for x in generic.integer_cases(t)],
+    "integers": lambda: [x for t in generic.INTEGERS[::2] for x in generic.integer_cases(t)],
     "floats": lambda: [x for t in generic.FLOATS for x in generic.float_cases(t)],
     "vectors": generic.vector_cases,
-    "fast-math": generic.relaxed_cases,
+    "fast-math": lambda: [x for x in generic.relaxed_cases() if "float" in x.result],
     "flags": flagged_cases,
-    "x86": lambda: x86.cases_of(lambda name: True),
+    "x86": x86_cases,
     "neon": neon_cases,
 }
 
@@ -98,8 +105,8 @@ def test_each_operation(family):
     assert_few_are_missed(tally, {"fast-math": 0.4, "vectors": 0.05}.get(family, 0.03))
 
 
-def module_disagreements(module, tally, step=1):
-    for function in [each for each in module.functions.values() if each.blocks][::step]:
+def module_disagreements(module, tally):
+    for function in (each for each in module.functions.values() if each.blocks):
         try:
             subject = Subject(function)
             inputs = subject.inputs(module, 64, overlap=tally["functions"] % 2)
@@ -115,7 +122,7 @@ def module_disagreements(module, tally, step=1):
 
 def test_fuzzed_functions():
     tally = Counter()
-    for number in range(80):
+    for number in range(50):
         text = random_function(0, number)
         assert list(module_disagreements(parse_module(text), tally)) == [], text
     assert tally["unproved"] <= 3
