@@ -141,6 +141,10 @@ def ptest_of_inverted(dag: Dag, node: Node) -> Node | None:
 rules.on(*nodes.STEERED, at=Stage.UNLOWERED)(steered_by_constant)
 
 
+def _neighbour_if_undef(lane: Lane, other: Lane) -> Lane:
+    return (other[0], other[1] ^ 1) if lane == UNDEF and not isinstance(other, int) else lane
+
+
 @rules.on(*_HORIZONTAL, at=Stage.TYPED)
 def form_horizontal(dag: Dag, node: Node) -> Node | None:
     """An operation on the even and the odd lanes of two vectors → haddps or its kin."""
@@ -149,6 +153,9 @@ def form_horizontal(dag: Dag, node: Node) -> Node | None:
         return None
     pairs: list[Lane] = []
     for a, b in zip(*map(lanes_of, node.operands)):
+        if node.op not in (ops.ADD, ops.SUB):
+            # Only a sum that wraps is undef if one operand is. With a NaN, it would be a NaN.
+            a, b = _neighbour_if_undef(a, b), _neighbour_if_undef(b, a)
         if isinstance(a, int) or isinstance(b, int):
             if ZERO in (a, b):
                 return None

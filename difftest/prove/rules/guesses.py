@@ -8,6 +8,7 @@ from itertools import islice
 import bv
 from bv import Term
 from bv.solver.renaming import leaves_of
+from dag import ops
 from dag.terms.runner import Opening
 from difftest.prove.behaviour import Choice
 from difftest.prove.rules.sides import Sides
@@ -26,6 +27,7 @@ def choices(sides: Sides) -> list[Choice]:
 
 class _Guesser:
     def __init__(self, sides: Sides) -> None:
+        self._old = sides.old
         self._twins = {
             (opening.place, each.width): each for each, opening in sides.new.open.items()
         }
@@ -46,9 +48,20 @@ class _Guesser:
 
     def guesses(self, variable: Term, opening: Opening) -> tuple[Term, ...]:
         twin = self._twins.get((opening.place, variable.width))
-        kinds = self._of_constant(variable.width, opening), self._inputs.get(variable, ())
+        kinds = (
+            self._of_constant(variable.width, opening),
+            self._of_shuffle(variable.width, opening),
+            self._inputs.get(variable, ()),
+        )
         found = (x for kind in kinds for x in islice(dict.fromkeys(kind), _MOST_OF_A_KIND))
         return (*([] if twin is None else [twin]), *found)
+
+    def _of_shuffle(self, width: int, opening: Opening) -> Iterator[Term]:
+        """It may be taken for a splat of its first lane that is defined."""
+        node = opening.place[0]
+        if node is not None and node.op is ops.SHUFFLE and node.type.bits == width:
+            lanes = zip(node.mask, bv.lanes(self._old.value(node).bits, width))
+            yield from islice((lane for entry, lane in lanes if entry >= 0), 1)
 
     def _of_constant(self, width: int, opening: Opening) -> Iterator[Term]:
         """The new side may have the same constant in other lanes, or a splat of a lane."""

@@ -77,6 +77,12 @@ def test_what_is_not_proved_has_a_reason_and_a_case(prove):
     assert unproved["reason"] == "what frem gives is not modelled"
 
 
+def test_a_float_is_not_undef_because_one_operand_is(prove):
+    """That is one of the near misses, which are tried for a rule that is named."""
+    status, proofs = prove(CODEGEN / "idioms.ll", "--function=pairwise", "--rule=form-horizontal")
+    assert status == 0 and proofs["form-horizontal"]["obligations"] > 1
+
+
 def test_a_rule_that_was_asked_for_must_fire(prove, file):
     status, proofs = prove(file(MASKED), "--rule=redundant-abs", "--mattr=sse2")
     assert (status, proofs["redundant-abs"]["verdict"]) == (2, "never fired")

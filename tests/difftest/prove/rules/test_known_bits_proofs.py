@@ -31,6 +31,19 @@ def test_a_transfer_function_is_proved_for_all_claims(op):
     assert list(prover().of_operation(node_of(op, i8, -1, -1))) == [PROVED]
 
 
+@pytest.mark.parametrize("op", ops.SHIFTS, ids=str)
+def test_a_shift_by_any_known_amount_is_proved_for_all_claims(op):
+    """The whole function loops over the amounts, which has too many branches."""
+
+    def known(node, a, amount):
+        by = getattr(known_bits, f"{op}_by")
+        return (
+            by(a, amount.one) if amount.is_constant and amount.one < 8 else known_bits.KnownBits(8)
+        )
+
+    assert list(prover().of_operation(node_of(replace(op, known=known), i8, -1, -1))) == [PROVED]
+
+
 @pytest.mark.parametrize("op", [ops.MUL, ops.SHL, ops.SRA, ops.UREM, ops.ABDS], ids=str)
 def test_an_instance_is_proved(op):
     assert list(prover().of_node(node_of(op, i32.with_lanes(2), 0xFF0, 7))) == [PROVED]

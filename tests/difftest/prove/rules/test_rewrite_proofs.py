@@ -9,6 +9,7 @@ import pytest
 
 import dagsim
 from dag import ops
+from dag.analysis.pattern_match import splat_value
 from dag.analysis.value_tracking import is_never_poison, known_bits
 from dag.attributes import Access, Register
 from dag.graph import Dag
@@ -201,6 +202,30 @@ def test_a_rule_that_asks_too_little_is_refuted_by_a_case_that_it_gets_right(
     assert first == PROVED
     assert any(each.counterexample for each in weaker) != is_right
     assert not any(each.reason for each in weaker)
+
+
+def sign_by_shift(amounts, conditions):
+    def rule(dag, node):
+        x, y = node.operands
+        fits = splat_value(y) in amounts and node.condition in conditions
+        return x >> 31 if fits else None
+
+    return rule
+
+
+@pytest.mark.parametrize(
+    ("amounts", "conditions", "is_right"),
+    [([0], ["slt"], True), ([0, 1], ["slt"], False), ([0], ["slt", "sle"], False)],
+)
+def test_a_rule_that_matches_too_much_is_refuted_by_a_near_miss(dag, amounts, conditions, is_right):
+    before, function = (
+        dag.compare("slt", *registers(dag, i32), 0),
+        sign_by_shift(amounts, conditions),
+    )
+    rule = Rule("made-up", function, (ops.SETCC,), Stage.COMBINE, True)
+    prover = RewriteProver(MEANINGS, Attempts(100_000), varies=True)
+    first, *others = prover.prove(Rewrite(rule, before, function(dag, before), i32.mask))
+    assert first == PROVED and any(each.counterexample for each in others) != is_right
 
 
 @pytest.mark.parametrize(("rule", "feature", "function", "slip", "_"), SLIPS)
