@@ -24,7 +24,8 @@ from ir.values import Block, Function
 class Behaviour:
     result: Datum
     undefined: Term
-    """When behaviour is undefined, or a trap is reached."""
+    trapped: Term
+    """When a trap is reached. The result means nothing then."""
     gaps: Mapping[str, Term]
     """When the function goes where it was not followed, for each reason."""
     choices: list[Choice]
@@ -49,11 +50,11 @@ def meaning(
     run = Run(memory.budget)
     execution = Execution(Objects(run, memory, addresses), semantics, trips)
     result = execution.start(function, arguments)
-    undefined = bv.any_of(run.faults)
+    undefined, trapped = bv.any_of(run.faults), bv.any_of(run.traps)
     gaps = {reason: bv.any_of(conditions) for reason, conditions in run.gaps.items()}
     blocks = {block: bv.any_of(execution.reached.get(block, ())) for block in function.blocks}
-    roots = [undefined, *gaps.values(), *blocks.values(), *terms_in(result, memory)]
-    return Behaviour(result, undefined, gaps, run.choices_behind(roots), blocks)
+    roots = [undefined, trapped, *gaps.values(), *blocks.values(), *terms_in(result, memory)]
+    return Behaviour(result, undefined, trapped, gaps, run.choices_behind(roots), blocks)
 
 
 def terms_in(result: Datum, memory: Memory) -> Iterator[Term]:

@@ -54,13 +54,14 @@ class Chains:
 
 
 def sum_of(*parts: Polynomial | None) -> Polynomial | None:
-    """None stands for one that is too large."""
+    """None stands for one that is too large, or has a factor of zero."""
     terms = tuple(monomial for part in parts for monomial in part or ())
     return None if None in parts or len(terms) > _LARGEST else terms
 
 
 def product_of(a: Polynomial | None, b: Polynomial | None) -> Polynomial | None:
-    if a is None or b is None or len(a) * _size(b) + len(b) * _size(a) > _LARGEST:
+    """Zero would erase the other factor, which may be infinite."""
+    if not a or not b or len(a) * _size(b) + len(b) * _size(a) > _LARGEST:
         return None
     return tuple((x ^ y, in_order(left + right)) for (x, left), (y, right) in product(a, b))
 

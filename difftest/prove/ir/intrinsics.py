@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 import bv
-from bv import TRUE, Rounding, Term
+from bv import Rounding, Term
 from difftest.prove.behaviour import Datum, Lane
 from difftest.prove.ir import accesses, attributes, float_bits, floats, integers, lanes, vectors
 from difftest.prove.ir.context import Context, Operation, lanewise, nothing, pure, sized
@@ -191,7 +191,8 @@ TABLE: dict[str, Operation] = {
     "get.active.lane.mask": _active_lanes,
     "ptrmask": per_lane(_mask_pointer),
     "assume": attributes.assume,
-    "trap debugtrap ubsantrap": lambda at, *_: at.run.forbid(TRUE),
+    "trap ubsantrap": lambda at, *_: at.run.trap(),
+    "debugtrap": lambda at: at.run.give_up("a debugger may go on after @llvm.debugtrap"),
     "expect{,.with.probability}": lambda at, value, *_: value,
     "dbg.{declare,value,assign,label} donothing sideeffect prefetch": nothing,
     **accesses.INTRINSICS,

@@ -24,6 +24,7 @@ class Run:
         self.work = 0
         self.choices: list[Choice] = []
         self.faults: list[Term] = []
+        self.traps: list[Term] = []
         self.gaps: dict[str, list[Term]] = {}
         """Where it was given up, for each reason."""
         self.paddings: dict[Term, Term] = {}
@@ -38,6 +39,10 @@ class Run:
         if condition is not FALSE:
             self.budget.spend(5)
             self.faults.append(self.path & condition)
+
+    def trap(self) -> None:
+        self.traps.append(self.path)
+        self.path = FALSE
 
     def give_up(self, reason: str, condition: Term = TRUE) -> None:
         """The path ends, so that nothing that follows can pass for undefined behaviour."""

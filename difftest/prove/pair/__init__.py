@@ -167,6 +167,12 @@ class _Round:
             raise Unproved("the two make different calls")
         for old, new in zip(epochs, target.objects.epochs):
             yield from content_obligations(old, new)
+        for epoch, stores in enumerate(source.objects.stores):
+            if any(byte.bits.width > 8 for _, data, _ in stores for byte in data):
+                for each in content_obligations(
+                    *(x.objects.bases(epoch) for x in (source, target))
+                ):
+                    yield each._replace(what="what a stored pointer is based on", is_result=False)
 
     def _of_gaps(self) -> list[Obligation]:
         return [Obligation.never(x, bv.any_of(y)) for x, y in self.target.run.gaps.items()]

@@ -11,8 +11,8 @@ from bv import FALSE, TRUE, Term
 from difftest.prove.behaviour import Lane, Unproved
 from difftest.prove.ir import lanes
 from difftest.prove.ir.lanes import Row
-from difftest.prove.ir.objects import Bounds, Object, Objects
-from difftest.prove.ir.pointers import UNTAGGED, overlap, tagged
+from difftest.prove.ir.objects import Bounds, Object, Objects, byte_tag
+from difftest.prove.ir.pointers import UNTAGGED, is_local, overlap, tag_of, tagged
 from difftest.prove.memory import Memory, choose
 from difftest.prove.pair.runs import PairedRun
 from ir.interpreter.effects import READ, WRITE, allowed_access, effects_of
@@ -20,6 +20,8 @@ from ir.types import allocation_size
 from ir.values import Argument, Function, Global, Variable
 
 _LARGEST_CONSTANT = 4096
+_MOST_CALLS = 200
+"""A load may look through the memory of each."""
 _POISON = bv.variable("poison of memory", 64)
 """Memory is so large that, at an unknown distance, it serves as another that is unrelated."""
 
@@ -57,6 +59,8 @@ class Allocations(Objects):
         self.numbers = world.numbers
         self.epochs = [self.memory]
         """A memory for the start, and one for the time after each call."""
+        self.stores: list[list[tuple[Term, Row, Term]]] = [[]]
+        """For each of those: an address, bytes with their tags, and when they are stored."""
         self.initial_bytes: Callable[[Variable], Row]
         self._lasting: set[Object] = set()
         self._frees = 0
@@ -147,8 +151,29 @@ class Allocations(Objects):
             self.run.forbid(when & ~bv.any_of(x for _, x in self.candidates(pointer)))
         return pointer
 
+    def write(self, pointer: Lane, data: Row, alignment: int = 1, when: Term = TRUE) -> None:
+        super().write(pointer, data, alignment, when)
+        pinned = Lane(self._run.draws.pinned(pointer.bits))
+        if data and (when := when & self.run.path & ~is_local(tag_of(pinned))) is not FALSE:
+            self.stores[-1].append((pinned.bits[:64], data, when))
+
+    def basis(self, tag: Term, poison: Term) -> Lane:
+        """For the outside to see. Where the source's pointer is based on nothing, any will do."""
+        is_baseless = bv.eq(tag, UNTAGGED) & (not self._world.may_use_null)
+        return Lane(tag, FALSE if self.run.is_target else poison | is_baseless)
+
+    def bases(self, epoch: int) -> Memory:
+        """A memory that has, for the bytes of each stored pointer, what it is based on."""
+        found = Memory(budget=self.run.budget)
+        for address, data, when in self.stores[epoch] if epoch < len(self.stores) else ():
+            tags = (self.basis(byte_tag(x), x.poison | (x.bits.width == 8)) for x in data)
+            found.store(address, [lanes.field(x, n % 2 * 8, 8) for n, x in enumerate(tags)], when)
+        return found
+
     def begin_epoch(self, name: str, writes: bool, frees: bool) -> None:
         """After a call, which is made if the path is taken."""
+        if len(self.epochs) > _MOST_CALLS:
+            raise Unproved(f"it makes more than {_MOST_CALLS} calls")
         old, when = self.memory, self.run.path
         shift = bv.variable(f"memory after {name}", 64)
 
@@ -159,6 +184,7 @@ class Allocations(Objects):
 
         self.memory = Memory(byte, budget=self.run.budget)
         self.epochs.append(self.memory)
+        self.stores.append([])
         if frees:
             self._frees += 1
             if not self.run.is_target:

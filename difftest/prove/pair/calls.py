@@ -20,11 +20,13 @@ from difftest.prove.ir.attributes import enforce
 from difftest.prove.ir.context import Context
 from difftest.prove.ir.execution import Execution
 from difftest.prove.ir.operations import blank, constant, operation_for
+from difftest.prove.ir.pointers import is_local, lane_width, tag_of
 from difftest.prove.pair.allocations import Allocations
 from difftest.prove.pair.runs import PairedRun
 from difftest.prove.pair.vetting import require_same_call, stated
 from ir.interpreter import library
 from ir.interpreter.effects import WRITE, Effects, effects_of
+from ir.interpreter.provenance import has_pointers
 from ir.intrinsics import base_name
 from ir.semantics import REFERENCE
 from ir.types import PTR, LaneType, Type, element_of, lane_count, leaves
@@ -73,11 +75,27 @@ class PairedExecution(Execution):
         self._marked.update(starts)
         return super().call(function, arguments)
 
+    def shown(self, value: Datum, type_: Type) -> Datum:
+        """After the addresses come the objects that they are based on."""
+        pointers = (row for row, (_, x) in zip(value, leaves(type_)) if element_of(x) == PTR)
+        bases = tuple(
+            self._objects.basis(tag_of(x), x.poison | (type(x) is lanes.Undef))
+            for x in lanes.flat(pointers)
+        )
+        return *super().shown(value, type_), bases
+
     def perform(self, at: Context, operands: list[Datum]) -> Datum:
         each, name = at.instruction, _name(at.instruction)
         if name in _EVENTS or name.endswith("fence") and name.startswith("llvm.x86"):
             assert isinstance(each.callee, Function)
             return self.call_outside(at, each.callee, operands)
+        if self.run.is_target and each.flags & {"tail", "musttail"}:
+            for value, operand, attributes in zip(
+                operands, each.operands, each.argument_attributes
+            ):
+                if has_pointers(operand.type) and "byval" not in attributes:
+                    pointers = (x for x in lanes.flat(value) if x.bits.width == lane_width(PTR))
+                    self.run.forbid(bv.any_of(is_local(tag_of(x)) for x in pointers))
         if "volatile" in each.flags and each.opcode == "load":
             self._begin_epoch(writes=True, frees=False)
         result = super().perform(at, operands)

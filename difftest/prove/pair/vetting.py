@@ -15,6 +15,7 @@ from ir.datalayout import read_layout
 from ir.interpreter import library
 from ir.interpreter.assumptions import assumed_flags
 from ir.interpreter.fastmath import FLUSHES
+from ir.interpreter.provenance import has_pointers
 from ir.keywords import ATTRIBUTES
 from ir.printer import format_value
 from ir.types import ArrayType, PointerType, StructType, Type, VectorType, element_of, leaves
@@ -133,7 +134,9 @@ def vet(source: Function, target: Function) -> dict[str, int]:
     for each in code:
         for kind in (x for x in _claims(each) if x in _UNSAID or x not in kinds):
             raise Unproved(f"{kind} is not modelled")
-        if isinstance(callee := each.callee, Function) and callee.blocks:
+        if isinstance(callee := each.callee, Function) and callee.name.startswith("llvm."):
+            _vet_intrinsic(each, callee.name)
+        elif isinstance(callee, Function) and callee.blocks:
             tables = [each.attributes, *each.argument_attributes, *_tables(callee)]
             harmless = {*_OF_PASSING, *(() if calls_out else _OF_ENDING)}
             for name in (x for table in tables for x in _promises(table) if x not in harmless):
@@ -143,6 +146,23 @@ def vet(source: Function, target: Function) -> dict[str, int]:
     if any(FLUSHES in assumed_flags(x) for x in new if isinstance(x, Function)):
         raise Unproved("flushing subnormal numbers is not modelled")
     return _alignments(*({x.name: x for x in y if isinstance(x, Variable)} for y in (old, new)))
+
+
+def _vet_intrinsic(call: Instruction, name: str) -> None:
+    """A call may promise only what holds of the intrinsic anyway."""
+    is_trap, is_block = name.endswith("trap"), name.startswith("llvm.mem")
+    own = _OF_ENDING - {"willreturn", "mustprogress"} if is_trap else set(_OF_ENDING)
+    own |= {"noreturn"} if is_trap and name != "llvm.debugtrap" else set()
+    if leaves(call.type) and not any(has_pointers(each.type) for each in call.operands):
+        own |= {"memory", "readnone", "readonly", "speculatable", "nocreateundeforpoison"}
+    wrong = [x for x in _promises(call.attributes) if x not in {*own, "norecurse", *_OF_PASSING}]
+    for position, attributes in enumerate(call.argument_attributes):
+        own = {"immarg", "elementtype", *_OF_PASSING}
+        if is_block:
+            own |= {"captures", "nocapture", "readonly" if position else "writeonly"}
+        wrong += (x for x in _promises(attributes) if x not in own)
+    if wrong:
+        raise Unproved(f"{wrong[0]} is not modelled on a call of @{name}")
 
 
 def _claims(each: Instruction) -> Iterator[str]:

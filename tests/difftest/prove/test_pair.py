@@ -54,6 +54,10 @@ TWO = "%a = load i8, ptr %p; %n = getelementptr i8, ptr %p, i64 2; %b = load i8,
 FORWARDED = "store i8 1, ptr %p; store i8 2, ptr %q; "
 PRODUCT = "%m = fmul {0} float %x, %y; %r = fadd {0} float %m, %z" + FRET
 SUMS = "%s = fadd {0} float %x, %y; %r = fadd {0} float %s, %z" + FRET
+FILL = "call void @llvm.memset(ptr {}, i8 0, i64 1, i1 false)"
+POINTERS = "void(ptr noundef %p, ptr noundef %q): "
+REBASED = """%a = ptrtoint ptr %p to i64; %b = ptrtoint ptr %q to i64; %d = sub i64 %b, %a;
+%r = getelementptr i8, ptr %p, i64 %d; """
 BRANCH = "br i1 %c, label %a, label %b; a: ret i8 1; b: ret i8 2"
 LOOP = """br label %l; l: %i = phi i8 [0, %0], [%j, %l]; %j = add i8 %i, 1;
 %c = icmp ult i8 %j, {}; br i1 %c, label %l, label %e; e: ret i8 %j"""
@@ -187,6 +191,22 @@ REFINEMENTS = {
         P + "%r = load i8, ptr %p; call void @calm()" + RET,
         "call void @calm(); %r = load i8, ptr %p" + RET,
     ),
+    "a tail call is given a local": (
+        X + "%a = alloca i8; tail " + FILL.format("%a") + "; ret i8 0",
+        "%a = alloca i8; " + FILL.format("%a") + "; ret i8 0",
+    ),
+    "a false promise on an intrinsic": (
+        P + FILL.format("readonly %p") + "; ret i8 0",
+        FILL.format("writeonly %p") + "; ret i8 0",
+    ),
+    "a pointer that is based on nothing": (
+        "ptr(i64 %x): %r = getelementptr i8, ptr null, i64 %x; ret ptr %r",
+        "%r = inttoptr i64 %x to ptr; ret ptr %r",
+    ),
+    "= a pointer is stored": (
+        P + "%a = getelementptr i16, ptr %q, i64 1; store ptr %a, ptr %p; ret i8 0",
+        "%a = getelementptr i8, ptr %q, i64 2; store ptr %a, ptr %p; ret i8 0",
+    ),
     "a pure call is dropped": (X + "%r = call i8 @pure(i8 %x); ret i8 0", "ret i8 0"),
     "a trap for unreachable": (X + "unreachable", "call void @llvm.trap(); unreachable"),
     "nsz is dropped": (F + "%r = fmul nsz float %x, %y" + FRET, "%r = fmul float %y, %x" + FRET),
@@ -251,6 +271,22 @@ DIFFERENCES = {
     "two volatile loads give two values": (
         P + "%r = load volatile i8, ptr %p; %s = load volatile i8, ptr %p" + RET,
         "%s = load volatile i8, ptr %p; %r = load volatile i8, ptr %p" + RET,
+    ),
+    "a stored pointer has another basis": (
+        POINTERS + "store ptr %q, ptr %p; ret void",
+        REBASED + "store ptr %r, ptr %p; ret void",
+    ),
+    "a passed pointer has another basis": (
+        POINTERS + "call void @look(ptr %q); ret void",
+        REBASED + "call void @look(ptr %r); ret void",
+    ),
+    "a product with zero may be a NaN": (
+        "half(half %x): %m = fmul reassoc half %x, %x; %r = fmul reassoc half %m, 0.0; ret half %r",
+        "ret half 0.0",
+    ),
+    "too many calls": (
+        P + "call void @calm();" * 600 + "%r = load i8, ptr %p" + RET,
+        "call void @calm();" * 600 + "ret i8 0",
     ),
     "a global lies anywhere": (X + "%r = ptrtoint ptr @g to i8" + RET, "ret i8 0"),
     "a local lies anywhere": (

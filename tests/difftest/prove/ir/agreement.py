@@ -90,7 +90,10 @@ def _differences(behaviour, memory, values, outcome, tally):
     def holds(term):
         return values.numbers(term) != 0
 
-    is_followed, is_undefined = ~holds(behaviour.unmodelled), holds(behaviour.undefined)
+    is_followed, is_undefined = (
+        ~holds(behaviour.unmodelled),
+        holds(behaviour.undefined | behaviour.trapped),
+    )
     finished = outcome.status == Status.FINISHED
     for row in (is_undefined & finished).nonzero()[0][:1]:
         yield f"input {row} is not undefined"

@@ -116,3 +116,9 @@ def test_a_chain_may_be_regrouped_and_nothing_more():
     assert not has_form(bv.fadd(a, bv.fadd(b, bv.fsub(c, d))))
     assert not has_form(bv.fadd(fixed, bv.fadd(c, d)))
     assert not has_form(bv.fsub(bv.fadd(bv.fadd(fixed, bv.fsub(c, d)), d), d))
+
+
+def test_a_trap_is_not_undefined():
+    body = "br i1 %c, label %a, label %b; a: call void @llvm.trap(); unreachable; b: ret void"
+    behaviour, c = run("void @f(i1 %c)", body)
+    assert (behaviour.undefined, behaviour.trapped) == (FALSE, c)
