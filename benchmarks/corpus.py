@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -28,29 +28,25 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, help="of .ll files")
     parser.add_argument("--target", action="append", help=f"by default, {', '.join(TARGETS)}")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="only each Nth function")
+    parser.add_argument("--only", type=Path, metavar="FILE", help="lists FOLDER/FILE.ll:FUNCTION")
 
 
-def files_in(folder: Path) -> list[Path]:
-    return sorted(folder.rglob("*.ll"))
-
-
-def compiled(
-    files: Sequence[Path], target: str, llc: str | None, every: int = 1
-) -> Iterator[Compiled]:
+def compiled(flags: argparse.Namespace, target: str) -> Iterator[Compiled]:
     """Those that cannot be compiled for the target are left out."""
-    options, seen = dagsim.Options(dagsim.TargetFlags(features=target), llc=llc), 0
+    options, seen = dagsim.Options(dagsim.TargetFlags(features=target), llc=flags.llc), 0
     foreign = "llvm.x86." if target == "neon" else "llvm.aarch64."
-    for path in files:
+    listed = flags.only and set(flags.only.read_text().split())
+    for path in sorted(flags.folder.rglob("*.ll")):
         source = only_source(dagsim.read_module(str(path)), options, "a benchmark")
-        functions = source.compiler.functions()
-        chosen = [x for x in functions[-seen % every :: every] if not _calls(x, foreign)]
+        names = {x: f"{path.parent.name}/{path.name}:{x.name}" for x in source.compiler.functions()}
+        functions = [x for x in names if (names[x] in listed if listed else not _calls(x, foreign))]
+        chosen = functions[-seen % flags.every :: flags.every]
         seen += len(functions)
         if isinstance(source, LlcSource):
             source.compile_ahead(chosen)
         for function in chosen:
             with suppress(dagsim.InputError):
-                name = f"{path.parent.name}/{path.name}:{function.name}"
-                yield Compiled(name, source, function, source.program(function))
+                yield Compiled(names[function], source, function, source.program(function))
 
 
 def _calls(function: Function, prefix: str) -> bool:

@@ -152,7 +152,7 @@ def main() -> None:
     flags = parser.parse_args()
     counts = Counter[tuple[str, str, str]]()
     for target in flags.target or corpus.TARGETS:
-        items = corpus.compiled(corpus.files_in(flags.folder), target, flags.llc, flags.every)
+        items = corpus.compiled(flags, target)
         for what, kind, tested, solved in trials(items, flags.seed, Effort()):
             outcome = solved if solved in _OUTCOMES else "neither"
             counts.update([(kind, tested, outcome), ("all", tested, outcome)])

@@ -67,16 +67,17 @@ def main() -> None:
     parser.add_argument(
         "--overhead", action="store_true", help="compare a default check with --no-prove"
     )
-    parser.add_argument("--verbose", action="store_true", help="list what is not proved")
+    parser.add_argument("--verbose", action="store_true", help="list what is slow or not proved")
     flags = parser.parse_args()
     for target in flags.target or corpus.TARGETS:
         print(f"{target}, {flags.llc or 'dagsim'}", flush=True)
-        items = corpus.compiled(corpus.files_in(flags.folder), target, flags.llc, flags.every)
+        items = corpus.compiled(flags, target)
         results = []
         for item in () if flags.overhead else items:
             results.append(result := checked(item, 1, Effort.of(True, flags.timeout)))
-            if flags.verbose and not result.verdict.proved:
-                print(f"{item.name} {result.seconds:.2f} {why_not(result.verdict)}", flush=True)
+            if flags.verbose and (result.seconds > 1 or not result.verdict.proved):
+                outcome = "proved" if result.verdict.proved else why_not(result.verdict)
+                print(f"{item.name} {result.seconds:.2f} {outcome}", flush=True)
         for line in overhead(items) if flags.overhead else summary(results, flags.timeout):
             print(" ", line, flush=True)
 

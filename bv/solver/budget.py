@@ -19,12 +19,13 @@ class Undecided(GaveUp):
 
 class Budget:
     def __init__(self, work: float = math.inf, seconds: float = math.inf) -> None:
-        """A unit of work takes some ten microseconds."""
-        self.work, self._deadline = work, time.monotonic() + seconds
+        """A unit of work takes some ten microseconds. The seconds are those of the processor, so
+        that a busy machine proves as much."""
+        self.work, self._deadline = work, time.thread_time() + seconds
 
     @property
     def seconds(self) -> float:
-        return self._deadline - time.monotonic()
+        return self._deadline - time.thread_time()
 
     @property
     def is_spent(self) -> bool:

@@ -62,6 +62,7 @@ class Reading:
         self.values: dict[Term, Polynomial] = {}
         self.assumed: list[tuple[Polynomial, int, int]] = []
         """Bounds that say which case this is."""
+        self._floats: dict[Term, tuple[Polynomial, Polynomial]] = {}
         self._splits, self._cuts = splits, _cuts(terms)
         for term in terms:
             value = self._value(term, [self.values[each] for each in term.operands])
@@ -114,13 +115,17 @@ class Reading:
                 return self._logic(term, operands)
             case ops.SELECT:
                 return self._select(*operands)
+            case ops.WITH_NAN:
+                other = ring.unknown(0, size - 1)
+                _, nan = self._floats[term] = self._float(term.operands[0])
+                return self._select(nan, other, operands[0])
             case ops.EQUAL | ops.BELOW:
                 kind: Kind = "zero" if term.op is ops.EQUAL else "negative"
                 return self._test(kind, ring.sum((operands[0], 1), (operands[1], -1)))
             case ops.MINIMUM:
                 return reduce(self._least, operands)
             case ops.IS_NAN | ops.FLESS | ops.FEQUAL:
-                return self._float_test(term, operands)
+                return self._float_test(term)
         return None
 
     def _bits(self, value: Polynomial, low: int, high: int) -> Polynomial:
@@ -191,21 +196,34 @@ class Reading:
             return number(high < 0)
         return self.ring.atom(Atom(kind, (value,), 0), 0, 1)
 
-    def _float_test(self, term: Term, operands: list[Polynomial]) -> Polynomial:
-        """Floats are in the order of their magnitudes, with their signs."""
-        ring, width = self.ring, term.operands[0].width
-        nans, keys = [], []
-        for value in operands:
-            size, sign = self._bits(value, 0, width - 1), self._bits(value, width - 1, width)
-            nans.append(
-                self._test("negative", ring.sum((size, -1), offset=FORMATS[width].infinity))
-            )
-            keys.append(self._select(sign, ring.sum((size, -1)), size))
+    def _float_test(self, term: Term) -> Polynomial:
+        keys, nans = zip(*map(self._float, term.operands))
         if term.op is ops.IS_NAN:
-            return nans[0]
-        gap = ring.sum((keys[0], 1), (keys[1], -1))
+            return self._all(nans)
+        gap = self.ring.sum((keys[0], 1), (keys[1], -1))
         holds = self._test("zero" if term.op is ops.FEQUAL else "negative", gap)
         return self._all([holds, *map(self._not, nans)])
+
+    def _float(self, root: Term) -> tuple[Polynomial, Polynomial]:
+        """Its magnitude with its sign, which is in the order of floats; and whether it is a NaN.
+        A selection takes these from its arms, and so needs no taking apart."""
+        ring, known, stack = self.ring, self._floats, [root]
+        while stack:
+            term = stack.pop()
+            arms = term.operands[1:] if term.op is ops.SELECT else ()
+            if missing := [each for each in arms if each not in known]:
+                stack += [term, *missing]
+            elif arms:
+                condition = self.values[term.operands[0]]
+                key, nan = (self._select(condition, *x) for x in zip(*map(known.__getitem__, arms)))
+                known[term] = key, nan
+            else:
+                value, width = self.values[term], term.width
+                size, sign = self._bits(value, 0, width - 1), self._bits(value, width - 1, width)
+                beyond = ring.sum((size, -1), offset=FORMATS[width].infinity)
+                key = self._select(sign, ring.sum((size, -1)), size)
+                known[term] = key, self._test("negative", beyond)
+        return known[root]
 
     def _least(self, a: Polynomial, b: Polynomial) -> Polynomial:
         return self._select(self._test("negative", self.ring.sum((a, 1), (b, -1))), a, b)

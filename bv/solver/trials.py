@@ -15,11 +15,12 @@ from bv.logic import all_of, conjuncts
 from bv.solver.answers import Answer
 from bv.solver.budget import Budget
 from bv.solver.renaming import leaves_of, merged
-from bv.term import Term, walk
+from bv.term import Term, variables_of, walk
 
 SAMPLES = 256
 _CHUNK_BITS = 15
 _STREAMS = 61
+_SMALL = 6
 
 
 def cost_of_all(terms: Sequence[Term]) -> float:
@@ -69,6 +70,10 @@ def try_some(formula: Term, budget: Budget) -> tuple[Answer, Term]:
             counts = others
         else:
             kept.append(each)
+    # Small ones about the same unknowns cost nothing, and often rule out the rare cases.
+    used = set(variables_of(kept))
+    small = (x for x in every if x not in kept and sizes.get(x, sizes.get(~x, 0)) <= _SMALL)
+    kept += [each for each in small if used.issuperset(variables_of([each]))]
     return answer, all_of(kept) if len(kept) < len(every) else formula
 
 

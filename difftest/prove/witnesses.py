@@ -18,7 +18,7 @@ from bv.solver.trials import samples
 from bv.term import rebuilt
 from difftest.prove.behaviour import Choice, Obligation
 
-_MOST_VARIED = 8
+_MOST_VARIED, _MOST_ARMS = 8, 130
 
 
 def without_choices(condition: Term, choices: Iterable[Choice]) -> list[Term]:
@@ -31,6 +31,18 @@ def without_choices(condition: Term, choices: Iterable[Choice]) -> list[Term]:
 def _mark(is_open: dict[Term, bool], roots: Iterable[Term]) -> None:
     for term in bv.walk(roots, is_open):
         is_open[term] = any(is_open[each] for each in term.operands)
+
+
+def _way_to(leaf: Term, root: Term) -> list[tuple[Term, Term]] | None:
+    """The values of conditions with which a tree of selections gives this very term."""
+    ways: list[tuple[Term, list[tuple[Term, Term]]]] = [(root, [])]
+    for term, way in ways:
+        if term is leaf:
+            return way
+        if term.op is ops.SELECT and len(ways) < _MOST_ARMS:
+            condition, *arms = term.operands
+            ways += ((x, [*way, (condition, y)]) for x, y in zip(arms, (bv.TRUE, bv.FALSE)))
+    return None
 
 
 class Witnesses:
@@ -99,6 +111,8 @@ class Witnesses:
             case ops.WITH_NAN:
                 yield operands[0], got
                 yield operands[1], got.operands[1] if got.op is ops.WITH_NAN else got
+            case ops.SELECT if (way := _way_to(got, expected)) is not None:
+                yield from way
             case ops.SELECT:
                 yield operands[0], bv.eq(operands[1], got)
                 yield from ((each, got) for each in operands[1:])
