@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import resource
-from collections.abc import Sequence
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
@@ -110,7 +113,8 @@ class Circuit:
     def solve(self, effort: float) -> Answer:
         stop = _Stop(self._budget, min(effort, self._budget.work + 1) / self._poll)
         self._solver.configure_terminator(stop)
-        result = self._solver.check_sat()
+        with stop.on_interrupt():
+            result = self._solver.check_sat()
         self._budget.work -= stop.polls * self._poll
         if result == bitwuzla.Result.UNSAT:
             return "never"
@@ -255,7 +259,24 @@ class _Stop:
 
     def __init__(self, budget: Budget, most: float) -> None:
         self.polls, self._most, self._budget = 0, most, budget
+        self._is_interrupted = False
 
     def __call__(self) -> bool:
         self.polls += 1
-        return self.polls > self._most or not self.polls & 63 and self._budget.seconds < 0
+        is_over = self._is_interrupted or self.polls > self._most
+        return is_over or not self.polls & 63 and self._budget.seconds < 0
+
+    @contextmanager
+    def on_interrupt(self) -> Iterator[None]:
+        """Bitwuzla would swallow the exception of Ctrl-C, so that waits until it has stopped."""
+        handler = signal.getsignal(signal.SIGINT)
+        if not callable(handler) or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        signal.signal(signal.SIGINT, lambda *_: setattr(self, "_is_interrupted", True))
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, handler)
+        if self._is_interrupted:
+            signal.raise_signal(signal.SIGINT)

@@ -8,7 +8,7 @@ from bv.logic import all_of, conjuncts
 from bv.solver.answers import Model
 from bv.solver.budget import Budget, Undecided
 from bv.solver.layout import lay_out
-from bv.solver.renaming import units_of
+from bv.solver.renaming import Unit, units_of
 from bv.solver.stages import Stages
 from bv.term import FALSE, Term
 
@@ -20,13 +20,14 @@ class Facts:
 
     def __init__(self, facts: Iterable[Term] = ()) -> None:
         self.terms = conjuncts(all_of(facts))
-        self._bytes = {each: units_of(each, 8) for each in self.terms}
+        self._bytes: dict[Term, frozenset[Unit]] = {}
 
-    def around(self, formula: Term) -> Iterator[Term]:
+    def around(self, formula: Term, budget: Budget) -> Iterator[Term]:
         """The formula with more and more of the facts, and in the end with all."""
         taken, left = list[Term](), list(self.terms)
         if left and left[0].value is None:
-            used = set(units_of(formula, 8))
+            self._bytes = self._bytes or {each: units_of(each, 8, budget) for each in left}
+            used = units_of(formula, 8, budget)
             taken = [each for each in left if self._bytes[each] <= used]
             near = [each for each in left if not used.isdisjoint(self._bytes[each])]
             yield all_of([formula, *taken])
@@ -44,7 +45,8 @@ class Solver:
         if (formula := all_of(conditions)) is FALSE:
             return None
         model, rounds = None, _BRIEF_ROUNDS if is_brief else _ROUNDS
-        for each in dict.fromkeys([formula] if assumed is None else assumed.around(formula)):
+        questions = [formula] if assumed is None else assumed.around(formula, self.budget)
+        for each in dict.fromkeys(questions):
             if (model := self._with_one_memory(each, rounds)) is None:
                 break
         return model

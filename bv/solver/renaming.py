@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from bv import ops
+from bv.solver.budget import Budget
 from bv.term import Term, substitute, variable
 
 Unit = tuple[Term, int]
@@ -44,9 +45,11 @@ def leaves_of(roots: Iterable[Term]) -> tuple[dict[Term, Span], int]:
     return leaves, len(seen)
 
 
-def units_of(formula: Term, size: int) -> frozenset[Unit]:
+def units_of(formula: Term, size: int, budget: Budget) -> frozenset[Unit]:
     """The pieces of so many bits, of variables and of memory, that it looks at."""
-    spans = leaves_of([formula])[0].values()
+    leaves, count = leaves_of([formula])
+    budget.spend(count / 10)
+    spans = leaves.values()
     return frozenset((x.base, n) for x in spans for n in range(x.low // size, -(-x.high // size)))
 
 

@@ -65,13 +65,13 @@ def propagated(formula: Term) -> tuple[Term, ...]:
     return conjuncts(all_of([*kept, *others]))
 
 
-def independent(terms: Sequence[Term]) -> list[Term]:
+def independent(terms: Sequence[Term], budget: Budget) -> list[Term]:
     """Conjunctions that have no unknown in common, the smallest first."""
     if len(terms) == 1:
         return list(terms)
     groups: list[tuple[set[Unit], list[Term]]] = []
     for term in terms:
-        used, members = set(units_of(term, 1)), [term]
+        used, members = set(units_of(term, 1, budget)), [term]
         for group in [each for each in groups if not used.isdisjoint(each[0])]:
             groups.remove(group)
             used, members = used | group[0], members + group[1]

@@ -37,7 +37,7 @@ class Stages:
         if formula is FALSE:
             return "never"
         found: Found = {}
-        for part in reshaping.independent(reshaping.propagated(formula)):
+        for part in reshaping.independent(reshaping.propagated(formula), self._budget):
             question = renamed(part)
             self._budget.spend(2 + 2 * question.size)
             answer = self._answer(question.formula, rounds, depth)

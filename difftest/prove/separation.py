@@ -52,7 +52,10 @@ class Separation:
     def holds(self, facts: Facts, solver: Solver) -> bool:
         """It may not, as machine code can touch more than IR does, and on more paths. What was
         loaded may be wrong then, so no fact about that is used."""
-        sure = Facts(x for x in facts.terms if all(y.op is not ops.MEMORY for y in bv.walk([x])))
+        loads: dict[Term, bool] = {}
+        for term in bv.walk(facts.terms):
+            loads[term] = term.op is ops.MEMORY or any(loads[each] for each in term.operands)
+        sure = Facts(each for each in facts.terms if not loads[each])
         meetings = (
             bv.ult(a + ours.start - b - theirs.start + (len(ours) - 1), len(ours) + len(theirs) - 1)
             for (a, b), both in self._taken.items()

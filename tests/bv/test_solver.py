@@ -1,6 +1,7 @@
 """Each way of deciding a formula agrees with evaluation, and hard identities are within reach."""
 
 import random
+import signal
 
 import pytest
 
@@ -187,8 +188,37 @@ def test_memory_has_one_value_at_each_address():
     assert solve(*conditions).numbers(conditions) == [1, 1, 1]
 
 
+FACTORS = bv.eq(bv.zext(X, 128) * bv.zext(Y, 128), (2**61 - 1) * (2**64 - 59))
+
+
 @pytest.mark.parametrize("budget", [Budget(work=3000), Budget(seconds=0.2)])
 def test_a_question_that_is_too_hard_ends(budget):
-    factors = bv.eq(bv.zext(X, 128) * bv.zext(Y, 128), (2**61 - 1) * (2**64 - 59))
     with pytest.raises(GaveUp):
-        Solver(budget).solve([factors])
+        Solver(budget).solve([FACTORS])
+
+
+def test_ctrl_c_stops_a_circuit():
+    class Interrupting(Budget):
+        @property
+        def seconds(self):
+            signal.raise_signal(signal.SIGINT)
+            return 1
+
+        def spend(self, work):
+            pass
+
+    old = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Circuit(list(bv.walk([FACTORS])), Interrupting()).solve(5000)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, old)
+
+
+def test_sorting_through_many_facts_counts_as_work():
+    chain = [x]
+    for number in range(1, 400):
+        chain.append(bv.udiv(y, chain[-1] ^ number))
+    with pytest.raises(GaveUp):
+        solve(bv.ult(x, y), bv.ult(y, x), work=5000, assumed=[bv.ne(each, 0) for each in chain])
