@@ -37,6 +37,9 @@ def expand_sign_extend_inreg(dag: Dag, node: Node) -> Node | None:
 def expand_min_max(dag: Dag, node: Node) -> Node | None:
     """min x, y → select (x > y), y, x; or, unsigned, x - usubsat(x, y)."""
     (x, y), name = node.operands, node.op.name
+    if y.op is ops.CONSTANT:
+        # It is used twice, and an undef lane could differ between the uses.
+        y = dag.bits(y.type, y.constant._replace(undef=0))
     if name[0] == "u" and dag.machine.has(ops.USUBSAT, node.type):
         excess = dag.apply(ops.USUBSAT, x, y)
         return x - excess if node.op is ops.UMIN else y + excess

@@ -60,7 +60,7 @@ def compare_by_inverting(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.SETCC, at=Stage.LOWER)
 def compare_quadwords(dag: Dag, node: Node) -> Node | None:
     """A comparison of 64-bit lanes → comparisons of their halves."""
-    if not _on_integer_vectors(node):
+    if not _on_integer_vectors(node) or node.condition not in ("eq", "sgt", "slt"):
         return None
     x, y = node.operands[::-1] if node.condition == "slt" else node.operands
 
@@ -132,6 +132,8 @@ def select_through_flags(dag: Dag, node: Node) -> Node | None:
     if condition.op is ops.SETCC and condition.operands[0].type is node.type:
         mask = dag.compare(condition.condition, *map(to_vector, condition.operands))
     else:
+        if not known_bits(condition).fits_unsigned(1):
+            condition = dag.compare("ne", condition, 0)
         mask = to_vector(-dag.resize(condition, node.type.bits))
     return dag.extract(dag.select(mask, to_vector(a), to_vector(b)), 0)
 

@@ -36,11 +36,13 @@ class _Guesser:
             if constant is not None:
                 self._lanes.setdefault(constant[0], []).append((constant[1], each))
         self._inputs: dict[Term, list[Term]] = {}
-        """What the new side reads for a result that, on the old side, depends on the variable."""
+        """For a result that depends on the variable: what the new side reads, or makes of undef."""
+        opens = set(sides.new.open)
         for pair in sides.pairs:
             olds = leaves_of([pair.expected])[0]
             if used := [span.base for span in olds.values() if span.base in sides.old.open]:
                 news = sorted(leaves_of([pair.got])[0], key=olds.__contains__)
+                news += (x for x in bv.walk([pair.got]) if not opens.isdisjoint(x.operands))
                 for each in dict.fromkeys(used):
                     self._inputs.setdefault(each, []).extend(
                         x for x in news if x.width == each.width

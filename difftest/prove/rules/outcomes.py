@@ -43,4 +43,5 @@ class Attempts:
         except Unmodelled as error:
             return Outcome(str(error))
         except GaveUp:
+            self.solver = Solver(self._budget)  # The old one holds on to unfinished circuits.
             return Outcome(TOO_HARD)

@@ -77,10 +77,20 @@ def test_what_is_not_proved_has_a_reason_and_a_case(prove):
     assert unproved["reason"] == "what frem gives is not modelled"
 
 
-def test_a_float_is_not_undef_because_one_operand_is(prove):
-    """That is one of the near misses, which are tried for a rule that is named."""
-    status, proofs = prove(CODEGEN / "idioms.ll", "--function=pairwise", "--rule=form-horizontal")
-    assert status == 0 and proofs["form-horizontal"]["obligations"] > 1
+@pytest.mark.parametrize(
+    ("rule", "file", "function", "features"),
+    [
+        ("form-horizontal", "idioms.ll", "pairwise", "avx2"),
+        ("expand-min-max", "combines.ll", "divisible", "sse2"),
+        ("compare-quadwords", "found.ll", "undef_in_a_splat", "sse2"),
+        ("select-through-flags", "exact_floats.ll", "fma_double", "sse2"),
+    ],
+)
+def test_a_rule_is_right_for_cases_that_no_test_has(prove, rule, file, function, features):
+    """Each of these was wrong for a near miss, or for weaker operands."""
+    flags = f"--function={function}", f"--rule={rule}", f"--mattr={features}"
+    status, proofs = prove(CODEGEN / file, *flags)
+    assert status == 0 and proofs[rule]["obligations"] > 1
 
 
 def test_a_rule_that_was_asked_for_must_fire(prove, file):
