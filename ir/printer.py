@@ -378,6 +378,7 @@ def _variable(variable: Variable, nodes: _Names) -> str:
         variable.scope,
         "thread_local" if variable.thread_local else "",
         str(variable.type).removeprefix("ptr").strip(),
+        "externally_initialized" if variable.externally_initialized else "",
         "constant" if variable.constant else "global",
         format_constant(initializer) if initializer else variable.value_type,
     )

@@ -204,6 +204,7 @@ class Variable(Global):
     initializer: Constant | None = None
     constant: bool = False
     thread_local: bool = False
+    externally_initialized: bool = False
     align: int = 1
     has_default_align: bool = False
 

@@ -217,6 +217,7 @@ class ModuleReader(MetadataReader):
         self._scope()
         if self.peek() not in ("global", "constant", "alias", "ifunc"):
             raise self.expected("'global', 'constant' or 'alias'")
+        is_set_outside = self.peek(-1) == "externally_initialized"
         kind, start = self.take(), self.position
         type_ = self.type()
         if kind in ("alias", "ifunc"):
@@ -235,6 +236,7 @@ class ModuleReader(MetadataReader):
             raise self.error(f"a variable cannot have type {type_}", start)
         variable = Variable(pointer, name, linkage or "external", location, scope, value_type=type_)
         variable.constant, variable.thread_local = kind == "constant", thread_local
+        variable.externally_initialized = is_set_outside
         self.globals[name] = self.module.variables[name] = variable
         return partial(self._variable_rest, variable, defined)
 

@@ -11,10 +11,11 @@ from dataclasses import replace
 
 from difftest.check.refinement import libc
 from difftest.check.refinement.output import canonical_output
+from difftest.prove.unseen import INEXACT, WIDTH
 from ir.errors import UnsupportedError
 from ir.interpreter import library
 from ir.interpreter.operations import operation_for
-from ir.types import METADATA, PTR, VOID, FunctionType
+from ir.types import METADATA, PTR, VOID, FunctionType, store_size
 from ir.values import Argument, Attributes, Function, Instruction, Opaque
 from transforms.editing import clone, instructions
 
@@ -87,11 +88,10 @@ class StandIns:
         """Those that the pass gives each of its calls, such as `nonnull` for a string."""
         sites = [x for x in self._sites.get(name, ()) if len(x.operands) == len(call.operands)]
         for own, *told in zip(call.argument_attributes, *(x.argument_attributes for x in sites)):
-            own |= (
-                {x: y for x, y in told[0].items() if all(each.get(x, "") == y for each in told)}
-                if told
-                else {}
-            )
+            for word, value in told[0].items() if told else ():
+                if own.get(word, "") != value and all(x.get(word, "") == value for x in told):
+                    own[word] = value
+                    call.attributes[INEXACT] = f"{word} is not modelled on a call of @{name}"
 
     def _known(self, callee: Function) -> Function:
         """With what the pass says of it, which holds for every program that can be linked."""
@@ -113,6 +113,8 @@ class StandIns:
     def _intrinsic(self, call: Instruction, callee: Function) -> None:
         kept = [n for n, each in enumerate(call.call_arguments) if each.type != METADATA]
         known = self._known(callee)
+        if len(kept) < len(call.operands):
+            call.attributes[INEXACT] = f"not every operand of @{callee.name} is modelled"
         call.operands, call.bundles = [call.operands[n] for n in kept], ()
         call.argument_attributes = [call.argument_attributes[n] for n in kept]
         call.callee = _declare(f"({callee.name})", call, known.attributes)
@@ -137,6 +139,7 @@ def _volatile_access(access: Instruction) -> Instruction:
     """The outside sees each one, in order."""
     call = Instruction(VOID, "call", list(access.operands), location=access.location)
     call.argument_attributes = [{"readnone": None} for _ in call.operands]
+    call.attributes[WIDTH] = store_size(access.type) if access.opcode == "load" else None
     call.callee = _declare(f"(a volatile {access.opcode})", call, dict(_HINT))
     return call
 

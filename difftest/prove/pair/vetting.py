@@ -10,16 +10,18 @@ from collections.abc import Iterator
 
 from difftest.prove.behaviour import Unproved
 from difftest.prove.ir.attributes import ABOUT_VALUES
+from difftest.prove.unseen import WIDTH, unseen_in
 from ir import alias
 from ir.datalayout import read_layout
 from ir.interpreter import library
 from ir.interpreter.assumptions import assumed_flags
+from ir.interpreter.effects import effects_of
 from ir.interpreter.fastmath import FLUSHES
 from ir.interpreter.provenance import has_pointers
 from ir.keywords import ATTRIBUTES
 from ir.printer import format_value
 from ir.types import ArrayType, PointerType, StructType, Type, VectorType, element_of, leaves
-from ir.values import Attributes, Function, Instruction, Scalar, Value, Variable
+from ir.values import Attributes, Function, Instruction, Value, Variable
 from ir.walk import reachable
 
 _HINTS = {
@@ -29,6 +31,8 @@ _HINTS = {
 _OF_PASSING = ("zeroext", "signext", "inreg", "byval", "sret", "nest", "swiftself")
 _OF_ENDING = set("mustprogress willreturn nounwind nofree nosync nocallback".split())
 """What a function does not do if it calls none that has no body, and is followed to its end."""
+_OF_FLOATS = ("nnan", "ninf", "nsz")
+"""On a call, these bear on the arguments too."""
 _ONE_VSCALE = "scalable vectors are checked at one length only"
 _UNSAID = {"!fpmath", "!invariant.group", "!llvm.access.group", "!llvm.mem.parallel_loop_access"}
 
@@ -65,6 +69,10 @@ def require_same_call(old: Instruction, new: Instruction) -> None:
     types = [[x.type for x in (each, *each.operands)] for each in (old, new)]
     if types[0] != types[1] or old.convention != new.convention or old.bundles or new.bundles:
         raise Unproved(f"{name} is now made in another way")
+    if old.attributes.get(WIDTH) != new.attributes.get(WIDTH):
+        raise Unproved("a volatile load has another width")
+    for flag in (x for x in _OF_FLOATS if x in new.flags - old.flags):
+        raise Unproved(f"{name} is now {flag}, which is not modelled")
     if not old.callee.name.startswith(("llvm.", "(llvm.")):
         _require_same_interface(old.callee, new.callee, f"@{old.callee.name}")
     _require_no_new(old.attributes, new.attributes, name)
@@ -124,15 +132,14 @@ def vet(source: Function, target: Function) -> dict[str, int]:
     """Gives what the address of each variable is a multiple of."""
     _require_same_interface(source, target, "it")
     old, new = list(reachable(source)), list(reachable(target))
-    for each in (x for x in (*old, *new) if isinstance(x, Instruction)):
-        _vet_instruction(each)
+    for reason in (x for each in (*old, *new) for x in _obstacles(each)):
+        raise Unproved(reason)
     code = [each for each in new if isinstance(each, Instruction)]
     calls_out = any(
         isinstance(x, Function) and not x.blocks and not x.name.startswith("llvm.") for x in new
     )
-    kinds = {x for each in old if isinstance(each, Instruction) for x in _claims(each)}
     for each in code:
-        for kind in (x for x in _claims(each) if x in _UNSAID or x not in kinds):
+        for kind in _claims(each):
             raise Unproved(f"{kind} is not modelled")
         if isinstance(callee := each.callee, Function) and callee.name.startswith("llvm."):
             _vet_intrinsic(each, callee.name)
@@ -166,27 +173,28 @@ def _vet_intrinsic(call: Instruction, name: str) -> None:
 
 
 def _claims(each: Instruction) -> Iterator[str]:
-    """Those that reach beyond the function."""
-    yield from (kind for kind, _ in each.metadata if kind in _UNSAID)
+    """Those that reach beyond the instruction, to where they are not followed."""
+    kinds = [kind for kind, _ in each.metadata]
+    yield from (kind for kind in kinds if kind in _UNSAID)
     yield from ["constant memory"] * alias.is_immutable(each)
+    if isinstance(each.callee, Function) and not each.callee.name.startswith("llvm."):
+        yield from (f"{x} on a call" for x in kinds if x in ("!tbaa", *alias.SCOPE_KINDS))
+        if each.callee.blocks:
+            yield from (f"{x} on a call" for x in _OF_FLOATS if x in each.flags)
 
 
-def _vet_instruction(each: Instruction) -> None:
-    name = each.callee.name if isinstance(each.callee, Function) else ""
-    if "atomic" in each.flags or each.opcode == "fence":
-        raise Unproved("threads are not modelled")
-    last = each.operands[-1] if name.startswith(("llvm.memc", "llvm.memm", "llvm.mems")) else None
-    if isinstance(last, Scalar) and last.bits:
-        raise Unproved("a volatile block of memory is not modelled")
-    if name.startswith("llvm.experimental.constrained."):
-        raise Unproved("floating-point exceptions are not modelled")
-    if isinstance(each.callee, Function) and each.callee.blocks and each.callee.is_replaceable:
-        raise Unproved(f"the linker may replace @{name}")
+def _obstacles(value: Value) -> Iterator[str]:
+    """On either side."""
+    yield from unseen_in(value)
+    if isinstance(value, Instruction) and isinstance(value.callee, Function):
+        if "convergent" in stated(value) and not any(effects_of(stated(value))):
+            yield "a convergent call is not modelled"
 
 
 def _outline(variable: Variable) -> tuple[object, ...]:
     initial = variable.initializer and format_value(variable.initializer)
-    return variable.value_type, variable.constant, variable.is_replaceable, initial
+    linking = variable.is_replaceable, variable.linkage == "extern_weak", variable.thread_local
+    return variable.value_type, variable.constant, initial, linking
 
 
 def _alignments(old: dict[str, Variable], new: dict[str, Variable]) -> dict[str, int]:
