@@ -268,7 +268,7 @@ def _copy(may_overlap: bool, at: Context, target: Row, source: Row, length: Row,
 
 def _fill(at: Context, target: Row, byte: Row, length: Row, *_: Row) -> None:
     for start, size, when in _spans(at, length, target):
-        data = at.run.drawn(byte * size)
+        data = at.run.settled(at.run.refreshed(byte * size))
         alignment = math.gcd(_stated_alignment(at, 0), start)
         at.objects.write(advanced(target[0], start), data, alignment, when)
 

@@ -87,8 +87,10 @@ def operate(at: Context, operation: Operation, operands: Sequence[Datum]) -> Dat
     # A select answers for the arm that it chooses, and no other.
     restricts = bool(instruction.flags & {"nnan", "ninf"}) and instruction.opcode != "select"
     is_move = _only_moves(instruction)
-    for operand, value in zip(instruction.operands, operands):
-        value = value if is_move else tuple(map(at.run.drawn, value))
+    for operand, value in zip(
+        instruction.operands, operands if is_move else at.run.apart(operands)
+    ):
+        value = value if is_move else tuple(map(at.run.settled, value))
         if not isinstance(operand.type, LaneType):
             given.append(value)
         elif restricts and isinstance(element_of(operand.type), FloatType):

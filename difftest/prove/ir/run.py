@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import bv
 from bv import FALSE, TRUE, Term
 from bv.solver import Budget
-from difftest.prove.behaviour import Choice, Lane, Unproved
+from difftest.prove.behaviour import Choice, Datum, Lane, Unproved
 from difftest.prove.ir.lanes import Row, Undef
 
 
@@ -103,9 +103,9 @@ class Run:
         """For a use of a value that was made from undef. A source may see the same bits again."""
         return row
 
-    def drawn(self, row: Row) -> Row:
-        """For a use that does more than move lanes."""
-        return self.settled(self.refreshed(row))
+    def apart(self, operands: Sequence[Datum]) -> Sequence[Datum]:
+        """For one operation. It is enough to refresh the lanes that share an undef."""
+        return operands
 
     def settled(self, row: Row) -> Row:
         """With bits for the lanes that are wholly undef."""

@@ -44,7 +44,7 @@ def bitcast(at: Context, row: Row) -> Row:
         lanes.undef(width)
         if all(type(part) is Undef for part in parts)
         else lanes.joined(at.run.settled(parts))
-        for parts in lanes.pieces(at.run.refreshed(row), width)
+        for parts in lanes.pieces(at.run.apart([(row,)])[0][0], width)
     )
 
 

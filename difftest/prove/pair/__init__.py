@@ -128,20 +128,10 @@ class _Round:
 
     def never_undef(self) -> set[Term]:
         """Inputs that the source is undefined for if any of their bits is undef."""
-        found = set()
-        for when, bits in self.source.run.definitions:
-            if when is not TRUE:
-                continue
-            # A pointer has a tag above its address.
-            for part in (bits, *(x for x in parts(bits)[:1] if x.width == 64)):
-                found.add(part)
-                for term, weight in (
-                    zip(part.operands, part.detail[1:]) if part.op is ops.SUM else ()
-                ):
-                    others = bv.variables_of(x for x in part.operands if x is not term)
-                    if weight % 2 and set(others).isdisjoint(bv.variables_of([term])):
-                        found.add(term)
-        return found
+        always = [bits for when, bits in self.source.run.definitions if when is TRUE]
+        # A pointer has a tag above its address.
+        addresses = [part for bits in always for part in parts(bits)[:1] if part.width == 64]
+        return {each for bits in always + addresses for each in _recoverable(bits)}
 
     def _of_calls(self) -> Iterator[Obligation]:
         for event in self._events:
@@ -200,14 +190,8 @@ class _Round:
         draws, source = self._draws, self.source.run
         suffix = ", if an input is undef," * self._shared.has_undef_inputs
         obligations = [matched(each, draws) for each in self._obligations]
-        gaps = {
-            (
-                reason,
-                bv.any_of(conditions) if run.is_target else draws.pinned(bv.any_of(conditions)),
-            ): None
-            for run in (source, self.target.run)
-            for reason, conditions in run.gaps.items()
-        }
+        gaps = [(each.what, each.got) for each in self._of_gaps()]
+        gaps += ((why, draws.pinned(bv.any_of(when))) for why, when in source.gaps.items())
         others = dict.fromkeys([*(x.got for x in obligations), *(x for _, x in gaps)])
         faults = list[Term]()
         for fault in dict.fromkeys(source.faults):
@@ -244,6 +228,15 @@ class _Round:
             else replace(each, precedes=later if each.variable in freezes else constants)
             for each in choices
         ]
+
+
+def _recoverable(whole: Term) -> Iterator[Term]:
+    """Terms that cannot change unless it does."""
+    yield whole
+    for term, weight in zip(whole.operands, whole.detail[1:]) if whole.op is ops.SUM else ():
+        others = bv.variables_of(x for x in whole.operands if x is not term)
+        if weight % 2 and set(others).isdisjoint(bv.variables_of([term])):
+            yield term
 
 
 def _refines(what: str, when: Term, expected: Lane, got: Lane) -> Iterator[Obligation]:

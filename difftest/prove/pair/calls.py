@@ -130,7 +130,7 @@ class PairedExecution(Execution):
         return enforce(at, result, callee.result_attributes)
 
     def _numbers(self, at: Context, operands: list[Datum]) -> list[lanes.Row]:
-        return list(lanes.across(*(self.run.drawn(row) for [row] in operands)))
+        return list(lanes.across(*(self.run.settled(row) for [row] in self.run.apart(operands))))
 
     def _math(self, at: Context, name: str, operands: lanes.Row) -> Lane:
         reals = [floats.restricted(at.flags, x) for x in operands[: 1 if name == "powi" else None]]

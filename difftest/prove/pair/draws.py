@@ -1,9 +1,9 @@
 """Undef, where it matters that each use of a value may see other bits.
 
 A lane is a set of values. Its term has a variable, a draw, for each use of an undef that went into
-it, and the next use of the lane gets new ones. A draw of an input is unconstrained, whichever of
-the input's bits are undef. That is sound because the source is only ever said to see what the
-target saw in one of its own uses, or what the input's own variable holds.
+it. Where two lanes that share one meet, the second gets new ones. A draw of an input is
+unconstrained, whichever of the input's bits are undef. That is sound because the source is only
+ever said to see what the target saw in one of its own uses, or what the input's own variable holds.
 """
 
 from __future__ import annotations

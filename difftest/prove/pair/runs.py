@@ -16,7 +16,7 @@ from bv import FALSE, TRUE, Term, ops
 from bv.floats import number
 from bv.ieee import FORMATS
 from bv.term import rebuilt
-from difftest.prove.behaviour import Choice, Lane
+from difftest.prove.behaviour import Choice, Datum, Lane
 from difftest.prove.ir.lanes import Row, Undef
 from difftest.prove.ir.run import Run
 from difftest.prove.pair.draws import Draws, Origin
@@ -134,6 +134,19 @@ class PairedRun(Run):
 
     def refreshed(self, row: Row) -> Row:
         return tuple(map(self._refreshed, row)) if self.draws.every else row
+
+    def apart(self, operands: Sequence[Datum]) -> Sequence[Datum]:
+        seen = set[Term]()
+
+        def own(lane: Lane) -> Lane:
+            draws = self.draws.within(lane)
+            is_shared = not seen.isdisjoint(draws)
+            seen.update(draws)
+            return self._refreshed(lane) if is_shared else lane
+
+        if not self.draws.every:
+            return operands
+        return [tuple(tuple(map(own, row)) for row in value) for value in operands]
 
     def _refreshed(self, lane: Lane) -> Lane:
         if type(lane) is Undef or not (old := self.draws.within(lane)):
