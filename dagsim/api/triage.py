@@ -14,7 +14,6 @@ from dagsim.api.suspects import Suspect
 from dagsim.driver.compiler import chosen_functions
 from dagsim.options import DEFAULT_INPUTS, Options
 from difftest.findings import Verdict
-from difftest.inputs.endless import seems_endless
 from difftest.llvm.command import split
 from difftest.reduce import reduce_function
 from difftest.triage import passes
@@ -119,15 +118,14 @@ def _reduced(whole: _Case) -> _Case:
     """A smaller function may show another fault, so each version must fare with it as before."""
     suspect = whole.suspect
     settled = [(v, x.verdict) for v, x in whole.tried.values() if x.verdict in ("pass", "mismatch")]
-    hasty, is_slow = _hasty(suspect), seems_endless(suspect.module, suspect.function)
+    hasty = _hasty(suspect)
     rejected = Verdict(suspect.function.name, "", "inconclusive")
     known: dict[str, Verdict] = {}
 
     def check(module: Module, function: Function, is_strict: bool) -> Verdict:
         smaller, text = replace(hasty, module=module), print_module(module)
         if text not in known:
-            is_endless = not is_slow and seems_endless(module, function)
-            known[text] = rejected if is_endless else smaller.judge()
+            known[text] = smaller.judge()
         verdict = known[text]
         for version, wanted in settled if is_strict and _goes_wrong(verdict) else ():
             if smaller.using(version.command).judge(verdict.counterexample).verdict != wanted:
