@@ -245,7 +245,7 @@ STEERED = (PSHUFB, VPERMILPV, VPERMV, VPERMIL2, VPPERM)
 VPCMOV = declare(
     "VPCMOV",
     lambda n, mask, a, b: a & mask | b & ~mask,
-    lambda n, mask, a, b: known_bits.either(a, b),
+    lambda n, mask, a, b: known_bits.either(a, b)._replace(copies=1),
     ops.same_bits,
     bitwise=True,
 )

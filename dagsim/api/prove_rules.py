@@ -81,7 +81,9 @@ def prove_rules(
                 failures.append(Failure(function.name, (faults or errors)[0]))
             if progress is not None:
                 progress((done := done + 1) / total)
-    analyses = sorted(ledger.proofs.keys() - set(names))
+    analyses = sorted(
+        x for x, found in ledger.proofs.items() if found.obligations and x not in names
+    )
     listed = [name for name in names if name != KNOWN_BITS or not analyses] + analyses
     return RuleProofs(tuple(map(ledger.of, listed)), tuple(failures))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import bv
 from bv import Term
@@ -17,6 +18,7 @@ from dag.types import CHAIN, ones
 
 _DEPTHS = (1, 2, 3, 5, 8)
 _MOST_NODES = 400
+_Bits = TypeVar("_Bits", int, Term)
 _WHOLE = (ops.CONSTANT, ops.LANE_ADDRESSES)
 """Never cut."""
 
@@ -86,6 +88,15 @@ class Cut:
     def inputs(self) -> dict[Node, Value | Effects]:
         return {leaf: self._input(leaf, f"leaf{n}") for n, leaf in enumerate(self.leaves)}
 
+    def facts(self) -> list[Term]:
+        """What the form of the inputs leaves out: copies of a bit, among which some are poison."""
+        return [
+            bv.eq(lane, 0)
+            for leaf, given in self.inputs.items()
+            if isinstance(given, Value) and (claims := self.claims(leaf)).alike and claims.poison
+            for lane in bv.lanes(broken_bits(claims, *given), leaf.type.bits)
+        ]
+
     def _input(self, leaf: Node, name: str) -> Value | Effects:
         type_ = leaf.type
         if type_ is CHAIN:
@@ -99,6 +110,12 @@ class Cut:
             poison = bv.concat(bv.repeat(x[0], type_.bits) for x in bv.lanes(poison, type_.bits))
         claims = self.claims(leaf)
         return _meeting(claims, Value(bv.variable(name, type_.size), poison & claims.poison))
+
+
+def broken_bits(claims: KnownMasks, bits: _Bits, poison: _Bits) -> _Bits:
+    """Those of a value about which the claims are false."""
+    differs = (bits ^ bits >> 1) & ~(poison >> 1) & claims.alike
+    return (bits & claims.zero | ~bits & claims.one | differs) & ~poison | poison & ~claims.poison
 
 
 def _meeting(claims: KnownMasks, free: Value) -> Value:

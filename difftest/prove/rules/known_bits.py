@@ -16,13 +16,12 @@ from bv.solver import Facts
 from dag import known_bits, ops
 from dag.analysis.value_tracking import known_masks
 from dag.known_bits import KnownBits, KnownMasks
-from dag.node import Bits, Node, Op
+from dag.node import Node, Op
 from dag.terms.integers import WITHOUT_BRANCHES, Integer, explore
 from dag.terms.lanes import Meanings, Site, lane_of
 from dag.terms.runner import TermRunner, is_mask
-from dag.terms.state import Value
 from dag.types import signed
-from difftest.prove.rules.cuts import Cut
+from difftest.prove.rules.cuts import Cut, broken_bits
 from difftest.prove.rules.outcomes import PROVED, Attempts, Outcome
 from difftest.prove.rules.replay import runners
 from difftest.prove.rules.showing import shown
@@ -54,26 +53,19 @@ class AnalysisProver:
         [node], runner = cut.roots, TermRunner("open", self._meanings, {})
         for leaf, given in cut.inputs.items():
             runner.give(leaf, given)
-        assumed = [
-            bv.eq(lane, 0)
-            for leaf, given in cut.inputs.items()
-            if isinstance(given, Value)
-            for lane in bv.lanes(_broken(known_masks(leaf), given), leaf.type.bits)
-        ]
+        assumed = cut.facts()
         if node.op is ops.VSELECT:
             condition = node.operands[0]
             if condition.op is ops.CONSTANT and condition.constant.undef:
                 return Outcome("a condition with undef lanes is not modelled")
             assumed += map(is_mask, bv.lanes(runner.value(condition).bits, condition.type.bits))
         facts = Facts(assumed)
-        broken = _broken(claims, runner.value(node))
+        broken = broken_bits(claims, *runner.value(node))
         for lane in dict.fromkeys(bv.lanes(broken, node.type.bits)):
             if model := self._attempts.solver.solve([bv.ne(lane, 0)], facts):
                 for run in runners(cut, model):
-                    faults = (
-                        _fault(known_masks(x), run.value(x)) for x in cut.leaves if x.type.size
-                    )
-                    if not any(faults) and (bits := _fault(claims, run.value(node))):
+                    value, _, poison = run.value(node)
+                    if bits := broken_bits(claims, value, poison):
                         fault = f"the bits {bits:#x} are not as they are said to be"
                         return Outcome(counterexample=shown(cut, run, ["in"], fault))
                 return _UNSEEN
@@ -124,18 +116,6 @@ class AnalysisProver:
                 given = [_as_known(*x, number=lambda t: model.numbers([t])[0]) for x in claims]
                 return _replayed(node, given, model.numbers(lanes))
         return PROVED
-
-
-def _broken(claims: KnownMasks, value: Value) -> Term:
-    bits, poison = value
-    differs = (bits ^ bits >> 1) & ~(poison >> 1) & (claims.alike & (1 << bits.width - 1) - 1)
-    return (bits & claims.zero | ~bits & claims.one | differs) & ~poison | poison & ~claims.poison
-
-
-def _fault(claims: KnownMasks, bits: Bits) -> int:
-    value, _, poison = bits
-    differs = (value ^ value >> 1) & ~(poison >> 1) & claims.alike
-    return (value & claims.zero | ~value & claims.one | differs) & ~poison | poison & ~claims.poison
 
 
 def _any_claim(name: str, width: int) -> tuple[Term, Term, Term]:

@@ -55,5 +55,5 @@ class Ledger:
             proof().note(case, str(node.type), *outcome)
         for outcome in self._analyses.of_operation(node):
             proof().general[lane] = proof().general.get(lane, True) and outcome == PROVED
-            if outcome.counterexample is not None:
-                proof().refute(case, outcome.counterexample)
+            if outcome.reason is None:
+                proof().note(case, lane, *outcome)

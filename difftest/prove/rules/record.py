@@ -37,6 +37,7 @@ class RuleProof:
     examples: dict[str, Case] = field(default_factory=dict)
     """The first case for each reason."""
     counterexample: tuple[Case, str] | None = None
+    """The shortest."""
     general: dict[str, bool] = field(default_factory=dict)
     """For known bits, by the type of a lane: whether it is proved for all that can be known."""
 
@@ -51,18 +52,14 @@ class RuleProof:
     def note(self, case: Case, type_: str, reason: str | None, counterexample: str | None) -> None:
         self.obligations += 1
         if counterexample is not None:
-            self.refute(case, counterexample)
+            if self.counterexample is None or len(counterexample) < len(self.counterexample[1]):
+                self.counterexample = case, counterexample
         elif reason is not None:
             self.reasons[reason] += 1
             self.examples.setdefault(reason, case)
         else:
             self.proved += 1
             self.types[type_] = None
-
-    def refute(self, case: Case, counterexample: str) -> None:
-        """The shortest is kept."""
-        if self.counterexample is None or len(counterexample) < len(self.counterexample[1]):
-            self.counterexample = case, counterexample
 
     def to_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {"rule": self.name, "verdict": self.verdict}

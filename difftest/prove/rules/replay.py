@@ -12,7 +12,7 @@ from dag.node import Bits, Node
 from dag.state import State
 from dag.terms.state import Effects
 from dag.types import ValueType
-from difftest.prove.rules.cuts import Cut
+from difftest.prove.rules.cuts import Cut, broken_bits
 
 _RANDOM_GARBAGE = 4
 
@@ -28,6 +28,8 @@ def runners(cut: Cut, model: Model) -> list[RewriteRunner]:
             given[leaf] = _memory(model, *model.numbers([term.origin]))
         else:
             value, poison = model.numbers(term)
+            if broken_bits(cut.claims(leaf), value, poison):
+                return []
             given[leaf] = Bits(value, 0, poison)
     found = [_runner(seed) for seed in range(-1, 1 + _RANDOM_GARBAGE)]
     for runner in found:

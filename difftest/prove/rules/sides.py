@@ -61,7 +61,7 @@ class Sides:
         else:
             self.questions = list(self._of_root(before, after, demanded))
         self.questions += self._of_touches()
-        self.facts = [~self.old.undefined, *self._layout()]
+        self.facts = [~self.old.undefined, *cut.facts(), *self._layout()]
 
     def _of_root(self, before: Node, after: Node, demanded: int) -> Iterator[Question]:
         if is_input(before):

@@ -14,6 +14,7 @@ from dagsim.targets import choose
 from difftest.prove.rules.known_bits import AnalysisProver
 from difftest.prove.rules.outcomes import PROVED, Attempts
 from ir.values import Module
+from x86.nodes import VPCMOV
 
 
 def node_of(op, type_, *masks):
@@ -29,6 +30,12 @@ def prover():
 @pytest.mark.parametrize("op", [ops.ADD, ops.XOR, ops.UMIN], ids=str)
 def test_a_transfer_function_is_proved_for_all_claims(op):
     assert list(prover().of_operation(node_of(op, i8, -1, -1))) == [PROVED]
+
+
+def test_a_bitwise_choice_does_not_keep_sign_bits():
+    node = node_of(ops.AND, i8, -1, -1)
+    choice = node.dag.intern(VPCMOV, i8, (node, *node.operands), None)
+    assert list(prover().of_operation(choice)) == [PROVED]
 
 
 @pytest.mark.parametrize("op", ops.SHIFTS, ids=str)

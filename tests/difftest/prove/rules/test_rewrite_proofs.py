@@ -13,6 +13,7 @@ from dag.analysis.pattern_match import splat_value
 from dag.analysis.value_tracking import is_never_poison, known_bits
 from dag.attributes import Access, Register
 from dag.graph import Dag
+from dag.known_bits import KnownMasks
 from dag.node import UNDEF, ZERO, postorder
 from dag.rules import Rewrite, Rule, Stage
 from dag.types import CHAIN, f32, i8, i32, i64
@@ -21,6 +22,7 @@ from dagsim.driver.compiler import Compiler
 from dagsim.targets import choose
 from difftest.prove.rules.outcomes import PROVED, TOO_HARD, Attempts
 from difftest.prove.rules.rewrites import RewriteProver
+from difftest.prove.rules.weakening import OPERAND
 from ir.values import Module
 from tests.dag.eval.judge import Judge
 from tests.dag.eval.test_rewrites import SLIPS, rewrites_of
@@ -98,6 +100,13 @@ def test_known_zeros_do_not_stand_in_for_a_zero_in_a_mask(dag):
     for source, expected in ((x & 255, "proved"), (dag.apply(ops.ASSERT_ZEXT, x, attr=8), "wrong")):
         bytes_ = source.recut(8)
         assert verdict(dag.permute([bytes_], (0, ZERO, UNDEF, ZERO)), bytes_) == expected
+
+
+def test_sign_bits_hold_in_a_lane_whose_neighbour_is_poison(dag):
+    known = KnownMasks(alike=2**63 - 1, poison=2**64 - 1)
+    x = dag.intern(OPERAND, i32.with_lanes(2), (), known)
+    x.known_masks = known
+    assert verdict(x.sra(31), x) == "proved"
 
 
 def test_arithmetic_may_give_any_nan_and_a_move_may_not(dag):
