@@ -34,7 +34,7 @@ class _Question(NamedTuple):
 
 def settle(claim: Claim, solver: Solver) -> Iterator[Suspect]:
     """To come to its end is a proof. Otherwise it raises `Unproved` or `GaveUp`."""
-    witnesses = Witnesses(claim.choices, claim.obligations)
+    witnesses = Witnesses(claim.choices, claim.obligations, solver.budget)
     # Even then, a fault may lie on the paths that were followed.
     with blaming(open_gap(claim.gaps, claim.assumed, claim.choices, solver)):
         yield from _settle(claim, witnesses, solver)

@@ -46,7 +46,13 @@ def _way_to(leaf: Term, root: Term) -> list[tuple[Term, Term]] | None:
 
 
 class Witnesses:
-    def __init__(self, choices: Sequence[Choice], obligations: Sequence[Obligation]) -> None:
+    def __init__(
+        self,
+        choices: Sequence[Choice],
+        obligations: Sequence[Obligation],
+        budget: Budget | None = None,
+    ) -> None:
+        self._budget = budget or Budget()
         self._choices = {each.variable: each for each in choices}
         self._is_open = dict.fromkeys(self._choices, True)
         self._matched: dict[Term, dict[int, Term]] = {}
@@ -151,9 +157,11 @@ class Witnesses:
         arithmetic = (x for x in reversed(self._made) if x.op in (ops.FADD, ops.FMUL, ops.FMA))
         for each in (*map(number, found), *arithmetic):
             _mark(self._is_open, [each])
-            if each.width == variable.width and not self._is_open[each] and choice.has_form(each):
-                yield each
-                return
+            if each.width == variable.width and not self._is_open[each]:
+                self._budget.spend(sum(1 for _ in bv.walk([each])) / 5)
+                if choice.has_form(each):
+                    yield each
+                    return
 
     def applied(self, terms: Sequence[Term]) -> list[Term]:
         """The terms, with no choice left in them."""
