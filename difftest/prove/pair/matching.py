@@ -21,23 +21,28 @@ def matched(obligation: Obligation, draws: Draws) -> Obligation:
     ours, got = [obligation.when, obligation.expected], obligation.got
     if not draws.within(ours):
         return obligation
-    best, fewest = ours, None
-    ways = _matchings(ours, [obligation.when, got], draws)
-    first = list(islice(ways, 2))
-    if len(first) == 1:
-        when, expected = draws.replaced(ours, first[0])
-        return obligation._replace(when=when, expected=expected)
-    for replacements in chain(first, ways):
+
+    def under(replacements: dict[Term, Term]) -> Obligation:
         when, expected = draws.replaced(ours, replacements)
-        bad = when & bv.ne(expected, got)
-        if bad is not FALSE:
-            draws.spend(20 + 2 * sum(1 for _ in bv.walk([bad])))
-        count = 0 if bad is FALSE else int(samples([bad]).numbers(bad).sum())
-        if fewest is None or count < fewest:
-            best, fewest = [when, expected], count
-        if not count:
+        return obligation._replace(when=when, expected=expected)
+
+    def failures(each: Obligation) -> int:
+        if (bad := each.when & bv.ne(each.expected, got)) is FALSE:
+            return 0
+        draws.spend(20 + 2 * sum(1 for _ in bv.walk([bad])))
+        return int(samples([bad]).numbers(bad).sum())
+
+    ways = map(under, _matchings(ours, [obligation.when, got], draws))
+    best = next(ways)
+    if best.expected is got or (second := next(ways, None)) is None:
+        return best
+    fewest = failures(best)
+    for each in chain([second], ways) if fewest else ():
+        if (count := failures(each)) < fewest:
+            best, fewest = each, count
+        if not fewest:
             break
-    return obligation._replace(when=best[0], expected=best[1])
+    return best
 
 
 def instances(fault: Term, other: Term, draws: Draws) -> Iterator[Term]:
@@ -46,7 +51,7 @@ def instances(fault: Term, other: Term, draws: Draws) -> Iterator[Term]:
     if not (shared := [origin for origin in ours if origin in theirs]):
         return
     pins = {each: draws.pin(each) for listed in ours.values() for each in listed}
-    ways = [next(_matchings([fault], [other], draws))]
+    ways = list(islice(_matchings([fault], [other], draws), 2))
     for origin in shared:
         ways += (dict.fromkeys(ours[origin], each) for each in theirs[origin][:4])
     for replacements in ways:
@@ -56,7 +61,7 @@ def instances(fault: Term, other: Term, draws: Draws) -> Iterator[Term]:
 def _matchings(
     ours: Sequence[Term], theirs: Sequence[Term], draws: Draws
 ) -> Iterator[dict[Term, Term]]:
-    """The likeliest first."""
+    """The cheapest to find come first."""
     own, offered = draws.by_origin(ours, False), draws.by_origin(theirs, True)
     in_order: dict[Term, Term] = {}
     options: dict[Term, list[Term]] = {}
@@ -69,9 +74,9 @@ def _matchings(
         for index, each in enumerate(listed):
             in_order[each] = others[index * len(others) // len(listed)]
             options |= {each: others} if len(others) > 1 else {}
+    yield in_order
     if 1 < len(options) <= _MOST_PLACED:
         yield in_order | _by_place(options, ours[-1], theirs[-1], draws)
-    yield in_order
     if options and prod(map(len, options.values())) <= _MOST_TRIED:
         yield from (in_order | dict(zip(options, x)) for x in product(*options.values()))
     for each, others in list(options.items())[:_MOST_PLACED]:
