@@ -14,7 +14,8 @@ from difftest.isa.processor import InstructionSet, NotModelled, Processor
 __all__ = ["InstructionSet", "NotModelled", "Processor", "instruction_set"]
 
 
-def instruction_set(architecture: Architecture) -> InstructionSet:
-    package = import_module(f"difftest.isa.{architecture.removesuffix('-64')}")
+def instruction_set(architecture: Architecture, has_avx512: bool = False) -> InstructionSet:
+    name = "x86.avx512" if has_avx512 else architecture.removesuffix("-64")
+    package = import_module(f"difftest.isa.{name}")
     found: InstructionSet = package.INSTRUCTION_SET
     return found

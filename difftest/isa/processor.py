@@ -28,7 +28,7 @@ class Processor(ABC):
     def store(self, address: Term, value: Term, when: Term = TRUE) -> None: ...
 
     @abstractmethod
-    def require_aligned(self, address: Term, alignment: int) -> None:
+    def require_aligned(self, address: Term, alignment: int, when: Term = TRUE) -> None:
         """Faults unless the address is a multiple of this power of two."""
 
     @abstractmethod

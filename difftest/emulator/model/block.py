@@ -107,9 +107,10 @@ class Recorder(Processor):
         self._require_own_stack(address, when)
         self._add(Store(address, value, when))
 
-    def require_aligned(self, address: Term, alignment: int) -> None:
+    def require_aligned(self, address: Term, alignment: int, when: Term = TRUE) -> None:
         if alignment > 1:
-            self._add(Fail(address, "alignment", bv.ne(address[: alignment.bit_length() - 1], 0)))
+            is_misaligned = bv.ne(address[: alignment.bit_length() - 1], 0)
+            self._add(Fail(address, "alignment", is_misaligned & when))
 
     def fault(self, cause: Literal["divide", "trap"], when: Term = TRUE) -> None:
         self._add(Fail(bv.constant(self.address, 64), cause, when))

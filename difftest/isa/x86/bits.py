@@ -7,8 +7,8 @@ from operator import xor
 
 import bv
 from bv import FALSE, TRUE, Term
-from difftest.isa.x86.decoding import Memory
 from difftest.isa.x86.flags import condition, set_flags, set_only
+from difftest.isa.x86.operands import Memory
 from difftest.isa.x86.registers import Register
 from difftest.isa.x86.step import Definitions, Step
 

@@ -4,24 +4,13 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
-
-import capstone
+from typing import NamedTuple
 
 from difftest.isa.processor import NotModelled
-from difftest.isa.x86.registers import PARTS, STACK_GUARD, VECTORS, Register
-
-
-class Memory(NamedTuple):
-    width: int
-    terms: tuple[tuple[Register, int], ...]
-    """Each register that the address adds, and its scale."""
-    displacement: int = 0
-    is_relative: bool = False
-    """To the end of the instruction."""
-
-
-Operand: TypeAlias = Register | Memory
+from difftest.isa.x86.disassembly import disassemble
+from difftest.isa.x86.evex import DECORATIONS, Evex, Prefix
+from difftest.isa.x86.operands import Memory, Operand, is_vector
+from difftest.isa.x86.registers import PARTS, STACK_GUARD
 
 
 class Form(NamedTuple):
@@ -35,7 +24,8 @@ class Form(NamedTuple):
     prefixes: bytes
     """Without REX."""
     is_vex: bool
-    """XOP counts."""
+    """XOP and EVEX count."""
+    evex: Evex | None = None
 
 
 OPERAND_SIZE, ADDRESS_SIZE, REPEAT = 0x66, 0x67, 0xF3
@@ -43,22 +33,18 @@ _FS, _GS, _LOCK, _REPEAT_UNEQUAL = 0x64, 0x65, 0xF0, 0xF2
 _WIDE = 8
 """The bit of REX that asks for 64 bits."""
 
-_DECODER = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
 _PREFIXES = re.compile(rb"([\x26\x2e\x36\x3e\x64-\x67\xf0\xf2\xf3]*)([\x40-\x4f]?)")
 _VEX, _XOP, _EVEX = (0xC4, 0xC5), 0x8F, 0x62
 _PREFIX_WORDS = re.compile(r"^((lock|rep|repz|notrack|bnd) )+")
 _COMPARISON = re.compile(r"(v?cmp)[a-z_]*([ps][sd])|(vpcom)(?:[lg][te]|n?eq|false|true)?(u?[bwdq])")
 _MEMORY = re.compile(r"(?:(\w+) ptr )?(?:[cdes]s:)?\[(.*)\]")
-_WIDTHS = {None: 0, "byte": 8, "word": 16, "dword": 32, "qword": 64, "xmmword": 128, "ymmword": 256}
+_SIZES = "byte word dword qword xmmword ymmword zmmword".split()
+_WIDTHS = {None: 0, **{size: 8 << n for n, size in enumerate(_SIZES)}}
 _LOCKABLE = re.compile(r"ad[dc]|sub|sbb|and|x?or|inc|dec|neg|not|bt[src]|xadd|xchg")
 _TAKE_REPEAT = {
     REPEAT: re.compile(r"(mov|sto)s[bwdq]|(pop|lz|tz)cnt|pause|endbr64|ret"),
     _REPEAT_UNEQUAL: re.compile(r"crc32|j\w+|call|ret"),
 }
-
-
-def is_vector(operand: Operand) -> bool:
-    return isinstance(operand, Register) and operand.whole in VECTORS
 
 
 @lru_cache(maxsize=1 << 15)
@@ -68,7 +54,8 @@ def decode(encoding: bytes) -> Form:
     if not text:
         raise NotModelled(".byte " + ", ".join(map(hex, encoding)))
     mnemonic = _PREFIX_WORDS.sub("", words)
-    parsed = [_operand(each, text) for each in operand_text.split(", ") if each]
+    parts = DECORATIONS.sub("", operand_text).split(", ")
+    parsed = [_operand(each, text) for each in parts if each]
     operands = tuple(each for each in parsed if not isinstance(each, int))
     immediates = tuple(each for each in parsed if isinstance(each, int))
     if comparison := _COMPARISON.fullmatch(mnemonic):
@@ -76,21 +63,30 @@ def decode(encoding: bytes) -> Form:
     head = _PREFIXES.match(encoding)
     assert head is not None
     (prefixes, rex), body = head.groups(), encoding[head.end() :]
-    is_vex = body[0] in _VEX or body[0] == _XOP and mnemonic != "pop"
+    is_vex = body[0] in (*_VEX, _EVEX) or body[0] == _XOP and mnemonic != "pop"
     form = Form(encoding, text, mnemonic, operands, immediates, prefixes, is_vex)
-    is_string_compare = comparison and not is_vector(operands[0])
-    is_misread = _PREFIXES.fullmatch(body[:1]) or not _has_plain_prefixes(form, rex)
-    if body[0] == _EVEX or is_string_compare or is_misread:
+    is_string_compare = comparison and not is_vex and not is_vector(operands[0])
+    if is_string_compare or _PREFIXES.fullmatch(body[:1]) or not _has_plain_prefixes(form, rex):
         raise NotModelled(text)
-    return form
+    return _with_evex(form, Prefix(body)) if body[0] == _EVEX else form
+
+
+def _with_evex(form: Form, prefix: Prefix) -> Form:
+    if not prefix.is_valid:
+        raise NotModelled(form.text)
+    if comparison := prefix.comparison():
+        form = form._replace(mnemonic=comparison, immediates=(form.encoding[-1],))
+    operands = tuple(
+        prefix.memory(form.mnemonic, each.width) if isinstance(each, Memory) else each
+        for each in form.operands
+    )
+    return form._replace(operands=operands, evex=prefix.evex(form.text))
 
 
 def _text(encoding: bytes) -> tuple[str, str]:
     """Empty unless the bytes are just one instruction."""
-    for _, size, mnemonic, operands in _DECODER.disasm_lite(encoding, 0, 1):
-        if size == len(encoding):
-            return mnemonic, operands
-    return "", ""
+    text = disassemble(encoding)
+    return (text.mnemonic, text.operands) if text and text.size == len(encoding) else ("", "")
 
 
 def _has_plain_prefixes(form: Form, rex: bytes) -> bool:

@@ -7,8 +7,10 @@ from collections.abc import Callable
 
 import bv
 from bv import FALSE, Rounding, Term
+from difftest.isa.x86 import rounding
+from difftest.isa.x86.evex import ROUNDINGS
 from difftest.isa.x86.flags import set_only
-from difftest.isa.x86.step import BLOCK, LANE_BITS, Definitions, Step
+from difftest.isa.x86.step import BLOCK, LANE_BITS, Definitions, Step, converted_widths
 from difftest.isa.x86.vectors import (
     by_blocks,
     by_floats,
@@ -22,7 +24,6 @@ from difftest.isa.x86.vectors import (
 define = Definitions()
 
 _FRACTION_BITS = {16: 10, 32: 23, 64: 52}
-_ROUNDINGS: tuple[Rounding, ...] = ("roundeven", "floor", "ceil", "trunc")
 _ARITHMETIC = {"add": bv.fadd, "sub": bv.fsub, "mul": bv.fmul, "div": bv.fdiv}
 
 
@@ -38,26 +39,36 @@ def _calculated(name: str, a: Term, b: Term) -> Term:
     return with_first_nan(_ARITHMETIC[name](a, b), a, b)
 
 
-def _rounding(step: Step) -> Rounding:
+def immediate_rounding(step: Step) -> Rounding:
     """Bit 2 of the immediate leaves it to MXCSR."""
-    return _ROUNDINGS[0 if step.immediate & 4 else step.immediate & 3]
+    return ROUNDINGS[0 if step.immediate & 4 else step.immediate & 3]
 
 
 @define("v?{add,sub,mul,div}{ps,pd,ss,sd}")
 @by_floats(2)
 def calculate(step: Step, a: Term, b: Term) -> Term:
-    return _calculated(step.name[:3], a, b)
+    name = step.name[:3]
+    if name in ("add", "sub"):
+        total = rounding.add(a, b if name == "add" else bv.fneg(b), step.rounding)
+        return with_first_nan(total, a, b)
+    return _rounded(step, _ARITHMETIC[name], a, b)
+
+
+def _rounded(step: Step, operation: Callable[..., Term], *operands: Term) -> Term:
+    if step.lane == 64:
+        step.require_nearest()
+    return with_first_nan(rounding.through_doubles(operation, step.rounding, *operands), *operands)
 
 
 define("v?min{ps,pd,ss,sd}")(by_floats(2)(lambda step, a, b: bv.select(bv.flt(a, b), a, b)))
 define("v?max{ps,pd,ss,sd}")(by_floats(2)(lambda step, a, b: bv.select(bv.flt(b, a), a, b)))
-define("v?sqrt{ps,pd,ss,sd}")(by_floats(1)(lambda step, x: with_first_nan(bv.fsqrt(x), x)))
+define("v?sqrt{ps,pd,ss,sd}")(by_floats(1)(lambda step, x: _rounded(step, bv.fsqrt, x)))
 
 
 @define("v?round{ps,pd,ss,sd}")
 @by_floats(1)
 def round_(step: Step, x: Term) -> Term:
-    return bv.with_nan(bv.fround(x, _rounding(step)), x)
+    return bv.with_nan(bv.fround(x, immediate_rounding(step)), x)
 
 
 @define("v?addsub{ps,pd}")
@@ -97,6 +108,7 @@ _SUBTRACTS = {"add": (0, 0), "sub": (1, 1), "addsub": (1, 0), "subadd": (0, 1)}
 @define("vf{,n}m{add,sub}{,132,213,231}{ps,pd,ss,sd} vfm{addsub,subadd}{,132,213,231}{ps,pd}")
 def fused_multiply_add(step: Step) -> None:
     """FMA's digits number its factors and its addend. FMA4 has a destination besides."""
+    step.require_nearest()
     parts = _FUSED.fullmatch(step.name)
     assert parts is not None
     negates, kind, order = parts.groups()
@@ -145,57 +157,59 @@ def compare_to_flags(step: Step) -> None:
     set_only(step, p=unordered, e=bv.feq(a, b) | unordered, b=~bv.fle(b, a), be=~bv.flt(b, a))
 
 
-def converted(x: Term, width: int, rounding: Rounding = "roundeven") -> Term:
+def converted(x: Term, width: int, way: Rounding = "roundeven") -> Term:
     """A NaN keeps its sign and the top of its payload."""
     fraction, growth = x[: _FRACTION_BITS[x.width]], _FRACTION_BITS[width] - _FRACTION_BITS[x.width]
     payload = bv.zext(fraction, width) << growth if growth > 0 else fraction[-growth:]
     like = bv.concat([bv.zext(payload, width - 1), x[-1]])
-    return bv.with_nan(bv.fconvert(x, width, rounding), like)
+    is_narrowed = (x.width, width) == (64, 32)
+    result = rounding.narrowed(x, way) if is_narrowed else bv.fconvert(x, width, way)
+    return bv.with_nan(result, like)
 
 
 def _to_integer(step: Step, x: Term, width: int) -> Term:
-    """What does not fit gives the least integer."""
+    """What does not fit gives the least integer, or if it is unsigned, the greatest."""
     if not step.name.startswith("cvtt"):
-        x = bv.fround(x, "roundeven")
-    return bv.select(bv.fits_int(x, width, True), bv.to_int(x, width, True), 1 << (width - 1))
+        x = bv.fround(x, step.rounding)
+    is_signed = "u" not in step.name
+    otherwise = 1 << (width - 1) if is_signed else -1
+    return bv.select(bv.fits_int(x, width, is_signed), bv.to_int(x, width, is_signed), otherwise)
 
 
-def _formats(step: Step) -> tuple[int, int]:
-    """The widths on each side of the 2 in the mnemonic."""
-    widths = {**LANE_BITS, "ph": 16, "dq": 32}
-    return widths[step.name[-5:-3]], widths[step.name[-2:]]
+def _from_integer(step: Step, x: Term) -> Term:
+    return rounding.from_int(x, step.lane, "u" not in step.name, step.rounding)
 
 
 @define("v?cvt{ps2pd,pd2ps} vcvt{ph2ps,ps2ph}")
 def convert_floats(step: Step) -> None:
-    (source, result), rounding = _formats(step), _ROUNDINGS[0]
-    if step.form.immediates:
-        rounding = _rounding(step)
-    convert_lanes(step, source, result, lambda x: converted(x, result, rounding))
+    source, result = converted_widths(step.name)
+    way = immediate_rounding(step) if step.form.immediates else step.rounding
+    convert_lanes(step, source, result, lambda x: converted(x, result, way))
 
 
 @define("v?cvt{ss2sd,sd2ss}")
 def convert_float(step: Step) -> None:
-    source, result = _formats(step)
-    replace_lowest(step, converted(step.read(step.operands[-1], source), result))
+    source, result = converted_widths(step.name)
+    replace_lowest(step, converted(step.read(step.operands[-1], source), result, step.rounding))
 
 
 @define("v?cvtdq2{ps,pd}")
 def convert_from_integers(step: Step) -> None:
-    convert_lanes(step, 32, step.lane, lambda x: bv.from_int(x, step.lane, True))
+    convert_lanes(step, *converted_widths(step.name), lambda x: _from_integer(step, x))
 
 
 @define("v?cvtsi2{ss,sd}")
 def convert_from_integer(step: Step) -> None:
-    replace_lowest(step, bv.from_int(step.source(), step.lane, True))
+    replace_lowest(step, _from_integer(step, step.source()))
 
 
 @define("v?cvt{,t}{ps,pd}2dq")
 def convert_to_integers(step: Step) -> None:
-    convert_lanes(step, *_formats(step), lambda x: _to_integer(step, x, 32))
+    source, result = converted_widths(step.name)
+    convert_lanes(step, source, result, lambda x: _to_integer(step, x, result))
 
 
 @define("v?cvt{,t}{ss,sd}2si")
 def convert_to_integer(step: Step) -> None:
-    x = step.read(step.operands[1], LANE_BITS[step.name[-5:-3]])
+    x = step.read(step.operands[1], LANE_BITS[step.name.partition("2")[0][-2:]])
     step.result(_to_integer(step, x, step.width))

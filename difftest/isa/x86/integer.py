@@ -6,8 +6,8 @@ import operator
 
 import bv
 from bv import FALSE, TRUE, Term
-from difftest.isa.x86.decoding import Memory
 from difftest.isa.x86.flags import CONDITIONS, condition, set_flags
+from difftest.isa.x86.operands import Memory
 from difftest.isa.x86.registers import PARTS, Register
 from difftest.isa.x86.step import Definitions, Step
 

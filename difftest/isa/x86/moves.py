@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 import bv
 from bv import FALSE, Term
 from difftest.isa.x86.control import move_string
-from difftest.isa.x86.decoding import ADDRESS_SIZE, Memory, is_vector
-from difftest.isa.x86.registers import VECTOR_BITS, VECTORS, Register
+from difftest.isa.x86.decoding import ADDRESS_SIZE
+from difftest.isa.x86.operands import Memory, is_vector
+from difftest.isa.x86.registers import OLDER_VECTORS, Register
 from difftest.isa.x86.step import BLOCK, LANE_BITS, Definitions, Step
 from difftest.isa.x86.vectors import convert_lanes, replace_lowest
 
@@ -54,6 +57,8 @@ def _insert(step: Step, index: int, value: Term) -> None:
 
 
 def _element_width(step: Step) -> int:
+    if part := re.search(r"(32|64)x(\d)", step.name):
+        return int(part[1]) * int(part[2])
     return BLOCK if step.name.endswith("128") else step.lane
 
 
@@ -102,9 +107,9 @@ def _signs(vector: Term, lane: int) -> list[Term]:
 
 @define("vzeroupper vzeroall")
 def clear_registers(step: Step) -> None:
-    for name in VECTORS:
+    for name in OLDER_VECTORS:
         kept = step.registers[name][:BLOCK] if step.name == "zeroupper" else FALSE
-        step.registers[name] = bv.zext(kept, VECTOR_BITS)
+        step.registers[name] = bv.zext(kept, step.registers[name].width)
 
 
 @define("vmaskmov{ps,pd} vpmaskmov{d,q}")

@@ -65,14 +65,14 @@ def multiply_and_add_bytes(step: Step, a: Term, b: Term) -> Term:
     return bv.add_saturated(low, high, True)
 
 
-def _distance(a: list[Term], b: list[Term]) -> Term:
+def distance(a: list[Term], b: list[Term]) -> Term:
     return bv.total(bv.zext(bv.difference(x, y, False), 16) for x, y in zip(a, b))
 
 
 @define("v?psadbw")
 @by_lanes(2, lane=64)
 def sum_differences(step: Step, a: Term, b: Term) -> Term:
-    return bv.zext(_distance(bv.lanes(a, 8), bv.lanes(b, 8)), 64)
+    return bv.zext(distance(bv.lanes(a, 8), bv.lanes(b, 8)), 64)
 
 
 @define("v?mpsadbw")
@@ -80,7 +80,7 @@ def sum_differences(step: Step, a: Term, b: Term) -> Term:
 def sum_sliding_differences(step: Step, a: Term, b: Term, block: int) -> Term:
     control = step.immediate >> 3 * block
     window, fixed = bv.lanes(a, 8)[control & 4 :], bv.lanes(bv.lanes(b, 32)[control & 3], 8)
-    return bv.concat(_distance(window[start:], fixed) for start in range(8))
+    return bv.concat(distance(window[start:], fixed) for start in range(8))
 
 
 @define("v?ph{add,sub}{w,d,sw}")

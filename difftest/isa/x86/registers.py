@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -15,8 +16,10 @@ class Register(NamedTuple):
 
 _OLDEST = ("ax", "cx", "dx", "bx", "sp", "bp", "si", "di")
 GENERAL = (*(f"r{name}" for name in _OLDEST), *(f"r{number}" for number in range(8, 16)))
-VECTOR_BITS = 256
-VECTORS = tuple(f"ymm{number}" for number in range(16))
+VECTORS = tuple(f"vector{number}" for number in range(32))
+OLDER_VECTORS = VECTORS[:16]
+"""Those that exist without AVX-512."""
+MASKS = tuple(f"k{number}" for number in range(8))
 X87 = tuple(f"st{number}" for number in range(8))
 """From the top of the stack. Nothing is computed there, so each holds a double."""
 
@@ -29,9 +32,10 @@ STACK_GUARD = Register("stack_guard", 64)
 
 REGISTERS = {
     **dict.fromkeys((*GENERAL, *X87, STACK_GUARD.whole), 64),
-    **dict.fromkeys(VECTORS, VECTOR_BITS),
+    **dict.fromkeys(OLDER_VECTORS, 256),
     **FLAGS,
 }
+AVX512_REGISTERS = {**REGISTERS, **dict.fromkeys(VECTORS, 512), **dict.fromkeys(MASKS, 64)}
 
 
 def _general_parts(whole: str) -> dict[str, Register]:
@@ -45,8 +49,18 @@ def _general_parts(whole: str) -> dict[str, Register]:
 PARTS = {
     **{name: part for whole in GENERAL for name, part in _general_parts(whole).items()},
     **{f"{letter}h": Register(f"r{letter}x", 8, low=8) for letter in "abcd"},
-    **{f"x{whole[1:]}": Register(whole, 128) for whole in VECTORS},
-    **{whole: Register(whole, 256) for whole in VECTORS},
-    **{whole: Register(whole, 64) for whole in X87},
+    **{
+        f"{letter}mm{number}": Register(whole, 128 << n)
+        for n, letter in enumerate("xyz")
+        for number, whole in enumerate(VECTORS)
+    },
+    **{whole: Register(whole, 64) for whole in (*X87, *MASKS)},
 }
-VIEWS = {name: (part.whole, part.width) for name, part in PARTS.items() if not part.low}
+
+
+def views(registers: Mapping[str, int]) -> dict[str, tuple[str, int]]:
+    return {
+        name: (part.whole, part.width)
+        for name, part in PARTS.items()
+        if not part.low and part.width <= registers.get(part.whole, 0)
+    }

@@ -50,7 +50,13 @@ def shuffle_words(step: Step, x: Term, block: int) -> Term:
     return bv.concat(halves)
 
 
-define("vperm{q,pd}")(whole(1)(lambda step, x: _four_of(x, step.immediate)))
+@define("vperm{q,pd}")
+def permute_quadwords(step: Step) -> None:
+    """An immediate serves each 256 bits."""
+    if step.form.immediates:
+        by_lanes(1, lane=256)(lambda step, x: _four_of(x, step.immediate))(step)
+    else:
+        permute(step)
 
 
 @define("v?shuf{ps,pd}")
@@ -95,9 +101,12 @@ def permute_within_blocks(step: Step) -> None:
 @define("vperm{d,ps}")
 @whole(2)
 def permute(step: Step, selectors: Term, table: Term) -> Term:
-    entries = bv.lanes(table, step.lane)
+    return looked_up(selectors, bv.lanes(table, step.lane))
+
+
+def looked_up(selectors: Term, entries: list[Term]) -> Term:
     bits = len(entries).bit_length() - 1
-    return bv.concat(bv.pick(x[:bits], entries) for x in bv.lanes(selectors, step.lane))
+    return bv.concat(bv.pick(x[:bits], entries) for x in bv.lanes(selectors, entries[0].width))
 
 
 @define("vperm2{f,i}128")

@@ -8,14 +8,22 @@ from functools import cached_property
 from typing import NoReturn, TypeAlias
 
 import bv
-from bv import Term
+from bv import Rounding, Term
 from difftest.isa.processor import NotModelled, Processor
-from difftest.isa.x86.decoding import ADDRESS_SIZE, Form, Memory, Operand, is_vector
+from difftest.isa.x86.decoding import ADDRESS_SIZE, Form
+from difftest.isa.x86.operands import Memory, Operand, is_vector
 from difftest.isa.x86.registers import Register
 
 BLOCK = 128
 """Most vector instructions treat each so many bits alike, and apart from the rest."""
 LANE_BITS = {"b": 8, "w": 16, "d": 32, "q": 64, "ps": 32, "pd": 64, "ss": 32, "sd": 64}
+_FORMAT_BITS = {**LANE_BITS, "ph": 16, "dq": 32, "qq": 64}
+
+
+def converted_widths(name: str) -> tuple[int, int]:
+    """Of the lanes on each side of the 2 in a conversion's mnemonic."""
+    source, result = name.split("2")
+    return _FORMAT_BITS[source[-2:]], _FORMAT_BITS[result[-2:]]
 
 
 class Step:
@@ -48,6 +56,14 @@ class Step:
         """The width that the mnemonic's suffix names."""
         is_float = not self.name.startswith("p") or self.name.startswith("perm")
         return LANE_BITS.get(self.name[-2:] if is_float else "") or LANE_BITS[self.name[-1]]
+
+    @property
+    def rounding(self) -> Rounding:
+        return "roundeven" if self.form.evex is None else self.form.evex.rounding
+
+    def require_nearest(self) -> None:
+        if self.rounding != "roundeven":
+            self.refuse()
 
     def refuse(self) -> NoReturn:
         raise NotModelled(self.form.text)

@@ -92,13 +92,12 @@ class State(Processor):
             data = [Lane(each) for each in bv.lanes(value, 8)]
             self.record.memory.store(self.record.respelled(address, path), data, path)
 
-    def require_aligned(self, address: Term, alignment: int) -> None:
+    def require_aligned(self, address: Term, alignment: int, when: Term = TRUE) -> None:
+        path = self.path & when
         if self._area_of(address) is None:
-            address = self.record.respelled(address, self.path)
-            self.record.aligned.append(Access(address, 0, self.path, False, alignment))
-        self.record.never(
-            "the alignment of an access", self.path & bv.ne(address & alignment - 1, 0)
-        )
+            address = self.record.respelled(address, path)
+            self.record.aligned.append(Access(address, 0, path, False, alignment))
+        self.record.never("the alignment of an access", path & bv.ne(address & alignment - 1, 0))
 
     def fault(self, cause: Literal["divide", "trap"], when: Term = TRUE) -> None:
         self.record.never(_FAULTS[cause], self.path & when)

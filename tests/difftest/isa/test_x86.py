@@ -7,7 +7,7 @@ from difftest.emulator import assemble
 from difftest.emulator.x86.integer import PASSED_THROUGH
 from difftest.emulator.x86.translator import BRANCHES, RULES
 from difftest.isa import NotModelled, Processor
-from difftest.isa.x86 import DEFINITIONS, INSTRUCTION_SET
+from difftest.isa.x86 import DEFINITIONS, INSTRUCTION_SET, products
 from difftest.isa.x86.flags import condition
 
 RAX, RCX = bv.variable("rax", 64), bv.variable("rcx", 64)
@@ -27,7 +27,7 @@ class Symbols(Processor):
     def store(self, address, value, when=bv.TRUE):
         self.accesses.append((value.width // 8, when))
 
-    def require_aligned(self, address, alignment):
+    def require_aligned(self, address, alignment, when=bv.TRUE):
         pass
 
     def fault(self, cause, when=bv.TRUE):
@@ -53,7 +53,7 @@ def after(text, **known):
 
 def test_the_model_has_what_the_translator_has():
     """The tests against the host go by the translator's tables."""
-    assert {*DEFINITIONS} == {*RULES, *PASSED_THROUGH, *BRANCHES}
+    assert {*DEFINITIONS} - {*products.define} == {*RULES, *PASSED_THROUGH, *BRANCHES}
 
 
 @pytest.mark.parametrize(
@@ -121,20 +121,20 @@ def test_undefined_flags_are_open(text, undefined):
         ("bsf eax, ecx", {"rcx": 0}, "rax", 32),
         ("bsf eax, ecx", {"rax": 32}, "rax", None),
         ("shrd ax, cx, 17", {}, "rax", 0),
-        ("vpshld xmm0, xmm1, xmm2", {"ymm2": 31 | (2**32 - 31) << 32}, "ymm0", None),
-        ("vpshld xmm0, xmm1, xmm2", {"ymm2": 32 << 32}, "ymm0", 32),
-        ("vpshad xmm0, xmm1, xmm2", {"ymm2": 2**32 - 32}, "ymm0", 0),
-        ("vprotd xmm0, xmm1, xmm2", {"ymm2": 257 << 64}, "ymm0", None),
-        ("vprotd xmm0, xmm1, 31", {}, "ymm0", None),
-        ("vpmacswd xmm0, xmm1, xmm2, xmm3", {}, "ymm0", 0),
-        ("vpmadcsswd xmm0, xmm1, xmm1, xmm3", {"ymm1": 0x8000_8000 << 32}, "ymm0", 32),
-        ("vfrczps xmm0, xmm1", {"ymm1": 0x7F80_0000 << 96}, "ymm0", 96),
-        ("vfrczsd xmm0, xmm1", {"ymm1": 0}, "ymm0", 64),
-        ("vfmaddss xmm0, xmm1, xmm2, xmm3", {}, "ymm0", 32),
-        ("insertq xmm0, xmm1, 8, 56", {}, "ymm0", 64),
-        ("insertq xmm0, xmm1, 9, 56", {}, "ymm0", 0),
+        ("vpshld xmm0, xmm1, xmm2", {"vector2": 31 | (2**32 - 31) << 32}, "vector0", None),
+        ("vpshld xmm0, xmm1, xmm2", {"vector2": 32 << 32}, "vector0", 32),
+        ("vpshad xmm0, xmm1, xmm2", {"vector2": 2**32 - 32}, "vector0", 0),
+        ("vprotd xmm0, xmm1, xmm2", {"vector2": 257 << 64}, "vector0", None),
+        ("vprotd xmm0, xmm1, 31", {}, "vector0", None),
+        ("vpmacswd xmm0, xmm1, xmm2, xmm3", {}, "vector0", 0),
+        ("vpmadcsswd xmm0, xmm1, xmm1, xmm3", {"vector1": 0x8000_8000 << 32}, "vector0", 32),
+        ("vfrczps xmm0, xmm1", {"vector1": 0x7F80_0000 << 96}, "vector0", 96),
+        ("vfrczsd xmm0, xmm1", {"vector1": 0}, "vector0", 64),
+        ("vfmaddss xmm0, xmm1, xmm2, xmm3", {}, "vector0", 32),
+        ("insertq xmm0, xmm1, 8, 56", {}, "vector0", 64),
+        ("insertq xmm0, xmm1, 9, 56", {}, "vector0", 0),
         ("fld1", {}, "st0", 0),
-        ("dppd xmm0, xmm1, 0x32", {}, "ymm0", 64),
+        ("dppd xmm0, xmm1, 0x32", {}, "vector0", 64),
     ],
 )
 def test_what_is_undefined_or_only_assumed_is_open(text, known, register, first_open_bit):
@@ -144,7 +144,7 @@ def test_what_is_undefined_or_only_assumed_is_open(text, known, register, first_
 
 
 def test_maskmovdqu_may_touch_the_bytes_that_are_masked_off():
-    processor = after("maskmovdqu xmm0, xmm1", ymm1=0)
+    processor = after("maskmovdqu xmm0, xmm1", vector1=0)
     assert any(size == 16 and processor.is_open(when) for size, when in processor.accesses)
 
 
