@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-from typing import Literal, NamedTuple
+from functools import cache, partial
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from aarch64 import features as aarch64_features
 from dagsim.host_cpu import without_native
@@ -17,6 +17,12 @@ from ir.values import Function, Module
 from isel.features import FeatureSet
 from isel.target import Target
 from x86 import features as x86_features
+from x86 import widths
+from x86.convention import Sizes
+from x86.convention import places as x86_places
+
+if TYPE_CHECKING:
+    from difftest.program import Convention
 
 ALL_TARGETS = ("sse2", "ssse3", "sse4.1", "avx", "avx2", "xop", "neon")
 _ATTRIBUTES = ("target-cpu", "target-features", "tune-cpu")
@@ -71,6 +77,9 @@ class Choice(NamedTuple):
     """The function's own that name a target, unless they are for another architecture."""
     llc_flags: tuple[str, ...]
     warnings: tuple[str, ...]
+    avx512: Sizes | None
+    """What decides the calling convention, if it has AVX-512."""
+    may_lack_evex512: bool
 
     @property
     def architecture(self) -> Literal["x86-64", "aarch64"]:
@@ -83,6 +92,10 @@ class Choice(NamedTuple):
     @property
     def target(self) -> Target:
         return _target(self.machine, self.features)
+
+    @property
+    def places(self) -> Convention:
+        return partial(x86_places, sizes=self.avx512) if self.avx512 else self.target.places
 
     @property
     def is_linux(self) -> bool:
@@ -155,7 +168,12 @@ def _resolve(flags: TargetFlags, module: Module, function: Function | None) -> C
     machine, triple = _architecture(flags, module)
     own = _own_attributes(machine, module, function) if function else {}
     try:
-        return _merge(machine, triple, flags.cpu, flags.changes, tuple(own.items()))
+        choice = _merge(machine, triple, flags.cpu, flags.changes, tuple(own.items()))
+        if choice.avx512 and function:
+            given = function.attributes
+            own |= {name: str(given[name]) for name in widths.ATTRIBUTES if name in given}
+            choice = _merge(machine, triple, flags.cpu, flags.changes, tuple(own.items()))
+        return choice
     except InputError as error:
         raise InputError(error.message, function.location if function else None) from None
 
@@ -173,14 +191,21 @@ def _merge(
     machine.features.resolve(own.get("tune-cpu") or cpu, ())
     # An older front end turns off features that LLVM has since dropped, which changes nothing.
     listed = (x for x in _listed(own) if x[0] != "-" or x[1:] in machine.features.names)
-    features = machine.features.resolve(cpu, [*listed, *changes])
+    every = [*listed, *changes]
+    features, avx512 = machine.features.resolve(cpu, every), None
+    if "avx512f" in features:
+        bits = widths.register_bits(features, own.get("tune-cpu") or cpu, every, own)
+        avx512 = Sizes(bits, 64 if "avx512bw" in features else 32)
+    is_doubtful = avx512 is not None and not widths.has_evex512(cpu, every)
     if given_cpu not in (None, cpu):
         warnings.append(f'as in llc, "target-cpu"="{cpu}" wins over --mcpu; --mattr adds features')
     if _NOT_LINUX.search(triple):
         warnings.append(f"the triple '{triple}' {_AS_LINUX} {machine.linux}")
     settings = {"mtriple": triple, "mcpu": given_cpu, "mattr": ",".join(changes)}
     for_llc = tuple(f"-{flag}={value}" for flag, value in settings.items() if value)
-    return Choice(machine, triple, cpu, features, attributes, for_llc, tuple(warnings))
+    return Choice(
+        machine, triple, cpu, features, attributes, for_llc, tuple(warnings), avx512, is_doubtful
+    )
 
 
 def check_names(flags: TargetFlags, module: Module) -> None:
@@ -190,11 +215,20 @@ def check_names(flags: TargetFlags, module: Module) -> None:
 
 
 def choose(flags: TargetFlags, module: Module, function: Function | None = None) -> Choice:
-    """Refuses a target whose calling convention dagsim does not know."""
-    choice, location = _resolve(flags, module, function), function.location if function else None
-    known = choice.machine.features
-    for feature in known.unbuilt:
-        choice.refuse(feature, "is not supported", location)
+    """Refuses a target that dagsim does not compile for."""
+    choice = _resolve(flags, module, function)
+    for feature in choice.machine.features.unbuilt:
+        choice.refuse(feature, "is not supported", function.location if function else None)
+    return _with_known_convention(choice, function)
+
+
+def choose_for_others(flags: TargetFlags, module: Module, function: Function | None) -> Choice:
+    """For code that dagsim only checks."""
+    return _with_known_convention(_resolve(flags, module, function), function)
+
+
+def _with_known_convention(choice: Choice, function: Function | None) -> Choice:
+    known, location = choice.machine.features, function.location if function else None
     choice.refuse(known.conventions, "changes the calling convention", location)
     if missing := [name for name in known.required if name not in choice.features]:
         cure = ",".join(f"+{name}" for name in missing)
@@ -207,7 +241,7 @@ def choose(flags: TargetFlags, module: Module, function: Function | None = None)
 
 def choose_for_llc(flags: TargetFlags, module: Module, function: Function | None) -> Choice:
     """Another system is kept as it is, if its functions preserve the registers that Linux's do."""
-    choice = choose(flags, module, function)
+    choice = choose_for_others(flags, module, function)
     is_win64 = choice.architecture == "x86-64" and _WINDOWS.search(choice.triple)
     if is_win64 or choice.triple.startswith("arm64e"):
         choice.require_linux(function.location if function else None)

@@ -31,7 +31,7 @@ class FeatureSet:
     extras: tuple[str, ...]
     """The other features that change the code."""
     unbuilt: Mapping[str, str]
-    """Vector features with a calling convention that dagsim lacks, and the targets they name."""
+    """Vector features that dagsim does not compile for, and the targets they name."""
     conventions: str
     """A pattern for the other features that change the calling convention."""
     demands: str

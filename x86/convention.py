@@ -4,24 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from dag.abi import Copy, Piece, Place, Places
 from dag.types import is_power_of_two, next_power_of_two
 from ir import types
 from ir.values import Attributes
 from isel.convention import check_attributes, extension_of, in_registers
-from x86.registers import VECTORS, XMM, at_size
+from x86.registers import XMM, YMM
 
 _INTEGER, _FLOAT, _VECTOR = "integer", "float", "vector"
 _ARGUMENT_REGISTERS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
 _RESULT_REGISTERS = ("rax", "rdx", "rcx")
 
 
+class Sizes(NamedTuple):
+    vector: int
+    """The bits in the widest vector register."""
+    mask: int = 32
+    """The most lanes of i1 that are passed as a vector."""
+
+
 def places(
-    signature: types.FunctionType, parameters: Sequence[Attributes], result: Attributes, size: int
+    signature: types.FunctionType,
+    parameters: Sequence[Attributes],
+    result: Attributes,
+    sizes: Sizes,
 ) -> Places:
-    """`size` is that of the widest vector register, in bits."""
-    results = _results(signature.result, result, size)
+    results = _results(signature.result, result, sizes)
     integers = list(_ARGUMENT_REGISTERS[results is None :])
     vectors, stack = list(range(8)), 0
     arguments: list[tuple[Place, ...]] = []
@@ -39,7 +49,7 @@ def places(
             in_memory = leaf == types.IntType(128) and len(integers) < 2
             stack = types.align_up(stack, 16) if in_memory else stack
             place = []
-            for piece in _pieces(leaf, attributes, size, 32):
+            for piece in _pieces(leaf, attributes, sizes, 32):
                 where: str | int
                 if piece.where == _INTEGER and integers and not in_memory:
                     where = integers.pop(0)
@@ -61,13 +71,13 @@ def places(
     return Places(tuple(arguments), results or (), stack, pointer, tuple(copies), count)
 
 
-def _results(type_: types.Type, attributes: Attributes, size: int) -> tuple[Place, ...] | None:
+def _results(type_: types.Type, attributes: Attributes, sizes: Sizes) -> tuple[Place, ...] | None:
     """None if there are too few registers."""
     integers, vectors, x87 = list(_RESULT_REGISTERS), list(range(4)), ["st0", "st1"]
     leaves = []
     for _, leaf in types.leaves(type_):
         place = []
-        for piece in _pieces(leaf, attributes, size, 8):
+        for piece in _pieces(leaf, attributes, sizes, 8):
             if piece.where == _INTEGER and integers:
                 where = integers.pop(0)
             elif piece.where == _FLOAT and piece.stride > 16 and vectors[:1] not in ([0], [1]):
@@ -84,14 +94,16 @@ def _results(type_: types.Type, attributes: Attributes, size: int) -> tuple[Plac
 
 
 def _vector_register(number: int, piece: Piece) -> str:
-    return at_size(VECTORS[number], piece.bits)
+    return f"{'xyz'[(piece.bits > XMM) + (piece.bits > YMM)]}mm{number}"
 
 
-def _pieces(leaf: types.LaneType, attributes: Attributes, size: int, least: int) -> Iterator[Piece]:
+def _pieces(
+    leaf: types.LaneType, attributes: Attributes, sizes: Sizes, least: int
+) -> Iterator[Piece]:
     """With the kind of register in place of its name. A scalar is extended to `least` bits."""
     element, lanes = types.element_of(leaf), types.lane_count(leaf)
     bits = element.bits
-    layout = _in_vectors(bits, lanes, element == types.HALF, size)
+    layout = _in_vectors(bits, lanes, element == types.HALF, sizes)
     if layout is not None:
         yield from in_registers(_VECTOR, lanes, *layout)
         return
@@ -105,16 +117,19 @@ def _pieces(leaf: types.LaneType, attributes: Attributes, size: int, least: int)
             yield Piece(_INTEGER, stride, lane, 1, stride, shift, extension)
 
 
-def _in_vectors(bits: int, lanes: int, is_half: bool, size: int) -> tuple[int, int] | None:
+def _in_vectors(bits: int, lanes: int, is_half: bool, sizes: Sizes) -> tuple[int, int] | None:
     """The size of the registers and the stride of the lanes, unless each lane goes alone."""
-    if lanes == 1 or bits > 64:
+    if lanes == 1 or bits > 64 or bits == 1 and lanes > sizes.mask:
         return None
+    legal = [each for each in (XMM, YMM, 2 * YMM) if each <= sizes.vector]
     is_regular = bits >= 8 and is_power_of_two(bits)
     total = next_power_of_two(lanes) * bits
     if not is_power_of_two(lanes):
         total = max(total, XMM) if is_half else total
-        return (total, bits) if is_regular and total in (XMM, size) else None
+        return (total, bits) if is_regular and total in legal else None
     if is_regular:
-        return max(XMM, min(total, size)), bits
+        return max(XMM, min(total, sizes.vector)), bits
+    if bits == 1 and lanes == 64:
+        return sizes.vector, 8
     strides = (stride for stride in (8, 16, 32, 64) if stride > bits)
-    return next(((lanes * s, s) for s in strides if lanes * s in (XMM, size)), None)
+    return next(((lanes * s, s) for s in strides if lanes * s in legal), None)

@@ -9,8 +9,13 @@ from isel.features import FeatureSet
 
 _TRACKED = """
     sse sse2 sse3 ssse3 sse4.1 sse4.2 sse4a avx avx2 fma f16c fma4 xop avx512f popcnt lzcnt bmi bmi2
-    tbm movbe adx crc32 aes pclmul sha gfni
+    tbm movbe adx crc32 aes pclmul sha gfni vpclmulqdq avxvnni avxifma avx512bw avx512cd avx512dq
+    avx512vl avx512vbmi avx512vbmi2 avx512vnni avx512ifma avx512bitalg avx512vpopcntdq
 """
+_V4 = "avx512bw avx512cd avx512dq avx512vl"
+_ICE_LAKE = f"{_V4} avx512vbmi avx512vbmi2 avx512vnni avx512ifma avx512bitalg avx512vpopcntdq"
+_BROADWELL = "64bit avx2 fma f16c popcnt lzcnt bmi bmi2 movbe adx crc32 pclmul"
+_CRYPTO = "aes sha gfni vpclmulqdq"
 
 _IMPLIED_BY = {
     "sse": "sse2",
@@ -26,9 +31,10 @@ _IMPLIED_BY = {
     "avx2 fma f16c": "avx512f",
     "avx2 aes": "vaes",
     "fma4": "xop",
-    "avx512f": """avx10.1 avx10.1-512 avx10.2 avx10.2-512 avx512bf16 avx512bitalg avx512bw avx512cd
-        avx512dq avx512fp16 avx512ifma avx512vbmi avx512vbmi2 avx512vl avx512vnni avx512vp2intersect
-        avx512vpopcntdq avx512er avx512pf avx10.1-256 avx10.2-256""",
+    "avx512f": """avx512bw avx512cd avx512dq avx512ifma avx512vl avx512vnni avx512vp2intersect
+        avx512vpopcntdq avx512er avx512pf""",
+    "avx512bw": "avx512bf16 avx512bitalg avx512fp16 avx512vbmi avx512vbmi2",
+    _ICE_LAKE: "avx10.1 avx10.1-256 avx10.1-512 avx10.2 avx10.2-256 avx10.2-512",
 }
 
 _OTHERS = """
@@ -83,27 +89,30 @@ _PROCESSORS = {
     "64bit sse4.2 popcnt movbe crc32 aes pclmul sha": """atom_sse4_2_movbe goldmont goldmont-plus
         goldmont_plus""",
     "64bit fma f16c xop popcnt lzcnt bmi tbm crc32 aes pclmul": "bdver2 bdver3",
-    "64bit avx512f popcnt lzcnt bmi bmi2 movbe crc32": "x86-64-v4",
+    f"64bit {_V4} popcnt lzcnt bmi bmi2 movbe crc32": "x86-64-v4",
     "64bit avx2 fma f16c popcnt lzcnt bmi bmi2 movbe crc32 pclmul": """core-avx2 core_4th_gen_avx
         core_4th_gen_avx_tsx haswell""",
     "64bit sse4.2 popcnt movbe crc32 aes pclmul sha gfni": "tremont",
-    "64bit avx2 fma f16c popcnt lzcnt bmi bmi2 movbe adx crc32 pclmul": """broadwell
-        core_5th_gen_avx core_5th_gen_avx_tsx""",
     "64bit avx2 fma f16c xop popcnt lzcnt bmi bmi2 tbm movbe crc32 aes pclmul": "bdver4",
-    "64bit avx2 fma f16c popcnt lzcnt bmi bmi2 movbe adx crc32 aes pclmul": "skylake",
-    "64bit sse4a avx2 fma f16c popcnt lzcnt bmi bmi2 movbe adx crc32 aes pclmul sha": """znver1
-        znver2 znver3""",
-    "64bit avx512f popcnt lzcnt bmi bmi2 movbe adx crc32 aes pclmul": """cascadelake cooperlake knl
-        knm mic_avx512 skx skylake-avx512 skylake_avx512""",
-    "64bit avx512f popcnt lzcnt bmi bmi2 movbe adx crc32 aes pclmul sha": "cannonlake",
-    "64bit avx2 fma f16c popcnt lzcnt bmi bmi2 movbe adx crc32 aes pclmul sha gfni": """alderlake
-        arrowlake arrowlake-s arrowlake_s clearwaterforest gracemont grandridge lunarlake meteorlake
-        pantherlake raptorlake sierraforest wildcatlake""",
-    "64bit sse4a avx512f popcnt lzcnt bmi bmi2 movbe adx crc32 aes pclmul sha gfni": """znver4
-        znver5""",
-    "64bit avx512f popcnt lzcnt bmi bmi2 movbe adx crc32 aes pclmul sha gfni": """diamondrapids
-        emeraldrapids graniterapids graniterapids-d graniterapids_d icelake-client icelake-server
-        icelake_client icelake_server novalake rocketlake sapphirerapids tigerlake""",
+    _BROADWELL: "broadwell core_5th_gen_avx core_5th_gen_avx_tsx",
+    f"{_BROADWELL} aes": "skylake",
+    f"{_BROADWELL} sse4a aes sha": "znver1 znver2",
+    f"{_BROADWELL} sse4a aes sha vpclmulqdq": "znver3",
+    f"{_BROADWELL} {_CRYPTO} avxvnni": "alderlake gracemont meteorlake raptorlake",
+    f"{_BROADWELL} {_CRYPTO} avxvnni avxifma": """arrowlake arrowlake-s arrowlake_s clearwaterforest
+        grandridge lunarlake pantherlake sierraforest wildcatlake""",
+    f"{_BROADWELL} aes avx512cd": "knl mic_avx512",
+    f"{_BROADWELL} aes avx512cd avx512vpopcntdq": "knm",
+    f"{_BROADWELL} aes {_V4}": "skx skylake-avx512 skylake_avx512",
+    f"{_BROADWELL} aes {_V4} avx512vnni": "cascadelake cooperlake",
+    f"{_BROADWELL} aes {_V4} sha avx512vbmi avx512ifma": "cannonlake",
+    f"{_BROADWELL} {_CRYPTO} {_ICE_LAKE}": """icelake-client icelake-server icelake_client
+        icelake_server rocketlake tigerlake""",
+    f"{_BROADWELL} {_CRYPTO} {_ICE_LAKE} avxvnni": """emeraldrapids graniterapids graniterapids-d
+        graniterapids_d sapphirerapids""",
+    f"{_BROADWELL} {_CRYPTO} {_ICE_LAKE} avxvnni avxifma": "diamondrapids novalake",
+    f"{_BROADWELL} {_CRYPTO} {_ICE_LAKE} sse4a": "znver4",
+    f"{_BROADWELL} {_CRYPTO} {_ICE_LAKE} sse4a avxvnni": "znver5",
 }
 
 FEATURES = FeatureSet(

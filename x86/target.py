@@ -90,7 +90,9 @@ class X86(Target):
     def places(
         self, signature: FunctionType, parameters: Sequence[Attributes], result: Attributes
     ) -> Places:
-        return convention.places(signature, parameters, result, self.vector_sizes[-1])
+        return convention.places(
+            signature, parameters, result, convention.Sizes(self.vector_sizes[-1])
+        )
 
     def is_vector_register(self, name: str) -> bool:
         return registers.is_vector(name)

@@ -28,7 +28,6 @@ from ir.values import Function, Module
 from ir.walk import reachable
 
 _DRIVER_SEEDS, _KINDS_OF_GARBAGE = 3, 5
-_REGISTER_BITS = {"avx512f": 512, "avx": 256}
 
 
 @dataclass(frozen=True)
@@ -130,7 +129,7 @@ class Suspect:
             raise InputError(f"it would have to stand in for `{outside}`")
         if not choice.is_linux:
             raise InputError("the code is not for Linux")
-        widest = next((x for name, x in _REGISTER_BITS.items() if name in choice.features), 128)
+        widest = choice.avx512.vector if choice.avx512 else 128 << ("avx" in choice.features)
         is_plain = driver.can_call_directly(self.function, choice.architecture, widest)
         forms = [(self._for_llc(False), 0)] if is_plain else []
         forms += product([self._for_llc(True)], range(_KINDS_OF_GARBAGE))

@@ -45,7 +45,7 @@ class Source(ABC):
             for call in (each for block in caller.blocks for each in block.instructions):
                 if isinstance(callee := call.callee, Function) and callee.blocks:
                     ours, its = self.compiler.choice(caller), self.compiler.choice(callee)
-                    if len({places_of(callee, x.target.places) for x in {ours, its}}) > 1:
+                    if len({places_of(callee, x.places) for x in {ours, its}}) > 1:
                         raise UnsupportedError(
                             f"code for {ours.label} and code for {its.label} disagree on where the "
                             f"vectors of @{quote_name(callee.name)} are passed",

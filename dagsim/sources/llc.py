@@ -15,11 +15,13 @@ from dagsim.targets import Choice, choose_for_llc
 from difftest.llvm.dialect import layout_of
 from difftest.llvm.llc import Request, find_llc
 from difftest.program import Program
-from ir.errors import InputError
+from ir.errors import InputError, UnsupportedError
 from ir.layout import require_layout
 from ir.printer import print_module
 from ir.values import Function, Module
 from ir.walk import isolated
+
+_WITH_EVEX512 = range(18, 22)
 
 
 class _Targets(Compiler):
@@ -43,7 +45,7 @@ class LlcSource(ForeignSource):
         return Request(
             choice.llc_flags,
             lambda function: dict(self.compiler.choice(function).attributes),
-            choice.target.places,
+            choice.places,
             self._warnings.setdefault,
             None if choice.is_linux else choice.triple,
         )
@@ -54,7 +56,7 @@ class LlcSource(ForeignSource):
         for function in (each for each in functions if each.error is None):
             with suppress(InputError):  # It is reported when that function is checked.
                 choices[function] = self.compiler.choice(function)
-        conventions = {function: choice.target.places for function, choice in choices.items()}
+        conventions = {function: choice.places for function, choice in choices.items()}
         self._compiled = {}
         if choices and self.compiler.pipeline is None:
             with suppress(InputError):
@@ -70,12 +72,18 @@ class LlcSource(ForeignSource):
         calls_out = any(
             not (x.blocks or x.name.startswith("llvm.")) for x in module.functions.values()
         )
-        outside = (choice.label, choice.triple) if calls_out else None
+        outside = (choice.label, choice.triple, choice.avx512) if calls_out else None
         code = program.file.sections, program.file.symbols
         parts = print_module(module), code, program.places, program.semantics, outside
         return hashlib.sha256(ascii(parts).encode()).digest()
 
     def _program(self, function: Function, choice: Choice) -> Program:
+        if choice.may_lack_evex512 and self.llc.version in _WITH_EVEX512:
+            raise UnsupportedError(
+                f"AVX-512 without evex512 is not supported, and LLVM {self.llc.version} may not "
+                "imply it here; adding --mattr=+evex512 would work",
+                function.location,
+            )
         # llc puts its own layout in place of the file's.
         require_layout(function, layout_of(choice.triple, self.llc.version))
         if function not in self._compiled:

@@ -10,9 +10,9 @@ from dagsim.driver.compiler import Compiler
 from dagsim.files import read_bytes
 from dagsim.options import Options
 from dagsim.sources.foreign import ForeignSource
-from dagsim.targets import Choice
+from dagsim.targets import Choice, choose_for_others
 from difftest.asm import assemble_file
-from difftest.check.extensions import instructions_of
+from difftest.check.extensions import instructions_of, require_zmm
 from difftest.elf.reader import MAX_OBJECT_BYTES, ObjectFile, read_object
 from difftest.program import Program, places_of
 from ir.errors import InputError, UnsupportedError
@@ -23,12 +23,19 @@ from ir.values import Function, Module
 from ir.walk import isolated
 
 
+class _Targets(Compiler):
+    def choice(self, function: Function | None) -> Choice:
+        choice = choose_for_others(self.options.target, self.module, function)
+        choice.require_linux(function.location if function else None)
+        return choice
+
+
 class ObjectSource(ForeignSource):
     def __init__(self, module: Module, options: Options) -> None:
         [path] = (*options.object_files, *options.asm_files)
         if options.passes:
             raise InputError(f"--passes cannot change the code in {path}")
-        super().__init__(path, options, Compiler(module, options, linux_only=True))
+        super().__init__(path, options, _Targets(module, options))
         self.file = self._read()
 
     def _read(self) -> ObjectFile:
@@ -44,13 +51,14 @@ class ObjectSource(ForeignSource):
             message = f"in an object, the calling convention {function.convention} is not supported"
             raise UnsupportedError(message, function.location)
         require_layout(function, self.compiler.module.data_layout)
-        module, convention = isolated(self.compiler.module, function), choice.target.places
+        module, convention = isolated(self.compiler.module, function), choice.places
         places = places_of(function, convention)
         program = Program.of_object(self.file, module, function.name, places)
         names = {each.name for each in self.file.symbols if each.is_function}
         if program.entry not in names:
             hint = nearest(program.entry, names - self.compiler.module.functions.keys())
             raise UnsupportedError(f"{self.name} has no function `{program.entry}`{hint}")
+        require_zmm(program)
         return replace(program, convention=convention)
 
     def assembly(self, function: Function) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dag.abi import Places
 from difftest.emulator import player
 from difftest.emulator.layout import IMAGE
-from difftest.emulator.registers import X86
+from difftest.emulator.registers import AVX512
 from difftest.emulator.runtime import routine
 from difftest.program import Program, is_settled
 from ir.interpreter import Interpreter, library
@@ -18,7 +18,9 @@ from ir.values import Attributes, Function, Instruction
 
 
 class Callees:
-    def __init__(self, program: Program, interpreter: Interpreter) -> None:
+    def __init__(
+        self, program: Program, interpreter: Interpreter, has_avx512: bool = False
+    ) -> None:
         self._program, calls = program, interpreter.outside_calls
         self.places: dict[Instruction, Places] = {}
         self.numbers: dict[str, int] = {}
@@ -35,8 +37,10 @@ class Callees:
             for place in parts
             for piece in place
         )
-        is_wide = any(piece.where in X86.names() for piece in pieces)
-        self.code, self.addresses = player.player(program.architecture, self.numbers, is_wide)
+        wheres = {piece.where for piece in pieces}
+        width = max(x for x in AVX512.prefixes if x == 16 or wheres & {*AVX512.names(x)})
+        width = AVX512.width if has_avx512 else width
+        self.code, self.addresses = player.player(program.architecture, self.numbers, width)
         self.has_routines = bool(interpreter.library_calls)
         # The linker supplies an object with these by itself.
         for name in dict.fromkeys(

@@ -112,6 +112,12 @@ def pass_arguments(
     return registers, stack if places.stack_bytes else None
 
 
+def vector_kinds(places: Places) -> set[str]:
+    """Which of `xmm`, `ymm` and `zmm` hold an argument or the result."""
+    every = (*places.result, *(place for argument in places.arguments for place in argument))
+    return {str(piece.where)[:3] for place in every for piece in place} & {"xmm", "ymm", "zmm"}
+
+
 def result_registers(places: Places) -> list[str]:
     wheres = (piece.where for place in places.result for piece in place)
     return list(dict.fromkeys(where for where in wheres if isinstance(where, str)))

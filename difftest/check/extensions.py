@@ -8,9 +8,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Set
 
+from difftest.check.convention import vector_kinds
 from difftest.check.linker import link
 from difftest.elf.reader import Symbol
 from difftest.emulator import GLOBALS, Architecture, Instruction, UnsupportedInstruction, decode
+from difftest.emulator.image import is_avx512
 from difftest.program import Program
 from ir.errors import UnsupportedError
 
@@ -22,6 +24,9 @@ _X86 = {
     "fma4": r"vfn?m(add|sub).*",
     "f16c": r"vcvt(ph2ps|ps2ph) .*",
     "aes": r"v?aes.*",
+    "vpclmulqdq": r"vpclmul\w+ ymm.*",
+    "avxvnni": r"vpdp.*",
+    "avxifma": r"vpmadd52.*",
     "pclmul": r"v?pclmul.*",
     "gfni": r"v?gf2p8.*",
     "avx2": rf"{_VEX_INTEGER}|vp(broadcast|blendd|maskmov|s[lr][la]v).*|vp?gather.*|v\w+i128 .*"
@@ -67,8 +72,26 @@ _PATTERNS = {
     for architecture, table in (("x86-64", _X86), ("aarch64", _AARCH64))
 }
 """The first that fits an instruction names its feature."""
-_X86_PREFIXES = b"\x26\x2e\x36\x3e\x64\x65\x67"
-_EVEX = 0x62
+_AVX512 = {
+    "avx512vbmi": r"vperm([it]2)?b .*|vpmultishiftqb .*",
+    "avx512vbmi2": r"vp(sh[lr]dv?[wdq]|(compress|expand)[bw]) .*",
+    "avx512vnni": r"vpdp.*",
+    "avx512ifma": r"vpmadd52.*",
+    "avx512bitalg": r"vp(opcnt[bw]|shufbitqmb) .*",
+    "avx512vpopcntdq": r"vpopcnt.*",
+    "avx512cd": r"vp(conflict|lzcnt|broadcastm).*",
+    "gfni": r"vgf2p8.*",
+    "vpclmulqdq": r"vpclmul.*",
+    "avx512dq": r"(k(?!unpck)\w+b|k(add|test)w|v(andn?|x?or)p.|vcvt\w*qq\w*|v\w+(32x[28]|64x2)"
+    r"(?<!shuf.64x2)|vp(mullq|mov(m2[dq]|[dq]2m)|(ext|ins)r[dq])|v(range|reduce|fpclass)..) .*",
+    "avx512bw": r"(k\w+[dq]|vmovdqu(8|16)|vp(ack\w+|alignr|maddwd|s[lr]ldq|unpck.wd|mov[bw]2m)"
+    r"|vp(?!mov(s|us)?[dq][bw])\w+[bw]|vdbpsadbw) .*",
+}
+"""The same for its extensions."""
+_HAS_ONE_LENGTH = re.compile(
+    r"k\w+|v(?!p|broadcast)\w+s[sd]|vcvtt?s[sd]2u?si|vmov([dq]|[hl]+p.)|vp(ext|ins)r.|v(extract|insert)ps"
+)
+"""These do not need AVX512VL."""
 
 
 def require_extensions(program: Program, features: Set[str]) -> None:
@@ -86,12 +109,23 @@ def require_extensions(program: Program, features: Set[str]) -> None:
             f"{name} uses `{next(iter(missing.values()))}`, which the target lacks; "
             f"add --mattr={','.join(f'+{feature}' for feature in missing)}"
         )
-    places = (*program.places.result, *(x for each in program.places.arguments for x in each))
-    if any("ymm" in str(piece.where) for place in places for piece in place):
+    if vector_kinds(program.places) & {"ymm", "zmm"}:
         if {each.mnemonic[0] == "v" for each in code if "mm" in each.operands} == {False}:
             raise UnsupportedError(
                 f"{name} was built without AVX, and the target passes this function's vectors in "
                 "ymm registers; add --mattr=-avx"
+            )
+
+
+def require_zmm(program: Program) -> None:
+    """Without AVX-512, a compiler passes the upper half of 512 bits in the next ymm register."""
+    assert program.file is not None
+    if "zmm" in vector_kinds(program.places):
+        code = list(instructions_of(program))
+        if not any(map(is_avx512, code)) and any(re.search(r"ymm1\b", x.operands) for x in code):
+            raise UnsupportedError(
+                f"{program.file.name} seems to be built without AVX-512, and the target passes "
+                "this function's vectors in zmm registers; add --mattr=-avx512f"
             )
 
 
@@ -122,7 +156,10 @@ def _features(architecture: Architecture, instruction: Instruction) -> list[str]
     text, encoding = f"{instruction.mnemonic} {instruction.operands}", instruction.encoding
     if architecture == "aarch64" and encoding[3] >> 1 & 0xF == 0b0010:
         return ["sve"]
-    if architecture == "x86-64" and (encoding.lstrip(_X86_PREFIXES)[0] == _EVEX or text[0] == "k"):
-        return ["avx512f"]
+    if architecture == "x86-64" and is_avx512(instruction):
+        extension = next((name for name, x in _AVX512.items() if re.fullmatch(x, text)), "")
+        is_long = "sae" in text or encoding[encoding.find(0x62) + 3] & 0x40
+        needs_vl = not (_HAS_ONE_LENGTH.fullmatch(instruction.mnemonic) or is_long)
+        return ["avx512f", extension, "avx512vl" * needs_vl]
     found = [next((name for name, x in _PATTERNS[architecture] if x.fullmatch(text)), "")]
     return found + ["avx"] * (text[0] == "v" and found[0] in ("aes", "pclmul", "gfni"))

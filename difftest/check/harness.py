@@ -59,7 +59,9 @@ def _with_pointer_checked(actual: emulator.Outcome, pointer: Array) -> emulator.
 
 
 def _emulator(image: Image, bare: Sequence[range], engine: Engine) -> Machine | ModelMachine:
-    if engine is None:
+    if image.has_avx512 and engine == "unicorn":
+        raise UnsupportedError("Unicorn cannot run AVX-512; --engine model would work")
+    if engine is None and not image.has_avx512:
         with suppress(UnsupportedInstruction):
             return Machine(image, bare)
     return Machine(image, bare) if engine == "unicorn" else ModelMachine(image, bare)
@@ -90,7 +92,14 @@ class Harness:
         self.interpreter = Interpreter(function, semantics=program.semantics)
         self.variables = self.interpreter.initial_regions()
         self._callees = Callees(program, self.interpreter)
-        self.image = image = self._image(self._externals(module))
+        image = self._image(self._externals(module))
+        if "zmm" in convention.vector_kinds(program.places):
+            image = replace(image, passes_zmm=True)
+        if image.has_avx512 and self._callees.numbers:
+            # An outside function has more registers to spoil.
+            self._callees = Callees(program, self.interpreter, has_avx512=True)
+            image = self._image(self._externals(module))
+        self.image = image
         self.usage = Usage(function, immediates_of(image))
         self._bare = bare = stack_use.without_red_zone(module, program, image)
         machine = NativeMachine(image) if engine == "native" else _emulator(image, bare, engine)

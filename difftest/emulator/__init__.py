@@ -25,7 +25,8 @@ Calling
     are read as doubles. Every other register, and the stack, holds garbage that depends on the
     seed alone, so an input behaves the same in any batch. Two others are called in the same way:
     `ModelMachine(image)` runs the definitions of `difftest.isa`, and `NativeMachine(image)` runs
-    the untranslated bytes on the host.
+    the untranslated bytes on the host. Only those two run AVX-512, and know `zmm0` and `k0` if the
+    image `has_avx512`.
 
 Memory
     A `Region` lies anywhere in `BUFFERS`, or in `GLOBALS` if code refers to it by name. Only the

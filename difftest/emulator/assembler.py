@@ -17,6 +17,8 @@ _LABEL = re.compile(r"([A-Za-z_]\w*):\s*")
 _NUMBER = re.compile(r"([+-]?)\s*\b(0x[0-9a-fA-F]+|[1-9]\d*)\b")
 _COMMENT = {"x86-64": "#", "aarch64": "//"}
 _DATA_DIRECTIVES = (".p2align", ".byte", ".short", ".long", ".quad", ".zero")
+_ENCODED = ".encoded "
+"""One instruction follows, in hexadecimal."""
 _START, _CODE_END = "__image_start", "__code_end"
 
 
@@ -85,7 +87,7 @@ def _read(architecture: Architecture, text: str) -> _Source:
             continue
         if not statement.isascii() or re.search(r";|,\s*(,|$)|^\S+\s+,", statement):
             raise AssemblyError(f"`{statement}` is not one well-formed statement")
-        if statement.startswith("."):
+        if statement.startswith(".") and not statement.startswith(_ENCODED):
             if statement.split()[0] not in _DATA_DIRECTIVES:
                 raise AssemblyError(
                     f"`{statement}`: only labels without a dot, and data, may be used"
@@ -101,10 +103,14 @@ def _read(architecture: Architecture, text: str) -> _Source:
         source.data.clear()
         _check_address(architecture, statement)
         source.instructions.append(statement)
-        source.code.append(statement)
+        source.code.append(_as_bytes(statement) if statement.startswith(_ENCODED) else statement)
     if len(set(source.labels)) < len(source.labels):
         raise AssemblyError("a label is defined twice")
     return source
+
+
+def _as_bytes(statement: str) -> str:
+    return ".byte " + ", ".join(map(str, bytes.fromhex(statement.removeprefix(_ENCODED))))
 
 
 def _check_address(architecture: Architecture, statement: str) -> None:
@@ -126,7 +132,8 @@ def _decode_each(
     if len(decoded) != len(written):
         raise AssemblyError(f"{len(written)} instructions were assembled into {len(decoded)}")
     for statement, instruction in zip(written, decoded):
-        if architecture == "x86-64" and instruction.encoding[0] == 0x62:
+        is_evex = architecture == "x86-64" and instruction.encoding[0] == 0x62
+        if is_evex and not statement.startswith(_ENCODED):
             raise AssemblyError(f"`{statement}` was given an AVX-512 encoding")
     return decoded
 

@@ -36,8 +36,8 @@ class Batch:
     registers: Mapping[str, Bytes] = field(default_factory=dict)
     """By full name. Rows shorter than the register fill its low bytes, under garbage."""
     stack: Bytes | None = None
-    """The stack arguments, from the lowest address. That is aligned to 16 bytes, and to 32 only
-    if there are 32 bytes or more."""
+    """The stack arguments, from the lowest address. That is aligned to 16 bytes, and to 32 or 64
+    only if there are so many."""
     regions: Sequence[Region] = ()
     seed: int = 0
     """Decides the garbage, which is the same for every input."""

@@ -16,9 +16,10 @@ class HostCannotRun(EmulatorError):
 class UnsupportedInstruction(EmulatorError):
     """An instruction that has no translation."""
 
-    def __init__(self, instruction: str) -> None:
-        super().__init__(instruction)
-        self.instruction = instruction
+    def __init__(self, instruction: str, extension: str | None = None) -> None:
+        super().__init__(instruction, extension)
+        self.instruction, self.extension = instruction, extension
 
     def __str__(self) -> str:
-        return f"the emulator cannot run `{self.instruction}`"
+        origin = f", an instruction of {self.extension}" if self.extension else ""
+        return f"the emulator cannot run `{self.instruction}`{origin}"

@@ -14,6 +14,7 @@ from difftest.emulator.errors import UnsupportedInstruction
 from difftest.emulator.layout import IMAGE
 
 TRAPS = {"x86-64": b"\xcc", "aarch64": b"\x00\x00\x20\xd4"}
+_LONGEST = 15
 
 
 class Instruction(NamedTuple):
@@ -43,10 +44,26 @@ class Image:
     address: int = IMAGE.start
     tested: range = IMAGE
     """The code that is under test, without what was supplied for it to call."""
+    passes_zmm: bool = False
+    """Its callers may need AVX-512 although none of its instructions does."""
 
     @cached_property
     def instructions(self) -> tuple[Instruction, ...]:
         return decode(self.architecture, self.code, self.address)
+
+    @cached_property
+    def has_avx512(self) -> bool:
+        is_x86 = self.architecture == "x86-64"
+        return self.passes_zmm or is_x86 and any(map(is_avx512, self.instructions))
+
+
+def is_evex(instruction: Instruction) -> bool:
+    return instruction.encoding.lstrip(b"\x26\x2e\x36\x3e\x64\x65\x67")[:1] == b"\x62"
+
+
+def is_avx512(instruction: Instruction) -> bool:
+    """Of an x86 instruction."""
+    return instruction.mnemonic[0] == "k" or is_evex(instruction)
 
 
 def padded(architecture: Architecture, code: bytes) -> bytes:
@@ -63,11 +80,24 @@ def _decoder(architecture: Architecture) -> Any:
 
 def decode(architecture: Architecture, code: bytes, address: int = 0) -> tuple[Instruction, ...]:
     """Decodes all of `code`. Bytes that are no instruction are an error."""
-    instructions = tuple(
-        Instruction(at, code[at - address : at - address + size], mnemonic, operands)
-        for at, size, mnemonic, operands in _decoder(architecture).disasm_lite(code, address)
-    )
-    decoded = instructions[-1].end - address if instructions else 0
-    if decoded < len(code):
-        raise UnsupportedInstruction(".byte " + ", ".join(map(hex, code[decoded : decoded + 8])))
-    return instructions
+    found, done = list[Instruction](), 0
+    while done < len(code):
+        for at, size, *text in _decoder(architecture).disasm_lite(code[done:], address + done):
+            found.append(Instruction(at, code[done : done + size], *text))
+            done += size
+        if done < len(code):
+            found.append(_unknown(architecture, code[done : done + _LONGEST], address + done))
+            done += len(found[-1].encoding)
+    return tuple(found)
+
+
+def _unknown(architecture: Architecture, code: bytes, address: int) -> Instruction:
+    """What Capstone stops at."""
+    text = ".byte " + ", ".join(map(hex, code[:8]))
+    if architecture == "x86-64":
+        from difftest.isa.x86.disassembly import disassemble, extension_of_unknown
+
+        if found := disassemble(code):
+            return Instruction(address, code[: found.size], found.mnemonic, found.operands)
+        raise UnsupportedInstruction(text, extension_of_unknown(code))
+    raise UnsupportedInstruction(text)

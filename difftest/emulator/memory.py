@@ -50,7 +50,8 @@ def stack_region(arguments: Bytes | None, garbage: Garbage) -> Region:
     """The stack arguments, in whole slots, and no better aligned than they may need to be."""
     given = np.zeros((1, 0), np.uint8) if arguments is None else arguments
     size = -(-given.shape[1] // 16) * 16
-    address = (STACK.stop - _CALLER_FRAME_BYTES - size) // 64 * 64 - (32 if size >= 32 else 16)
+    alignment = 64 if size >= 64 else 32 if size >= 32 else 16
+    address = (STACK.stop - _CALLER_FRAME_BYTES - size) // 64 * 64 - alignment
     data = np.tile(garbage.at(range(address, address + size)), (len(given), 1))
     data[:, : given.shape[1]] = given
     return Region(address, data)

@@ -20,7 +20,8 @@ from difftest.emulator.aarch64.code import constant
 from difftest.emulator.assembler import assemble
 from difftest.emulator.image import Image
 from difftest.emulator.layout import SCRIPT
-from difftest.emulator.registers import AARCH64, VECTOR_FILES, WIDEST, X86
+from difftest.emulator.registers import AARCH64, AVX512, MASKS, X86
+from difftest.emulator.x86.wide_moves import wide_move
 
 CHECK, WRITE = 1, 2
 ENTRY_HEAD, OPERATION_HEAD, PLAYED = 12, 16, 8
@@ -32,7 +33,7 @@ NULL, CALLEE, PLACE, CURSOR, ENTRIES, STRAYED, _MISSES, STACK_POINTER = 0, 8, 12
 _MOST_MISSES = 32
 """Each costs a whole search, so after this many a call to libm gets garbage at once."""
 _GENERAL, _VECTORS = 40, 128
-_SAVED_BYTES = _VECTORS + WIDEST * max(each.passed for each in VECTOR_FILES.values())
+_SAVED_BYTES = _VECTORS + AVX512.width * AVX512.passed
 MISSED = _SAVED_BYTES
 """A copy of all that comes before, from the first ordered call that no entry fitted."""
 RESULTS = 2 * _SAVED_BYTES
@@ -44,8 +45,8 @@ SLOTS = {
     **{name: _GENERAL + 8 * n for n, name in enumerate(_X86_GENERAL)},
     **{f"x{n}": _GENERAL + 8 * n for n in range(9)},
     **{
-        name: _VECTORS + WIDEST * n
-        for file in VECTOR_FILES.values()
+        name: _VECTORS + AVX512.width * n
+        for file in (AVX512, AARCH64)
         for width in file.prefixes
         for n, name in enumerate(file.names(width)[: file.passed])
     },
@@ -53,12 +54,18 @@ SLOTS = {
 """Where the state holds each register that can carry an argument or a result."""
 
 
-def _x86(is_wide: bool) -> str:
-    move, width = ("vmovups", X86.width) if is_wide else ("movups", min(X86.prefixes))
-    passed, others = X86.names(width)[: X86.passed], X86.names(width)[X86.passed :]
-    registers = [("mov", name) for name in _X86_GENERAL] + [(move, name) for name in passed]
+def _x86_move(name: str, offset: int, stores: bool = False) -> str:
+    if name[0] in "zk":
+        return wide_move(name, offset, stores)
+    move, place = {"x": "movups", "y": "vmovups"}.get(name[0], "mov"), f"[r11 + {offset}]"
+    return f"{move} {place}, {name}" if stores else f"{move} {name}, {place}"
+
+
+def _x86(width: int) -> str:
+    vectors = [*AVX512.names(), *MASKS] if width == AVX512.width else X86.names(width)
+    passed, others = _X86_GENERAL + vectors[: X86.passed], vectors[X86.passed :]
     return f"""
-        {";".join(f"{op} [r11 + {SLOTS[name]}], {name}" for op, name in registers)}
+        {";".join(_x86_move(name, SLOTS[name], stores=True) for name in passed)}
         lea rax, [rsp + 8]; mov [r11 + {STACK_POINTER}], rax
         mov r8d, [r11 + {CURSOR}]; mov r9d, [r11 + {ENTRIES}]
         cmp dword ptr [r11 + {_MISSES}], {_MOST_MISSES}; jb player_entry
@@ -82,8 +89,8 @@ def _x86(is_wide: bool) -> str:
         or [r11 + {STRAYED}], eax; not ecx; and eax, ecx; test al, {IS_ORDERED}; je player_leave
         mov rsi, r11; lea rdi, [r11 + {MISSED}]; mov ecx, {_SAVED_BYTES}; rep movsb
         player_leave:
-        {";".join(f"{op} {name}, [r11 + {RESULTS + SLOTS[name]}]" for op, name in registers)}
-        {";".join(f"{move} {name}, [r11 + {RESULTS}]" for name in others)}
+        {";".join(_x86_move(name, RESULTS + SLOTS[name]) for name in passed)}
+        {";".join(_x86_move(name, RESULTS) for name in others)}
         mov r10, [r11 + {RESULTS}]; add r11, r10; ret
     """
 
@@ -128,10 +135,10 @@ def _aarch64() -> str:
 
 
 @lru_cache(maxsize=16)
-def _assembled(architecture: Architecture, numbers: tuple[int, ...], is_wide: bool) -> Image:
+def _assembled(architecture: Architecture, numbers: tuple[int, ...], width: int) -> Image:
     if architecture == "x86-64":
         start = f"mov r11, {SCRIPT}; mov dword ptr [r11 + {CALLEE}], {{}}; jmp player"
-        body = _x86(is_wide)
+        body = _x86(width)
     else:
         start = f"{constant('x9', SCRIPT)}; mov w10, #{{}}; str w10, [x9, #{CALLEE}]; b player"
         body = _aarch64()
@@ -140,11 +147,11 @@ def _assembled(architecture: Architecture, numbers: tuple[int, ...], is_wide: bo
 
 
 def player(
-    architecture: Architecture, numbers: Mapping[str, int], is_wide: bool
+    architecture: Architecture, numbers: Mapping[str, int], width: int
 ) -> tuple[bytes, dict[str, int]]:
-    """Code for the start of an image, and the address in it of each callee. It touches whole ymm
-    registers only if it `is_wide`."""
+    """Code for the start of an image, and the address in it of each callee. On x86, it touches
+    `width` bytes of each vector register."""
     if not numbers:
         return b"", {}
-    image = _assembled(architecture, tuple(numbers.values()), is_wide)
+    image = _assembled(architecture, tuple(numbers.values()), width)
     return image.code, {name: image.symbols[f"callee_{n}"] for name, n in numbers.items()}

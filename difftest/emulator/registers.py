@@ -29,6 +29,9 @@ class VectorFile(NamedTuple):
 
 
 X86 = VectorFile(16, {16: "xmm", 32: "ymm"}, passed=8)
+AVX512 = VectorFile(32, {**X86.prefixes, 64: "zmm"}, passed=8)
+MASKS = [f"k{number}" for number in range(8)]
 AARCH64 = VectorFile(32, {16: "v"}, passed=8)
 VECTOR_FILES: dict[Architecture, VectorFile] = {"x86-64": X86, "aarch64": AARCH64}
+"""Those that Unicorn is given."""
 WIDEST = max(each.width for each in VECTOR_FILES.values())

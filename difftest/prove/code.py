@@ -58,7 +58,7 @@ class _Comparison:
         if program.places.copies:
             raise Unproved("a byval argument is not modelled")
         image = code.image
-        self._isa = instruction_set(image.architecture)
+        self._isa = instruction_set(image.architecture, image.has_avx512)
         own = Static("", image.address, image.code + image.data, True, False, PAGE)
         self._statics = Statics([*variables_of(interpreter), own])
         self._arguments = [

@@ -31,7 +31,7 @@ def _refusing(instruction: Instruction) -> Iterator[None]:
 class Code:
     def __init__(self, image: Image, probes: Probes, red_zone: RedZone) -> None:
         self.image, self._red_zone = image, red_zone
-        self.isa = instruction_set(image.architecture)
+        self.isa = instruction_set(image.architecture, image.has_avx512)
         self.trace = Trace(image.architecture, probes)
         self.widths = {**self.isa.registers, **self.trace.widths}
         self.contents = image.code + image.data

@@ -28,9 +28,9 @@ _DOUBLINGS = {
 
 
 @lru_cache(maxsize=4)
-def _garbage_registers(architecture: Architecture, seed: int) -> dict[str, Bytes]:
+def garbage_registers(architecture: Architecture, has_avx512: bool, seed: int) -> dict[str, Bytes]:
     """What the driver gives those that Unicorn has, and noise for the others."""
-    isa, known = instruction_set(architecture), BACKENDS[architecture].registers
+    isa, known = instruction_set(architecture, has_avx512), BACKENDS[architecture].registers
     rng, state = np.random.default_rng([seed % 2**64, 1]), garbage_for(seed).state
     found = {
         name: rng.integers(0, 256, (1, width // 8), np.uint8)
@@ -68,7 +68,9 @@ class State:
         self._garbage = garbage_for(batch.seed)
         self.stack = stack_region(batch.stack, self._garbage)
         self.mappings = Mappings(batch.regions, self.stack, self._garbage)
-        self.initial = dict(_garbage_registers(code.image.architecture, batch.seed))
+        self.initial = dict(
+            garbage_registers(code.image.architecture, code.image.has_avx512, batch.seed)
+        )
         """As rows of bytes."""
         self.initial |= {name: code.trace.blank[:, x] for name, x in code.trace.columns.items()}
         for name, values in batch.registers.items():

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
@@ -19,7 +20,10 @@ from difftest.emulator.errors import HostCannotRun
 from difftest.emulator.image import Image
 from difftest.emulator.layout import PAGE
 from difftest.emulator.memory import garbage_for, pages_of, span_of, stack_region
-from difftest.emulator.native.driver import OFFSETS, STACK_SHIFT, STATE_BYTES, executable
+from difftest.emulator.model.state import garbage_registers
+from difftest.emulator.native.driver import OFFSETS, STACK_SHIFT, STATE_BYTES, executable, host_has
+from difftest.emulator.registers import AVX512, MASKS
+from difftest.isa import instruction_set
 
 _HOST = ("x86-64", "x86_64", "Linux")
 _CHUNK_BYTES = 16 << 20
@@ -28,6 +32,8 @@ _WALL_SECONDS = 120
 _WRITING, _FETCHING = 2, 16
 """In the error code of a page fault."""
 _REGISTERS = x86.BACKEND.registers
+_WIDE = [*AVX512.names(), *MASKS]
+_SIZES = dict.fromkeys(OFFSETS, 8) | {x: n for n in AVX512.prefixes for x in AVX512.names(n)}
 
 
 class NativeMachine:
@@ -36,10 +42,21 @@ class NativeMachine:
     def __init__(self, image: Image) -> None:
         if (image.architecture, platform.machine(), platform.system()) != _HOST:
             raise HostCannotRun("native execution needs x86-64 code and an x86-64 Linux host")
+        if image.has_avx512 and not (host_has("avx512bw") and _passes_wide_registers()):
+            raise HostCannotRun("this processor cannot run AVX-512")
         self.image = image
 
     def call(self, entry: str, batch: Batch, results: Sequence[str] = ()) -> Outcome:
         return _Call(self.image, self.image.symbols[entry], batch, results).run()
+
+
+@cache
+def _passes_wide_registers() -> bool:
+    """The driver is tried on a function that does nothing, before any verdict rests on it."""
+    rng, image = np.random.default_rng(0), Image("x86-64", b"\xc3", passes_zmm=True)
+    given = {name: rng.integers(0, 256, (2, _SIZES[name]), np.uint8) for name in _WIDE}
+    outcome = _Call(image, image.address, Batch(2, given), _WIDE).run()
+    return not outcome.status.any() and all((outcome.registers[x] == given[x]).all() for x in _WIDE)
 
 
 class _Call:
@@ -56,7 +73,7 @@ class _Call:
         microseconds = _LEAST_MICROSECONDS + batch.step_limit // 10
         self.program = executable(image, entry, self.stack.address, self.spans, microseconds)
         self.status = np.full(batch.count, Status.TIMEOUT, np.uint8)
-        self.results = {name: self._rows(_REGISTERS[name].size) for name in results}
+        self.results = {name: self._rows(_SIZES[name]) for name in results}
         self.memory = [self._rows(region.data.shape[1]) for region in batch.regions]
         self.faults: dict[int, Fault] = {}
         self.clobbered: dict[int, str] = {}
@@ -81,12 +98,18 @@ class _Call:
     def _records(self, rows: slice) -> Bytes:
         """With the same garbage as in the emulator."""
         state = np.zeros(STATE_BYTES, np.uint8)
-        for name, offset in OFFSETS.items():
-            start, size = garbage_address(_REGISTERS, name) - layout.STATE, _REGISTERS[name].size
-            state[offset : offset + size] = self.garbage.state[start : start + size]
+        if self.image.has_avx512:
+            noise = garbage_registers("x86-64", True, self.batch.seed)
+            for name in _WIDE:
+                whole = instruction_set("x86-64", True).views[name][0]
+                state[OFFSETS[name] :][: _SIZES[name]] = noise[whole][0]
+        for name, (whole, size) in _REGISTERS.items():
+            if name == whole:
+                start = garbage_address(_REGISTERS, name) - layout.STATE
+                state[OFFSETS[name] :][:size] = self.garbage.state[start : start + size]
         blank = np.concatenate([state, *map(self.garbage.at, self.spans)])
         records = np.tile(blank, (rows.stop - rows.start, 1))
-        given = [(OFFSETS[_REGISTERS[name].whole], x) for name, x in self.batch.registers.items()]
+        given = [(OFFSETS[name], x) for name, x in self.batch.registers.items()]
         given += [(self._columns(x).start, x.data) for x in (self.stack, *self.batch.regions)]
         for start, data in given:
             records[:, start : start + data.shape[1]] = data if len(data) == 1 else data[rows]
@@ -126,7 +149,7 @@ class _Call:
     def _collect(self, before: Bytes, after: Bytes, first: int) -> None:
         rows = slice(first, first + len(after))
         for name, values in self.results.items():
-            start = OFFSETS[_REGISTERS[name].whole]
+            start = OFFSETS[name]
             values[rows] = after[:, start : start + values.shape[1]]
         strayed = before != after
         strayed[:, : self._columns(self.stack).stop] = False

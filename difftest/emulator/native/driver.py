@@ -16,19 +16,24 @@ from difftest.emulator import layout
 from difftest.emulator.assembler import assemble
 from difftest.emulator.image import Image
 from difftest.emulator.layout import PAGE
-from difftest.emulator.registers import X86
+from difftest.emulator.registers import AVX512, MASKS, X86
 from difftest.emulator.x86.operands import GENERAL
+from difftest.emulator.x86.wide_moves import wide_move
 
 STACK_SHIFT = 1 << 44
 """The stack lies this far below the emulator's, clear of where Linux puts the process's own."""
 
 OFFSETS = {
-    **{name: 32 + 8 * n for n, name in enumerate((*GENERAL, "st0", "st1"))},
-    **{name: 192 + X86.width * n for n, name in enumerate(X86.names())},
+    **{name: 32 + 8 * n for n, name in enumerate((*GENERAL, "st0", "st1", *MASKS))},
+    **{
+        name: 256 + AVX512.width * n
+        for width in AVX512.prefixes
+        for n, name in enumerate(AVX512.names(width))
+    },
 }
 """In the state that leads each record. Before them, a signal leaves four words: its number, its
 address, and the processor's error code and trap number."""
-STATE_BYTES = 192 + X86.bytes
+STATE_BYTES = 256 + AVX512.bytes
 
 _SIGNAL_STACK = range(layout.STATE + PAGE, layout.STATE + 32 * PAGE)
 _CAUGHT = "SIGSEGV SIGBUS SIGFPE SIGILL SIGTRAP SIGSYS SIGVTALRM".split()
@@ -39,8 +44,8 @@ _PRIVATE_ANONYMOUS_FIXED_NOREPLACE = 0x10_0022
 
 
 @cache
-def _has_avx() -> bool:
-    return "avx" in Path("/proc/cpuinfo").read_text().split()
+def host_has(feature: str) -> bool:
+    return feature in Path("/proc/cpuinfo").read_text().split()
 
 
 def _system_call(number: int, *arguments: int | str) -> str:
@@ -75,10 +80,17 @@ def _set_up(spans: Sequence[range]) -> Iterator[str]:
     yield _system_call(_PRCTL, _SET_SECCOMP, 2, "filter", 0, 0)
 
 
-def _text(entry: int, stack_pointer: int, spans: Sequence[range], microseconds: int) -> str:
-    move, width = ("vmovups", X86.width) if _has_avx() else ("movups", min(X86.prefixes))
-    registers = [("mov", name, name) for name in GENERAL]
-    registers += [(move, name, whole) for name, whole in zip(X86.names(width), X86.names())]
+def _wide_moves(stores: bool) -> list[str]:
+    moves = (wide_move(name, OFFSETS[name], stores) for name in (*AVX512.names(), *MASKS))
+    return ["lea r11, [rip + state]", *moves]
+
+
+def _text(
+    entry: int, has_avx512: bool, stack_pointer: int, spans: Sequence[range], microseconds: int
+) -> str:
+    move, width = ("vmovups", X86.width) if host_has("avx") else ("movups", min(X86.prefixes))
+    registers = [("mov", name) for name in GENERAL]
+    registers += [] if has_avx512 else [(move, name) for name in X86.names(width)]
     buffers = [range(layout.STATE, layout.STATE + STATE_BYTES), *spans]
     transfer = "buffers", len(buffers)
     lines = [
@@ -86,9 +98,11 @@ def _text(entry: int, stack_pointer: int, spans: Sequence[range], microseconds: 
         f"next: {_system_call(_READV, 0, *transfer)}; test rax, rax; jle stop",
         _system_call(_SETITIMER, 1, "timer", 0),
         "fninit; ldmxcsr [rip + control]; cld",
-        *(f"{op} {name}, [rip + state + {OFFSETS[whole]}]" for op, name, whole in registers),
+        *(_wide_moves(stores=False) if has_avx512 else ()),
+        *(f"{op} {name}, [rip + state + {OFFSETS[name]}]" for op, name in registers),
         "mov rsp, [rip + stack_pointer]; call qword ptr [rip + entry]",
-        *(f"{op} [rip + state + {OFFSETS[whole]}], {name}" for op, name, whole in registers),
+        *(f"{op} [rip + state + {OFFSETS[name]}], {name}" for op, name in registers),
+        *(_wide_moves(stores=True) if has_avx512 else ()),
         *(f"fstp qword ptr [rip + state + {OFFSETS[name]}]" for name in ("st0", "st1")),
         f"report: {_system_call(_SETITIMER, 1, 'no_timer', 0)}",
         _system_call(_WRITEV, 1, *transfer),
@@ -118,7 +132,7 @@ def executable(
     image: Image, entry: int, stack_pointer: int, spans: Sequence[range], microseconds: int
 ) -> bytes:
     """`spans` are the pages of a record, those of the stack first. A call has so long to return."""
-    text = _text(entry, stack_pointer, spans, microseconds)
+    text = _text(entry, image.has_avx512, stack_pointer, spans, microseconds)
     driver = assemble("x86-64", text, {"state": layout.STATE - _SHIFT})
     segments = [
         (image.address, image.code + image.data),

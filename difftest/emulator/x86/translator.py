@@ -12,7 +12,7 @@ import struct
 from difftest.emulator import layout
 from difftest.emulator.backend import Ending, Translation, guest_label
 from difftest.emulator.errors import UnsupportedInstruction
-from difftest.emulator.image import Image, Instruction
+from difftest.emulator.image import Image, Instruction, is_evex
 from difftest.emulator.probes import Probes
 from difftest.emulator.red_zone import RedZone
 from difftest.emulator.x86 import avx, floats, integer, sse, x87, xop
@@ -205,8 +205,7 @@ def _operands(instruction: Instruction, mnemonic: str) -> list[Operand]:
 
 def _has_rule(instruction: Instruction, mnemonic: str, has_vectors: bool) -> bool:
     """AVX-512 and the string instruction `cmpsd` reuse mnemonics that have rules."""
-    is_evex = instruction.encoding.lstrip(b"\x26\x2e\x36\x3e\x67")[0] == 0x62
-    return not is_evex and (has_vectors or mnemonic != "cmpsd")
+    return not is_evex(instruction) and (has_vectors or mnemonic != "cmpsd")
 
 
 def _must_be_aligned(e: Emitter, operand: Operand) -> bool:

@@ -39,7 +39,7 @@ _PREFIX_WORDS = re.compile(r"^((lock|rep|repz|notrack|bnd) )+")
 _COMPARISON = re.compile(r"(v?cmp)[a-z_]*([ps][sd])|(vpcom)(?:[lg][te]|n?eq|false|true)?(u?[bwdq])")
 _MEMORY = re.compile(r"(?:(\w+) ptr )?(?:[cdes]s:)?\[(.*)\]")
 _SIZES = "byte word dword qword xmmword ymmword zmmword".split()
-_WIDTHS = {None: 0, **{size: 8 << n for n, size in enumerate(_SIZES)}}
+_WIDTHS = {None: 0} | {size: 8 << n for n, size in enumerate(_SIZES)}
 _LOCKABLE = re.compile(r"ad[dc]|sub|sbb|and|x?or|inc|dec|neg|not|bt[src]|xadd|xchg")
 _TAKE_REPEAT = {
     REPEAT: re.compile(r"(mov|sto)s[bwdq]|(pop|lz|tz)cnt|pause|endbr64|ret"),

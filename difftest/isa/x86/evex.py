@@ -38,7 +38,11 @@ class Prefix:
     def is_valid(self) -> bool:
         """Later extensions use the bits that were reserved."""
         zeroes_without_mask = self._third & 0x87 == 0x80
-        return not self._first & 12 and bool(self._second & 4) and not zeroes_without_mask
+        has_rounding = self._third & 16 and self._modrm >> 6 == 3
+        is_reserved = (
+            self._first & 12 or not self._second & 4 or self._length > 512 and not has_rounding
+        )
+        return not is_reserved and not zeroes_without_mask
 
     def evex(self, text: str) -> Evex:
         mask = Register(MASKS[self._third & 7], 64) if self._third & 7 else None

@@ -38,7 +38,7 @@ class Code(NamedTuple):
 class Execution:
     def __init__(self, code: Code, solver: Solver, facts: Facts) -> None:
         self._code, self._solver, self._facts = code, solver, facts
-        self._isa = instruction_set(code.image.architecture)
+        self._isa = instruction_set(code.image.architecture, code.image.has_avx512)
         self._instructions = {each.address: each for each in code.image.instructions}
         self._waiting: dict[tuple[tuple[int, ...], Term], State] = {}
         self._depths: dict[tuple[int, ...], int] = {}

@@ -104,7 +104,7 @@ def test_the_command_may_name_the_target(check, command, flags, label):
         ("-denormal-fp-math=preserve-sign", "does not model"),
         ("-target-abi=darwinpcs", "calling convention"),
         ("-globl-isel", "Unknown command line argument '-globl-isel'"),
-        ("-mattr=+avx512f", "avx512f is not supported"),
+        ("-mattr=+soft-float", "changes the calling convention"),
         ("other.ll", "cannot be in an llc command"),
         ("-o out.s", "takes the code away"),
     ],

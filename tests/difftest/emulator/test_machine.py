@@ -379,7 +379,7 @@ def test_refusals_name_the_instruction(engine, architecture, text):
     assert error.value.instruction == text
 
 
-def test_avx512_is_refused_under_an_avx_mnemonic():
+def test_unicorn_refuses_avx512_under_an_avx_mnemonic():
     with pytest.raises(UnsupportedInstruction, match="vpaddd"):
         Machine(Image("x86-64", bytes.fromhex("62f17508fec2")))
 

@@ -1,0 +1,120 @@
+"""The model reads each AVX-512 encoding as llvm-mc does."""
+
+import random
+import re
+import subprocess
+
+import pytest
+
+from difftest.emulator import UnsupportedInstruction, assemble, decode
+from difftest.emulator.registers import AVX512, MASKS
+from difftest.emulator.x86.wide_moves import wide_move
+from difftest.isa.x86.evex import ROUNDINGS
+from difftest.isa.x86.operands import Memory
+from difftest.isa.x86.registers import PARTS
+from tests.difftest.emulator.evex_forms import evex_opcodes, form_of, forms, mnemonics
+from tests.needs import needs
+
+NAMES = {part: name for name, part in PARTS.items()}
+SIZES = dict(enumerate("byte word dword qword xmmword ymmword zmmword".split(), 4))
+WAYS = dict(zip(ROUNDINGS, "nduz"))
+
+
+def read_by_llvm(encodings):
+    """The text of each, or None."""
+    text = "\n".join(f"[{' '.join(map(hex, each))}]" for each in encodings)
+    command = ["llvm-mc-22", "--disassemble", "--triple=x86_64", "--output-asm-variant=1"]
+    done = subprocess.run(command, input=text, text=True, capture_output=True)
+    invalid = {int(each) - 1 for each in re.findall(r"<stdin>:(\d+):", done.stderr)}
+    lines = iter(re.findall(r"(?m)^\t(?:\{e?vex\}\s+)?([a-z][^#\n]*)", done.stdout))
+    return [None if n in invalid else " ".join(next(lines).split()) for n in range(len(encodings))]
+
+
+def spelled(operand):
+    if not isinstance(operand, Memory):
+        return NAMES[operand]
+    terms = [f"{scale}*" * (scale > 1) + NAMES[x] for x, scale in operand.terms]
+    terms = ["rip"] * operand.is_relative + terms
+    terms += [str(operand.displacement)] * bool(operand.displacement or not terms)
+    size = SIZES[(operand.width // operand.copies).bit_length()]
+    address = " + ".join(terms).replace("+ -", "- ")
+    return f"{size} ptr [{address}]" + f"{{1to{operand.copies}}}" * (operand.copies > 1)
+
+
+def assert_read_alike(form, text):
+    mnemonic, _, rest = re.sub(r"( \+ )?(\d\*)?riz(?(1)|( \+ )?)", "", text).partition(" ")
+    operands = [x for x in rest.split(", ") if not re.fullmatch(r"-?\d+|\{.*sae\}", x)]
+    ours = list(map(spelled, form.operands))
+    if form.evex and form.evex.mask:
+        ours[0] += f" {{{form.evex.mask.whole}}}" + " {z}" * form.evex.zeroes
+    assert ours == operands, form.encoding.hex()
+    way = re.search(r"r(.)-sae|$", text)[1] or "n"
+    assert WAYS[form.evex.rounding if form.evex else "roundeven"] == way, text
+    if form.immediates:
+        assert form.immediates[0] & 0xFF == form.encoding[-1], text
+        mnemonic = re.sub(r"(?<=vcmp)\w*(?=[ps][sd]$)|(?<=vpcmp)(n?(eq|l[te]))", "", mnemonic)
+    assert form.mnemonic == mnemonic, text
+
+
+def random_address(rng):
+    mode, base = rng.randrange(3), rng.choice([4, 4, 4, 5, rng.randrange(8)])
+    sib = [rng.choice([0x24, 0x25, 0x65, rng.randrange(256)])] * (base == 4)
+    size = 4 if (mode, [base, *sib][-1] & 7) == (0, 5) else (0, 1, 4)[mode]
+    return [mode << 6 | base, *sib, *rng.randbytes(size)], rng.randrange(4)
+
+
+@needs("llvm-mc-22")
+def test_every_form_is_read_as_llvm_reads_it():
+    rng = random.Random(0)
+    found = {name: forms(name, rng) for name in mnemonics()}
+    assert [name for name, some in found.items() if not some] == []
+    every = [form for some in found.values() for form in some]
+    for opcode in (each for some in evex_opcodes().values() for each in some):
+        for _ in range(12):
+            length, mask, special = rng.randrange(3), rng.randrange(8), rng.random() < 0.3
+            vvvv = rng.choice([0, 16, rng.randrange(32)])
+            fields = length, rng.randrange(32), vvvv, random_address(rng), mask, 0, special
+            every += filter(None, [form_of(opcode.encode(*fields, rng.randrange(256)))])
+    texts = read_by_llvm([each.encoding for each in every])
+    assert len(every) > 10_000 and texts.count(None) < len(every) // 500
+    for form, text in zip(every, texts):
+        if text:
+            assert_read_alike(form, text)
+
+
+def test_the_moves_that_keystone_is_spared():
+    for name in (*AVX512.names(), *MASKS):
+        text = f"{wide_move(name, 64)}\n{wide_move(name, 0x800, stores=True)}"
+        move, size = ("kmovq", "qword") if name in MASKS else ("vmovups", "zmmword")
+        assert [str(each) for each in assemble("x86-64", text).instructions] == [
+            f"{move} {name}, {size} ptr [r11 + 0x40]",
+            f"{move} {size} ptr [r11 + 0x800], {name}",
+        ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("c4e27550c2", "vpdpbusd ymm0, ymm1, ymm2"),
+        ("c4e2f1b507", "vpmadd52huq xmm0, xmm1, xmmword ptr [rdi]"),
+        ("62f1fc085bc1", "vcvtqq2ps xmm0, xmm1"),
+    ],
+)
+def test_what_capstone_lacks_is_decoded_among_other_code(encoding, text):
+    code = decode("x86-64", bytes.fromhex(f"90{encoding}c3"), 64)
+    assert [str(each) for each in code] == ["nop", text, "ret"]
+    assert code[2].address == 65 + len(encoding) // 2
+
+
+@pytest.mark.parametrize(
+    ("encoding", "extension"),
+    [
+        ("62f5744858c2", "FP16"),
+        ("62f2764852c2", "BF16"),
+        ("c4e26b5ec1", "AMX"),
+        ("62f3754852c201", "AVX10.2"),
+    ],
+)
+def test_later_extensions_are_refused_by_name(encoding, extension):
+    with pytest.raises(UnsupportedInstruction, match=extension):
+        decode("x86-64", bytes.fromhex(encoding))
