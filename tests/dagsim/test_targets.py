@@ -58,10 +58,6 @@ def test_flags_and_attributes_merge_as_in_llc(cli, file, check, attributes, flag
 @pytest.mark.parametrize(
     ("text", "flags", "label"),
     [
-        (difference(), "--mattr=avx512bw", "avx512"),
-        (difference(), "--mcpu=x86-64-v4", "avx512"),
-        (difference('"target-cpu"="znver4"'), "", "avx512"),
-        (difference(features("+avx10.1")), "--mattr=bmi", "avx512"),
         (difference(triple="i686-pc-linux-gnu"), "--mattr=avx", "i686-pc-linux-gnu"),
         (difference(), "--mtriple=x86_64-linux-gnux32", "x86_64-linux-gnux32"),
         (difference(), "--mtriple=aarch64_be", "aarch64_be"),
@@ -78,6 +74,25 @@ def test_what_cannot_be_honoured_comes_with_flags_that_work(check, text, flags, 
     assert (status, found["verdict"], found["target"]) == (2, "unsupported", label)
     cure = re.search(r"(--\S+) would work", found["reason"])[1]
     assert check(text, *flags.split(), cure, *source)[0] == 0
+
+
+@pytest.mark.parametrize("source", [[], LLC])
+@pytest.mark.parametrize(
+    ("attributes", "flags"),
+    [
+        ("", "--mattr=avx512bw"),
+        ("", "--mcpu=x86-64-v4"),
+        ('"target-cpu"="znver4"', ""),
+        (features("+avx10.1"), "--mattr=bmi"),
+    ],
+)
+def test_avx512_is_checked_only_in_other_compilers_code(check, attributes, flags, source):
+    status, found = check(difference(attributes), *flags.split(), *source)
+    expected = (0, "pass") if source else (2, "unsupported")
+    assert (status, found["verdict"], found["target"]) == (*expected, "avx512")
+    if not source:
+        cure = re.search(r"(--\S+) would work", found["reason"])[1]
+        assert check(difference(attributes), *flags.split(), cure)[0] == 0
 
 
 @pytest.mark.parametrize("command", ["compile", "dump", "cost", "fuzz --count=1", "run"])

@@ -62,7 +62,7 @@ class Prefix:
         """A displacement of one byte counts in units of what is accessed."""
         element, copies, indices = 32 << self._wide, 1, None
         if indexed := _INDEXED.fullmatch(mnemonic):
-            indices = self._length // (2 if indexed[1] == "d" and self._wide else 1)
+            indices = max(self._length // (2 if indexed[1] == "d" and self._wide else 1), 128)
             width = unit = element
         elif _PACKED.fullmatch(mnemonic):
             unit = 8 << self._wide if mnemonic[-1] in "bw" else element

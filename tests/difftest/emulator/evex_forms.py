@@ -60,7 +60,7 @@ def evex_opcodes():
 
 
 def mnemonics():
-    return sorted({*evex_opcodes(), *(x for x in DEFINITIONS if x not in RULES and "v" == x[0])}
+    return sorted({*evex_opcodes(), *(x for x in DEFINITIONS if x not in RULES and x[0] == "v")}
                   | {x for x in DEFINITIONS if x.startswith(("k", "gf2p8"))})  # fmt: skip
 
 

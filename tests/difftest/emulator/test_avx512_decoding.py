@@ -42,7 +42,8 @@ def spelled(operand):
 
 
 def assert_read_alike(form, text):
-    mnemonic, _, rest = re.sub(r"( \+ )?(\d\*)?riz(?(1)|( \+ )?)", "", text).partition(" ")
+    plain = re.sub(r"( \+ )?(\d\*)?riz(?(1)|( \+ )?)|\b1\*", "", text).replace("[ - ", "[-")
+    mnemonic, _, rest = plain.replace("[]", "[0]").partition(" ")
     operands = [x for x in rest.split(", ") if not re.fullmatch(r"-?\d+|\{.*sae\}", x)]
     ours = list(map(spelled, form.operands))
     if form.evex and form.evex.mask:
