@@ -22,12 +22,8 @@ def _times(a: Array, b: Array) -> Array:
     return product
 
 
-def _box() -> Array:
-    inverse = (_times(_BYTES[:, None], _BYTES) == 1).argmax(axis=1).astype(np.uint8)
-    return reduce(np.bitwise_xor, (inverse << n | inverse >> 8 - n for n in range(5))) ^ 0x63
-
-
-_BOX = _box()
+INVERSES = (_times(_BYTES[:, None], _BYTES) == 1).argmax(axis=1).astype(np.uint8)
+_BOX = reduce(np.bitwise_xor, (INVERSES << n | INVERSES >> 8 - n for n in range(5))) ^ 0x63
 
 
 def _looked_up(table: Array, state: Lanes) -> Lanes:

@@ -16,7 +16,9 @@ from ir.interpreter import (
     x86_retired,
     xop,
 )
+from ir.interpreter.avx512 import expansion_of
 from ir.interpreter.context import Context, Operation
+from ir.interpreter.expanded import expanded
 from ir.interpreter.idioms import expand_names
 from ir.interpreter.idle_assembly import idle_operation
 from ir.interpreter.lanes import Datum, Lanes
@@ -65,6 +67,8 @@ def operation_for(instruction: Instruction) -> Operation:
         what = f"@{instruction.callee.name}"
         name = base_name(what).removeprefix("@llvm.").removeprefix("experimental.")
         operation = _INTRINSICS.get(name) or _NOT_COMPILED.get(name)
+        if expansion := expansion_of(instruction):
+            operation = expanded(expansion, operation_for)
     elif instruction.callee is not None:
         what, operation = "this call", idle_operation(instruction)
     else:

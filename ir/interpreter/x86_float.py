@@ -14,7 +14,7 @@ from ir.interpreter.context import Context, Operation, immediate, pure
 from ir.interpreter.lanes import Lanes
 from ir.interpreter.x86_integer import by_halves, horizontal, lanes_named_by
 
-_PREDICATES = (
+PREDICATES = (
     *("oeq", "olt", "ole", "uno", "une", "uge", "ugt", "ord"),
     *("ueq", "ult", "ule", "false", "one", "oge", "ogt", "true"),
 )
@@ -31,7 +31,7 @@ def _first_if(predicate: str, a: Lanes, b: Lanes) -> Lanes:
 
 
 def _compare(a: Lanes, b: Lanes, control: Lanes) -> Lanes:
-    holds = floats.compare(_PREDICATES[immediate(control) & 15], a, b)
+    holds = floats.compare(PREDICATES[immediate(control) & 15], a, b)
     return integers.resize(holds, a.width, is_signed=True)
 
 
@@ -39,13 +39,12 @@ def _scalar_test(predicate: str, a: Lanes, b: Lanes) -> Lanes:
     return integers.resize(floats.compare(predicate, a[:1], b[:1]), 32)
 
 
-def _rounding(control: Lanes) -> str:
-    bits = immediate(control)
+def rounding_named_by(bits: int) -> str:
     return ("roundeven", "floor", "ceil", "trunc")[0 if bits & 4 else bits & 3]
 
 
 def _round(a: Lanes, control: Lanes) -> Lanes:
-    return floats.compute(ieee.ROUNDINGS[_rounding(control)], a)
+    return floats.compute(ieee.ROUNDINGS[rounding_named_by(immediate(control))], a)
 
 
 def _to_integer(rounding: str) -> Operation:
@@ -62,8 +61,8 @@ def _to_integer(rounding: str) -> Operation:
 
 
 def _to_half(a: Lanes, control: Lanes) -> Lanes:
-    halves = floats.compute(lambda x: ieee.narrow_with(x, _rounding(control)), a)
-    return vectors.zero_padded(halves, 8)
+    halves = floats.compute(lambda x: ieee.narrow_with(x, rounding_named_by(immediate(control))), a)
+    return vectors.zero_padded(halves, max(a.count, 8))
 
 
 def negate_even(a: Lanes) -> Lanes:

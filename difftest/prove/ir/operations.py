@@ -18,8 +18,10 @@ from difftest.prove.ir import (
     xop,
 )
 from difftest.prove.ir.context import Context, Operation, named
+from difftest.prove.ir.expanded import expanded
 from difftest.prove.ir.pointers import lane_width
 from ir.interpreter import library
+from ir.interpreter.avx512 import expansion_of
 from ir.interpreter.strict_floats import unconstrained
 from ir.intrinsics import base_name
 from ir.types import FloatType, FunctionType, LaneType, Type, element_of, lane_count, leaves
@@ -57,6 +59,8 @@ def operation_for(instruction: Instruction) -> Operation | None:
     if (plain := unconstrained(instruction)) is not None:
         inner = operation_for(plain)
         return inner and (lambda at, *rows: inner(at.of(plain), *rows[: len(plain.operands)]))
+    if expansion := expansion_of(instruction):
+        return expanded(expansion, operation_for)
     if isinstance(callee := instruction.callee, Function):
         return intrinsic(callee.name) or _library_function(callee, instruction)
     if callee is not None:

@@ -15,7 +15,7 @@ from ir.errors import InputError
 from ir.interpreter import Interpreter, Lanes, from_bytes, supported_intrinsics
 from ir.parser import parse_module
 from tests.difftest.prove.ir.agreement import Subject, compare
-from tests.ir.interpreter import oracle
+from tests.ir.interpreter import avx512_cases, oracle
 from tests.ir.interpreter import test_generic_against_llc as generic
 from tests.ir.interpreter import test_neon_intrinsics as neon
 from tests.ir.interpreter import test_x86_intrinsics as x86
@@ -93,6 +93,7 @@ CASES = {
     "fast-math": lambda: [x for x in generic.relaxed_cases() if "float" in x.result],
     "flags": flagged_cases,
     "x86": x86_cases,
+    "avx512": avx512_cases.narrowest,
     "neon": neon_cases,
 }
 
