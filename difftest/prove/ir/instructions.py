@@ -98,7 +98,7 @@ INSTRUCTIONS: dict[str, Operation] = {
     "bitcast": vectors.bitcast,
     "select": vectors.select,
     "freeze": vectors.freeze,
-    "extractelement": pure(vectors.extract_element),
+    "extractelement": vectors.extract_element,
     "insertelement": pure(vectors.insert_element),
     "shufflevector": vectors.shuffle,
     "extractvalue": vectors.extract_value,

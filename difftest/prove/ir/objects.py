@@ -165,6 +165,7 @@ class Objects:
             when = self.run.path & is_meant & bv.eq(pointer.bits[:64], start)
             local.is_alive = bv.select(when, int(starts), local.is_alive)
             if starts and local.contents.runs:
+                self.run.spend(size.value or 0)
                 blank = self.run.settled((lanes.undef(8),) * (size.value or 0))
                 self.put(local, start, blank, when)
 

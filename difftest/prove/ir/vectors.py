@@ -16,7 +16,8 @@ def shuffle(at: Context, a: Row, b: Row, *_: Row) -> Row:
     return tuple([table[index] for index in at.instruction.indices])
 
 
-def extract_element(row: Row, index: Row) -> Row:
+def extract_element(at: Context, row: Row, index: Row) -> Row:
+    at.run.spend(len(row) if index[0].bits.value is None else 0)
     return (lanes.look_up(row, index[0], lanes.poison(width_of(row))),)
 
 
@@ -100,7 +101,8 @@ def splice(a: Row, b: Row, offset: Row) -> Row:
     return (a + b)[start : start + len(a)]
 
 
-def slide(is_left: bool, a: Row, b: Row, offset: Row) -> Row:
+def slide(is_left: bool, at: Context, a: Row, b: Row, offset: Row) -> Row:
+    at.run.spend(len(a) ** 2 if offset[0].bits.value is None else 0)
     both, count, beyond = a + b, len(a), lanes.poison(width_of(a))
     starts = range(count + 1) if is_left else range(count, -1, -1)
     return tuple(
@@ -109,8 +111,9 @@ def slide(is_left: bool, a: Row, b: Row, offset: Row) -> Row:
     )
 
 
-def compress(row: Row, mask: Row, rest: Row) -> Row:
+def compress(at: Context, row: Row, mask: Row, rest: Row) -> Row:
     """From the last lane down, each that is kept pushes the later ones up."""
+    at.run.spend(len(row) ** 2)
     packed = rest
     for lane, is_kept in zip(row[::-1], mask[::-1]):
         pushed = (lane, *packed[:-1])

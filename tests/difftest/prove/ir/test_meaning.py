@@ -122,3 +122,16 @@ def test_a_trap_is_not_undefined():
     body = "br i1 %c, label %a, label %b; a: call void @llvm.trap(); unreachable; b: ret void"
     behaviour, c = run("void @f(i1 %c)", body)
     assert (behaviour.undefined, behaviour.trapped) == (FALSE, c)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%a = alloca [4000000 x i8]; store i8 0, ptr %a; call void @llvm.lifetime.start(ptr %a)",
+        "call <99 x i8> @llvm.experimental.vector.compress"
+        "(<99 x i8> %v, <99 x i1> %m, <99 x i8> %v)",
+    ],
+)
+def test_one_large_operation_is_charged_to_the_budget(body):
+    with pytest.raises(GaveUp):
+        run("void @f(<99 x i8> %v, <99 x i1> %m)", body + "; ret void", Memory(budget=Budget(1000)))
