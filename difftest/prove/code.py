@@ -75,7 +75,8 @@ class _Comparison:
         self._spellings = Spellings(self._memory.accesses, solver, self._facts)
 
     def _new_memory(self) -> Memory:
-        return Memory(self._statics.byte, True, self._separation, self._solver.budget)
+        budget = self._solver.budget
+        return Memory(partial(self._statics.byte, budget), True, self._separation, budget)
 
     def is_separate(self) -> bool:
         return self._separation.holds(self._sure, self._solver)
@@ -125,14 +126,16 @@ class _Comparison:
         before, execution = dict(state.registers), Execution(self._code, self._solver, self._facts)
         execution.run(state)
         found = [] if execution.returned is None else self._exit(execution.returned, before, room)
+        found += effects.content_obligations(self._memory, memory)
+        trapped = self._source.trapped
         return execution, [
+            Obligation("whether it traps", TRUE, trapped, record.trapped),
             *record.obligations,
             *effects.access_obligations(
                 self._memory.accesses, memory.accesses, self._statics, memory.budget
             ),
             *effects.alignment_obligations(self._memory.accesses, record.aligned, self._statics),
-            *found,
-            *effects.content_obligations(self._memory, memory),
+            *(each._replace(when=each.when & ~trapped) for each in found),
         ]
 
     def _entry(self, record: Record, room: Area | None) -> State:

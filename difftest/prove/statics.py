@@ -9,6 +9,7 @@ import bv
 from bv import TRUE, Term, ops
 from bv.arithmetic import used_bits
 from bv.slices import parts
+from bv.solver import Budget
 from difftest.prove.behaviour import Access, Lane
 from ir.interpreter import Interpreter
 from ir.values import Variable
@@ -68,6 +69,7 @@ def most_of(term: Term) -> int:
 class Statics:
     def __init__(self, every: Iterable[Static]) -> None:
         self.every = list(every)
+        self._found: dict[Term, Term] = {}
 
     def around(self, address: Term) -> Static | None:
         """The one that the constant part of the address points into, or next to."""
@@ -81,7 +83,7 @@ class Statics:
         nearest = min(self.every, key=distance, default=None)
         return nearest if nearest and distance(nearest) <= _REACH else None
 
-    def byte(self, address: Term) -> Lane:
+    def byte(self, budget: Budget, address: Term) -> Lane:
         """What memory holds at first. Outside the constants, that is unknown."""
         found, static = bv.read(address, 1), self.around(address)
         if static is None or not static.is_known:
@@ -91,6 +93,9 @@ class Statics:
         entries = range(start % step, len(static.data), step)
         if index.value is not None:
             entries = range(start, start + 1) if 0 <= start < len(static.data) else range(0)
-        for at in entries if len(entries) <= _MOST_ENTRIES else ():
-            found = bv.select(bv.eq(index, at - start), static.data[at], found)
-        return Lane(found)
+        if len(entries) <= _MOST_ENTRIES and address not in self._found:
+            budget.spend(2 * len(entries))
+            for at in entries:
+                found = bv.select(bv.eq(index, at - start), static.data[at], found)
+            self._found[address] = found
+        return Lane(self._found.get(address, found))

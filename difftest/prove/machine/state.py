@@ -17,6 +17,7 @@ from difftest.prove.paths import join
 from difftest.prove.statics import Statics
 
 _FAULTS = {"divide": "the absence of a division error", "trap": "the absence of a trap"}
+_WORK_OF_A_SELECTION = 2
 
 
 @dataclass
@@ -32,6 +33,8 @@ class Record:
     """An address on a path, as the source has it if it does."""
     obligations: list[Obligation] = field(default_factory=list)
     aligned: list[Access] = field(default_factory=list)
+    trapped: Term = FALSE
+    """When an instruction runs that always traps."""
     numbers: count[int] = field(default_factory=count)
 
     def garbage(self, width: int) -> Term:
@@ -68,7 +71,9 @@ class State(Processor):
             if value is not other.registers[name]:
                 self.registers[name] = bv.select(is_here, value, other.registers[name])
         for area, data in self.bytes.items():
-            for at in sorted({*data, *other.bytes[area]}):
+            changed = sorted({at for at, _ in data.items() ^ other.bytes[area].items()})
+            self.record.memory.budget.spend(len(data) / 50 + _WORK_OF_A_SELECTION * len(changed))
+            for at in changed:
                 data[at] = bv.select(is_here, self._byte(area, at), other._byte(area, at))
 
     def load(self, address: Term, size: int, when: Term = TRUE) -> Term:
@@ -100,7 +105,10 @@ class State(Processor):
         self.record.never("the alignment of an access", path & bv.ne(address & alignment - 1, 0))
 
     def fault(self, cause: Literal["divide", "trap"], when: Term = TRUE) -> None:
-        self.record.never(_FAULTS[cause], self.path & when)
+        if cause == "trap" and when is TRUE:
+            self.record.trapped |= self.path
+        else:
+            self.record.never(_FAULTS[cause], self.path & when)
         if when is TRUE:
             self.path = FALSE
 
@@ -146,6 +154,7 @@ class State(Processor):
         places = area.places(address, range(self.floor if is_stack else 0, end - size + 1))
         if not places:
             raise Unproved("an address on the stack is not understood")
+        self.record.memory.budget.spend(_WORK_OF_A_SELECTION * (len(places) - 1) * (1 + size))
         inside = [x for x, offset in places if span.start <= offset <= end - size]
         self.record.never("the use of the stack", self.path & when & ~bv.any_of(inside))
         self.touched += ((x & when, at) for x, at in places if is_stack and at < self.floor)

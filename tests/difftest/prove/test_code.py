@@ -66,6 +66,15 @@ THRICE = define(
     "end: ret i32 %t",
 )
 COUNT = THRICE.replace("i32 %a)", "i32 %a, i32 %n)").replace("%j, 3", "%j, %n")
+TRAPS = "declare void @llvm.trap()\n" + define(
+    "i32 @f(i32 %a, ptr %p)",
+    "%c = icmp eq i32 %a, 5",
+    "br i1 %c, label %bad, label %good",
+    "bad: call void @llvm.trap()",
+    "unreachable",
+    "good: store i32 %a, ptr %p",
+    "ret i32 %a",
+)
 VOLATILE = define("i32 @f(ptr %p, i32 %a)", "%x = load volatile i32, ptr %p", "ret i32 %a")
 WEAK = "@c = weak constant i32 5\n" + define("i32 @f()", "%r = load i32, ptr @c", "ret i32 %r")
 CALLS_WEAK = define("weak i32 @g()", "ret i32 5") + define(
@@ -114,6 +123,7 @@ def checked(source, code, architecture="x86-64", effort=Effort()):  # noqa: B008
         (OVERLAP, "mov dword ptr [rdi], 7; mov eax, [rsi]"),
         (OVERLAP.replace("ptr %q)", "ptr noalias %q)"), "mov eax, [rsi]; mov dword ptr [rdi], 7"),
         (FROZEN, "xor eax, eax"),
+        (TRAPS, "push rbx; cmp edi, 5; jne on; ud2; on: mov [rsi], edi; mov eax, edi; pop rbx"),
         (HALF_UNDEF, "mov eax, edi; and eax, ecx"),
         (FADD, "addss xmm1, xmm0; movaps xmm0, xmm1"),
         (GLOBAL, "movups xmm0, [rip + g_g]"),
@@ -198,6 +208,7 @@ def test_wrong_code_is_refuted_by_an_input_that_repeats(source, code, kind):
             "bytes that are written",
         ),
         (FROZEN, "xor eax, eax; cmp edi, -1; sete al", "lane 0"),
+        (TRAPS, "mov [rsi], edi; mov eax, edi", "whether it traps"),
         (VOLATILE, "mov eax, esi", "volatile"),
         (
             STORE.replace("store", "store atomic").replace("%p\n", "%p seq_cst, align 2\n"),
@@ -243,6 +254,12 @@ def test_the_solver_reaches_what_the_tests_did_not():
     code = "imul ecx, edi, 1000003; imul edi, esi; xor eax, eax; cmp ecx, 77; cmovne eax, edi"
     assert "%rare" in checked(source, code, effort=None).unreached
     assert "%rare" not in checked(source, code).unreached
+
+
+def test_a_store_to_any_of_many_places_on_the_stack_counts_as_work():
+    code = "sub rsp, 1024; lea eax, [rdi + rsi]; and esi, 255; {}add rsp, 1024"
+    assert checked(ADD, code.format("movups [rsp + rsi], xmm0; ")).proved
+    assert "default effort" in checked(ADD, code.format("movups [rsp + rsi], xmm0; " * 40)).unproved
 
 
 def test_running_out_of_work_or_of_time_is_no_proof():
