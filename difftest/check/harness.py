@@ -28,7 +28,7 @@ from difftest.emulator import (
     Region,
     UnsupportedInstruction,
 )
-from difftest.emulator.layout import SCRIPT
+from difftest.emulator.layout import SCRIPT, STACK
 from difftest.inputs.batch import RESULT_ADDRESS, Inputs
 from difftest.inputs.immediates import immediates_of
 from difftest.inputs.interesting_values import random_bytes
@@ -204,6 +204,9 @@ class Harness:
 
     def confirm(self, judged: JudgedBatch) -> bool:
         """Runs some wrong inputs on the host. False if it cannot; an error if they are right."""
+        if judged.faults and self.interpreter.local_bytes > len(STACK) // 2:
+            message = f"the local variables may not fit in the stack of {len(STACK) >> 20} MiB"
+            raise UnsupportedError(message, self.function.location)
         if isinstance(self._machine, NativeMachine):
             return True
         if stack_use.is_found_in(judged):

@@ -30,7 +30,7 @@ class Separation:
         for each in reachable(function):
             if isinstance(each, Instruction) and each.opcode.startswith("ptrto"):
                 return Separation()
-            if isinstance(each, Instruction) and each.opcode == "store":
+            if isinstance(each, Instruction) and _stores(each):
                 if has_pointers(each.operands[0].type):
                     return Separation()
         pairs = zip(function.arguments, arguments)
@@ -62,6 +62,12 @@ class Separation:
             for ours, theirs in product(*map(_runs, both))
         )
         return not any(solver.solve([each], sure) for each in meetings)
+
+
+def _stores(instruction: Instruction) -> bool:
+    name = instruction.callee.name if isinstance(instruction.callee, Function) else ""
+    is_intrinsic = name.startswith("llvm.") and ("store" in name or "scatter" in name)
+    return instruction.opcode == "store" or is_intrinsic
 
 
 def _runs(offsets: set[int]) -> Iterator[range]:

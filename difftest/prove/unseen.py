@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ir.values import Aliased, Function, Global, Instruction, Scalar, Value, Variable
+from ir.values import Aliased, Expression, Function, Global, Instruction, Scalar, Value, Variable
 from ir.walk import reachable
 
 INEXACT = "inexact"
@@ -19,6 +19,7 @@ _THREADS = "threads are not modelled"
 
 def unseen(function: Function) -> Iterator[str]:
     """The reasons why there is no proof of its machine code."""
+    yield from _address_as_number(function)
     for each in reachable(function):
         yield from unseen_in(each)
         if isinstance(each, Instruction):
@@ -30,6 +31,15 @@ def unseen(function: Function) -> Iterator[str]:
             yield _replaced(each)
         elif isinstance(each, Global) and each.linkage == "extern_weak":
             yield f"the linker may leave @{each.name} null"
+
+
+def _address_as_number(function: Function) -> Iterator[str]:
+    """Terms have one address for a variable, and a linker may choose any."""
+    values = list(reachable(function))
+    plain = (each.instruction if isinstance(each, Expression) else each for each in values)
+    if any(isinstance(each, Instruction) and each.opcode.startswith("ptrto") for each in plain):
+        variables = (each for each in values if isinstance(each, Variable))
+        yield from (f"the address of @{each.name} may become a number" for each in variables)
 
 
 def unseen_in(value: Value) -> Iterator[str]:

@@ -117,9 +117,12 @@ class Witnesses:
             case ops.WITH_NAN:
                 yield operands[0], got
                 yield operands[1], got.operands[1] if got.op is ops.WITH_NAN else got
-            case ops.SELECT if (way := _way_to(got, expected)) is not None:
-                yield from way
             case ops.SELECT:
+                # Only a way that can be chosen spares the other arms.
+                way = _way_to(got, expected)
+                if way is not None and all(self._is_open[each] for each, _ in way):
+                    yield from way
+                    return
                 yield operands[0], bv.eq(operands[1], got)
                 yield from ((each, got) for each in operands[1:])
             case ops.AND | ops.OR | ops.MINIMUM:

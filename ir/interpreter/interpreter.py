@@ -83,7 +83,8 @@ class Interpreter:
         self.globals = self._program.symbols.globals
         self.addresses = self._program.symbols.addresses
         variable_bytes = sum(data.count for data in self._program.variables.values())
-        self.bytes_per_input = _PLANES_PER_BYTE * (self._program.local_bytes + variable_bytes)
+        self.local_bytes = self._program.local_bytes
+        self.bytes_per_input = _PLANES_PER_BYTE * (self.local_bytes + variable_bytes)
         self.bytes_per_input += 4 * len(self._program.destinations)
         self.destinations = self._program.destinations
         self.comparisons = self._program.comparisons

@@ -51,6 +51,14 @@ FADD = define("float @f(float %a, float %b)", "%r = fadd float %a, %b", "ret flo
 GLOBAL = "@g = global <4 x i32> zeroinitializer, align 4\n" + define(
     "<4 x i32> @f()", "%r = load <4 x i32>, ptr @g, align 4", "ret <4 x i32> %r"
 )
+LOW_BITS = "@g = global i32 0, align 4\n" + define(
+    "i64 @f()", "%a = ptrtoint ptr @g to i64", "%r = and i64 %a, 12", "ret i64 %r"
+)
+SOME_LANE = define(
+    "<4 x i32> @f(i32 %a, i32 %i)",
+    "%r = insertelement <4 x i32> undef, i32 %a, i32 %i",
+    "ret <4 x i32> %r",
+)
 LANE = define(
     "i32 @f(<4 x i32> %v, i32 %i)", "%r = extractelement <4 x i32> %v, i32 %i", "ret i32 %r"
 )
@@ -128,6 +136,7 @@ def checked(source, code, architecture="x86-64", effort=Effort()):  # noqa: B008
         (FADD, "addss xmm1, xmm0; movaps xmm0, xmm1"),
         (GLOBAL, "movups xmm0, [rip + g_g]"),
         (LANE, SPILL.format(24)),
+        (SOME_LANE, "movd xmm0, edi; pshufd xmm0, xmm0, 0"),
         (THRICE, "lea eax, [rdi + 2*rdi]"),
         (THRICE, "xor eax, eax; mov ecx, 3; more: add eax, edi; dec ecx; jne more"),
     ],
@@ -207,6 +216,7 @@ def test_wrong_code_is_refuted_by_an_input_that_repeats(source, code, kind):
             "mov al, [rdi + 2]; mov [rdi + 2], al; mov [rdi], si",
             "bytes that are written",
         ),
+        (LOW_BITS, "xor eax, eax", "address of @g"),
         (FROZEN, "xor eax, eax; cmp edi, -1; sete al", "lane 0"),
         (TRAPS, "mov [rsi], edi; mov eax, edi", "whether it traps"),
         (VOLATILE, "mov eax, esi", "volatile"),
@@ -243,6 +253,14 @@ def test_aarch64_has_no_red_zone_and_keeps_the_low_half_of_some_vectors():
 def test_a_function_that_may_give_anything_gets_no_empty_proof():
     for body in ("ret i32 poison", "ret i32 undef", "unreachable"):
         assert checked(define("i32 @f()", body), "nop").verdict == "inconclusive"
+
+
+def test_locals_that_overflow_the_stack_are_no_mismatch():
+    source = define(
+        "i32 @f(i32 %a)", "%m = alloca [400000 x i32]", "store i32 %a, ptr %m", "ret i32 %a"
+    )
+    verdict = checked(source, "sub rsp, 1600008; mov [rsp], edi; add rsp, 1600008; mov eax, edi")
+    assert verdict.verdict == "unsupported" and "may not fit" in verdict.reason
 
 
 def test_the_solver_reaches_what_the_tests_did_not():
