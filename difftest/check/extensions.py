@@ -101,7 +101,7 @@ def require_extensions(program: Program, features: Set[str]) -> None:
     allowed = {"", *features, *["crc32"] * ("sse4.2" in features)}
     missing: dict[str, Instruction] = {}
     for each in code:
-        for feature in _features(program.architecture, each):
+        for feature in features_of(program.architecture, each):
             if feature not in allowed:
                 missing.setdefault(feature, each)
     if missing:
@@ -152,7 +152,7 @@ def functions_of(program: Program) -> Iterator[tuple[Symbol, tuple[Instruction, 
         raise UnsupportedError(str(error)) from None
 
 
-def _features(architecture: Architecture, instruction: Instruction) -> list[str]:
+def features_of(architecture: Architecture, instruction: Instruction) -> list[str]:
     text, encoding = f"{instruction.mnemonic} {instruction.operands}", instruction.encoding
     if architecture == "aarch64" and encoding[3] >> 1 & 0xF == 0b0010:
         return ["sve"]

@@ -8,6 +8,7 @@ import pytest
 from dagsim.options import TargetFlags
 from dagsim.targets import choose_for_others
 from ir.parser import parse_module
+from tests.ir.interpreter import avx512_cases
 from tests.needs import needs
 from x86.features import FEATURES
 
@@ -154,3 +155,14 @@ def test_llvm_19_needs_evex512_on_a_processor_without_avx512(check):
     flags = "--llc=llc-19", "--mcpu=haswell", "--mattr=+avx512vl"
     assert "+evex512 would work" in check(difference("<16 x i32>"), *flags)[1]["reason"]
     assert check(difference("<16 x i32>"), *flags, "--mattr=+evex512")[0] == 0
+
+
+def test_llcs_code_for_each_intrinsic_agrees_with_the_interpreter(check):
+    """The definitions of instructions and of intrinsics share no code."""
+    cases = avx512_cases.narrowest()
+    flags = "--mcpu=icelake-server", "--no-prove", "--inputs=64"
+    _, *verdicts = check(avx512_cases.module(cases), LLC, *flags)
+    assert [
+        x.text for x, y in zip(cases, verdicts, strict=True) if y["verdict"] == "mismatch"
+    ] == []
+    assert sum(each["verdict"] == "pass" for each in verdicts) > 0.9 * len(cases)

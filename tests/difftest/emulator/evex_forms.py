@@ -71,7 +71,7 @@ def forms(mnemonic, rng):
     for opcode in evex_opcodes().get(mnemonic, ()):
         masks = ((0, 0), (rng.randrange(1, 8), 0), (rng.randrange(1, 8), 1))
         for length, in_memory, mask, special in product(range(4), (0, 1), masks, (0, 1)):
-            reg, vvvv, rm = (rng.choice([0, 1, 2, 11, 18, 27]) for _ in range(3))
+            reg, vvvv, rm = (rng.choice([0, 1, 2, 10, 18, 26]) for _ in range(3))
             immediate = rng.choice([rng.randrange(16), rng.randrange(256)])
             # A field may have to be unused, or to name one of the eight mask registers.
             tries = (

@@ -1,4 +1,4 @@
-"""The model reads each AVX-512 encoding as llvm-mc does."""
+"""The model reads each AVX-512 encoding as llvm-mc and Zydis do."""
 
 import random
 import re
@@ -6,9 +6,11 @@ import subprocess
 
 import pytest
 
+from difftest.check.extensions import features_of
 from difftest.emulator import UnsupportedInstruction, assemble, decode
 from difftest.emulator.registers import AVX512, MASKS
 from difftest.emulator.x86.wide_moves import wide_move
+from difftest.isa.x86.avx512.step import suppresses_faults
 from difftest.isa.x86.evex import ROUNDINGS
 from difftest.isa.x86.operands import Memory
 from difftest.isa.x86.registers import PARTS
@@ -18,6 +20,7 @@ from tests.needs import needs
 NAMES = {part: name for name, part in PARTS.items()}
 SIZES = dict(enumerate("byte word dword qword xmmword ymmword zmmword".split(), 4))
 WAYS = dict(zip(ROUNDINGS, "nduz"))
+NF_IN_THE_MANUAL = ("vdbpsadbw", "vgf2p8affine")
 
 
 def read_by_llvm(encodings):
@@ -81,6 +84,36 @@ def test_every_form_is_read_as_llvm_reads_it():
     for form, text in zip(every, texts):
         if text:
             assert_read_alike(form, text)
+
+
+@needs("ZydisInfo")
+def test_suppression_of_faults_and_features_are_as_zydis_lists_them():
+    """Its tables are made from Intel's."""
+    rng, wrong, chosen = random.Random(0), [], {}
+    for form in (each for name in mnemonics() for each in forms(name, rng)):
+        in_memory = any(isinstance(each, Memory) for each in form.operands)
+        if form.evex and form.evex.mask and in_memory:
+            chosen.setdefault((form.mnemonic, len(form.operands), "masked"), form)
+        elif form.evex or form.mnemonic[0] == "k":
+            chosen.setdefault(form.mnemonic, form)
+    for key, form in chosen.items():
+        command = ["ZydisInfo", "-64", form.encoding.hex()]
+        listing = subprocess.run(command, text=True, capture_output=True).stdout
+        facts = dict(
+            re.findall(r"(ISA-SET|EXCEPTIONS): (\w+)", re.sub(r"\x1b\[[\d;]*m", "", listing))
+        )
+        if not facts:
+            continue
+        touches_all = "NF" in facts["EXCEPTIONS"] or form.mnemonic.startswith(NF_IN_THE_MANUAL)
+        if "masked" in key and suppresses_faults(form) == touches_all:
+            wrong.append((form.text, facts["EXCEPTIONS"]))
+        name, _, length = facts["ISA-SET"].lower().rpartition("_")
+        name = re.sub("avx512_(?=gfni|vpclmul)|_", "", name)
+        expected = {"avx512f", name, *["avx512vl"] * (length in ("128", "256"))}
+        if {*features_of("x86-64", *decode("x86-64", form.encoding))} - {""} != expected:
+            wrong.append((form.text, facts["ISA-SET"]))
+        chosen[key] = None
+    assert wrong == [] and sum(map(bool, chosen.values())) < len(chosen) // 20
 
 
 def test_the_moves_that_keystone_is_spared():

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 import bv
 from bv import FALSE, TRUE, Term, ops
+from difftest.isa.x86.decoding import Form
 from difftest.isa.x86.operands import Memory, Operand, is_mask
 from difftest.isa.x86.registers import Register
 from difftest.isa.x86.step import LANE_BITS, Step, converted_widths
@@ -37,6 +38,13 @@ def _lane_widths(name: str) -> tuple[int, int] | None:
     return next(((x, x) for each, x in _RESULT_LANES.items() if re.fullmatch(each, name)), None)
 
 
+def suppresses_faults(form: Form) -> bool:
+    """Whether it leaves alone the lanes of memory that are masked off."""
+    name = form.mnemonic.removeprefix("v")
+    is_count = _SHIFT.fullmatch(name) and not form.immediates
+    return not is_count and not _TOUCHES_ALL.fullmatch(name)
+
+
 class MaskedStep(Step):
     """For an instruction with an EVEX prefix."""
 
@@ -64,7 +72,7 @@ class MaskedStep(Step):
         if isinstance(operand, Register):
             return super().read(operand, width)
         size = (width or operand.width) // operand.copies
-        if self.mask is None or not self._suppresses_faults():
+        if self.mask is None or not suppresses_faults(self.form):
             return bv.concat([super().read(operand, size, aligned)] * operand.copies)
         lane = self.lane_widths[0]
         count = size // lane
@@ -94,7 +102,7 @@ class MaskedStep(Step):
         enabled = self.enabled(1 if _SCALAR.fullmatch(self.name) else len(lanes))
         if is_mask(operand):
             value = bv.concat(x[-1] & is_on for x, is_on in zip(lanes, enabled))
-        elif isinstance(operand, Memory) and self._suppresses_faults():
+        elif isinstance(operand, Memory) and suppresses_faults(self.form):
             self._require_aligned(aligned, value.width, enabled)
             for n, (x, is_on) in enumerate(zip(lanes, enabled)):
                 self.processor.store(self.address() + n * lane // 8, x, is_on)
@@ -107,10 +115,6 @@ class MaskedStep(Step):
     def unmasked_result(self, value: Term) -> None:
         """For an instruction that has its own use for the mask."""
         super().write(self.destination, value)
-
-    def _suppresses_faults(self) -> bool:
-        is_count = _SHIFT.fullmatch(self.name) and not self.form.immediates
-        return not is_count and not _TOUCHES_ALL.fullmatch(self.name)
 
     def _require_aligned(self, aligned: bool | None, width: int, enabled: list[Term]) -> None:
         """With no lane enabled, the manual leaves it in doubt."""
