@@ -72,14 +72,14 @@ class Vector:
     """A value in an expansion. A number that meets one stands for a splat of its type."""
 
     def __init__(self, expansion: Expansion, value: Instruction, known: int | None = None) -> None:
-        self.expansion, self.value, self._known = expansion, value, known
+        self.expansion, self.value, self.known = expansion, value, known
         self.width, self.count = (0, 0) if value.type == VOID else _shape(value.type)
 
     @property
     def immediate(self) -> int:
-        if self._known is None:
+        if self.known is None:
             raise ValueError("an immediate operand is not a constant")
-        return self._known
+        return self.known
 
     def like(self, other: Operand) -> Vector:
         if isinstance(other, Vector):

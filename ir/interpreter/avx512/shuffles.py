@@ -139,6 +139,9 @@ def compressing_store(pointer: Vector, a: Vector, mask: Vector) -> Vector:
 
 def _addresses(base: Vector, index: Vector, scale: Vector) -> Vector:
     offsets = index.resized(64, is_signed=True) * scale.immediate
+    if base.known == 0:
+        # With no base, the indices are addresses, and may point into any object.
+        return offsets.apply("inttoptr")
     return base.apply("getelementptr", offsets, count=index.count, element_type=I8)
 
 

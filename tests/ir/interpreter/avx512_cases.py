@@ -308,7 +308,7 @@ def definition(case, name):
     text = re.sub(r"%(\d)", r"%a\1", case.text)
     end = f"{text}\nret void" if case.result == "void" else f"%r = {text}\nret {case.result} %r"
     callee, _, arguments = text.removeprefix("call").partition("(")
-    types = ", ".join(each.rpartition(" ")[0] for each in arguments.split(", "))
+    types = ", ".join(re.findall(r"(<\d[^>]*>|\w+) (?:<[^>]*>|[^,]+)", arguments))
     return (
         f"define {case.result} @{name}({', '.join(parameters)}) {{\n{end}\n}}\n",
         f"declare {callee}({types})\n",
