@@ -168,7 +168,9 @@ def test_directed_rounding_where_terms_cancel_or_vanish(type_, dtype, control):
     rng, info, count = np.random.default_rng(0), np.finfo(dtype), 2000
     digits = rng.integers(1, info.nmant + 2, (3, count))
     powers = rng.integers(info.minexp - info.nmant, info.maxexp, (3, count))
-    a, b, c = np.ldexp(np.round(rng.uniform(-1, 1, (3, count)) * 2.0**digits), powers - digits).astype(dtype)
+    a, b, c = np.ldexp(
+        np.round(rng.uniform(-1, 1, (3, count)) * 2.0**digits), powers - digits
+    ).astype(dtype)
     gaps = rng.choice([0, 1], count) * rng.integers(-3 * info.nmant, 2 * info.nmant, count)
     c = np.where(rng.random(count) < 0.7, np.ldexp(-a * b, gaps), c)
     operands = np.stack([a, b, c])[:, np.isfinite(a * 0 + b * 0 + c)]
@@ -189,7 +191,10 @@ def test_directed_rounding_where_terms_cancel_or_vanish(type_, dtype, control):
         ("avx512.rcp14.ps.128(V %a, V %a, i8 1)", "support @llvm.x86.avx512.rcp14.ps.128"),
         ("avx10.vminmaxps128(V %a, V %a, i32 1)", "support @llvm.x86.avx10.vminmaxps128"),
         ("avx512.mask.sqrt.ss(V %a, V %a, V %a, i8 1, i32 2)", "2 is not a rounding operand"),
-        ("avx512.mask.sqrt.ss(V %a, V %a, V %a, i8 1, i32 %n)", "not supported with these operands"),
+        (
+            "avx512.mask.sqrt.ss(V %a, V %a, V %a, i8 1, i32 %n)",
+            "not supported with these operands",
+        ),
         ("avx512.mask.sqrt.ss(V %a)", "not supported with these operands"),
     ],
 )
