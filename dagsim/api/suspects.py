@@ -112,10 +112,10 @@ class Suspect:
     def _for_llc(self, has_caller: bool) -> tuple[Invocation, Function | None]:
         source = LlcSource(self.module, self.options)
         llc, request = source.llc, source.request(source.compiler.choice(self.function))
-        copy, caller = llc._adapted(self.module, [self.function], request), None
+        copy, caller = llc.adapted(self.module, [self.function], request), None
         if has_caller:
             caller, _ = add_caller(copy, copy.functions[self.function.name], request.convention)
-            llc._set_target(caller, request.attributes(self.function))
+            llc.set_target(caller, request.attributes(self.function))
         text = print_module(copy)
         words = [*llc.command.words, *request.flags, *pointer_flags(text, llc.version)]
         return Invocation.of("llc", words, text), caller

@@ -142,7 +142,7 @@ class Llc:
         self, module: Module, functions: Sequence[Function], request: Request
     ) -> dict[str, str]:
         """The assembly of each function, by name, from one run."""
-        copy = self._adapted(module, functions, request)
+        copy = self.adapted(module, functions, request)
         names = [name for name, each in copy.functions.items() if each.is_definition]
         output = self._run(copy, request).decode(errors="replace")
         *texts, _ = re.split(r"(?m)^\.Lfunc_end\d+:", output)
@@ -163,17 +163,18 @@ class Llc:
             raise InputError(f"{self.name} does not say what -mcpu=native is; name the processor")
         return found["cpu"], re.findall(r"[+-][^,]+", found.get("features", ""))
 
-    def _adapted(self, module: Module, functions: Sequence[Function], request: Request) -> Module:
+    def adapted(self, module: Module, functions: Sequence[Function], request: Request) -> Module:
+        """A copy of these functions and what they need, in this llc's dialect."""
         needed = isolated(module, *functions)
         copy = parse_module(print_module(needed), module.file)
         adapt(copy, self.version)
         for name, each in copy.functions.items():
             each.attributes.pop("tune-cpu", None)
             if each.is_definition:
-                self._set_target(each, request.attributes(needed.functions[name]))
+                self.set_target(each, request.attributes(needed.functions[name]))
         return copy
 
-    def _set_target(self, function: Function, attributes: Attributes) -> None:
+    def set_target(self, function: Function, attributes: Attributes) -> None:
         function.attributes.update(attributes)
         drop_unnamed_features(function.attributes, self.version)
 
@@ -181,14 +182,14 @@ class Llc:
         self, module: Module, conventions: Mapping[Function, Convention], request: Request
     ) -> tuple[Module, list[tuple[Function, Places]]]:
         """A copy for llc to read; and for each function, what to call in it, and how."""
-        copy, entries = self._adapted(module, list(conventions), request), []
+        copy, entries = self.adapted(module, list(conventions), request), []
         for function, convention in conventions.items():
             entry = copy.functions[function.name]
             if has_settled_convention(entry) and _is_as_on_linux(entry, convention, request):
                 entries.append((entry, places_of(entry, convention)))
             else:
                 entries.append(add_caller(copy, entry, convention))
-                self._set_target(entries[-1][0], request.attributes(function))
+                self.set_target(entries[-1][0], request.attributes(function))
         if request.system:
             systems.bind_locally(copy, request.system)
         _name_the_unnamed(copy)
