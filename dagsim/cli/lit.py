@@ -149,7 +149,7 @@ class _Summary:
         for verdict in (each.verdict for each in line.functions):
             self.lines.add((line.file, line.run))
             counts = self.verdicts.setdefault(line.program or "", Counter())
-            counts.update({verdict.verdict: 1, "proved": verdict.proved})
+            counts.update({verdict.verdict: 1, "proved": int(verdict.proved)})
             if verdict.verdict not in ("pass", "mismatch"):
                 self.reasons[f"{verdict.verdict}: {_general(verdict.reason)}"] += 1
         self.reused += sum(each.is_reused for each in line.functions)

@@ -189,7 +189,8 @@ def test_a_folder_and_its_table(cli, file, tmp_path):
     assert "a.ll:1: llc -mtriple=x86_64--: 1 pass" in words and "llc 1 0 0 3 0" in words
     assert "2 unsupported: the target 'i686'" in words and "1 the file has no RUN line" in words
     assert "binary file" in words and "e.ll:6:1: expected LLVM IR" in words
-    assert cli("lit", tmp_path / "a.ll", "--llvm", 22, "--inputs=8")[0] == 0
+    status, output, _ = cli("lit", tmp_path / "a.ll", "--llvm", 22, "--inputs=8")
+    assert status == 0 and "llc 1 0 0 0 0 1" in " ".join(output.split())
     assert "would overwrite" in cli("lit", tmp_path, "--inputs=8", "-o", tmp_path / "a.ll")[2]
 
 
