@@ -16,12 +16,13 @@ from ir.interpreter.memory import Contents, Memory, is_local
 from ir.interpreter.progress import Progress, Status, Stop
 from ir.interpreter.trace import Trace
 from ir.semantics import REFERENCE, Semantics
-from ir.types import PTR, LaneType, element_of, lane_count, leaves
+from ir.site import Site
+from ir.types import PTR
 from ir.values import Instruction, Poison, Scalar, Undef, Zero
 
 
 @dataclass(slots=True)
-class Context:
+class Context(Site):
     """Some inputs of a batch, which are all at the same instruction."""
 
     progress: Progress
@@ -34,24 +35,6 @@ class Context:
     semantics: Semantics = REFERENCE
     tracker: Tracker | None = None
     trace: Trace | None = None
-
-    @property
-    def flags(self) -> frozenset[str]:
-        return self.instruction.flags
-
-    @property
-    def result_type(self) -> LaneType:
-        """The type of the result, or of its last leaf."""
-        type_ = self.instruction.type
-        return type_ if isinstance(type_, LaneType) else leaves(type_)[-1][1]
-
-    @property
-    def width(self) -> int:
-        return element_of(self.result_type).bits
-
-    @property
-    def count(self) -> int:
-        return lane_count(self.result_type)
 
     def only(self, rows: Array) -> Context:
         return replace(self, inputs=self.inputs[rows])

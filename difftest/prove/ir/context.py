@@ -14,12 +14,13 @@ from difftest.prove.ir.objects import Objects
 from difftest.prove.ir.run import Run
 from ir.intrinsics import spellings
 from ir.semantics import Semantics
-from ir.types import LaneType, ScalarType, element_of, lane_count, leaves
+from ir.site import Site
+from ir.types import LaneType, ScalarType, element_of
 from ir.values import Instruction
 
 
 @dataclass(slots=True)
-class Context:
+class Context(Site):
     run: Run
     objects: Objects
     chains: Chains
@@ -28,28 +29,6 @@ class Context:
 
     def of(self, instruction: Instruction) -> Context:
         return Context(self.run, self.objects, self.chains, self.semantics, instruction)
-
-    @property
-    def flags(self) -> frozenset[str]:
-        return self.instruction.flags
-
-    @property
-    def result_type(self) -> LaneType:
-        """The type of the result, or of its last leaf."""
-        type_ = self.instruction.type
-        return type_ if isinstance(type_, LaneType) else leaves(type_)[-1][1]
-
-    @property
-    def element(self) -> ScalarType:
-        return element_of(self.result_type)
-
-    @property
-    def width(self) -> int:
-        return self.element.bits
-
-    @property
-    def count(self) -> int:
-        return lane_count(self.result_type)
 
     def operand_element(self, position: int) -> ScalarType | None:
         type_ = self.instruction.operands[position].type
