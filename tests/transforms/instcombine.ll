@@ -115,11 +115,12 @@ define <2 x double> @keeps.negative-zero(<2 x ptr> %p, <2 x i1> %m) "no-signed-z
   ret <2 x double> %r
 }
 
-define void @keeps.stored-negative-zero(ptr %p, <2 x i1> %m) "no-signed-zeros-fp-math"="true" {
+; With one use, select-arm-into-load would rightly make -0.0 the pass-through.
+define <2 x float> @keeps.stored-negative-zero(ptr %p, <2 x i1> %m) "no-signed-zeros-fp-math"="true" {
   %v = call <2 x float> @llvm.masked.load(ptr %p, <2 x i1> %m, <2 x float> poison)
   %r = select <2 x i1> %m, <2 x float> %v, <2 x float> splat (float -0.0)
   store <2 x float> %r, ptr %p
-  ret void
+  ret <2 x float> %v
 }
 
 define <2 x i8> @keeps.another-mask(ptr %p, <2 x i1> %m, <2 x i1> %n) {

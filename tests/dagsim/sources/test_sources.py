@@ -52,11 +52,16 @@ def test_each_source_gets_a_verdict(cli, file, check, build):
     assert cli(*shlex.split(re.search(r"dagsim (run .*)", text)[1]))[0] == 1
 
 
-@pytest.mark.parametrize("command", ["run", "reduce", "compare", "fuzz"])
+@pytest.mark.parametrize("command", ["run", "reduce", "fuzz"])
 def test_a_second_source_is_not_dropped(cli, file, command):
     files = [file(XOR)] * (command != "fuzz")
     status, _, errors = cli(command, *files, "--llc=llc-22", "--llc=llc-22 -O0")
     assert status == 2 and "takes one source" in errors
+
+
+def test_compare_drops_no_third_source(cli, file):
+    status, _, errors = cli("compare", file(XOR), *(f"--llc=llc-22 -O{n}" for n in range(3)))
+    assert status == 2 and "two sources" in errors
 
 
 def test_python_takes_one_source_or_several():

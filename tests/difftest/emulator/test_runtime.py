@@ -238,10 +238,11 @@ def test_floating_point_to_i128(call, dtype, mode):
                 assert got == int(value) % 2**128, value
 
 
-def test_double_to_half_rounds_once():
+@pytest.mark.parametrize("engine", [Machine, ModelMachine])
+def test_double_to_half_rounds_once(engine):
     ties = np.array([1 + 2**-11, 1 + 3 * 2**-11, 65520, 2**-25, 1e300, 1e-300])
     x = np.concatenate([ties, np.nextafter(ties, 0), -np.nextafter(ties, np.inf)])
-    got = Call("x86-64", Machine, ModelMachine, "__truncdfhf2", x).floats(np.float16)
+    got = Call("x86-64", engine, "__truncdfhf2", x).floats(np.float16)
     assert_same(got, x.astype(np.float16))
 
 
