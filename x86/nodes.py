@@ -164,13 +164,16 @@ def _shifts(like: Op) -> tuple[Op, Op]:
 
 
 def _two_way_shift(name: str, is_signed: bool) -> Op:
-    """Left for a positive count in the low byte, and right for a negative one."""
+    """Left for a positive count in the low byte, and right for a negative one.
+
+    All of the count is demanded, since the references differ on whether the rest of it matters.
+    """
 
     def lane(n: Node, a: int, count: int) -> int:
         count, a = signed(count & 255, 8), signed(a, n.type.bits) if is_signed else a
         return a << count % n.type.bits if count >= 0 else a >> -count % n.type.bits
 
-    return declare(name, lane, demands=lambda n, index, _: 255 if index else -1)
+    return declare(name, lane)
 
 
 SHIFT_ALL_BY, SHIFT_EACH_BY = (

@@ -80,3 +80,15 @@ define <2 x double> @alternating_fma(<2 x double> %a, <2 x double> %b, <2 x doub
   %r = shufflevector <2 x double> %sum, <2 x double> %difference, <2 x i32> <i32 0, i32 3>
   ret <2 x double> %r
 }
+
+; The upper half of each count has to be cleared.
+; CHECK-LABEL: shift_by_a_widened_count:
+; CHECK-NOT:   xmm1[0,0,0,0]
+; CHECK:       vpshaq
+define <2 x i64> @shift_by_a_widened_count(<2 x i64> %a, i32 %count) {
+  %one = insertelement <2 x i32> poison, i32 %count, i64 0
+  %both = shufflevector <2 x i32> %one, <2 x i32> poison, <2 x i32> zeroinitializer
+  %wide = zext <2 x i32> %both to <2 x i64>
+  %r = ashr <2 x i64> %a, %wide
+  ret <2 x i64> %r
+}
