@@ -18,6 +18,10 @@ class CompilerCrash(InputError):
     """Another compiler crashed or hung on a function."""
 
 
+class CompilerHang(CompilerCrash):
+    """Trying again is costly."""
+
+
 @dataclass(frozen=True)
 class Lane:
     """One lane of a result. Those of a struct's members follow each other."""

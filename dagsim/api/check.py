@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
@@ -16,8 +16,12 @@ from difftest.check.function import check_function
 from difftest.check.proof import Effort
 from difftest.emulator.encoders import encoder
 from difftest.findings import CompilerCrash, Verdict
+from difftest.program import Program
 from ir.errors import InputError
 from ir.values import Function, Module
+
+_FUNCTIONS_AT_ONCE = 48
+_DIFFERS_ALONE = "llc gives @{} other code when it is alone, so the command may not repeat it"
 
 
 class Checked(NamedTuple):
@@ -40,39 +44,67 @@ class Checks:
     warnings: tuple[str, ...]
     blames: bool
     effort: Effort | None
+    guides: bool = True
+    """Whether further inputs go in search of unreached code."""
+    observer: Callable[[Function, Program], None] | None = None
 
     def __len__(self) -> int:
         return len(self.pairs)
 
     def __iter__(self) -> Iterator[Checked]:
-        if self.jobs > 1 and len(self) > 1:
+        # The parts do not depend on `jobs`, and so neither does the company that code is made in.
+        size = 1
+        if any(source.options.llcs for source, _ in self.pairs):
+            size = _FUNCTIONS_AT_ONCE * len(self) // len({function for _, function in self.pairs})
+        parts = [self.pairs[start : start + size] for start in range(0, len(self), size)]
+        if self.jobs > 1 and len(parts) > 1:
             from dagsim.parallel.processes import in_order
 
-            return in_order(self._check, range(len(self)), min(self.jobs, len(self)))
-        return map(self._check, range(len(self)))
+            jobs = min(self.jobs, len(parts))
+            for found in in_order(lambda n: list(self._part(parts[n])), range(len(parts)), jobs):
+                yield from found
+        else:
+            for part in parts:
+                yield from self._part(part)
 
-    def _check(self, index: int) -> Checked:
-        source, function = self.pairs[index]
+    def _part(self, pairs: list[tuple[Source, Function]]) -> Iterator[Checked]:
+        for source in dict.fromkeys(source for source, _ in pairs):
+            source.compile_ahead([function for each, function in pairs if each is source])
+        return (self.check(source, function) for source, function in pairs)
+
+    def check(self, source: Source, function: Function) -> Checked:
         verdict, error = self._verdict(source, function)
+        warnings = list[str]()
+        if verdict.verdict in ("mismatch", "error") and source.compiles_again(function):
+            alone = self._verdict(source, function)
+            if verdict.verdict == "mismatch" != alone[0].verdict:
+                warnings.append(_DIFFERS_ALONE.format(function.name))
+            else:
+                verdict, error = alone
         if verdict.verdict == "mismatch" and self.blames:
             from dagsim.blame.verdict import with_blame
 
             verdict = with_blame(verdict, source, function)
         options = replace(source.options, functions=(function.name,))
-        return Checked(replace(verdict, source=source.name), options, error, source.warnings())
+        verdict = replace(verdict, source=source.name)
+        return Checked(verdict, options, error, (*source.warnings(), *warnings))
 
     def _verdict(self, source: Source, function: Function) -> tuple[Verdict, Exception | None]:
         name, target = function.name, source.label(function)
         try:
+            program = source.program(function)
+            if self.observer is not None:
+                self.observer(function, program)
             verdict = check_function(
                 source.compiler.module,
                 function,
-                source.program(function),
+                program,
                 inputs=self.inputs,
                 seed=self.seed,
                 target=target,
                 engine=source.options.engine,
                 effort=self.effort,
+                guides=self.guides,
             )
         except CompilerCrash as error:
             return Verdict(name, target, "error", reason=str(error), is_foreign=True), error

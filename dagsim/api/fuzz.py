@@ -1,27 +1,31 @@
-"""`fuzz`: checks generated functions, and saves the reduced findings."""
+"""`fuzz`: checks generated or mutated functions, and saves the reduced findings."""
 
 from __future__ import annotations
 
-import itertools
 import math
+import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from dagsim.api.reduce import Checker, one_source
-from dagsim.files import write_new
-from dagsim.options import Options
+from dagsim.api.hunting.batches import Attempt, Batch, Settings, run_batch
+from dagsim.api.hunting.checkpoint import Checkpoint
+from dagsim.api.hunting.folder import Folder
+from dagsim.api.hunting.keeper import Keeper, Unsaved
+from dagsim.api.hunting.planning import Planner, rounds
+from dagsim.api.hunting.rules import aimed_at
+from dagsim.api.hunting.seeds import read_seeds
+from dagsim.api.hunting.setups import Setups, running
+from dagsim.options import Names, Options, Paths
 from dagsim.parallel.cluster import on_cluster
 from dagsim.parallel.processes import in_order
 from difftest.findings import Verdict
-from difftest.fuzz.campaign import attempt, file_name
-from ir.errors import InputError, UnsupportedError
-from ir.parser import parse_module
+from ir.errors import InputError
 
-_INPUTS_WHILE_FUZZING = 1024
+_SECONDS_BETWEEN_CHECKPOINTS = 60
 
 
 class Fuzzed(NamedTuple):
@@ -29,10 +33,12 @@ class Fuzzed(NamedTuple):
 
     number: int
     verdict: Verdict
-    """After reduction, if it is a mismatch or an error."""
+    """After reduction, if it is a mismatch or an error. For a known cause that ends early."""
     cause: str | None = None
     file: Path | None = None
     """Where the first finding with this cause was saved. If it could not be, an error follows."""
+    fired: int = 0
+    """How often the `rule` fired on it."""
 
 
 def fuzz(
@@ -44,57 +50,98 @@ def fuzz(
     jobs: int = 1,
     out: str | Path = "findings",
     scheduler: str | None = None,
-) -> Iterator[Fuzzed]:
-    """Goes on until either limit is reached. Findings are in `out` by the time they are yielded."""
-    options = options or Options()
+    seeds: Paths = None,
+    vary: Names = None,
+    rule: str | None = None,
+    prove: bool = False,
+    resume: bool = False,
+    warn: Callable[[str], None] = lambda message: None,
+) -> Generator[Fuzzed, None, None]:
+    """Goes on until either limit is reached. Findings are in `out` by the time they are yielded.
+
+    `seeds` are files or folders of functions to mutate. `vary` lists what to range over: targets,
+    cpus, levels, selectors, passes, or all. With `resume`, it goes on from where the same campaign
+    stopped, and `count` includes the functions that were checked then.
+    """
+    options, axes = options or Options(), Options(disabled_rules=vary).disabled_rules
     if options.functions or options.code_files:
         raise InputError("fuzz writes its own functions, so it takes no names and no object")
-    checker = Checker(_working(options, seed, jobs), _INPUTS_WHILE_FUZZING, seed, proves=False)
-    numbers = itertools.count() if count is None else range(count)
-    start, saved = time.monotonic(), dict[str, Path]()
-    task = partial(attempt, seed, check=checker)
-    deadline = start + (math.inf if seconds is None else seconds)
-    if scheduler:
-        attempts = on_cluster(task, numbers, scheduler, deadline)
-    else:
-        attempts = in_order(task, numbers, jobs)
-    with closing(attempts):
-        for number, verdict, reduced in attempts:
-            if reduced is None:
-                yield Fuzzed(number, verdict)
-            else:
-                if (cause := reduced.cause) not in saved:
-                    origin = f"Reduced from function {number} of `dagsim fuzz --seed={seed}`."
-                    report = partial(checker.report, reduced, origin=origin)
-                    path = Path(out, file_name(reduced, seed, number))
-                    try:
-                        saved[cause] = _save(report, path)
-                    except InputError as error:
-                        yield Fuzzed(number, reduced.verdict, cause)
-                        message = f"{error.message}; it would have held:\n{report(str(path))}"
-                        raise InputError(message) from None
-                yield Fuzzed(number, reduced.verdict, cause, saved[cause])
-            if time.monotonic() >= deadline:
-                return
-
-
-def _working(options: Options, seed: int, jobs: int) -> Options:
-    """Flags with which not even the simplest function can be checked would waste the campaign."""
-    module = parse_module("define i32 @f(i32 %a) {\n  ret i32 %a\n}\n", "<generated>")
-    if jobs < 1:
-        raise InputError("jobs must be at least 1")
-    options = one_source(module, options, "fuzz")
-    checked = Checker(options, 1, seed, proves=False).checked(module, module.functions["f"])
-    if checked.verdict.verdict == "unsupported":
-        error = checked.error
-        raise UnsupportedError(
-            error.message if isinstance(error, InputError) else checked.verdict.reason or ""
+    if jobs < 1 or seed < 0:
+        raise InputError("jobs must be at least 1, and the seed must not be negative")
+    focus: tuple[str, ...] = ()
+    if rule is not None:
+        options, focus = aimed_at(rule, options, not axes)
+    settings, setups = Settings(seed, prove, rule, focus), Setups(options, axes)
+    paths = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds or ())
+    files = read_seeds(paths, "opt" if options.opts else "llc", warn)
+    state = Checkpoint.start(Path(out), (settings, setups.given, sorted(axes), files), resume)
+    if count is not None and state.done >= count > 0:
+        raise InputError(
+            f"this campaign has checked {state.done} functions; a larger --count goes on"
         )
-    return options
+    planner, folder = Planner(settings, setups, files, state.steering), Folder(Path(out))
+    keeper, saved = Keeper(settings, folder, state.aliases), time.monotonic()
+    deadline = saved + (math.inf if seconds is None else seconds)
+
+    def save() -> None:
+        if resume or folder.findings:
+            state.save()
+            folder.write_index(state.all_times())
+
+    try:
+        with closing(_attempts(planner, state, count, jobs, scheduler, deadline)) as attempts:
+            for batch, attempt in attempts:
+                try:
+                    found = _noted(attempt, batch, keeper, state, rule is not None)
+                except Unsaved as error:
+                    resume = False
+                    yield Fuzzed(attempt.number, error.verdict, error.cause)
+                    raise
+                yield found
+                if (now := time.monotonic()) >= deadline:
+                    return
+                if now >= saved + _SECONDS_BETWEEN_CHECKPOINTS:
+                    save()
+                    saved = now
+    finally:
+        save()
 
 
-def _save(report: Callable[[str], str], wanted: Path) -> Path:
-    """An earlier finding of the same name stays as it is, since it may hold the user's notes."""
-    others = (wanted.with_stem(f"{wanted.stem}-{number}") for number in itertools.count(2))
-    paths = itertools.chain([wanted], others)
-    return next(path for path in paths if write_new(report(str(path)), path))
+def _attempts(
+    planner: Planner,
+    state: Checkpoint,
+    count: int | None,
+    jobs: int,
+    scheduler: str | None,
+    deadline: float,
+) -> Generator[tuple[Batch, Attempt], None, None]:
+    task = partial(run_batch, planner.settings)
+    for whole in (each for each in rounds() if each.stop > state.done):
+        numbers = range(state.done, whole.stop if count is None else min(whole.stop, count))
+        if not numbers:
+            return
+        for steering in state.steering.values() if state.done == whole.start else ():
+            steering.end_round()
+        batches = planner.batches(numbers)
+        results = (
+            on_cluster(task, batches, scheduler, deadline)
+            if scheduler
+            else in_order(task, batches, jobs)
+        )
+        with closing(results):
+            yield from ((batch, each) for batch, attempts in results for each in attempts)
+
+
+def _noted(
+    attempt: Attempt, batch: Batch, keeper: Keeper, state: Checkpoint, has_rule: bool
+) -> Fuzzed:
+    found = Fuzzed(attempt.number, attempt.verdict, fired=attempt.fired)
+    if attempt.rough is not None:
+        with running(batch.options):
+            verdict, finding = keeper.keep(attempt, batch.options)
+        found = found._replace(verdict=verdict, cause=finding.cause.title, file=finding.first)
+        state.times[finding.first.name] += 1
+    elif attempt.verdict.verdict == "pass" and (attempt.fired or not has_rule):
+        state.steering[batch.family].consider(attempt.made, attempt.features)
+    state.done = attempt.number + 1
+    return found

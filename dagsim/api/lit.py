@@ -73,7 +73,7 @@ def check_tests(
     if options != Options(options.target, options.functions, engine=options.engine):
         raise InputError("the RUN lines say what makes the code; only a target can be added")
     options = replace(options, functions=tuple(x.removeprefix("@") for x in options.functions))
-    files = _files([paths] if isinstance(paths, str | os.PathLike) else list(paths or ()))
+    files = files_in([paths] if isinstance(paths, str | os.PathLike) else list(paths or ()))
     build = find_build(default_llc() if llvm is None else str(llvm))
     checking = ("inputs", inputs), ("seed", seed), ("prove", prove)
     run = partial(run_task, Settings(build, options, checking, uuid4()))
@@ -98,7 +98,7 @@ def check_tests(
     return results()
 
 
-def _files(paths: Sequence[str | os.PathLike[str]]) -> list[str]:
+def files_in(paths: Sequence[str | os.PathLike[str]]) -> list[str]:
     """As in LLVM's suite, what lies in a folder named `Inputs` is no test."""
     found = list[str]()
     for path in (os.fspath(each) for each in paths):
@@ -119,7 +119,7 @@ def _files(paths: Sequence[str | os.PathLike[str]]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _read(file: str) -> str:
+def read_test(file: str) -> str:
     return decode(read_bytes(file, MAX_FILE_BYTES), file)
 
 
@@ -127,12 +127,12 @@ def _tests(files: list[str], features: frozenset[str], wanted: Sequence[str]) ->
     """A function that is asked for need be in only one."""
     for number, file in enumerate(files):
         try:
-            text = _read(file)
+            text = read_test(file)
         except InputError as error:
             yield _Test(number, file, [Omission(None, error.message)])
             continue
         if not wanted or not set(wanted).isdisjoint(defined_names(text)):
-            script = read_script(file, text, features, _read)
+            script = read_script(file, text, features, read_test)
             yield _Test(number, file, script or [Omission(None, "the file has no RUN line")])
 
 

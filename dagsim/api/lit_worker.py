@@ -28,7 +28,6 @@ from ir.parser.lexer import name_of
 from ir.values import Function, Module
 
 _DEFINITION = re.compile(r'(?m)^[ \t]*define\b[^@;\n]*(@(?:[-\w$.]+|"[^"\n]*"))')
-_DIFFERS_ALONE = "llc gives @{} other code when it is alone, so the command may not repeat it"
 
 
 class Settings(NamedTuple):
@@ -185,28 +184,18 @@ def _compiled(
     pairs = checks.pairs[share]
     source = checks.pairs[0][0]
     assert isinstance(source, LlcSource)
-    with suppress(Exception):  # It is met again, and reported, for the function that causes it.
-        source.compile_ahead([function for _, function in pairs])
-    results = [_once(checks, source, function, seen) for _, function in pairs]
-    source.compile_ahead([])
-    for (_, function), (checked, is_reused) in zip(pairs, results):
-        if checked.verdict.verdict == "mismatch" and not is_reused:
-            [alone] = replace(checks, pairs=[(source, function)])
-            if alone.verdict.counterexample != checked.verdict.counterexample:
-                is_wrong = alone.verdict.verdict == "mismatch"
-                warnings = (*checked.warnings, _DIFFERS_ALONE.format(function.name))
-                checked = alone if is_wrong else checked._replace(warnings=warnings)
-        yield checked, is_reused
+    source.compile_ahead([function for _, function in pairs])
+    return (_once(checks, source, function, seen) for _, function in pairs)
 
 
 def _once(
     checks: Checks, source: LlcSource, function: Function, seen: dict[object, Checked]
 ) -> tuple[Checked, bool]:
     key = None
-    with suppress(Exception):  # Likewise.
+    with suppress(Exception):  # The check meets it again, and reports it.
         key = source.fingerprint(function)
     if key is None or key not in seen:
-        [seen[key]] = replace(checks, pairs=[(source, function)])
+        seen[key] = checks.check(source, function)
         return seen[key], False
     verdict = replace(seen[key].verdict, target=source.label(function), source=source.name)
     options = replace(source.options, functions=(function.name,))

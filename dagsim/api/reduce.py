@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import partial
 
-from dagsim.api.check import Checked, check_module
-from dagsim.api.tv import validate_module
+from dagsim.api.check import Checked, Checks, check_module
+from dagsim.api.tv import Validations, validate_module
 from dagsim.blame.verdict import with_blame
 from dagsim.driver.compiler import chosen_functions
 from dagsim.escaping import printable
@@ -29,15 +28,23 @@ class Checker:
     inputs: int
     seed: int
     proves: bool = True
+    guides: bool = True
 
     def __call__(self, module: Module, function: Function) -> Verdict:
         return self.checked(module, function).verdict
 
     def checked(self, module: Module, function: Function) -> Checked:
-        options = replace(self.options, functions=(function.name,))
-        check = validate_module if options.opts else partial(check_module, blame=False)
-        [checked] = check(module, options, inputs=self.inputs, seed=self.seed, prove=self.proves)
+        [checked] = self.checks(module, function.name)
         return checked
+
+    def checks(self, module: Module, *names: str) -> Checks | Validations:
+        options = replace(self.options, functions=names)
+        inputs, seed, prove = self.inputs, self.seed, self.proves
+        if options.opts:
+            pairs = validate_module(module, options, inputs=inputs, seed=seed, prove=prove)
+            return replace(pairs, guides=self.guides)
+        checks = check_module(module, options, inputs=inputs, seed=seed, prove=prove, blame=False)
+        return replace(checks, guides=self.guides)
 
     def report(self, reduced: Reduced, file: str, origin: str) -> str:
         """IR, with all else that a bug report needs in comments."""

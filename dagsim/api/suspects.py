@@ -38,6 +38,7 @@ class Suspect:
     inputs: int
     seed: int
     proves: bool = True
+    guides: bool = True
 
     @property
     def tool(self) -> Tool:
@@ -68,7 +69,7 @@ class Suspect:
                 if again.mismatch is not None:
                     return Verdict(name, "", "mismatch", 1, counterexample=again)
         try:
-            checker = Checker(self.options, self.inputs, self.seed, self.proves)
+            checker = Checker(self.options, self.inputs, self.seed, self.proves, self.guides)
             return checker(self.module, self.function)
         except InputError as error:
             return Verdict(name, "", "unsupported", reason=str(error))
@@ -94,6 +95,7 @@ class Suspect:
                     inputs=self.inputs,
                     seed=self.seed,
                     effort=Effort.of(self.proves, None),
+                    guides=self.guides,
                 )
                 return verdict.verdict == "mismatch"
         return False

@@ -73,6 +73,14 @@ def triage_function(
     return replace(found, output=found.run.code())
 
 
+def versions_and_pass(
+    suspect: Suspect, verdict: Verdict
+) -> tuple[dict[int, tuple[Version, Verdict]], passes.Guilt]:
+    """How each version fares with a function that goes wrong, and which pass is guilty."""
+    case = _case(suspect, verdict)
+    return case.tried, _guilt(case, *suspect.invocation())
+
+
 def _goes_wrong(verdict: Verdict) -> bool:
     return verdict.verdict == "mismatch" or (verdict.verdict == "error" and verdict.is_foreign)
 

@@ -28,6 +28,7 @@ class Validations:
     jobs: int
     warnings: tuple[str, ...]
     effort: Effort | None
+    guides: bool = True
 
     def __len__(self) -> int:
         return len(self.rewrites)
@@ -63,6 +64,7 @@ class Validations:
             vscale=self.vscale,
             reading=rewrite.reading,
             effort=self.effort,
+            guides=self.guides,
         )
 
 

@@ -7,6 +7,7 @@ import sys
 import time
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import dagsim
@@ -16,7 +17,7 @@ from dagsim.cli.common.progress import progress
 from dagsim.cli.common.status import status_of
 from dagsim.escaping import printable
 from dagsim.files import write_output
-from dagsim.sources import only_source
+from dagsim.sources import sources_of
 from ir.errors import InputError
 from ir.values import Module
 
@@ -33,6 +34,24 @@ def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--count", type=shared.at_least(1), metavar="N", help="functions to try (default 1000)")
     add("--seconds", type=shared.at_least(1), metavar="N", help="stop after this long")
+    add(
+        "--from",
+        dest="seeds",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="mutate the functions of this .ll file or folder, with the flags of its RUN lines",
+    )
+    add(
+        "--vary",
+        action="append",
+        default=[],
+        metavar="WHAT,…",
+        help="range over targets, cpus, levels, selectors, passes, or all",
+    )
+    add("--rule", metavar="NAME", help="aim at one of dagsim's rules, and count how often it fires")
+    add("--prove", action="store_true", help="check as thoroughly as `check`, with the solver")
+    add("--resume", action="store_true", help="go on from where this campaign last stopped")
     shared.add_scheduler(parser)
     add("--out", default="findings", metavar="DIR", help="for findings (default: findings)")
     shared.add_jobs(parser)
@@ -46,8 +65,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace, reporter: Reporter) -> None:
     options = shared.options_of(flags)
-    if not options.opts:
-        reporter.warn(only_source(Module(""), options, "fuzz").compiler.warnings())
+    for source in () if options.opts else sources_of(Module(""), options):
+        reporter.warn(source.compiler.warnings())
     count = flags.count or (None if flags.seconds else _DEFAULT_COUNT)
     campaign = dagsim.fuzz(
         options,
@@ -57,14 +76,21 @@ def run(flags: Namespace, reporter: Reporter) -> None:
         jobs=flags.jobs,
         out=flags.out,
         scheduler=flags.scheduler,
+        seeds=flags.seeds,
+        vary=flags.vary,
+        rule=flags.rule,
+        prove=flags.prove,
+        resume=flags.resume,
+        warn=lambda message: reporter.warn([message]),
     )
     verdicts, files, lines = Counter[str](), Counter[str](), list[str]()
-    excuse = None
+    excuse, firings = None, list[int]()
     start = logged = time.monotonic()
     try:
-        with progress() as advance:
+        with closing(campaign), progress() as advance:
             for each in campaign:
                 verdicts[each.verdict.verdict] += 1
+                firings += [each.fired] * bool(each.fired)
                 if each.cause is None:
                     excuse = each.verdict.reason
                 else:
@@ -75,16 +101,22 @@ def run(flags: Namespace, reporter: Reporter) -> None:
                 if lines and flags.output == "-":
                     write_output(lines.pop(), "-")
                 now = time.monotonic()
-                shares = verdicts.total() / (count or 1e99), (now - start) / (flags.seconds or 1e99)
+                shares = (
+                    (each.number + 1) / (count or 1e99),
+                    (now - start) / (flags.seconds or 1e99),
+                )
                 advance(_counts(verdicts), max(shares))
                 if now - logged >= _SECONDS_BETWEEN_LOGS and not sys.stderr.isatty():
                     say(f"dagsim: {_counts(verdicts)}")
                     logged = now
     finally:
         if verdicts:
-            write_output("".join(lines) + _summary(verdicts, files, flags.json), flags.output)
+            summary = _summary(verdicts, files, firings if flags.rule else None, flags.json)
+            write_output("".join(lines) + summary, flags.output)
     if not (verdicts["pass"] or files):
         raise InputError(f"no function was checked; for the last, the reason was: {excuse}")
+    if flags.rule and not firings:
+        raise InputError(f"{flags.rule} never fired; give --from a function on which it does")
 
 
 def _line(found: Fuzzed, as_json: bool) -> str:
@@ -105,8 +137,17 @@ def _counts(verdicts: Counter[str]) -> str:
     return ", ".join(f"{name} {number}" for name, number in _totals(verdicts).items())
 
 
-def _summary(verdicts: Counter[str], files: Counter[str], as_json: bool) -> str:
+def _summary(
+    verdicts: Counter[str], files: Counter[str], firings: list[int] | None, as_json: bool
+) -> str:
+    """`firings` has a count for each function on which the rule fired, if one was aimed at."""
     if as_json:
-        return json.dumps(_totals(verdicts)) + "\n"
+        fired = {} if firings is None else {"fired": sum(firings), "fired_in": len(firings)}
+        return json.dumps(_totals(verdicts) | fired) + "\n"
     table = "".join(f"{number:6}  {printable(file)}\n" for file, number in files.most_common())
-    return f"\n times  saved as\n{table}\n" * bool(files) + _counts(verdicts) + "\n"
+    rule = (
+        ""
+        if firings is None
+        else f"the rule fired {sum(firings)} times, in {len(firings)} functions\n"
+    )
+    return f"\n times  saved as\n{table}\n" * bool(files) + rule + _counts(verdicts) + "\n"

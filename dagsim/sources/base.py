@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dagsim.driver.compiler import Compiler
@@ -31,6 +32,14 @@ class Source(ABC):
     @abstractmethod
     def assembly(self, function: Function) -> str:
         """The same code, for a report."""
+
+    def compile_ahead(self, functions: Sequence[Function]) -> None:
+        """These are asked for next, and the earlier ones no more."""
+        return
+
+    def compiles_again(self, function: Function) -> bool:
+        """Whether its code was made in company. If so, it is made alone from now on."""
+        return False
 
     def label(self, function: Function) -> str:
         return label_of(self.compiler.options.target, self.compiler.module, function)

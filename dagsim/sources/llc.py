@@ -35,6 +35,7 @@ class LlcSource(ForeignSource):
         self.llc = find_llc(command)
         self._warnings: dict[str, None] = {}
         self._compiled: dict[Function, Program | InputError] = {}
+        self._in_company: set[Function] = set()
         target = TargetFlags.of(self.llc.command.target).then(options.target)
         if target.cpu == "native":
             target = without_native(target, command)
@@ -51,7 +52,7 @@ class LlcSource(ForeignSource):
         )
 
     def compile_ahead(self, functions: Sequence[Function]) -> None:
-        """In one run of llc for as many as allow it. If that fails, each has a run of its own."""
+        """In one run of llc for as many as allow it. Each of the others has a run of its own."""
         choices = {}
         for function in (each for each in functions if each.error is None):
             with suppress(InputError):  # It is reported when that function is checked.
@@ -59,9 +60,17 @@ class LlcSource(ForeignSource):
         conventions = {function: choice.places for function, choice in choices.items()}
         self._compiled = {}
         if choices and self.compiler.pipeline is None:
-            with suppress(InputError):
+            with suppress(Exception):  # It is met again for the function that causes it.
                 request = self.request(next(iter(choices.values())))
                 self._compiled = self.llc.programs(self.compiler.module, conventions, request)
+        self._in_company = set(self._compiled)
+
+    def compiles_again(self, function: Function) -> bool:
+        if function not in self._in_company:
+            return False
+        self._in_company.remove(function)
+        del self._compiled[function]
+        return True
 
     def fingerprint(self, function: Function) -> bytes:
         """Two sources that agree in this get the same verdict on the function."""

@@ -31,7 +31,7 @@ _SEARCH_INPUTS = 6
 
 
 def batches(
-    module: Module, runner: Runner, tally: Tally, total: int, seed: int
+    module: Module, runner: Runner, tally: Tally, total: int, seed: int, guides: bool = True
 ) -> Iterator[JudgedBatch]:
     """Generated inputs, and then guided ones if there is more to reach. All go to the tally."""
     maker = InputMaker(module, runner, seed, min(max(200 * total, _LEAST_WORK_ALONE), LONGEST.work))
@@ -43,12 +43,14 @@ def batches(
     work = max(_GENERATED_WORK * total, _LEAST_WORK) * (4 if maker.is_slow else 1)
     for number, (judged, is_as_made) in enumerate(_rounds(runner, maker, total, seed, largest), 1):
         yield tally.add(judged)
-        if has_loops and is_as_made:
+        if guides and has_loops and is_as_made:
             long_runs.consider(judged)
         # A batch lasts as long as its slowest input, so very long loops get fewer inputs.
         if (work := work - judged.work) < 0 and number >= _KINDS_OF_BATCH:
             break
         del judged
+    if not guides:
+        return
     if not maker.is_slow and (has_loops or not coverage.is_complete):
         search = Search(runner, maker, coverage, seed)
         for judged in search.batches(_SEARCH_INPUTS * (total - 1), _SEARCH_WORK * total, largest):

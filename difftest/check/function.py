@@ -34,6 +34,7 @@ def check_function(
     target: str = "",
     engine: Engine = None,
     effort: Effort | None = None,
+    guides: bool = True,
 ) -> Verdict:
     """`target` only labels the verdict. What cannot be run gives a verdict too, with a reason."""
     if inputs < 1 or seed < 0:
@@ -43,7 +44,7 @@ def check_function(
         harness = Harness(module, function, program, engine)
         tally = Tally(function.name, target, Coverage(harness.interpreter, harness.probes))
         proof = Attempt(harness.claim, effort)
-        tested = batches(module, harness, tally, inputs, seed)
+        tested = batches(module, harness, tally, inputs, seed, guides)
         for judged in chain(tested, proof.batches(harness, tally, seed)):
             if judged.wrong.any():
                 _require_same_addresses(function, program)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import capstone
@@ -78,6 +78,7 @@ def _decoder(architecture: Architecture) -> Any:
     return capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
 
 
+@lru_cache(maxsize=8)
 def decode(architecture: Architecture, code: bytes, address: int = 0) -> tuple[Instruction, ...]:
     """Decodes all of `code`. Bytes that are no instruction are an error."""
     found, done = list[Instruction](), 0

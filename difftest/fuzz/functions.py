@@ -1,102 +1,108 @@
-"""Seeded random functions: a chain of steps, some of them through memory or under a branch."""
+"""Seeded random functions: a chain of steps, some through memory or under a branch; or a kernel."""
 
 from __future__ import annotations
 
+import re
+from functools import partial
 from random import Random
 
+from difftest.fuzz import kernels, memory
+from difftest.fuzz.control import CONTROLS
 from difftest.fuzz.draft import MOST_BITS, Draft, Term
-from difftest.fuzz.steps import STEPS, Step, compare
-from ir.types import I1, I8, I32, PTR, VOID, LaneType, VectorType, element_of, with_element
+from difftest.fuzz.expressions import expression
+from difftest.fuzz.intrinsics import target_intrinsic
+from difftest.fuzz.scope import Scope
+from difftest.fuzz.steps import STEPS, Step
+
+_PORTABLE = Scope()
+_WEIGHTS: dict[str, tuple[float, ...]] = {
+    r"^opt.*slp-vectorizer": (2, 0, 0, 1, 97, 0),
+    r"loop-vectorize|indvars|licm": (20, 0, 0, 0, 0, 80),
+    r"^opt.*vector-combine": (80, 2, 5, 10, 3, 0),
+    r"^opt.*(dse|memcpyopt|sroa|load-store-vectorizer)": (20, 0, 0, 70, 10, 0),
+    r"^opt.*(-O|default<)": (40, 25, 10, 4, 20, 1),
+    r"^opt": (40, 38, 18, 3, 1, 0),
+    r"": (53, 18, 25, 2, 1.5, 0.3),
+}
+"""Of chains, dense trees, unusual operands, accesses, lanes and loops, by compiler and flags."""
 
 
-def random_function(seed: int, number: int) -> str:
-    """A module that defines `@f`. It depends on nothing but these two numbers."""
-    draft = Draft(Random(f"{seed} {number}"))
+def random_function(seed: int, number: int, scope: Scope = _PORTABLE) -> str:
+    """A module that defines `@f`. It depends on nothing but the arguments."""
+    draft = Draft(Random(f"{seed} {number}"), scope)
+    row = next(
+        x for pattern, x in _WEIGHTS.items() if re.search(pattern, f"{scope.reader} {scope.flags}")
+    )
+    shapes = dict(
+        zip((_chain, _dense, _unusual, _accesses, kernels.lanes, kernels.counted_loop), row)
+    )
+    if scope.focus:
+        shapes[_dense] = 200
+    result = draft.weighted(shapes)(draft)
+    return draft.text(draft.settled(result) if result and draft.chance(0.8) else result)
+
+
+def _unusual(draft: Draft) -> Term | None:
+    """Each operation has its own way of being legalised or folded, for each odd kind of operand."""
+    steps = {x: min(n, 6) for x, n in STEPS.items() if x.make not in (target_intrinsic, expression)}
+    match draft.word("types types types constants holes"):
+        case "types":
+            draft.prefer_odd_types()
+        case "constants":
+            draft.constant_share = 0.9
+            steps[Step(target_intrinsic, "any")] = 20
+        case "holes":
+            draft.holes, draft.constant_share = 0.3, 0.7
+            steps[Step(target_intrinsic, "any")] = 20
+    type_ = draft.any_type()
+    x = draft.constant(type_) if draft.constant_share > 0.8 else draft.argument(type_)
+    for _ in range(draft.rng.choice([1, 1, 2])):
+        x = advance(draft, steps, x) if x.type.bits <= MOST_BITS else x
+    return x
+
+
+def _accesses(draft: Draft) -> Term | None:
+    x = (memory.load if draft.chance(0.6) else Draft.argument)(draft, draft.any_type())
+    for _ in range(draft.rng.choice([1, 1, 2, 3])):
+        x = advance(draft, STEPS, x) if draft.chance(0.3) else x
+        x = draft.coerce(x, draft.any_type()) if x.type.bits > MOST_BITS else x
+        x = draft.weighted(memory.ACCESSES)(draft, x)
+    return x
+
+
+def _dense(draft: Draft) -> Term | None:
+    x = expression(draft, draft.argument(draft.any_type()))
+    return advance(draft, STEPS, x) if draft.chance(0.2) else x
+
+
+def _chain(draft: Draft) -> Term | None:
     # A function that keeps to a few kinds of step stacks them deeper than an even mixture does.
     steps = {step: weight * draft.rng.choice([0.1, 1, 1, 4]) for step, weight in STEPS.items()}
-    uses_memory, branches = draft.chance(0.2), draft.chance(0.1)
-    x = (_load if uses_memory else Draft.argument)(draft, draft.any_type())
-    for _ in range(draft.rng.choice([1, 2, 2, 3, 3, 4, 5, 6, 8])):
+    steps[Step(target_intrinsic, "any")] *= draft.rng.choice([0, 1, 4])
+    uses_memory, branches = (
+        draft.chance(0.17),
+        draft.chance(0.6 if "simplifycfg" in draft.scope.flags else 0.1),
+    )
+    x = (memory.load if uses_memory else Draft.argument)(draft, draft.any_type())
+    for _ in range(draft.rng.choice([1, 2, 2, 3, 3, 4, 5, 6])):
+        if x.type.bits > MOST_BITS:
+            x = draft.coerce(x, draft.any_type())
         if branches and draft.chance(0.35):
-            x = draft.rng.choice([_branch, _loop])(draft, x, steps)
-        elif uses_memory and draft.chance(0.25):
-            _store(draft, x)
-            x = _load(draft, x.type if draft.chance(0.6) else draft.any_type())
+            x = draft.weighted(CONTROLS)(draft, x, partial(advance, draft, steps))
+        elif uses_memory and draft.chance(0.35):
+            x = draft.weighted(memory.ACCESSES)(draft, x)
         else:
-            x = _advance(draft, x, steps)
+            x = advance(draft, steps, x)
     if uses_memory and draft.chance(0.5):
-        _store(draft, x)
-        return draft.text(None)
-    return draft.text(x)
+        memory.store(draft, x)
+        return None
+    # A second use of a value decides whether many a fold is made, and how.
+    if draft.values and draft.chance(0.1):
+        memory.store(draft, draft.rng.choice(draft.values))
+    return x
 
 
-def _advance(draft: Draft, x: Term, steps: dict[Step, float]) -> Term:
-    if x.type.bits > MOST_BITS:
-        x = draft.coerce(x, draft.any_type())
+def advance(draft: Draft, steps: dict[Step, float], x: Term) -> Term:
     excluded = "integer" if x.is_float else "float"
     step = draft.weighted({step: n for step, n in steps.items() if step.takes != excluded})
     return step.make(draft, draft.vector(x) if step.takes == "vector" else x)
-
-
-def _address(draft: Draft) -> tuple[Term, int]:
-    """With an alignment that it can have."""
-    pointer, offset = draft.argument(PTR), draft.rng.choice([0, 0, 0, 1, 4, 8, 16, 32])
-    if offset:
-        base, pointer = pointer, Term(PTR, "%" + draft.name())
-        draft.lines.append(f"  {pointer.text} = getelementptr i8, {base}, i64 {offset}")
-    return pointer, draft.rng.choice([n for n in (1, 4, 16, 32) if offset % n == 0])
-
-
-def _mask(draft: Draft, type_: LaneType) -> Term | None:
-    if isinstance(type_, VectorType) and type_.element.bits in (8, 16, 32, 64):
-        return draft.operand(with_element(type_, I1)) if draft.chance(0.15) else None
-    return None
-
-
-def _load(draft: Draft, type_: LaneType) -> Term:
-    if type_.bits % 8:
-        # IR defines such a load only after a store of the same type.
-        return draft.convert(_load(draft, with_element(type_, I8)), element_of(type_))
-    pointer, align = _address(draft)
-    if mask := _mask(draft, type_):
-        return draft.call("masked.load", type_, pointer, Term(I32, "1"), mask, draft.operand(type_))
-    return draft.emit(type_, f"load {type_}, {pointer}, align {align}")
-
-
-def _store(draft: Draft, x: Term) -> None:
-    pointer, align = _address(draft)
-    if mask := _mask(draft, x.type):
-        text = draft.invocation("masked.store", VOID, [x, pointer, Term(I32, "1"), mask])
-    else:
-        text = f"store {x}, {pointer}, align {align}"
-    draft.lines.append(f"  {text}")
-
-
-def _branch(draft: Draft, x: Term, steps: dict[Step, float]) -> Term:
-    condition = compare(draft, draft.argument(draft.integer()))
-    before, taken, joined = draft.block, draft.name("then"), draft.name("join")
-    visible = len(draft.values)
-    draft.lines.append(f"  br {condition}, label %{taken}, label %{joined}")
-    draft.start_block(taken)
-    y = draft.coerce(_advance(draft, x, steps), x.type)
-    draft.lines.append(f"  br label %{joined}")
-    draft.start_block(joined)
-    del draft.values[visible:]
-    return draft.emit(x.type, f"phi {x.type} [ {x.text}, %{before} ], [ {y.text}, %{taken} ]")
-
-
-def _loop(draft: Draft, x: Term, steps: dict[Step, float]) -> Term:
-    before, body, after = draft.block, draft.name("loop"), draft.name("after")
-    draft.lines.append(f"  br label %{body}")
-    draft.start_block(body)
-    carried = draft.emit(x.type, f"phi {x.type} [ {x.text}, %{before} ]")
-    count = draft.emit(I32, f"phi i32 [ 0, %{before} ]")
-    first_phi = len(draft.lines) - 2
-    y = draft.coerce(_advance(draft, carried, steps), x.type)
-    count = draft.binary("add", count, 1)
-    for line, value in enumerate((y, count), first_phi):
-        draft.lines[line] += f", [ {value.text}, %{body} ]"
-    again = draft.compare("icmp ult", count, Term(I32, "3"))
-    draft.lines.append(f"  br {again}, label %{body}, label %{after}")
-    draft.start_block(after)
-    return draft.rng.choice([y, y, carried])

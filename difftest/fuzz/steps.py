@@ -29,8 +29,8 @@ class Step(NamedTuple):
 
 
 STEPS: dict[Step, float] = {}
-_INTEGER_PREDICATES = "eq ne eq ne ult ule ugt uge slt sle sgt sge"
-_FLOAT_PREDICATES = "oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge"
+INTEGER_PREDICATES = "eq ne eq ne ult ule ugt uge slt sle sgt sge"
+FLOAT_PREDICATES = "oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge"
 
 
 def step(takes: Takes, weight: float) -> Callable[[Make], Make]:
@@ -41,14 +41,14 @@ def step(takes: Takes, weight: float) -> Callable[[Make], Make]:
     return register
 
 
-def _pair(draft: Draft, x: Term) -> tuple[Term, Term]:
+def pair_with(draft: Draft, x: Term) -> tuple[Term, Term]:
     other = draft.operand(x.type)
     return (x, other) if draft.chance(0.7) else (other, x)
 
 
 @step("integer", 10)
 def arithmetic(draft: Draft, x: Term) -> Term:
-    return draft.binary(draft.word("add sub mul") + draft.flags("nuw nsw"), *_pair(draft, x))
+    return draft.binary(draft.word("add sub mul") + draft.flags("nuw nsw"), *pair_with(draft, x))
 
 
 @step("integer", 10)
@@ -56,10 +56,10 @@ def logic(draft: Draft, x: Term) -> Term:
     if draft.chance(0.2):
         x = draft.binary("xor", x, -1)
     opcode = draft.rng.choice(["and", "and", "xor", "or" + draft.flags("disjoint")])
-    return draft.binary(opcode, *_pair(draft, x))
+    return draft.binary(opcode, *pair_with(draft, x))
 
 
-def _amount(draft: Draft, x: Term) -> Term:
+def shift_amount(draft: Draft, x: Term) -> Term:
     if draft.chance(0.65):
         inside = [draft.rng.randrange(x.width) for _ in range(5)] + [x.width // 2, x.width - 1]
         return draft.patterned(x.type, inside + [x.width] * (draft.holes > 0), draft.holes)
@@ -76,13 +76,13 @@ def shift(draft: Draft, x: Term) -> Term:
     flags = draft.flags("nuw nsw" if opcode == "shl" else "exact")
     if draft.chance(0.1):
         return draft.binary(opcode, draft.constant(x.type), draft.binary("and", x, x.width - 1))
-    return draft.binary(opcode + flags, x, _amount(draft, x))
+    return draft.binary(opcode + flags, x, shift_amount(draft, x))
 
 
 @step("integer", 3)
 def funnel_shift(draft: Draft, x: Term) -> Term:
-    pair = (x, x) if draft.chance(0.5) else _pair(draft, x)
-    amount = draft.operand(x.type) if draft.chance(0.4) else _amount(draft, x)
+    pair = (x, x) if draft.chance(0.5) else pair_with(draft, x)
+    amount = draft.operand(x.type) if draft.chance(0.4) else shift_amount(draft, x)
     return draft.call(draft.word("fshl fshr"), x.type, *pair, amount)
 
 
@@ -105,8 +105,8 @@ def divide(draft: Draft, x: Term) -> Term:
 def limit(draft: Draft, x: Term) -> Term:
     name = draft.word("smin smax umin umax sadd.sat uadd.sat ssub.sat usub.sat")
     if draft.chance(0.06):
-        return draft.call(draft.word("sshl.sat ushl.sat"), x.type, x, _amount(draft, x))
-    return draft.call(name, x.type, *_pair(draft, x))
+        return draft.call(draft.word("sshl.sat ushl.sat"), x.type, x, shift_amount(draft, x))
+    return draft.call(name, x.type, *pair_with(draft, x))
 
 
 @step("integer", 4)
@@ -120,16 +120,15 @@ def count_bits(draft: Draft, x: Term) -> Term:
 def overflow(draft: Draft, x: Term) -> Term:
     flag = with_element(x.type, I1)
     name = draft.word("sadd uadd ssub usub smul umul") + ".with.overflow"
-    both, pair = StructType((x.type, flag)), "%" + draft.name()
-    draft.lines.append(f"  {pair} = {draft.invocation(name, both, _pair(draft, x))}")
-    value = draft.emit(x.type, f"extractvalue {both} {pair}, 0")
-    overflows = draft.emit(flag, f"extractvalue {both} {pair}, 1")
+    both = StructType((x.type, flag))
+    value, overflows = draft.members(both, draft.invocation(name, both, pair_with(draft, x)))
     return draft.select(overflows, draft.operand(x.type), value) if draft.chance(0.6) else overflows
 
 
-def _widened(draft: Draft, x: Term) -> tuple[Term, Term]:
+def widened(draft: Draft, x: Term) -> tuple[Term, Term]:
     """Two operands with room to spare, most often extended alike."""
-    wide, signed = IntType(min(128, x.width * draft.rng.choice([2, 2, 2, 4]))), draft.chance(0.5)
+    factor = draft.rng.choice([2, 2, 2, 4]) if x.width <= 32 else 2 if x.width <= 128 else 1
+    wide, signed = IntType(x.width * factor), draft.chance(0.5)
     first = draft.convert(x, wide, signed)
     if draft.chance(0.2):
         return first, draft.constant(first.type)
@@ -159,14 +158,14 @@ def _clamp(draft: Draft, x: Term, width: int) -> Term:
 def saturate(draft: Draft, x: Term) -> Term:
     if draft.chance(0.6):
         return _clamp(draft, x, max(1, x.width // draft.rng.choice([2, 2, 4])))
-    return _clamp(draft, draft.binary(draft.word("add sub mul"), *_widened(draft, x)), x.width)
+    return _clamp(draft, draft.binary(draft.word("add sub mul"), *widened(draft, x)), x.width)
 
 
 @step("integer", 5)
 def widened_idiom(draft: Draft, x: Term) -> Term:
     """An average, the high half of a product, or an absolute difference."""
     opcode = draft.word("add mul sub")
-    y = draft.binary(opcode, *_widened(draft, x))
+    y = draft.binary(opcode, *widened(draft, x))
     if opcode == "sub":
         y = draft.call("abs", y.type, y, Term(I1, "false"))
     else:
@@ -183,7 +182,7 @@ def widened_idiom(draft: Draft, x: Term) -> Term:
 def horizontal(draft: Draft, x: Term) -> Term:
     """Combines neighbouring lanes, of products as often as not."""
     if not x.is_float and draft.chance(0.5):
-        x = draft.binary("mul", *_widened(draft, x))
+        x = draft.binary("mul", *widened(draft, x))
     other = draft.operand(x.type)
     pairs = [[2 * i, 2 * i + 1] for i in range(draft.rng.choice([x.lanes, -(-x.lanes // 2)]))]
     if draft.chance(0.3):
@@ -196,13 +195,13 @@ def horizontal(draft: Draft, x: Term) -> Term:
 
 @step("any", 5)
 def compare(draft: Draft, x: Term) -> Term:
-    return _compare(draft, *_pair(draft, x))
+    return any_compare(draft, *pair_with(draft, x))
 
 
-def _compare(draft: Draft, x: Term, y: Term) -> Term:
+def any_compare(draft: Draft, x: Term, y: Term) -> Term:
     if x.is_float:
-        return draft.compare(f"fcmp{draft.flags('nnan')} {draft.word(_FLOAT_PREDICATES)}", x, y)
-    return draft.compare(f"icmp{draft.flags('samesign')} {draft.word(_INTEGER_PREDICATES)}", x, y)
+        return draft.compare(f"fcmp{draft.float_flags()} {draft.word(FLOAT_PREDICATES)}", x, y)
+    return draft.compare(f"icmp{draft.flags('samesign')} {draft.word(INTEGER_PREDICATES)}", x, y)
 
 
 @step("any", 8)
@@ -210,9 +209,9 @@ def select(draft: Draft, x: Term) -> Term:
     if x.width == 1 and draft.chance(0.8):
         type_ = with_element(x.type, draft.integer(x.lanes))
         return draft.select(x, draft.operand(type_), draft.operand(type_))
-    pair = _pair(draft, x)
+    pair = pair_with(draft, x)
     if draft.chance(0.4):
-        return draft.select(_compare(draft, *pair), *draft.rng.sample(pair, 2))
+        return draft.select(any_compare(draft, *pair), *draft.rng.sample(pair, 2))
     if draft.chance(0.4):
         condition = compare(draft, draft.variable(with_element(x.type, draft.integer(x.lanes))))
     else:
@@ -240,7 +239,7 @@ def bitcast(draft: Draft, x: Term) -> Term:
     return draft.cast("bitcast", x, type_)
 
 
-def _mask(draft: Draft, lanes: int, count: int) -> list[int]:
+def shuffle_mask(draft: Draft, lanes: int, count: int) -> list[int]:
     rng = draft.rng
     start, stride, group = rng.randrange(lanes), rng.choice([2, 2, 3, 4]), rng.choice([2, 4, 8])
     few = [rng.randrange(group) + lanes * draft.chance(0.3) for _ in range(group)]
@@ -272,8 +271,8 @@ def shuffle(draft: Draft, x: Term) -> Term:
     count = draft.rng.choice([n for n in counts if n <= 64 and n * x.width <= MOST_BITS] or [2])
     if draft.chance(0.35):
         other = Term(x.type, draft.word("zeroinitializer zeroinitializer undef poison"))
-        return draft.shuffle(x, other, _mask(draft, x.lanes, count))
-    return draft.shuffle(*_pair(draft, x), _mask(draft, x.lanes, count))
+        return draft.shuffle(x, other, shuffle_mask(draft, x.lanes, count))
+    return draft.shuffle(*pair_with(draft, x), shuffle_mask(draft, x.lanes, count))
 
 
 @step("vector", 4)
@@ -307,12 +306,14 @@ def extract(draft: Draft, x: Term) -> Term:
 def reduce(draft: Draft, x: Term) -> Term:
     element = element_of(x.type)
     integer_names = "add add mul and or xor smin smax umin umax"
-    name = draft.word("fadd fmul fmin fmax" if x.is_float else integer_names)
+    name = draft.word("fadd fmul fmin fmax fminimum fmaximum" if x.is_float else integer_names)
+    if not draft.scope.has(f"vector.reduce.{name}"):
+        name = name.removesuffix("imum")
     start = [draft.operand(element)] if name in ("fadd", "fmul") else []
     return draft.call(f"vector.reduce.{name}", element, *start, x)
 
 
-@step("any", 1.5)
+@step("any", 3)
 def freeze(draft: Draft, x: Term) -> Term:
     return draft.emit(x.type, f"freeze {x}")
 
@@ -321,20 +322,21 @@ def freeze(draft: Draft, x: Term) -> Term:
 def float_arithmetic(draft: Draft, x: Term) -> Term:
     if draft.chance(0.2):
         return draft.emit(x.type, f"fneg {x}")
-    opcode = draft.word("fadd fsub fmul fmul fdiv") + draft.flags("nnan nsz")
-    return draft.binary(opcode, *_pair(draft, x))
+    opcode = draft.word("fadd fsub fmul fmul fdiv") + draft.float_flags()
+    return draft.binary(opcode, *pair_with(draft, x))
 
 
 @step("float", 12)
 def float_intrinsic(draft: Draft, x: Term) -> Term:
-    name = draft.word("fabs sqrt floor ceil trunc rint round roundeven")
+    name = draft.word("fabs sqrt floor ceil trunc rint nearbyint round roundeven")
     if draft.chance(0.45):
         return draft.call(name, x.type, x)
-    if draft.chance(0.1):
+    if draft.chance(0.15) and draft.scope.has("is.fpclass"):
         classes = Term(I32, str(draft.rng.getrandbits(10)))
         return draft.call("is.fpclass", with_element(x.type, I1), x, classes)
     if draft.chance(0.2):
-        return draft.call("fmuladd", x.type, *_pair(draft, x), draft.operand(x.type))
-    return draft.call(
-        draft.word("copysign minnum maxnum minimum maximum"), x.type, *_pair(draft, x)
-    )
+        return draft.call(
+            draft.word("fmuladd fma"), x.type, *pair_with(draft, x), draft.operand(x.type)
+        )
+    name = draft.word("copysign minnum maxnum minimum maximum")
+    return draft.call(name, x.type, *pair_with(draft, x))

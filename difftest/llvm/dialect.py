@@ -110,6 +110,10 @@ def pointer_flags(text: str, version: int) -> list[str]:
     return [_OPAQUE_POINTERS[version]] if needs_flag else []
 
 
+def has_intrinsic(name: str, version: int) -> bool:
+    return version >= _INTRINSICS_SINCE.get(current_name(name), 0)
+
+
 def layout_of(triple: str, version: int) -> str:
     """What llc puts in place of the file's data layout, for x86-64 or AArch64 Linux."""
     spaces = "-p270:32:32-p271:32:32-p272:64:64"
@@ -169,7 +173,7 @@ def _rename_intrinsics(module: Module, version: int) -> None:
             continue
         name = current_name(callee.name)
         suffix = full_name(callee.name, callee.signature).removeprefix(base_name(callee.name))
-        if version < _INTRINSICS_SINCE.get(name, 0):
+        if not has_intrinsic(name, version):
             raise UnsupportedError(
                 f"LLVM {version} lacks {name}, which came in version {_INTRINSICS_SINCE[name]}",
                 call.location,

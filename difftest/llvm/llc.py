@@ -11,6 +11,7 @@ from typing import NamedTuple
 from dag.abi import Places
 from difftest.elf import read_object
 from difftest.elf.excerpt import excerpt
+from difftest.findings import CompilerHang
 from difftest.llvm import systems
 from difftest.llvm.caller import add_caller, has_settled_convention
 from difftest.llvm.command import Command, read_command
@@ -72,13 +73,26 @@ class Llc:
     def programs(
         self, module: Module, conventions: Mapping[Function, Convention], request: Request
     ) -> dict[Function, Program | InputError]:
-        """From one run, for those functions whose code cannot depend on their company."""
+        """From one run if all goes well, for those whose code cannot depend on their company."""
         if any(map(_ACROSS_FUNCTIONS.search, self.command.words[1:])):
             return {}
         apart = {each: found for each, found in conventions.items() if _stands_apart(each)}
-        if len(apart) < 2:
+        return self._in_parts(module, apart, request)
+
+    def _in_parts(
+        self, module: Module, conventions: Mapping[Function, Convention], request: Request
+    ) -> dict[Function, Program | InputError]:
+        """Halves them after a failure. The one that is left alone gets its error later."""
+        if len(conventions) < 2:
             return {}
-        return dict(zip(apart, self._programs(module, apart, request)))
+        try:
+            return dict(zip(conventions, self._programs(module, conventions, request)))
+        except CompilerHang:
+            return {}
+        except InputError:
+            pairs, middle = list(conventions.items()), len(conventions) // 2
+            first = self._in_parts(module, dict(pairs[:middle]), request)
+            return first | self._in_parts(module, dict(pairs[middle:]), request)
 
     def _programs(
         self, module: Module, conventions: Mapping[Function, Convention], request: Request

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import os
 import re
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 
-from difftest.findings import CompilerCrash
+from difftest.findings import CompilerCrash, CompilerHang
 from ir.errors import InputError, UnsupportedError
 
 TIMEOUT_SECONDS = 30
+_LEAST_SECONDS = 3
 _FATAL_SIGNALS = {
     each for each in signal.Signals if each.name[3:] in "ILL TRAP ABRT BUS FPE KILL SEGV".split()
 }
@@ -27,6 +31,7 @@ Finished = subprocess.CompletedProcess[bytes]
 
 
 _folder = ContextVar[str | None]("folder", default=None)
+_patience = ContextVar[float | None]("patience", default=None)
 
 
 @contextmanager
@@ -40,16 +45,42 @@ def in_scratch_folder() -> Iterator[None]:
             _folder.reset(token)
 
 
+@contextmanager
+def impatiently(program: Sequence[str]) -> Iterator[None]:
+    """Meanwhile, a hang is given up on sooner. A build that is slow to start gets longer."""
+    token = _patience.set(min(TIMEOUT_SECONDS, max(_LEAST_SECONDS, 100 * _start_up(*program))))
+    try:
+        yield
+    finally:
+        _patience.reset(token)
+
+
+@cache
+def _start_up(*program: str) -> float:
+    start = time.monotonic()
+    run([*program, "--version"], b"")
+    return time.monotonic() - start
+
+
 def run(words: Sequence[str], source: bytes) -> Finished:
+    # Nothing reads the frames of a stack dump, and naming them takes many times as long as a run.
+    environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
+    seconds = _patience.get() or TIMEOUT_SECONDS
     try:
         return subprocess.run(
-            words, input=source, capture_output=True, timeout=TIMEOUT_SECONDS, cwd=_folder.get()
+            words,
+            input=source,
+            capture_output=True,
+            timeout=seconds,
+            cwd=_folder.get(),
+            env=environment,
         )
     except OSError as error:
         raise InputError(f"cannot run {words[0]}: {error.strerror}") from None
     except subprocess.TimeoutExpired:
-        message = f"{words[0]} hangs: it did not finish in {TIMEOUT_SECONDS} seconds"
-        raise CompilerCrash(message) from None
+        raise CompilerHang(
+            f"{words[0]} hangs: it did not finish in {seconds:.0f} seconds"
+        ) from None
 
 
 def output_of(done: Finished) -> bytes:

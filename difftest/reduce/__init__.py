@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from difftest.findings import Verdict
 from difftest.inputs.endless import seems_endless
 from difftest.reduce.edits import EDITS, Edits
-from difftest.reduce.tidy import instructions, size, tidy
+from difftest.reduce.tidy import size, tidy
 from ir.errors import InputError
 from ir.parser import parse_module
 from ir.printer import print_module
@@ -32,20 +32,11 @@ class Reduced(NamedTuple):
         return parse_module(self.text, "<reduced>")
 
     @property
-    def cause(self) -> str:
-        """Findings with the same cause are likely to be one fault."""
-        if self.verdict.verdict != "mismatch":
-            return _symptom(self.verdict)
-        names = (
-            ".".join(re.sub(r"\.(v\d+)?[ifp]\d+", "", each.callee.name).split(".")[1:])
-            if isinstance(each.callee, Function)
-            else each.opcode
-            for each in instructions(self.module.functions[self.verdict.function])
-        )
-        return " ".join(sorted(set(filter(None, names)) - {"ret"})) or "ret"
+    def function(self) -> Function:
+        return self.module.functions[self.verdict.function]
 
 
-def _symptom(verdict: Verdict) -> str:
+def symptom_of(verdict: Verdict) -> str:
     """With the numbers left out, since types and places change as the function shrinks."""
     if verdict.counterexample and verdict.counterexample.mismatch:
         kind = verdict.counterexample.mismatch.kind
@@ -56,25 +47,34 @@ def _symptom(verdict: Verdict) -> str:
     return f"{verdict.verdict}: {re.sub(r'(v[0-9]+)?[if]?[0-9]+', 'N', first_line)[:60]}"
 
 
-def reduce_function(module: Module, function: Function, verdict: Verdict, check: Check) -> Reduced:
+def reduce_function(
+    module: Module,
+    function: Function,
+    verdict: Verdict,
+    check: Check,
+    kinds: Sequence[Edits] = EDITS,
+    most_checks: int = _MOST_CHECKS,
+) -> Reduced:
     """`verdict` is what `check` says of the function as it stands: a mismatch or an error."""
-    reducer = _Reducer(Reduced(print_module(isolated(module, function)), verdict), check)
-    while any([reducer.apply(edits) for edits in EDITS]):  # noqa: C419, for every kind has a turn
+    reducer = _Reducer(
+        Reduced(print_module(isolated(module, function)), verdict), check, most_checks
+    )
+    while any([reducer.apply(edits) for edits in kinds]):  # noqa: C419, for every kind has a turn
         pass
     reducer.drop_module_flags()
     return reducer.best
 
 
 class _Reducer:
-    def __init__(self, start: Reduced, check: Check) -> None:
+    def __init__(self, start: Reduced, check: Check, most_checks: int) -> None:
         self.best, self._check = start, check
-        self._name, self._symptom = start.verdict.function, _symptom(start.verdict)
+        self._name, self._symptom = start.verdict.function, symptom_of(start.verdict)
         self._size = self._size_of(start.module)
         self._rejects_endless = start.verdict.verdict == "mismatch" and not seems_endless(
             module := start.module, module.functions[self._name]
         )
         self._seen = {start.text}
-        self._checks_left = _MOST_CHECKS
+        self._checks_left = most_checks
 
     def apply(self, edits: Edits) -> bool:
         """Tries each edit of a kind in turn, and says whether any was kept."""
@@ -113,7 +113,7 @@ class _Reducer:
             return False
         self._checks_left -= 1
         verdict = self._check(module, function)
-        if _symptom(verdict) != self._symptom:
+        if symptom_of(verdict) != self._symptom:
             return False
         self.best, self._size = Reduced(text, verdict), self._size_of(module)
         return True

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from difftest.reduce.retype import Retyper, element_types, lane_counts
 from difftest.reduce.tidy import instructions, replace_uses
-from ir.intrinsics import full_name, is_generic
-from ir.types import VOID, FunctionType, IntType, LaneType, StructType, Type, VectorType
+from ir.types import VOID, IntType, LaneType, Type, VectorType
 from ir.values import (
     Aggregate,
     Argument,
@@ -24,6 +24,7 @@ from ir.values import (
 
 Edit = Callable[[], object]
 Edits = Callable[[Function], Iterator[Edit]]
+_USUAL_WIDTHS = (1, 8, 16, 32, 64)
 
 
 def _results(function: Function) -> list[Instruction]:
@@ -82,71 +83,44 @@ def bypass(function: Function) -> Iterator[Edit]:
 
 def drop_lanes(function: Function) -> Iterator[Edit]:
     """Vectors of every length at once, as bitcasts need; then those of one length."""
-    values: list[Value] = [*function.arguments, *instructions(function)]
-    counts = sorted({each.type.count for each in values if isinstance(each.type, VectorType)})
+    counts = lane_counts(function)
     for upper in (False, True):
-        yield partial(_Resizer({n: n // 2 for n in counts if n > 1}, upper).apply, function)
+        yield partial(Retyper({n: n // 2 for n in counts if n > 1}, upper=upper).apply, function)
         for count in reversed(counts):
             for fewer in dict.fromkeys((count // 2, count - 1) if count > 1 else ()):
-                yield partial(_Resizer({count: fewer}, upper).apply, function)
+                yield partial(Retyper({count: fewer}, upper=upper).apply, function)
 
 
-class _Resizer:
-    """Gives vectors new lane counts, and keeps their lower or their `upper` lanes."""
+def narrow_lanes(function: Function) -> Iterator[Edit]:
+    """Integers of an unusual width become usual ones, so that what remains unusual matters."""
+    for element in element_types(function):
+        if isinstance(element, IntType) and element.bits not in _USUAL_WIDTHS:
+            for bits in (bits for bits in reversed(_USUAL_WIDTHS) if 1 < bits < element.bits):
+                yield partial(Retyper(elements={element: IntType(bits)}).apply, function)
 
-    def __init__(self, counts: dict[int, int], upper: bool) -> None:
-        self._counts, self._upper = counts, upper
 
-    def apply(self, function: Function) -> None:
-        for each in instructions(function):
-            if each.opcode == "shufflevector":
-                each.indices = self._mask(each)
-        for value in (*function.arguments, *instructions(function)):
-            value.type = self._type(value.type)
-        for each in instructions(function):
-            each.operands = [self._operand(operand) for operand in each.operands]
-            if isinstance(each.callee, Function) and is_generic(each.callee.name):
-                types = tuple(operand.type for operand in each.call_arguments)
-                signature = FunctionType(each.type, types)
-                each.callee = replace(
-                    each.callee,
-                    name=full_name(each.callee.name, signature),
-                    signature=signature,
-                    arguments=[Argument(type_, "") for type_ in types],
-                )
-        function.signature = replace(
-            function.signature, result=self._type(function.signature.result)
+def fill_holes(function: Function) -> Iterator[Edit]:
+    """Undef becomes poison, and then both become zero, in the whole function at once."""
+
+    def filled(
+        value: Constant, kinds: tuple[type, ...], fill: Callable[[Type], Constant]
+    ) -> Constant:
+        if isinstance(value, Aggregate):
+            return Aggregate(value.type, [filled(x, kinds, fill) for x in value.elements])
+        return (
+            fill(value.type)
+            if isinstance(value, kinds) and isinstance(value.type, LaneType)
+            else value
         )
 
-    def _kept(self, count: int) -> range:
-        fewer = self._counts.get(count, count)
-        return range(count - fewer, count) if self._upper else range(fewer)
+    def edit(kinds: tuple[type, ...], fill: Callable[[Type], Constant]) -> None:
+        for each in instructions(function):
+            each.operands = [
+                filled(x, kinds, fill) if isinstance(x, Constant) else x for x in each.operands
+            ]
 
-    def _type(self, type_: Type) -> Type:
-        if isinstance(type_, StructType) and type_.name is None:
-            return replace(type_, fields=tuple(map(self._type, type_.fields)))
-        if isinstance(type_, VectorType):
-            return replace(type_, count=len(self._kept(type_.count)))
-        return type_
-
-    def _operand(self, value: Value) -> Value:
-        if isinstance(value, Aggregate) and isinstance(value.type, VectorType):
-            kept = self._kept(len(value.elements))
-            return Aggregate(self._type(value.type), [value.elements[i] for i in kept])
-        if isinstance(value, Zero | Undef | Poison):
-            return replace(value, type=self._type(value.type))
-        return value
-
-    def _mask(self, shuffle: Instruction) -> tuple[int, ...]:
-        source = shuffle.operands[0].type
-        assert isinstance(source, VectorType)
-        kept = self._kept(source.count)
-        return tuple(
-            index // source.count * len(kept) + (index % source.count - kept.start) % len(kept)
-            if index >= 0
-            else index
-            for index in map(shuffle.indices.__getitem__, self._kept(len(shuffle.indices)))
-        )
+    yield partial(edit, (Undef, Poison), _zero)
+    yield partial(edit, (Undef,), Poison)
 
 
 def drop_flags(function: Function) -> Iterator[Edit]:
@@ -212,15 +186,15 @@ def _spans(count: int) -> Iterator[range]:
         yield from (range(start, start + length) for start in range(0, count, length))
 
 
-EDITS: tuple[Edits, ...] = (
+COARSE_EDITS: tuple[Edits, ...] = (
     drop_metadata,
     take_one_branch,
     return_early,
     drop_effects,
     make_arguments,
-    bypass,
-    drop_lanes,
-    drop_flags,
-    simplify_constants,
-    blank_mask_lanes,
+    fill_holes,
 )
+"""They take few checks, and leave the operations that matter."""
+SHAPING_EDITS = (*COARSE_EDITS, bypass, drop_lanes, narrow_lanes, drop_flags)
+"""After these, only constants and masks can still be simpler, and that takes the most checks."""
+EDITS = (*SHAPING_EDITS, simplify_constants, blank_mask_lanes)

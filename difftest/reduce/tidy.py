@@ -93,4 +93,4 @@ def _intricacy(value: Value) -> int:
         return sum(map(_intricacy, value.elements))
     if isinstance(value, Scalar):
         return min(value.bits, 2)
-    return 3 if isinstance(value, Undef | Poison) else 0
+    return 4 if isinstance(value, Undef) else 3 if isinstance(value, Poison) else 0

@@ -38,12 +38,14 @@ def check_refinement(
     vscale: int,
     reading: Reading | None = None,
     effort: Effort | None = None,
+    guides: bool = True,
 ) -> Verdict:
     """`module` is that of `before`. Globals and callees are matched by name."""
     reading = replace(reading or Reading(), vscale=vscale)
     if not _is_unchanged(before, after):
-        return _tested(module, before, after, reading, inputs, seed, effort)
-    verdict = _tested(module, before, after, reading, min(inputs, _INPUTS_IF_UNCHANGED), seed, None)
+        return _tested(module, before, after, reading, inputs, seed, effort, guides)
+    inputs = min(inputs, _INPUTS_IF_UNCHANGED if guides else 4)
+    verdict = _tested(module, before, after, reading, inputs, seed, None, guides)
     is_proved = effort is not None and verdict.verdict == "pass"
     return replace(verdict, unreached=(), is_unchanged=True, proved=is_proved)
 
@@ -75,11 +77,15 @@ def _tested(
     inputs: int,
     seed: int,
     effort: Effort | None,
+    guides: bool,
 ) -> Verdict:
     try:
         pair = Pair(before, after, reading)
         tally = Tally(before.name, "", Coverage(pair.interpreter, None))
-        proof, tested = Attempt(pair.claim, effort), batches(module, pair, tally, inputs, seed)
+        proof, tested = (
+            Attempt(pair.claim, effort),
+            batches(module, pair, tally, inputs, seed, guides),
+        )
         for judged in chain(tested, proof.batches(pair, tally, seed)):
             if judged.wrong.any():
                 return replace(

@@ -50,8 +50,9 @@ def _compute(e: Emitter, body: str, keep_flags: bool = False) -> None:
     """`body` finds the sources in rax and rdx, extended with zeros, and leaves a result in rax."""
     for number, source in enumerate(e.operands[1:], 1):
         e.load(f"xmm{number}", source)
+    second = f"mov edx, {e.immediates[0] & 0xFFFF}" if e.immediates else "movq rdx, xmm2"
     with e.borrowing(keep_flags):
-        e.emit("movq rax, xmm1; movq rdx, xmm2", body, "movq xmm1, rax")
+        e.emit("movq rax, xmm1", second, body, "movq xmm1, rax")
     e.store(e.destination, "xmm1")
 
 

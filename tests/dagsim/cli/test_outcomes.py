@@ -77,7 +77,7 @@ def test_verifying_nothing_is_an_error(cli, file, text, passes, cause):
 
 
 def test_a_campaign_that_checks_nothing_is_an_error(cli, monkeypatch):
-    monkeypatch.setattr("difftest.fuzz.campaign.random_function", lambda seed, number: ENDLESS)
+    monkeypatch.setattr("dagsim.api.hunting.batches.random_function", lambda *_: ENDLESS)
     status, _, errors = cli("fuzz", "--count=1")
     assert status == 2 and "no function was checked" in errors
 
@@ -107,16 +107,16 @@ def test_opt_works_in_place(cli, file):
 @pytest.fixture
 def fuzz_once(cli, monkeypatch):
     text = KNOWN_ZERO.read_text().replace("@from_floats", "@f")
-    monkeypatch.setattr("difftest.fuzz.campaign.random_function", lambda seed, number: text)
+    monkeypatch.setattr("dagsim.api.hunting.batches.random_function", lambda *_: text)
     return lambda out: cli("fuzz", "--count=1", "--out", out, *UNSOUND)
 
 
 def test_a_later_campaign_keeps_earlier_findings(fuzz_once, tmp_path):
     assert fuzz_once(tmp_path)[0] == fuzz_once(tmp_path)[0] == 1
-    [first] = tmp_path.iterdir()
+    [first] = tmp_path.glob("*.ll")
     first.write_text("; My notes.\n")
     status, output, _ = fuzz_once(tmp_path)
-    [second] = set(tmp_path.iterdir()) - {first}
+    [second] = set(tmp_path.glob("*.ll")) - {first}
     assert status == 1 and first.read_text() == "; My notes.\n"
     assert str(second) in output and str(second) in second.read_text()
 

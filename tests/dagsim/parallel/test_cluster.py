@@ -62,14 +62,14 @@ def test_a_cluster_finds_the_same_though_a_worker_dies(cluster, tmp_path):
         local.append(each)
         if len(local) >= 16 and out.exists():
             break
-    saved = {file: file.read_text() for file in out.iterdir()}
+    saved = {file: file.read_text() for file in out.glob("*.ll")}
     for file in saved:
         file.unlink()
     spread = dagsim.fuzz(options, count=len(local), seed=3, out=out, scheduler=address)
     first = next(spread)
     workers[0].kill()
     assert [first, *spread] == local
-    assert {file: file.read_text() for file in out.iterdir()} == saved != {}
+    assert {file: file.read_text() for file in out.glob("*.ll")} == saved != {}
 
 
 def test_a_scheduler_without_workers_is_given_up(cluster, capsys):

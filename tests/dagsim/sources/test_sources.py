@@ -52,10 +52,9 @@ def test_each_source_gets_a_verdict(cli, file, check, build):
     assert cli(*shlex.split(re.search(r"dagsim (run .*)", text)[1]))[0] == 1
 
 
-@pytest.mark.parametrize("command", ["run", "reduce", "fuzz"])
+@pytest.mark.parametrize("command", ["run", "reduce"])
 def test_a_second_source_is_not_dropped(cli, file, command):
-    files = [file(XOR)] * (command != "fuzz")
-    status, _, errors = cli(command, *files, "--llc=llc-22", "--llc=llc-22 -O0")
+    status, _, errors = cli(command, file(XOR), "--llc=llc-22", "--llc=llc-22 -O0")
     assert status == 2 and "takes one source" in errors
 
 

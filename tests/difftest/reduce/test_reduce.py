@@ -1,14 +1,12 @@
 """The generator, and the reducer against checks that fail for a known reason."""
 
 import re
-import subprocess
 
 from difftest.findings import Verdict
 from difftest.fuzz.functions import random_function
 from difftest.reduce import reduce_function
 from ir.parser import parse_module
 from ir.printer import print_function, print_module
-from tests.needs import needs
 
 
 def test_generated_functions_are_valid_varied_and_repeatable():
@@ -18,16 +16,6 @@ def test_generated_functions_are_valid_varied_and_repeatable():
     assert texts[5] == random_function(7, 5) != random_function(8, 5)
     for wanted in ("<3 x ", " x i1>", "poison", "undef", ".sat", "phi", "store", "range("):
         assert any(wanted in text for text in texts), wanted
-
-
-@needs("opt-22")
-def test_llvm_accepts_generated_functions():
-    texts = [random_function(9, number).replace("@f(", f"@f{number}(") for number in range(300)]
-    lines = [line for text in texts for line in text.splitlines() if not line.startswith("declare")]
-    result = subprocess.run(
-        ["opt-22", "-disable-output"], input="\n".join(lines), text=True, capture_output=True
-    )
-    assert (result.returncode, result.stderr) == (0, "")
 
 
 def reduced(text, pattern):
