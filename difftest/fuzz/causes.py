@@ -13,6 +13,7 @@ from difftest.reduce.tidy import instructions
 from ir.types import HALF, LaneType, VectorType, element_of
 from ir.values import Aggregate, Function, Poison, Undef, Value
 
+_TARGET = re.compile("^(x86|aarch64)-")
 _PLUMBING = re.compile(
     r"v?mov([lqbwd]|abs\w*|[au]p[sd]|dq\w+|s[sd]|z\w*|[ikn])?|kmov.|fmov|lea.?|push.?|pop[lq]?|ret.?"
     r"|vzeroupper|nop.?|adrp|(ld|st)u?[rp][bh]?|getelementptr|br|(insert|extract)element|shufflevector"
@@ -77,7 +78,7 @@ class Cause(NamedTuple):
             return False
         # What the targets share goes wrong alike in all, under the name of each one's selector.
         if self.operations == other.operations and self.where != other.where:
-            return self.guilty.partition("-")[2] == other.guilty.partition("-")[2]
+            return _TARGET.sub("", self.guilty) == _TARGET.sub("", other.guilty)
         if (self.where, self.guilty) != (other.where, other.guilty):
             return False
         if self.where.startswith("dagsim") and self.guilty:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -159,9 +158,4 @@ def scope_of(options: Options) -> Scope:
 def where(options: Options) -> str:
     """Faults in one of these places have nothing to do with those in another."""
     scope = scope_of(options)
-    if scope.reader == "opt":
-        return "opt"
-    is_global = any(
-        re.fullmatch(r"--?global-isel(=1|=true)?", x) for x in " ".join(options.llcs).split()
-    )
-    return f"{scope.reader} {scope.architecture}" + " GlobalISel" * is_global
+    return "opt" if scope.reader == "opt" else f"{scope.reader} {scope.architecture}"

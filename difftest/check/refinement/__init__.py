@@ -44,7 +44,7 @@ def check_refinement(
     reading = replace(reading or Reading(), vscale=vscale)
     if not _is_unchanged(before, after):
         return _tested(module, before, after, reading, inputs, seed, effort, guides)
-    inputs = min(inputs, _INPUTS_IF_UNCHANGED if guides else 4)
+    inputs = min(inputs, _INPUTS_IF_UNCHANGED if guides else 1)
     verdict = _tested(module, before, after, reading, inputs, seed, None, guides)
     is_proved = effort is not None and verdict.verdict == "pass"
     return replace(verdict, unreached=(), is_unchanged=True, proved=is_proved)
