@@ -211,7 +211,8 @@ class _Call:
         words = records.view(np.uint64)
         endings, addresses = words[:, 0], words[:, 1]
         for region, columns in zip(self.watched, self.watched_offsets):
-            changed = records[:, columns] != region.data
+            if not (changed := records[:, columns] != region.data).any():
+                continue
             strayed = changed.any(axis=1) & (endings == Ending.RETURNED)
             endings[strayed] = Ending.WRITE
             addresses[strayed] = region.address + changed[strayed].argmax(axis=1)

@@ -79,7 +79,7 @@ def pools(
     return table
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _general_pools(width: int, is_float: bool, seed: int) -> Array:
     rng = np.random.default_rng([seed, width, 0])
     by_style = _floats(rng, width) if is_float else _integers(rng, width, seed)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import cache
 
 import numpy as np
 
@@ -14,8 +15,14 @@ from ir.types import FloatType, LaneType, ScalarType, VectorType, element_of, la
 
 _WEIGHTS = {Style.RANDOM: 2.0, Style.EXTREME: 2.0, Style.MIXED: 5.0, Style.CONSTANT: 2.0}
 _PRIOR = np.array([_WEIGHTS.get(style, 1.0) for style in Style])
+_QUANTILES = (np.arange(1024) + 0.5) / 1024
 _INPUTS_PER_POOL = 16384
 _SHARED = "the style of the inputs that have one style throughout"
+
+
+@cache
+def _single_bits(width: int) -> Array:
+    return wrap(np.array([1 << bit for bit in range(width)], object), width)
 
 
 class Sampler:
@@ -133,7 +140,7 @@ class Sampler:
             # No style dies out: the inputs that are mostly poison find faults that no others do.
             weights = prior * (means / means.max() + 0.04)
         bounds = np.cumsum(weights) / weights.sum()
-        table = np.searchsorted(bounds, (np.arange(1024) + 0.5) / 1024)
+        table = np.searchsorted(bounds, _QUANTILES)
         return table.take(self._below(1024, self._count))
 
     def _repeat_lanes(self, bits: Array) -> None:
@@ -152,11 +159,10 @@ class Sampler:
             rows = self.some(0.2 / len(earlier[-3:])).nonzero()[0]
             lanes = min(bits.shape[1], other.shape[1])
             own, copy = bits[rows, :lanes], other[rows, :lanes]
-            one_bit = wrap(np.array([1 << bit for bit in range(width)], object), width)
             variants = [
                 own,
                 copy + wrap(rng.integers(-1, 2, copy.shape, np.int8), width),
-                copy ^ one_bit[rng.integers(0, width, (len(rows), 1))],
+                copy ^ _single_bits(width)[rng.integers(0, width, (len(rows), 1))],
                 copy ^ sign_bit(width) if isinstance(element, FloatType) else -copy,
             ]
             variant = np.stack(variants)[rng.integers(0, 4, len(rows)), np.arange(len(rows))]

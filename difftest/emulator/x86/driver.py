@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from difftest.emulator import layout
 from difftest.emulator.backend import (
     Driver,
@@ -119,6 +121,7 @@ def _copy(code: X86Code, size: int) -> None:
     code.emit(*_moves(size))
 
 
+@cache
 def _moves(size: int) -> list[str]:
     moves, at = [], 0
     for step in (16, 8, 4, 2, 1):

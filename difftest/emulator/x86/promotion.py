@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 
 from difftest.emulator.code import Code
 from difftest.emulator.registers import X86
@@ -17,6 +18,7 @@ _HALVES = [vector_register(number).half(half) for number in range(X86.size) for 
 _OWNERS = {str(half): index // 2 for index, half in enumerate(_HALVES)}
 _BYTES = range(_HALVES[0].value, _HALVES[0].value + X86.bytes)
 _DRIVERS_OWN = {"xmm0", "xmm1"}
+_MOST_LINES = 1 << 15
 
 
 def choose_homes(code: Code) -> dict[str, str]:
@@ -27,19 +29,25 @@ def choose_homes(code: Code) -> dict[str, str]:
         if half := _moved_half(line):
             uses[half] += count
         else:
-            numbers = map(int, re.findall(r"\b\d+\b", line))
-            in_parts.update(_BYTES.index(each) // X86.width for each in numbers if each in _BYTES)
+            in_parts.update(_registers_named(line))
     taken = _DRIVERS_OWN.union(re.findall(r"\bxmm\d+", " ".join(lines)))
     spare = (name for number in range(16) if (name := f"xmm{number}") not in taken)
     return dict(zip((x for x, _ in uses.most_common() if _OWNERS[x] not in in_parts), spare))
 
 
 def promote(code: Code, homes: Mapping[str, str]) -> None:
-    for index, item in enumerate(code.items):
+    for index, item in enumerate(code.items) if homes else ():
         if isinstance(item, str) and (half := _moved_half(item)) in homes:
             code.items[index] = item.replace(half, homes[half])
 
 
+@lru_cache(maxsize=_MOST_LINES)
+def _registers_named(line: str) -> list[int]:
+    numbers = map(int, re.findall(r"\b\d+\b", line))
+    return [_BYTES.index(each) // X86.width for each in numbers if each in _BYTES]
+
+
+@lru_cache(maxsize=_MOST_LINES)
 def _moved_half(line: str) -> str:
     mnemonic, _, operands = line.partition(" ")
     halves = (each for each in operands.split(", ") if each in _OWNERS)
