@@ -18,7 +18,7 @@ from dagsim.api.hunting.keeper import Keeper, Unsaved
 from dagsim.api.hunting.planning import Planner, rounds
 from dagsim.api.hunting.rules import aimed_at
 from dagsim.api.hunting.seeds import read_seeds
-from dagsim.api.hunting.setups import Setups, running
+from dagsim.api.hunting.setups import Setups
 from dagsim.options import Names, Options, Paths
 from dagsim.parallel.cluster import on_cluster
 from dagsim.parallel.processes import in_order
@@ -71,8 +71,8 @@ def fuzz(
     focus: tuple[str, ...] = ()
     if rule is not None:
         options, focus = aimed_at(rule, options, not axes)
-    settings, setups = Settings(seed, prove, rule, focus), Setups(options, axes)
     paths = [seeds] if isinstance(seeds, str | os.PathLike) else list(seeds or ())
+    settings, setups = Settings(seed, prove, rule, focus, bool(paths)), Setups(options, axes)
     files = read_seeds(paths, "opt" if options.opts else "llc", warn)
     state = Checkpoint.start(Path(out), (settings, setups.given, sorted(axes), files), resume)
     if count is not None and state.done >= count > 0:
@@ -82,9 +82,10 @@ def fuzz(
     planner, folder = Planner(settings, setups, files, state.steering), Folder(Path(out))
     keeper, saved = Keeper(settings, folder, state.aliases), time.monotonic()
     deadline = saved + (math.inf if seconds is None else seconds)
+    can_write = True
 
     def save() -> None:
-        if resume or folder.findings:
+        if can_write and (resume or folder.findings):
             state.save()
             folder.write_index(state.all_times())
 
@@ -94,7 +95,7 @@ def fuzz(
                 try:
                     found = _noted(attempt, batch, keeper, state, rule is not None)
                 except Unsaved as error:
-                    resume = False
+                    can_write = False
                     yield Fuzzed(attempt.number, error.verdict, error.cause)
                     raise
                 yield found
@@ -137,8 +138,7 @@ def _noted(
 ) -> Fuzzed:
     found = Fuzzed(attempt.number, attempt.verdict, fired=attempt.fired)
     if attempt.rough is not None:
-        with running(batch.options):
-            verdict, finding = keeper.keep(attempt, batch.options)
+        verdict, finding = keeper.keep(attempt, batch.options)
         found = found._replace(verdict=verdict, cause=finding.cause.title, file=finding.first)
         state.times[finding.first.name] += 1
     elif attempt.verdict.verdict == "pass" and (attempt.fired or not has_rule):

@@ -66,6 +66,8 @@ def run(words: Sequence[str], source: bytes) -> Finished:
     # Nothing reads the frames of a stack dump, and naming them takes many times as long as a run.
     environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
     seconds = _patience.get() or TIMEOUT_SECONDS
+    if _folder.get() and os.sep in words[0]:
+        words = [os.path.abspath(words[0]), *words[1:]]
     try:
         return subprocess.run(
             words,

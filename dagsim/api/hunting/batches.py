@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
 from dagsim.api.check import Checks
 from dagsim.api.hunting.rules import times_fired
-from dagsim.api.hunting.setups import running, scope_of
+from dagsim.api.hunting.setups import scope_of
 from dagsim.api.reduce import Checker
 from dagsim.options import Options
 from difftest.findings import Verdict
@@ -17,6 +18,8 @@ from difftest.fuzz import traces
 from difftest.fuzz.functions import random_function
 from difftest.fuzz.mutation import mutated
 from difftest.fuzz.steering import Parent
+from difftest.llvm.command import split
+from difftest.llvm.process import impatiently, in_scratch_folder
 from difftest.program import Program
 from difftest.reduce import Reduced, reduce_function
 from difftest.reduce.edits import COARSE_EDITS, Edits
@@ -33,6 +36,18 @@ class Settings(NamedTuple):
     proves: bool
     rule: str | None
     focus: tuple[str, ...]
+    has_seeds: bool
+
+    @contextmanager
+    def running(self, options: Options) -> Iterator[None]:
+        """A campaign meets the same hang again and again, and so cannot wait long for it. The
+        flags of a stranger's RUN line may write files."""
+        with ExitStack() as stack:
+            if self.has_seeds:
+                stack.enter_context(in_scratch_folder())
+            for command in (*options.llcs, *options.opts):
+                stack.enter_context(impatiently(split(command)))
+            yield
 
     def checker(self, options: Options, verdict: Verdict | None = None) -> Checker:
         """With a verdict, it does only as much as it takes to find that again."""
@@ -68,7 +83,7 @@ def run_batch(settings: Settings, batch: Batch) -> tuple[Batch, list[Attempt]]:
     """Depends on no other batch, so that they can be run in any order and on any machine."""
     made = {each.number: _made(settings, batch.options, each) for each in batch.recipes}
     found: dict[int, tuple[Verdict, frozenset[int]]] = {}
-    with running(batch.options):
+    with settings.running(batch.options):
         for module, numbers in _joined(made):
             found |= zip(numbers, _checked(settings.checker(batch.options), module, numbers))
         attempts = [_attempt(settings, batch.options, n, x, *found[n]) for n, x in made.items()]

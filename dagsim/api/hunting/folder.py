@@ -70,7 +70,7 @@ class Folder:
     def adopt(
         self, cause: Cause, sketches: tuple[str, ...], shows: Callable[[Module], bool]
     ) -> Finding | None:
-        """A file with no label, as the first release wrote them, if it shows the same fault."""
+        """A file with no label, such as an older dagsim wrote, if it shows the same fault."""
         for file, text in self._unlabelled.items():
             with suppress(InputError):
                 module = parse_module(text, str(file))

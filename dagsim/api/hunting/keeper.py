@@ -29,6 +29,10 @@ class Keeper:
         self._settings, self._folder, self._aliases = settings, folder, aliases
 
     def keep(self, attempt: Attempt, options: Options) -> tuple[Verdict, Finding]:
+        with self._settings.running(options):
+            return self._keep(attempt, options)
+
+    def _keep(self, attempt: Attempt, options: Options) -> tuple[Verdict, Finding]:
         rough, folder = attempt.rough, self._folder
         assert rough is not None
         checker = self._settings.checker(options, rough.verdict)

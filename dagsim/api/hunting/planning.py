@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import count
 from random import Random
 
 from dagsim.api.hunting.batches import Batch, Recipe, Settings
@@ -12,6 +11,7 @@ from dagsim.api.hunting.seeds import SeedFile
 from dagsim.api.hunting.setups import Setups, scope_of, works
 from dagsim.options import Options, command_line
 from difftest.fuzz.steering import Parent, Steering
+from difftest.llvm.process import in_scratch_folder
 
 _BATCH = 32
 _LEAST_IN_A_ROUND, _MOST_IN_A_ROUND = 4, 256
@@ -22,7 +22,7 @@ _STEERED_SHARE, _STEERED_SHARE_FOR_A_RULE = 0.35, 0.6
 def rounds() -> Iterator[range]:
     """The numbers of the functions in each."""
     start = 0
-    for _ in count():
+    while True:
         stop = start + min(max(start // 4, _LEAST_IN_A_ROUND), _MOST_IN_A_ROUND)
         yield range(start * _BATCH, stop * _BATCH)
         start = stop
@@ -63,5 +63,6 @@ class Planner:
 
 def _with_run_line(options: Options, file: SeedFile, rng: Random) -> Options:
     """Any that can be checked, or else none."""
-    lines = (file.setup(options, flags) for flags in rng.sample(file.lines, len(file.lines)))
-    return next(filter(works, lines), options)
+    lines = [*rng.sample(file.lines, len(file.lines)), ()]
+    with in_scratch_folder():
+        return next(filter(works, (file.setup(options, flags) for flags in lines)), options)

@@ -32,7 +32,7 @@ class SeedFile(NamedTuple):
     def setup(self, options: Options, flags: Sequence[str]) -> Options:
         """The campaign's own target comes after the line's, and so wins."""
         settings = dict(word.lstrip("-").partition("=")[::2] for word in flags)
-        target = TargetFlags(self.triple).then(TargetFlags.of(settings)) if flags else TargetFlags()
+        target = TargetFlags(self.triple).then(TargetFlags.of(settings))
         options = replace(options, target=target.then(options.target))
         if not (options.llcs or options.opts):
             return options

@@ -103,12 +103,6 @@ def with_flags(options: Options, flags: Sequence[str]) -> Options:
     return replace(options, opt=command) if options.opts else replace(options, llc=command)
 
 
-def running(options: Options) -> AbstractContextManager[None]:
-    """A campaign meets the same hang again and again, and so cannot wait long for it."""
-    commands = (*options.llcs, *options.opts)
-    return impatiently(split(commands[0])) if commands else nullcontext()
-
-
 def _working(options: Options) -> Options:
     """Flags with which not even the simplest function can be checked would waste the campaign."""
     module = parse_module(_SIMPLEST, "<generated>")

@@ -150,6 +150,16 @@ def test_a_finding_of_the_first_release_repeats_and_is_not_saved_again(cli, monk
     assert copy.read_text() == old.read_text() and "x86-isel" in (tmp_path / "index.md").read_text()
 
 
+@needs("llc-22", "opt-22")
+def test_each_kept_miscompile_repeats_and_is_in_the_table(cli, monkeypatch):
+    monkeypatch.chdir(EXAMPLES.parent)
+    files = [x for x in EXAMPLES.glob("*-22/*.ll") if not x.name.startswith("crash-")]
+    rows = re.findall(r"(?m)^\| `([\w-]+)` \| (?:llc|opt)", Path("docs/hunting.md").read_text())
+    assert sorted(rows) == sorted(each.stem for each in files) != []
+    commands = {x.stem: re.findall(r"(?m)^;   dagsim (run .*)", x.read_text())[0] for x in files}
+    assert [name for name, x in commands.items() if cli(*shlex.split(x))[0] != 1] == []
+
+
 def test_aiming_at_a_rule_finds_that_it_is_wrong(cli, monkeypatch, tmp_path):
     rules = Rules()
 
