@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cache
 from random import Random
@@ -17,7 +16,6 @@ from difftest.fuzz.scope import Scope
 from difftest.llvm.command import split
 from difftest.llvm.llc import find_llc
 from difftest.llvm.opt import find_opt
-from difftest.llvm.process import impatiently
 from ir.errors import InputError, UnsupportedError
 from ir.parser import parse_module
 from ir.suggestions import nearest
