@@ -142,7 +142,7 @@ FEATURES = FeatureSet(
     processors=_PROCESSORS,
     levels=("neon",),
     extras=(),
-    unbuilt={},
+    families={},
     conventions="reserve-x[1-7]",
     demands=r"call-saved-x(?!18)\d+|harden-sls-.*|tagged-globals",
 )

@@ -17,6 +17,7 @@ from unicorn.unicorn_py3.unicorn import Uc
 
 import dagsim
 from dagsim.driver.compiler import Compiler
+from dagsim.targets import flags_of
 from difftest.emulator import PAGE, assemble
 
 SOURCE = """
@@ -40,7 +41,7 @@ STACK = 0x1000_0000
 
 
 def options(feature: str) -> dagsim.Options:
-    return dagsim.Options(dagsim.TargetFlags(features=(feature,)))
+    return dagsim.Options(flags_of(feature))
 
 
 def check_rate(inputs: int) -> float:

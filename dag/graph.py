@@ -223,6 +223,14 @@ class Dag:
     def splat(self, scalar: Node, lanes: int) -> Node:
         return self.build_vector(scalar.type.with_lanes(lanes), [scalar] * lanes)
 
+    def sign_mask(self, vector: Node) -> Node:
+        """For at most 64 lanes. Poison in one of them is kept from the bits of the others."""
+        return self.node(ops.SIGN_MASK, i64 if vector.type.lanes > 32 else i32, self.freeze(vector))
+
+    def bit_lanes(self, type_: ValueType, scalar: Node) -> Node:
+        bits = self.resize(scalar, 64 if type_.lanes > 32 else 32, ops.ANY_EXTEND)
+        return self.node(ops.BIT_LANES, type_, bits)
+
     # Memory.
 
     def load(self, type_: ValueType, chain: Node, address: Node, access: Access) -> Node:

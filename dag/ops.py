@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dag import conditions, floats, known_bits
 from dag.known_bits import KnownBits
 from dag.node import UNDEF, ZERO, Node, Op, Picks
-from dag.state import branch_if, store, store_masked
+from dag.state import branch_if, scatter, store, store_masked, store_packed
 from dag.types import ones, signed
 
 
@@ -69,10 +69,16 @@ COPY_TO_REG = Op("CopyToReg")
 LOAD = Op("load")
 STORE = Op("store", effect=store)
 MLOAD = Op("masked_load", demands=_sign_of_mask(2))
-"""Of an address and a mask. A lane is on if its sign bit is set, and is zero if not."""
+"""Of an address and a mask. A lane is on if its sign bit is set. If not, it is zero, or comes
+from a further operand."""
 MSTORE = Op("masked_store", demands=_sign_of_mask(3), effect=store_masked)
 MGATHER = Op("masked_gather", demands=_sign_of_mask(2))
 """Of LANE_ADDRESSES, a mask, and the values for the lanes that are off."""
+MSCATTER = Op("masked_scatter", demands=_sign_of_mask(3), effect=scatter)
+"""Of a value, LANE_ADDRESSES and a mask. Later lanes overwrite earlier ones."""
+EXPAND_LOAD = Op("expanding_load", demands=_sign_of_mask(2))
+COMPRESS_STORE = Op("compressing_store", demands=_sign_of_mask(3), effect=store_packed)
+"""As MLOAD and MSTORE, but the lanes that are on lie side by side in memory."""
 LANE_ADDRESSES = Op("lane_addresses")
 """A base, plus each lane of a signed index times the attribute."""
 KEEP = Op("keep")
@@ -375,6 +381,11 @@ SIGN_MASK = Op(
     every_lane,
 )
 """The sign bits of a vector's lanes, side by side in a scalar."""
+BIT_LANES = Op(
+    "bit_lanes",
+    picks=lambda n: Picks(1, [bit // n.type.bits for bit in range(n.type.size)]),
+)
+"""The way back: each lane is filled with one bit of a scalar."""
 VECREDUCE = Op("vecreduce", _reduce, reads=every_lane)
 """Combines the lanes, in any order, with the operation in its attribute."""
 
@@ -438,6 +449,8 @@ INFIX = {
     ">>": SRL,
     "sra": SRA,
 }
+MASKED_LOADS = (MLOAD, MGATHER, EXPAND_LOAD)
+MASKED_STORES = (MSTORE, MSCATTER, COMPRESS_STORE)
 SHIFTS = (SHL, SRL, SRA)
 LOGIC = (AND, OR, XOR)
 DIVISIONS = (UDIV, SDIV, UREM, SREM)

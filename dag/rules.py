@@ -37,6 +37,8 @@ class Stage(Flag):
     """Combining, on legal nodes."""
     FINISH = auto()
     """Turning shuffles into instructions."""
+    COVER = auto()
+    """From the root down, finding what one instruction can cover, as with masks and logic."""
     DEMANDED = auto()
     """With every round of combining. Such a rule is also told which bits are ever read."""
 
@@ -139,9 +141,9 @@ class Table(dict[Op, list[Rule]]):
     """The rules of one stage, by the operation that they look at."""
 
     def __init__(self, rules: list[Rule]) -> None:
-        self._rules = rules
+        self.rules = rules
 
     def __missing__(self, op: Op) -> list[Rule]:
         is_value = bool(op.lane or op.picks)
-        self[op] = [rule for rule in self._rules if op in rule.ops or is_value and not rule.ops]
+        self[op] = [rule for rule in self.rules if op in rule.ops or is_value and not rule.ops]
         return self[op]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
+from itertools import accumulate, count
 
 from dag.attributes import Branch
 from dag.node import Bits, Node
+from dag.types import signed
 
 _ADDRESSES, _CHUNK = 1 << 64, 128
 
@@ -71,11 +73,45 @@ def store(node: Node, state: State, value: Bits, address: Bits) -> None:
     state.store(value, range(address.value, address.value + node.access.bytes))
 
 
+def lanes_on(mask: Node, bits: Bits) -> list[bool]:
+    return [lane >= mask.type.sign_bit for lane in mask.type.split(bits.value)]
+
+
+def indexed(addresses: Node, index: Bits) -> list[int]:
+    """The offset of each lane, for LANE_ADDRESSES."""
+    type_ = addresses.operands[1].type
+    return [signed(each, type_.bits) * addresses.immediate for each in type_.split(index.value)]
+
+
+def packed(are_on: list[bool], width: int) -> list[int]:
+    """The offset of each lane, where those that are off take no room."""
+    return [width * before for before in accumulate(are_on, initial=0)]
+
+
+def store_lanes(
+    state: State, value: Bits, width: int, base: Bits, offsets: Iterable[int], are_on: list[bool]
+) -> None:
+    places = (
+        base.value + offset + byte if is_on else None
+        for offset, is_on in zip(offsets, are_on)
+        for byte in range(width)
+    )
+    state.store(value, places)
+
+
 def store_masked(node: Node, state: State, value: Bits, address: Bits, mask: Bits) -> None:
-    type_ = node.operands[1].type
-    width, lanes = type_.bits // 8, type_.split(mask.value)
-    are_on = (lanes[byte // width] & type_.sign_bit for byte in range(type_.bytes))
-    state.store(value, (address.value + i if is_on else None for i, is_on in enumerate(are_on)))
+    width, are_on = node.operands[1].type.bits // 8, lanes_on(node.operands[3], mask)
+    store_lanes(state, value, width, address, count(0, width), are_on)
+
+
+def store_packed(node: Node, state: State, value: Bits, address: Bits, mask: Bits) -> None:
+    width, are_on = node.operands[1].type.bits // 8, lanes_on(node.operands[3], mask)
+    store_lanes(state, value, width, address, packed(are_on, width), are_on)
+
+
+def scatter(node: Node, state: State, value: Bits, base: Bits, index: Bits, mask: Bits) -> None:
+    width, are_on = node.operands[1].type.bits // 8, lanes_on(node.operands[3], mask)
+    store_lanes(state, value, width, base, indexed(node.operands[2], index), are_on)
 
 
 def branch_if(holds: Callable[[str, int], bool]) -> Callable[[Node, State, Bits], None]:

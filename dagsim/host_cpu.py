@@ -76,7 +76,7 @@ def _flags(known: FeatureSet, cpu: str, has: Set[str], lacks: Set[str]) -> Targe
     tracked = set(known.tracked.split())
     on = has & tracked
     usual = known.closure(known.cpus.get(cpu, "").split())
-    off = lacks & tracked & {*usual, *known.levels, *known.extras, *known.unbuilt}
+    off = lacks & tracked & (usual | known.labelling)
     implied = {name: known.closure([name]) - {name} for name in on | off}
     changes = [f"+{x}" for x in sorted(on) if not any(x in implied[other] for other in on)]
     changes += [f"-{x}" for x in sorted(off) if not implied[x] & off]

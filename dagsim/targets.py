@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from aarch64 import features as aarch64_features
@@ -19,12 +19,12 @@ from isel.target import Target
 from x86 import features as x86_features
 from x86 import widths
 from x86.convention import Sizes
-from x86.convention import places as x86_places
+from x86.registers import HAS_ZMM, ZMM
 
 if TYPE_CHECKING:
     from difftest.program import Convention
 
-ALL_TARGETS = ("sse2", "ssse3", "sse4.1", "avx", "avx2", "xop", "neon")
+ALL_TARGETS = ("sse2", "ssse3", "sse4.1", "avx", "avx2", "xop", "avx512", "neon")
 _ATTRIBUTES = ("target-cpu", "target-features", "tune-cpu")
 _WINDOWS = re.compile(r"-(win32|windows|mingw|cygwin|msvc|uefi|coff)")
 _NOT_LINUX = re.compile(
@@ -91,11 +91,12 @@ class Choice(NamedTuple):
 
     @property
     def target(self) -> Target:
-        return _target(self.machine, self.features)
+        has_zmm = self.avx512 is not None and self.avx512.vector == ZMM
+        return _target(self.machine, self.features - {HAS_ZMM} | ({HAS_ZMM} if has_zmm else set()))
 
     @property
     def places(self) -> Convention:
-        return partial(x86_places, sizes=self.avx512) if self.avx512 else self.target.places
+        return self.target.places
 
     @property
     def is_linux(self) -> bool:
@@ -195,7 +196,7 @@ def _merge(
     features, avx512 = machine.features.resolve(cpu, every), None
     if "avx512f" in features:
         bits = widths.register_bits(features, own.get("tune-cpu") or cpu, every, own)
-        avx512 = Sizes(bits, 64 if "avx512bw" in features else 32)
+        avx512 = Sizes.of(bits, features)
     is_doubtful = avx512 is not None and not widths.has_evex512(cpu, every)
     if given_cpu not in (None, cpu):
         warnings.append(f'as in llc, "target-cpu"="{cpu}" wins over --mcpu; --mattr adds features')
@@ -215,19 +216,8 @@ def check_names(flags: TargetFlags, module: Module) -> None:
 
 
 def choose(flags: TargetFlags, module: Module, function: Function | None = None) -> Choice:
-    """Refuses a target that dagsim does not compile for."""
+    """Refuses a target whose calling convention dagsim does not know."""
     choice = _resolve(flags, module, function)
-    for feature in choice.machine.features.unbuilt:
-        choice.refuse(feature, "is not supported", function.location if function else None)
-    return _with_known_convention(choice, function)
-
-
-def choose_for_others(flags: TargetFlags, module: Module, function: Function | None) -> Choice:
-    """For code that dagsim only checks."""
-    return _with_known_convention(_resolve(flags, module, function), function)
-
-
-def _with_known_convention(choice: Choice, function: Function | None) -> Choice:
     known, location = choice.machine.features, function.location if function else None
     choice.refuse(known.conventions, "changes the calling convention", location)
     if missing := [name for name in known.required if name not in choice.features]:
@@ -241,7 +231,7 @@ def _with_known_convention(choice: Choice, function: Function | None) -> Choice:
 
 def choose_for_llc(flags: TargetFlags, module: Module, function: Function | None) -> Choice:
     """Another system is kept as it is, if its functions preserve the registers that Linux's do."""
-    choice = choose_for_others(flags, module, function)
+    choice = choose(flags, module, function)
     is_win64 = choice.architecture == "x86-64" and _WINDOWS.search(choice.triple)
     if is_win64 or choice.triple.startswith("arm64e"):
         choice.require_linux(function.location if function else None)
@@ -258,12 +248,17 @@ def label_of(flags: TargetFlags, module: Module, function: Function) -> str:
         return "unknown"
 
 
+def flags_of(level: str) -> TargetFlags:
+    """For one of `ALL_TARGETS`."""
+    return TargetFlags(features=x86_features.FEATURES.members(level))
+
+
 def exactly(level: str, module: Module, function: Function) -> TargetFlags:
     """The flags for one of `ALL_TARGETS`, which turn off what the function has beyond it."""
-    flags = TargetFlags(features=(level,))
+    flags = flags_of(level)
     try:
         choice = _resolve(flags, module, function)
     except InputError:  # It is reported when the function is compiled.
         return flags
     surplus = choice.machine.features.surplus(choice.features, level)
-    return TargetFlags(features=(level, *(f"-{name}" for name in surplus)))
+    return TargetFlags(features=(*flags.changes, *(f"-{name}" for name in surplus)))

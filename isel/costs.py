@@ -18,8 +18,12 @@ from isel.pipeline import compile_function, rules_for
 from isel.target import Target
 
 Stride = int | Literal["run-time", "none"]
-_MASKED_OPS = {"load": ops.MLOAD, "store": ops.MLOAD, "gather": ops.MGATHER}
-"""A target that can mask a load can mask a store. No instruction scatters."""
+_MASKED_OPS = {
+    "load": ops.MLOAD,
+    "store": ops.MSTORE,
+    "gather": ops.MGATHER,
+    "scatter": ops.MSCATTER,
+}
 
 
 class Tuning(NamedTuple):
@@ -46,7 +50,7 @@ class SelectionCosts:
         return self._tuning.address_cost(stride)
 
     def has_masked(self, access: str, type_: VectorType) -> bool:
-        return access in _MASKED_OPS and self._target.has(_MASKED_OPS[access], lane_type(type_))
+        return self._target.has(_MASKED_OPS[access], lane_type(type_))
 
     def price(self, sample: Function) -> float:
         text = print_function(sample)

@@ -30,8 +30,9 @@ class FeatureSet:
     """The vector features that name a target, lowest first."""
     extras: tuple[str, ...]
     """The other features that change the code."""
-    unbuilt: Mapping[str, str]
-    """Vector features that dagsim does not compile for, and the targets they name."""
+    families: Mapping[str, str]
+    """Targets above those, which no one feature names: the feature that makes one, and then the
+    others that `--all-targets` gives it."""
     conventions: str
     """A pattern for the other features that change the calling convention."""
     demands: str
@@ -76,17 +77,24 @@ class FeatureSet:
 
     def label(self, features: Set[str]) -> str | None:
         """The top vector feature, and any others that matter."""
-        for feature in self.unbuilt.keys() & features:
-            return self.unbuilt[feature]
+        for family in (name for name in self.families if self.members(name)[0] in features):
+            return family
         for top in (level for level in reversed(self.levels) if level in features):
             implied = self.closure([top])
             return "+".join([top, *(x for x in self.extras if x in features and x not in implied)])
         return None
 
+    def members(self, level: str) -> list[str]:
+        return self.families.get(level, level).split()
+
+    @cached_property
+    def labelling(self) -> set[str]:
+        """The features that a label depends on."""
+        return {*self.levels, *self.extras, *(self.members(name)[0] for name in self.families)}
+
     def surplus(self, features: Set[str], level: str) -> list[str]:
         """The fewest features to turn off, so that the label is `level`."""
-        over = features & {*self.levels, *self.extras, *self.unbuilt}
-        over -= self.closure([level])
+        over = (self.labelling & features) - self.closure(self.members(level))
         return sorted(name for name in over if self.closure([name]) & over == {name})
 
 

@@ -75,6 +75,8 @@ class Row:
     fixed: Fixed = field(default_factory=dict)
     group: Group | None = None
     clobbers: tuple[str, ...] = ()
+    out_of_reach: tuple[str, ...] = ()
+    """The registers that its encoding cannot name."""
     alignment: int = 1
     """What a memory operand needs."""
     cost: int = INSTRUCTION

@@ -18,7 +18,7 @@ from dag.rules import SELECTED, Rewriter, Rule, Stage
 from ir import values as ir
 from isel.legalize import LOWERINGS, shuffles
 from isel.legalize.halve import halve_wide_lanes
-from isel.legalize.operations import lower_operations
+from isel.legalize.operations import cover, lower_operations
 from isel.legalize.promote import promote, promoted
 from isel.legalize.split import becomes_shuffle, split
 from isel.mir import machine
@@ -135,6 +135,7 @@ def _phases(
                     copy.operands[1]
                 )
         shuffles.lower_shuffles(dag, rewriter)
+        cover(dag, rewriter)
 
     return [
         lambda: None,

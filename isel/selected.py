@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dag.attributes import Call, Slot
 from dag.node import Op
+from dag.types import ValueType
 from ir.printer import quote_name
 from ir.values import Global
 from isel.patterns import Row
@@ -15,6 +16,11 @@ CONSTANT_POOL = Op("ConstantPool", is_leaf=True)
 IMPLICIT_DEF = Op("IMPLICIT_DEF")
 MEMORY = Op("address")
 """A memory operand: its base and index if it has them, and then the chain that it reads."""
+
+
+def bytes_moved(type_: ValueType) -> int:
+    """To load or spill a register. Not every machine with masks can move a single byte of one."""
+    return max(2, type_.bytes)
 
 
 class Selected(NamedTuple):

@@ -119,6 +119,10 @@ class Target(ABC):
         rows = self.table.get((node.op, node.type), ())
         return ((row, found) for row in rows if (found := row.match(node)) is not None)
 
+    def candidates(self, node: Node) -> Iterable[tuple[Row, Match]]:
+        """What to select, best first. A target may add forms that it derives from its rows."""
+        return self.matches(node)
+
     def is_legal_type(self, type_: ValueType) -> bool:
         if type_.is_vector:
             return type_.size in self.vector_sizes and type_.has_regular_lanes and type_.bits <= 64

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from dag.types import is_power_of_two, next_power_of_two
 from ir import types
 from ir.values import Attributes
 from isel.convention import check_attributes, extension_of, in_registers
-from x86.registers import XMM, YMM
+from x86.registers import WIDTHS, XMM, view_for
 
 _INTEGER, _FLOAT, _VECTOR = "integer", "float", "vector"
 _ARGUMENT_REGISTERS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
@@ -21,8 +21,12 @@ _RESULT_REGISTERS = ("rax", "rdx", "rcx")
 class Sizes(NamedTuple):
     vector: int
     """The bits in the widest vector register."""
-    mask: int = 32
+    mask: int
     """The most lanes of i1 that are passed as a vector."""
+
+    @staticmethod
+    def of(vector: int, features: Set[str]) -> Sizes:
+        return Sizes(vector, 64 if "avx512bw" in features else 32)
 
 
 def places(
@@ -94,7 +98,7 @@ def _results(type_: types.Type, attributes: Attributes, sizes: Sizes) -> tuple[P
 
 
 def _vector_register(number: int, piece: Piece) -> str:
-    return f"{'xyz'[(piece.bits > XMM) + (piece.bits > YMM)]}mm{number}"
+    return f"{view_for(piece.bits)}mm{number}"
 
 
 def _pieces(
@@ -121,7 +125,7 @@ def _in_vectors(bits: int, lanes: int, is_half: bool, sizes: Sizes) -> tuple[int
     """The size of the registers and the stride of the lanes, unless each lane goes alone."""
     if lanes == 1 or bits > 64 or bits == 1 and lanes > sizes.mask:
         return None
-    legal = [each for each in (XMM, YMM, 2 * YMM) if each <= sizes.vector]
+    legal = [each for each in WIDTHS if each <= sizes.vector]
     is_regular = bits >= 8 and is_power_of_two(bits)
     total = next_power_of_two(lanes) * bits
     if not is_power_of_two(lanes):

@@ -7,7 +7,8 @@ from functools import cache
 from dag.types import CHAIN
 from isel.mir.machine import Instruction, Memory, Operand, Virtual
 from isel.patterns import Row
-from x86.registers import GENERAL, XMM, view_for
+from x86.registers import GENERAL, MASKS, XMM, view_for
+from x86.table import suffix_for
 
 
 @cache
@@ -23,6 +24,8 @@ def move(value: Virtual, to: str | Memory, source: str | Memory, has_avx: bool) 
     size = value.bytes
     if value.file is GENERAL:
         name, view = "mov", "q" if size == 8 else "d"
+    elif value.file.names is MASKS:
+        name, view = f"kmov{suffix_for(size)}", "k"
     else:
         in_memory = {4: "movss", 8: "movsd", XMM // 8: "movaps"}.get(size, "movups")
         name = "v" * has_avx + (

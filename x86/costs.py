@@ -9,6 +9,8 @@ from isel.costs import Stride, Tuning
 _SLOW = {
     r"i?div \{\d:q": 40,
     r"i?div ": 20,
+    r"v(div|sqrt)pd \{d:z": 64,
+    r"v(div|sqrt)ps \{d:z": 44,
     r"v?(div|sqrt)[ps]d \{d:y": 32,
     r"v?(div|sqrt)[ps]s \{d:y": 20,
     r"v?(div|sqrt)[ps]d": 16,
@@ -18,12 +20,14 @@ _SLOW = {
 }
 """Rough reciprocal throughputs, for a processor that does four plain instructions in a cycle."""
 _GATHER_LANES = {
-    r"vp?gather(dd|dps) \{d:y": 8,
-    r"vp?gather(dd|dps|\w+ \{d:y|q(d|ps) \S+ \{0:y)": 4,
+    r"vp?gather(dd|dps) \{d:z": 16,
+    r"vp?gather((dd|dps) \{d:y|.*:z)": 8,
+    r"vp?gather(dd|dps|.*:y)": 4,
     r"vp?gather": 2,
 }
+_SCATTER_LANE = 3
 _FAST_GATHER_LANE, _SLOW_GATHER_LANE = 2, 10
-"""Many AVX2 processors gather in microcode, so as in LLVM it takes `fast-gather` to count on it."""
+"""Many AVX2 processors gather in microcode, so as in LLVM it takes `fast-gather`, or AVX-512."""
 _UNSTRIDED = 10
 
 
@@ -35,6 +39,10 @@ def _address_cost(has_avx2: bool, stride: Stride | None) -> int:
 
 
 def tuning(features: frozenset[str]) -> Tuning:
-    lane = _FAST_GATHER_LANE if "fast-gather" in features else _SLOW_GATHER_LANE
+    lane = _FAST_GATHER_LANE if features & {"fast-gather", "avx512f"} else _SLOW_GATHER_LANE
     gathers = {pattern: lanes * lane for pattern, lanes in _GATHER_LANES.items()}
-    return Tuning(_SLOW | gathers, partial(_address_cost, "avx2" in features))
+    scatters = {
+        pattern.replace("gather", "scatter").replace("{d", "{1"): lanes * _SCATTER_LANE
+        for pattern, lanes in _GATHER_LANES.items()
+    }
+    return Tuning(_SLOW | gathers | scatters, partial(_address_cost, "avx2" in features))

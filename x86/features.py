@@ -124,7 +124,7 @@ FEATURES = FeatureSet(
     processors=_PROCESSORS,
     levels=("sse2", "sse3", "ssse3", "sse4.1", "sse4.2", "avx", "avx2", "xop"),
     extras=("avx2", "fma4", "fma", "f16c", "popcnt", "lzcnt", "bmi"),
-    unbuilt={"avx512f": "avx512"},
+    families={"avx512": f"avx512f {_V4}"},
     conventions="soft-float|(16|32)bit-mode|x32",
     demands="retpoline.*|lvi-.*|seses|harden-sls-.*|tagged-globals",
 )

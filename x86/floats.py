@@ -11,13 +11,14 @@ from dag.node import Node
 from dag.types import FLAGS, f32, f64, i16, i32, i64
 from isel.patterns import ANY, Immediate, RowOptions
 from x86 import nodes
-from x86.registers import XMM, YMM
+from x86.registers import XMM, vector_sizes, view_for
 from x86.table import BINARY, FLOATS, TERNARY, UNARY, Table, suffix
 
 _PREDICATES = {"oeq": 0, "olt": 1, "ole": 2, "uno": 3, "une": 4, "uge": 5, "ugt": 6, "ord": 7}
 _SWAPPED_PREDICATES = {"ogt": 1, "oge": 2, "ule": 5, "ult": 6}
 _VEX_PREDICATES = {"ueq": 8, "one": 12}
 _ROUNDING_MODES = {ops.FROUNDEVEN: 8, ops.FFLOOR: 9, ops.FCEIL: 10, ops.FTRUNC: 11}
+_TO_INTEGER = ((ops.FP_TO_SINT, "cvtt"), (nodes.CVTTP2SI, "cvtt"), (nodes.CVTP2SI, "cvt"))
 _FUSED_ORDERS = (
     ("132", "{d:v}, {2:v}, {1:v/v}", 0),
     ("213", "{d:v}, {1:v}, {2:v/v}", 0),
@@ -96,35 +97,24 @@ def add_fused_rows(t: Table) -> None:
 
 
 def add_conversion_rows(t: Table) -> None:
-    v4i32, v4f32, v8i16 = i32.with_lanes(4), f32.with_lanes(4), i16.with_lanes(8)
-    for size, feature in ((XMM, "sse2"), (YMM, "avx")):
-        ints, singles, doubles = (lane.with_size(size) for lane in (i32, f32, f64))
-        widening, narrowing = f"{{d:v}}, {{0:x/{size // 16}}}", "{d:x}, {0:v/v}"
-        t.sse((ops.SINT_TO_FP, ints), singles, f"cvtdq2ps {UNARY}", feature)
-        t.sse((ops.SINT_TO_FP, v4i32), doubles, f"cvtdq2pd {widening}", feature)
-        t.sse((ops.FP_EXTEND, v4f32), doubles, f"cvtps2pd {widening}", feature)
-        t.sse((ops.FP_ROUND, doubles), v4f32, f"cvtpd2ps {narrowing}", feature, size)
-        for op, name in (
-            (ops.FP_TO_SINT, "cvtt"),
-            (nodes.CVTTP2SI, "cvtt"),
-            (nodes.CVTP2SI, "cvt"),
-        ):
-            t.sse((op, singles), ints, f"{name}ps2dq {UNARY}", feature)
-            t.sse((op, doubles), v4i32, f"{name}pd2dq {narrowing}", feature, size)
-        t.sse((ops.FP16_TO_FP, v8i16), singles, f"cvtph2ps {widening}", "f16c")
-        t.sse((ops.FP_TO_FP16, singles), v8i16, "cvtps2ph {d:x}, {0:v}, 4", "f16c", size)
+    t.converting(ops.FP_EXTEND, f32, f64, "cvtps2pd")
+    t.converting(ops.FP_ROUND, f64, f32, "cvtpd2ps")
+    t.converting(ops.FP16_TO_FP, i16, f32, "cvtph2ps", "f16c")
+    for size in vector_sizes(t.features):
+        halves = i16.with_size(max(XMM, size // 2))
+        asm = f"cvtps2ph {{d:{view_for(halves.size)}}}, {{0:v}}, 4"
+        t.sse((ops.FP_TO_FP16, f32.with_size(size)), halves, asm, "f16c", size)
     for real in FLOATS:
         kind = suffix(real)
+        t.converting(ops.SINT_TO_FP, i32, real, f"cvtdq2p{kind}")
+        for op, name in _TO_INTEGER:
+            t.converting(op, real, i32, f"{name}p{kind}2dq")
         for whole in (i32, i64):
             view = suffix(whole)
             upper_lanes = "{d:x}, " * ("avx" in t.features)
             asm = f"cvtsi2s{kind} {{d:x}}, {upper_lanes}{{0:{view}/{whole.bytes}}}"
             t.sse((ops.SINT_TO_FP, whole), real, asm)
-            for op, name in (
-                (ops.FP_TO_SINT, "cvtt"),
-                (nodes.CVTTP2SI, "cvtt"),
-                (nodes.CVTP2SI, "cvt"),
-            ):
+            for op, name in _TO_INTEGER:
                 t.sse((op, real), whole, f"{name}s{kind}2si {{d:{view}}}, {{0:x/{real.bytes}}}")
     t.sse((ops.FP_EXTEND, ANY), f64, "cvtss2sd {d:x}, {0:x!}, {0:x}")
     t.sse((ops.FP_ROUND, ANY), f32, "cvtsd2ss {d:x}, {0:x!}, {0:x}")

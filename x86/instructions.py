@@ -11,7 +11,7 @@ from dag.node import Node
 from dag.types import FLAGS, f32, f64, i8, i16, i32, i64
 from isel.patterns import ANY, Fixed, Immediate, Pattern
 from x86 import nodes
-from x86.registers import XMM, YMM
+from x86.registers import XMM, YMM, vector_sizes
 from x86.table import BINARY, FLOATS, INTEGERS, TERNARY, UNARY, Table, suffix
 
 _NARROW, _UP_TO_32, _FROM_16 = INTEGERS[:2], INTEGERS[:3], INTEGERS[1:]
@@ -23,7 +23,7 @@ def all_ones(node: Node) -> int | None:
     return -1 if is_all_ones(node) else None
 
 
-def _count(node: Node) -> int | None:
+def shift_count(node: Node) -> int | None:
     value = splat_value(node)
     return None if value is None else min(value, 255)
 
@@ -81,24 +81,25 @@ def add_integer_rows(t: Table) -> None:
         t.packed(compare, lane, "pcmpeq#", equal, when=_is("eq"), commutes=True)
         t.packed(compare, lane, "pcmpgt#", greater, when=_is("sgt"))
         t.packed(compare, lane, "pcmpgt# {d:v}, {1:v!}, {0:v/v}", greater, when=_is("slt"))
-    for narrow in _UP_TO_32:
-        for wide in INTEGERS[INTEGERS.index(narrow) + 1 :]:
-            for size, feature in ((XMM, "sse4.1"), (YMM, "avx2")):
-                read = size // wide.bits * narrow.bytes
-                asm = f"pmovsx{suffix(narrow)}{suffix(wide)} {{d:v}}, {{0:x/{read}}}"
-                t.sse((ops.SIGN_EXTEND, narrow.with_size(XMM)), wide.with_size(size), asm, feature)
+    for narrow, wide in combinations(INTEGERS, 2):
+        name = f"pmovsx{suffix(narrow)}{suffix(wide)}"
+        t.converting(ops.SIGN_EXTEND, narrow, wide, name, "sse4.1")
 
 
 def add_shift_rows(t: Table) -> None:
     for op, name in _SHIFT_NAMES.items():
         lanes = _FROM_16[:2] if op is ops.SRA else _FROM_16
-        t.packed((op, ANY, _count), lanes, f"p{name}# {{d:v}}, {{0:v!}}, {{1}}")
+        # Only EVEX can shift what is in memory.
+        for lane in lanes:
+            may_load = t.features >= {"avx512vl", "avx512bw" if lane is i16 else "avx512f"}
+            source = "{0:v/v}" if may_load else "{0:v!}"
+            t.packed((op, ANY, shift_count), lane, f"p{name}# {{d:v}}, {source}, {{1}}")
         t.packed(nodes.SHIFT_ALL_BY[op], lanes, f"p{name}# {{d:v}}, {{0:v!}}, {{1:x/16}}")
         t.packed(nodes.SHIFT_EACH_BY[op], lanes[1:], f"p{name}v#", "avx2")
-        t.packed(op, lanes[1:], f"p{name}v#", "avx2", when=_has_varying_count)
+        t.packed(op, lanes[1:], f"p{name}v#", "avx2", when=has_varying_count)
 
 
-def _has_varying_count(node: Node) -> bool:
+def has_varying_count(node: Node) -> bool:
     return splat_value(node.operands[1]) is None
 
 
@@ -109,20 +110,13 @@ def add_logic_rows(t: Table) -> None:
         operands = BINARY.replace("{1", "{2") if pattern is and_not else BINARY
         commutes = pattern is not and_not
         for lane in INTEGERS:
-            for size, feature in ((XMM, "sse2"), (YMM, "avx")):
+            for size in vector_sizes(t.features):
                 type_, has_own = lane.with_size(size), size == XMM or "avx2" in t.features
                 when = _on_floats if has_own else None
                 if lane.bits >= 32 or not has_own:
-                    t.sse(
-                        pattern,
-                        type_,
-                        f"{name}ps {operands}",
-                        feature,
-                        commutes=commutes,
-                        when=when,
-                    )
+                    t.sse(pattern, type_, f"{name}ps {operands}", commutes=commutes, when=when)
                 if has_own:
-                    t.sse(pattern, type_, f"p{name} {operands}", feature, commutes=commutes)
+                    t.sse(pattern, type_, f"p{name} {operands}", commutes=commutes)
     blends = {i8: "pblendvb", f32: "blendvps", f64: "blendvpd"}
     for lane, name in (*blends.items(), (i32, blends[f32]), (i64, blends[f64])):
         asm, wide = f"{name} {{d:v}}, {{2:v!}}, {{1:v/v}}, {{0:v}}", "avx2" if lane is i8 else "avx"

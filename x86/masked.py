@@ -8,7 +8,7 @@ from dag import ops
 from dag.analysis.pattern_match import splat_value
 from dag.attributes import Access
 from dag.machine import Intrinsic, MissingFeature
-from dag.node import Node
+from dag.node import Node, Op
 from dag.types import CHAIN, ValueType, f32, f64, i32, i64
 from ir.errors import UnsupportedError
 from isel.patterns import ADDRESS, ANY
@@ -17,10 +17,30 @@ from x86.table import Table, suffix
 
 _GATHER_MASK = VECTORS[15]
 """A gather clears its mask, which may share a register with no other operand."""
+_NEEDS = {
+    **dict.fromkeys((ops.MLOAD, ops.MSTORE), ("avx", "avx512vl avx512bw")),
+    ops.MGATHER: ("avx2", None),
+    ops.MSCATTER: ("avx512vl", None),
+    **dict.fromkeys((ops.EXPAND_LOAD, ops.COMPRESS_STORE), ("avx512vl", "avx512vl avx512vbmi2")),
+}
+"""The features for lanes of 32 or 64 bits, and those for narrower ones."""
 
 
-def _indexed_by(type_: ValueType) -> Callable[[Node], bool]:
-    return lambda gather: gather.operands[1].operands[1].type is type_
+def indexed_by(type_: ValueType) -> Callable[[Node], bool]:
+    return lambda access: access.operands[1 + (access.type is CHAIN)].operands[1].type is type_
+
+
+def gives_zeros(load: Node) -> bool:
+    """In the lanes that are off."""
+    return len(load.operands) == 3
+
+
+def is_native(op: Op, type_: ValueType, features: frozenset[str]) -> bool:
+    """Whether a masked access to such lanes has an instruction, at any size."""
+    if not type_.has_regular_lanes or type_.bits > 64:
+        return False
+    needs = _NEEDS[op][type_.bits < 32]
+    return needs is not None and features.issuperset(needs.split())
 
 
 def add_masked_rows(t: Table) -> None:
@@ -29,7 +49,8 @@ def add_masked_rows(t: Table) -> None:
         kind = suffix(lane) if as_integer else "p" + suffix(lane.with_bits(lane.bits, True))
         for size in (XMM, YMM):
             type_, name = lane.with_size(size), f"{'p' * as_integer}maskmov{kind}"
-            t.sse((ops.MLOAD, ADDRESS, ANY), type_, f"{name} {{d:v}}, {{1:v}}, {{0:/v}}", "avx")
+            asm = f"{name} {{d:v}}, {{1:v}}, {{0:/v}}"
+            t.sse((ops.MLOAD, ADDRESS, ANY), type_, asm, "avx", when=gives_zeros)
             asm = f"{name} {{1:/v}}, {{2:v}}, {{0:v}}"
             t.sse((ops.MSTORE, type_, ADDRESS, ANY), CHAIN, asm, "avx", size)
             for index_lane in (i32, i64):
@@ -41,7 +62,7 @@ def add_masked_rows(t: Table) -> None:
                     result,
                     f"{name} {{d:v}}, {{0:{view_for(index.size)}}}, {{1:v}}",
                     "avx2",
-                    when=_indexed_by(index),
+                    when=indexed_by(index),
                     tied=2,
                     writes_early=True,
                     fixed={1: _GATHER_MASK},

@@ -10,7 +10,7 @@ from dag.node import Node
 from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64
 from isel.patterns import ADDRESS, ANY, accesses, lane_of
 from x86 import nodes
-from x86.registers import WIDTHS, XMM, integer_size, vector_sizes, view_for
+from x86.registers import WIDTHS, XMM, ZMM, integer_size, vector_sizes, view_for
 from x86.table import FLOATS, INTEGERS, Table, suffix
 
 _FLOAT_TWINS = {"movdqa": "movaps", "movdqu": "movups"}
@@ -50,6 +50,7 @@ def add_memory_rows(t: Table) -> None:
         t.sse((ops.CONSTANT,), type_, f"{zero} {{d:x}}, {sources}{{d:x}}", when=is_zero)
         if type_.is_vector and type_.size <= integer_size(t.features):
             asm = f"pcmpeqd {{d:v}}, {sources.replace('x', 'v')}{{d:v}}"
+            asm = "pternlogd {d:z}, {d:z}, {d:z}, 255" if type_.size == ZMM else asm
             t.sse((ops.CONSTANT,), type_, asm, when=is_all_ones)
 
 
@@ -107,5 +108,9 @@ def add_broadcast_rows(t: Table) -> None:
     t.sse(pattern, f32.with_lanes(4), "permilps {d:x}, {0:x}, 0", "avx")
     t.sse(pattern, f32.with_lanes(8), f"permilps {{d:x}}, {{0:x}}, 0; {join}", "avx")
     t.sse(pattern, f64.with_lanes(2), "movddup {d:x}, {0:x/8}", "sse3")
+    for lane in FLOATS:
+        t.sse(
+            pattern, lane.with_size(ZMM), f"broadcasts{suffix(lane)} {{d:z}}, {{0:x/{lane.bytes}}}"
+        )
     t.sse(pattern, f64.with_lanes(4), "broadcastsd {d:y}, {0:/8}", "avx")
     t.sse(pattern, f64.with_lanes(4), f"movddup {{d:x}}, {{0:x}}; {join}", "avx")

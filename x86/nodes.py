@@ -14,7 +14,7 @@ from dag.node import COMPUTED, UNDEF, ZERO, Bits, Node, Op, in_namespace
 from dag.ops import on_signed, saturate, source_bits
 from dag.state import State, branch_if
 from dag.types import ones, signed
-from x86.registers import XMM, YMM
+from x86.registers import XMM, ZMM
 
 Reads = list[tuple[int, int]]
 
@@ -184,7 +184,7 @@ VPSHL, VPSHA = _two_way_shift("VPSHL", False), _two_way_shift("VPSHA", True)
 
 
 # Shuffles that a vector steers. The last operand does.
-def _steered(name: str, span: int, choose: Callable[[Node, int], int]) -> Op:
+def steered(name: str, span: int, choose: Callable[[Node, int], int]) -> Op:
     """`choose` goes from the node and a selector to an index into `span` bits of each other
     operand, or to ZERO."""
 
@@ -219,10 +219,10 @@ def _within_half(node: Node, selector: int) -> int:
     return ZERO if mode & 2 and (selector >> 3 ^ mode) & 1 else selector >> (node.type.bits == 64)
 
 
-PSHUFB = _steered("PSHUFB", XMM, lambda n, selector: ZERO if selector & 128 else selector)
-VPERMILPV = _steered("VPERMILPV", XMM, _within_half)
-VPERMV = _steered("VPERMV", YMM, lambda n, selector: selector)
-VPERMIL2 = _steered("VPERMIL2", XMM, _within_half)
+PSHUFB = steered("PSHUFB", XMM, lambda n, selector: ZERO if selector & 128 else selector)
+VPERMILPV = steered("VPERMILPV", XMM, _within_half)
+VPERMV = steered("VPERMV", ZMM, lambda n, selector: selector)
+VPERMIL2 = steered("VPERMIL2", XMM, _within_half)
 
 
 def transform_byte(byte: int, selector: int) -> int:

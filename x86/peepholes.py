@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from isel.mir.layout import instructions_of
 from isel.mir.machine import Function, Instruction, Memory
+from x86 import evex
 from x86.copies import instruction
+from x86.registers import UPPER
 
 _CLEARS_UPPER_PART = {"mov {d:d}, {0:d/4}": "{d:d}", "vmovaps {d:x}, {0:x}": "{d:x}"}
+_CLEARS_UPPER_PART |= {"vmovaps {d:y}, {0:y}": "{d:y}"}
 """A copy that is there to clear the top of a register, and the kind of result that does it too."""
 
 
@@ -20,6 +26,12 @@ def drop_needless_clearing(function: Function) -> None:
                     continue
             code.append(step)
         block.instructions = code
+
+
+def respell_for_upper_registers(function: Function) -> None:
+    for step in instructions_of(function):
+        if any(x in UPPER for x in (step.result, *step.operands)):
+            step.row = replace(step.row, asm=evex.respelled(step.row.asm))
 
 
 def merge_copies_into_lea(function: Function) -> None:

@@ -11,11 +11,11 @@ from ir.values import Global
 from isel.asm.assembly import Line, Namer, Syntax
 from isel.mir.machine import Block, Instruction, Memory, Operand, Text, Virtual
 from isel.patterns import PLACEHOLDER, RESULT
-from x86.registers import WIDTHS, is_vector, view_for
+from x86.registers import MASKS, WIDTHS, XMM, YMM, is_vector, view_for
 
 _POINTERS = {1: "byte", 2: "word", 4: "dword", 8: "qword"}
 _POINTERS |= {size // 8: f"{width.view}mmword" for size, width in WIDTHS.items()}
-_VIEW_BYTES = {"b": 1, "w": 2, "d": 4, "q": 8}
+_VIEW_BYTES = {"b": 1, "w": 2, "d": 4, "q": 8, "k": 8, "m": 8}
 _VIEW_BYTES |= {width.view: size // 8 for size, width in WIDTHS.items()}
 _SUFFIXES = {1: "b", 2: "w", 4: "l", 8: "q"}
 _ATT_NAMES = {"cdq": "cltd", "cqo": "cqto", "ret": "retq", "call": "callq"}
@@ -23,7 +23,8 @@ _TAKES_SUFFIX = re.compile(
     r"mov|movabs|add|sub|and|x?or|not|neg|i?mul|i?div|lea|cmp|test|push|pop|sh[lr]d?|sar|rol"
     r"|bs[rf]|bswap|popcnt|[lt]zcnt|pdep|pext|bzhi|bextr|cmov\w+"
 )
-_NARROWING = re.compile(r"vcvtt?pd2(ps|dq)")
+_NARROWING = re.compile(r"vcvt(t?pd2(ps|u?dq)|u?qq2ps)")
+_DECORATED = re.compile(r"(.+?)(\{\d:m\})?(\{z\})?(\{1to\d+\})?")
 
 
 class _Operand(NamedTuple):
@@ -35,6 +36,8 @@ class _Operand(NamedTuple):
 def _register(name: str, view: str) -> str:
     if is_vector(name):
         return view + name[1:]
+    if name in MASKS:
+        return name
     if name[1].isdigit():
         return name + view.replace("q", "")
     stem = name[1:]
@@ -67,7 +70,7 @@ class _Writer:
         if mnemonic == "notrack":
             return Line(mnemonic, " ".join(self.line(rest)[:2]))
         mnemonic = PLACEHOLDER.sub(lambda found: self._operand(found[0]).text, mnemonic)
-        operands = [self._operand(text) for text in rest.split(", ") if text]
+        operands = [self._decorated(text) for text in rest.split(", ") if text]
         if self._is_att:
             mnemonic = _att_mnemonic(mnemonic, operands)
             operands.reverse()
@@ -79,6 +82,15 @@ class _Writer:
         return Line(
             mnemonic, ", ".join(operand.text for operand in operands), self._comment(template)
         )
+
+    def _decorated(self, template: str) -> _Operand:
+        """With what EVEX adds: a mask, zeroing, or a broadcast."""
+        found = _DECORATED.fullmatch(template)
+        assert found is not None
+        plain, mask, zeroes, repeats = found.groups("")
+        operand = self._operand(plain)
+        masking = f" {{{self._operand(mask).text}}}" if mask else ""
+        return operand._replace(text=f"{operand.text}{masking}{zeroes and ' {z}'}{repeats}")
 
     def _operand(self, template: str) -> _Operand:
         found = PLACEHOLDER.fullmatch(template)
@@ -155,8 +167,10 @@ def _att_mnemonic(mnemonic: str, operands: list[_Operand]) -> str:
         return mnemonic + _SUFFIXES[operands[0].bytes]
     if mnemonic in ("fld", "fstp"):
         return mnemonic + ("s" if operands[0].bytes == 4 else "l")
-    if operands and operands[-1].is_memory and "cvtsi2" in mnemonic:
+    if operands and operands[-1].is_memory and re.match("v?cvtu?si2", mnemonic):
         return mnemonic + _SUFFIXES[operands[-1].bytes]
     if _NARROWING.fullmatch(mnemonic) and operands[-1].is_memory:
-        return mnemonic + view_for(8 * operands[-1].bytes)
+        # A broadcast, or a result of 256 bits, says how long the source is.
+        size = 8 * operands[-1].bytes
+        return mnemonic + (view_for(size) if size in (XMM, YMM) else "")
     return _ATT_NAMES.get(mnemonic, mnemonic)

@@ -14,10 +14,11 @@ from ir.types import align_up
 from isel.mir import frames, layout
 from isel.mir.frames import CANARY_SLOT, unwinding
 from isel.mir.machine import Block, Function, Instruction, Memory
+from isel.patterns import PLACEHOLDER, RESULT
 from x86.copies import instruction
 from x86.registers import SAVED, WIDTHS, XMM, is_wide
 
-_WIDE_VIEWS = [f":{width.view}" for size, width in WIDTHS.items() if size > XMM]
+_WIDE_VIEWS = [width.view for size, width in WIDTHS.items() if size > XMM]
 _RED_ZONE = 128
 _DWARF = {"rbx": 3, "rbp": 6, "rsp": 7, **{f"r{n}": n for n in range(11, 16)}}
 _GUARD = "fs:40"
@@ -76,10 +77,19 @@ def _exempt_untracked_calls(function: Function) -> None:
             step.row = replace(step.row, asm="; ".join([*before, f"notrack {last}"]))
 
 
+def _names_wide_register(step: Instruction) -> bool:
+    """A gather names one in its address. Any other operand in memory is none."""
+    return any(
+        leaf == RESULT or not size or not isinstance(step.operands[int(leaf)], Memory)
+        for leaf, view, size in PLACEHOLDER.findall(step.row.asm)
+        if view in _WIDE_VIEWS
+    )
+
+
 def _settle_vzeroupper(function: Function) -> bool:
     """Says whether it uses a ymm register. If not, its calls lose their vzeroupper."""
     code = layout.instructions_of(function)
-    if any(view in step.row.asm for step in code for view in _WIDE_VIEWS):
+    if any(map(_names_wide_register, code)):
         return True
     for call in (step for step in code if step.op is ops.CALL):
         call.row = replace(call.row, asm=call.row.asm.removeprefix("vzeroupper; "))

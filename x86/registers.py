@@ -17,8 +17,14 @@ class Width(NamedTuple):
     """Those that most instructions on such lanes need."""
 
 
-XMM, YMM = 128, 256
-WIDTHS = {XMM: Width("x", "sse2", "sse2"), YMM: Width("y", "avx", "avx2")}
+XMM, YMM, ZMM = 128, 256, 512
+HAS_ZMM = "evex512"
+"""A function with AVX-512 lacks this feature if it keeps to 256 bits."""
+WIDTHS = {
+    XMM: Width("x", "sse2", "sse2"),
+    YMM: Width("y", "avx", "avx2"),
+    ZMM: Width("z", HAS_ZMM, HAS_ZMM),
+}
 """By size in bits, smallest first."""
 _SIZES = {width.view: size for size, width in WIDTHS.items()}
 
@@ -28,7 +34,11 @@ GENERAL = RegisterFile(
 )
 VECTORS = tuple(f"xmm{number}" for number in range(16))
 """The allocator knows them by these names, whatever their width."""
-CALLER_SAVED = (*(name for name in GENERAL.names if name not in SAVED), *VECTORS)
+UPPER = tuple(f"xmm{number}" for number in range(16, 32))
+"""Only an instruction with an EVEX prefix can name these."""
+MASKS = tuple(f"k{number}" for number in range(1, 8))
+"""As a mask, k0 means none."""
+CALLER_SAVED = (*(name for name in GENERAL.names if name not in SAVED), *VECTORS, *UPPER, *MASKS)
 
 
 def vector_sizes(features: frozenset[str]) -> tuple[int, ...]:
@@ -40,8 +50,18 @@ def integer_size(features: frozenset[str]) -> int:
     return max((size for size, x in WIDTHS.items() if x.integer_feature in features), default=XMM)
 
 
+def byte_size(features: frozenset[str]) -> int:
+    """The same, for bytes and words."""
+    return min(integer_size(features), ZMM if "avx512bw" in features else YMM)
+
+
 def vector_file(features: frozenset[str]) -> RegisterFile:
-    return RegisterFile(VECTORS, vector_sizes(features)[-1] // 8)
+    names = VECTORS + UPPER * ("avx512vl" in features)
+    return RegisterFile(names, vector_sizes(features)[-1] // 8)
+
+
+def mask_file(features: frozenset[str]) -> RegisterFile:
+    return RegisterFile(MASKS, 8 if "avx512bw" in features else 2)
 
 
 def view_for(bits: int) -> str:

@@ -11,6 +11,7 @@ from dag import ops
 from dag.node import Op
 from dag.terms.lanes import ROUNDINGS, Meaning, Site, holds_for_floats, like, long_product, real
 from x86 import nodes
+from x86.controls import PREDICATES, rounding
 from x86.intrinsics import nodes as extra
 
 
@@ -86,7 +87,7 @@ def _dot_product(at: Site, *lanes: Term) -> Term:
 
 
 def _to_half(at: Site, x: Term) -> Term:
-    return at.any_nan(bv.fconvert(x, 16, ROUNDINGS[extra.rounding(at.node.immediate)]))
+    return at.any_nan(bv.fconvert(x, 16, ROUNDINGS[rounding(at.node.immediate)]))
 
 
 def _fraction(at: Site, x: Term) -> Term:
@@ -130,11 +131,9 @@ MEANINGS: dict[Op, Meaning] = {
     extra.FMINS: _in_low_lane(_least),
     extra.FMAXS: _in_low_lane(_greatest),
     extra.FSETCC: _in_low_lane(
-        lambda at, a, b: bv.repeat(
-            holds_for_floats(extra.PREDICATES[at.node.immediate], a, b), at.bits
-        )
+        lambda at, a, b: bv.repeat(holds_for_floats(PREDICATES[at.node.immediate], a, b), at.bits)
     ),
-    extra.ROUNDS: _in_low_lane(lambda at, b, _: like(extra.rounding(at.node.immediate), at, b)),
+    extra.ROUNDS: _in_low_lane(lambda at, b, _: like(rounding(at.node.immediate), at, b)),
     extra.VFPROUNDS: _in_low_lane(lambda at, b, _: like(ops.FP_ROUND, at, b)),
     extra.CVTPD2DQ: _with_zeros(_nearest),
     extra.CVTTPD2DQ: _with_zeros(_truncated),

@@ -114,7 +114,7 @@ def _analyse_picks(node: Node, operands: list[KnownMasks]) -> KnownMasks:
     picks = node.op.picks(node)
     unit, mask = picks
     zero, one, alike, poison, undef = (pick(node, picks, plane) for plane in zip(*operands))
-    if alike:
+    if alike or unit == 1:
         for index, (source, above) in enumerate(zip(mask, [*mask[1:], UNDEF])):
             top = 1 << (index + 1) * unit - 1
             if source >= 0 and above == source and ~alike >> index * unit & ones(unit - 1) == 0:

@@ -176,10 +176,12 @@ class FunctionBuilder:
         bits = self._mask_bits(value)
         return [x.dag.resize(x, bits, ops.SIGN_EXTEND) for x in nodes] if bits else nodes
 
-    @staticmethod
-    def _mask_bits(value: Value) -> int | None:
-        """A vector of i1 goes from block to block in lanes as wide as those that were compared."""
+    def _mask_bits(self, value: Value) -> int | None:
+        """With no registers of its own, a vector of i1 goes from block to block in lanes as wide
+        as those that were compared."""
         if not isinstance(value.type, ir_types.VectorType) or value.type.element != ir_types.I1:
+            return None
+        if self._machine.is_legal_type(values.lane_type(value.type)):
             return None
         for _ in range(_MASK_SEARCH_DEPTH):
             if not isinstance(value, Instruction) or value.opcode not in _MAKE_MASKS:

@@ -12,7 +12,7 @@ from math import gcd
 from typing import NamedTuple
 
 from dag import ops
-from dag.analysis.pattern_match import is_undefined, is_zero, splat_lane, splat_value
+from dag.analysis.pattern_match import is_zero, splat_lane, splat_value
 from dag.analysis.value_tracking import known_bits
 from dag.attributes import Access
 from dag.builder.instructions import BlockBuilder
@@ -21,17 +21,17 @@ from dag.builder.writer import Writer, number
 from dag.graph import Dag
 from dag.machine import Machine
 from dag.node import UNDEF, ZERO, Node, Op
-from dag.types import CHAIN, ValueType, i64
+from dag.types import CHAIN, ValueType, i1, i64
 from ir.types import I1, I8, I32, I64, PTR, VOID, IntType, VectorType, align_up
 from ir.values import Aggregate, Instruction, Scalar, Value, Zero
 
-_KINDS: dict[str, tuple[str, Op | None]] = {
+_KINDS: dict[str, tuple[str, Op]] = {
     "masked.load": ("consecutive", ops.MLOAD),
     "masked.store": ("consecutive", ops.MSTORE),
     "masked.gather": ("pointers", ops.MGATHER),
-    "masked.scatter": ("pointers", None),
-    "masked.expandload": ("packed", None),
-    "masked.compressstore": ("packed", None),
+    "masked.scatter": ("pointers", ops.MSCATTER),
+    "masked.expandload": ("packed", ops.EXPAND_LOAD),
+    "masked.compressstore": ("packed", ops.COMPRESS_STORE),
 }
 """Where the lanes lie, and the node that does it all."""
 NAMES = tuple(_KINDS)
@@ -40,7 +40,7 @@ _FEW_ACCESSES = 2
 
 class _Masked(NamedTuple):
     layout: str
-    op: Op | None
+    op: Op
     is_load: bool
     value: Value
     """What is stored, or what a load gives in the lanes that are off."""
@@ -75,10 +75,11 @@ class _Masked(NamedTuple):
 
     def is_native(self, machine: Machine) -> bool:
         runs = self.runs()
-        is_simple = self.type.lanes == 1 or (runs is not None and len(runs) <= _FEW_ACCESSES)
-        if self.op is None or is_simple:
-            return False
-        return machine.has(ops.MLOAD if self.op is ops.MSTORE else self.op, self.type)
+        has_masks = machine.is_legal_type(i1.with_lanes(2))
+        accesses = sum(len(run).bit_count() if has_masks else 1 for run in runs or ())
+        is_few = runs is not None and accesses <= (1 if has_masks else _FEW_ACCESSES)
+        is_simple = self.type.lanes == 1 or is_few
+        return not is_simple and machine.has(self.op, self.type)
 
 
 def needs_branches(call: Instruction, machine: Machine) -> bool:
@@ -159,10 +160,10 @@ def build(block: BlockBuilder, call: Instruction) -> list[Node]:
     value, pointer = block.one(masked.value), block.one(masked.pointer)
     if not masked.is_native(block.dag.machine):
         result = _plain(block, masked, value, pointer)
-    elif masked.op is ops.MGATHER:
-        result = _gather(block, value, pointer, block.one(masked.mask))
+    elif masked.layout == "pointers":
+        result = _indexed(block, masked, value, pointer, block.one(masked.mask))
     else:
-        result = _consecutive(block, masked.is_load, value, pointer, block.one(masked.mask))
+        result = _consecutive(block, masked, value, pointer, block.one(masked.mask))
     return [result] * masked.is_load
 
 
@@ -194,32 +195,46 @@ def _in_register(vector: Node, chunk: range, padding: int = UNDEF) -> Node:
 
 
 def _consecutive(
-    block: BlockBuilder, is_load: bool, value: Node, pointer: Node, mask: Node
+    block: BlockBuilder, masked: _Masked, value: Node, pointer: Node, mask: Node
 ) -> Node:
     dag, bits = block.dag, value.type.bits
     wide, lanes = dag.resize(mask, bits, ops.SIGN_EXTEND), []
     for chunk in _chunks(dag, value.type.lanes, bits):
         part, enabled = _in_register(value, chunk), _in_register(wide, chunk, ZERO)
-        address, access = pointer + chunk.start * bits // 8, Access(part.type.bytes, 1)
-        if is_load:
-            part = dag.node(ops.MLOAD, part.type, block.chain, address, enabled, attr=access)
+        access = Access(part.type.bytes, 1)
+        if masked.is_load:
+            loaded = dag.node(masked.op, part.type, block.chain, pointer, enabled, attr=access)
+            part = loaded if is_zero(value) else _over(loaded, part)
         else:
-            operands = block.chain, part, address, enabled
-            block.chain = dag.node(ops.MSTORE, CHAIN, *operands, attr=access)
+            operands = block.chain, part, pointer, enabled
+            block.chain = dag.node(masked.op, CHAIN, *operands, attr=access)
         lanes += [(part, lane) for lane in range(len(chunk))]
-    loaded = dag.shuffle(value.type, lanes)
-    return loaded if is_zero(value) or is_undefined(value) else dag.select(mask, loaded, value)
+        if masked.layout == "packed":
+            pointer += dag.resize(dag.apply(ops.CTPOP, dag.sign_mask(enabled)), 64) * (bits // 8)
+        else:
+            pointer += part.type.bytes
+    return dag.shuffle(value.type, lanes)
 
 
-def _gather(block: BlockBuilder, other: Node, pointers: Node, mask: Node) -> Node:
+def _over(load: Node, other: Node) -> Node:
+    """With other values than zero in the lanes that are off."""
+    dag = load.dag
+    merging = dag.rebuild(load, [*load.operands, dag.freeze(other)])
+    return merging if dag.machine.is_legal(merging) else dag.select(load.operands[2], load, other)
+
+
+def _indexed(block: BlockBuilder, masked: _Masked, other: Node, pointers: Node, mask: Node) -> Node:
     dag, bits = block.dag, other.type.bits
     base, index, scale = _base_and_index(pointers)
     wide, lanes = dag.resize(mask, bits, ops.SIGN_EXTEND), []
     for chunk in _chunks(dag, other.type.lanes, max(bits, index.type.bits)):
         address = dag.node(ops.LANE_ADDRESSES, i64, base, _in_register(index, chunk), attr=scale)
-        kept, enabled = _in_register(other, chunk), _in_register(wide, chunk, ZERO)
-        operands, access = (block.chain, address, enabled, kept), Access(bits // 8, 1)
-        part = dag.node(ops.MGATHER, kept.type, *operands, attr=access)
+        part, enabled = _in_register(other, chunk), _in_register(wide, chunk, ZERO)
+        chain, access = block.chain, Access(bits // 8, 1)
+        if masked.is_load:
+            part = dag.node(masked.op, part.type, chain, address, enabled, part, attr=access)
+        else:
+            block.chain = dag.node(masked.op, CHAIN, chain, part, address, enabled, attr=access)
         lanes += [(part, lane) for lane in range(len(chunk))]
     return dag.shuffle(other.type, lanes)
 

@@ -178,3 +178,19 @@ def copy_known_sign(dag: Dag, node: Node) -> Node | None:
     """fcopysign x, y → fabs x, if the sign of y is known to be clear."""
     x, y = node.operands
     return dag.apply(ops.FABS, x) if y.op is ops.FABS or known_bits(y).is_non_negative else None
+
+
+_ON_BOOLEANS = {
+    **dict.fromkeys((ops.ADD, ops.SUB), ops.XOR),
+    **dict.fromkeys((ops.MUL, ops.UMIN, ops.SMAX), ops.AND),
+    **dict.fromkeys((ops.UADDSAT, ops.SADDSAT, ops.UMAX, ops.SMIN), ops.OR),
+}
+
+
+@rules.on(*_ON_BOOLEANS, ops.USUBSAT, ops.SSUBSAT, at=Stage.INITIAL)
+def arithmetic_on_booleans(dag: Dag, node: Node) -> Node | None:
+    """Arithmetic on i1 → logic."""
+    x, y = node.operands
+    if node.type.bits != 1:
+        return None
+    return dag.apply(_ON_BOOLEANS[node.op], x, y) if node.op in _ON_BOOLEANS else x & ~y

@@ -131,7 +131,7 @@ def splat_in_demanded_lanes(dag: Dag, node: Node, demanded: int) -> Node | None:
 def narrow_to_low_half(dag: Dag, node: Node, demanded: int) -> Node | None:
     """An operation whose upper half is not read → one on vectors of half the size."""
     size, lanes = node.type.size // 2, node.type.lanes // 2
-    if demanded >> size or size not in dag.machine.vector_sizes[-2:-1] or not node.op.is_lanewise:
+    if demanded >> size or size not in dag.machine.vector_sizes[:-1] or not node.op.is_lanewise:
         return None
     if any(x.type.size != 2 * size for x in node.operands):
         return None

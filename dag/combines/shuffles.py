@@ -86,7 +86,7 @@ def shuffle_of_shuffle(dag: Dag, node: Node) -> Node | None:
 def _is_dearer(merged: Node, chain: list[Node]) -> bool:
     """Costs are known only for vectors that each fill a register."""
     dag, picks = merged.dag, byte_picks(merged)
-    values = (value for shuffle in chain for value in (shuffle, *shuffle.operands))
+    values = (value for shuffle in (merged, *chain) for value in (shuffle, *shuffle.operands))
     if picks is None or not all(dag.machine.is_legal_type(value.type) for value in values):
         return False
     limit = sum(picks_cost(dag, byte_picks(shuffle) or []) for shuffle in chain)

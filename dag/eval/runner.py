@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dag import floats, ops
 from dag.eval.evaluate import evaluate
 from dag.node import Bits, Node, postorder
-from dag.state import State
-from dag.types import CHAIN, ValueType, i8, signed
+from dag.state import State, indexed, lanes_on, packed
+from dag.types import CHAIN, ValueType, i8
 
 Source = Callable[[Hashable, ValueType], int]
 """The contents of a register, or of the byte at an address, or what undef happens to be."""
@@ -55,7 +55,8 @@ class Runner:
             return State(lambda address: self._source(address, i8))
         state = self._states[node.operands[0]].next()
         if node.op.effect is not None:
-            node.op.effect(node, state, *(self._values[x] for x in node.operands[1:]))
+            parts = (x.operands if x.op is ops.LANE_ADDRESSES else [x] for x in node.operands[1:])
+            node.op.effect(node, state, *(self._values[x] for part in parts for x in part))
         return state
 
     def _compute(self, node: Node) -> Bits:
@@ -63,7 +64,7 @@ class Runner:
             return self._with_garbage(node, node.constant, node.constant.undef)
         if node.op is ops.LANE_ADDRESSES:
             return self._values[node.operands[0]]
-        if node.op in (ops.LOAD, ops.MLOAD, ops.MGATHER) or node.op.offsets:
+        if node.op in (ops.LOAD, *ops.MASKED_LOADS) or node.op.offsets:
             return self._load(node)
         if not (node.op.lane or node.op.picks):
             return self._input(node)
@@ -100,16 +101,16 @@ class Runner:
         self, node: Node, state: State, base: int, mask: Bits, other: Bits = _ZEROS
     ) -> Bits:
         type_, width = node.type, node.type.bits // 8
-        offsets = list(range(0, type_.bytes, width))
+        offsets, are_on = list(range(0, type_.bytes, width)), lanes_on(node.operands[2], mask)
         if node.op is ops.MGATHER:
-            index, scale = node.operands[1].operands[1], node.operands[1].immediate
-            indices = index.type.split(self._values[index].value)
-            offsets = [signed(each, index.type.bits) * scale for each in indices]
+            offsets = indexed(node.operands[1], self._values[node.operands[1].operands[1]])
+        elif node.op is ops.EXPAND_LOAD:
+            offsets = packed(are_on, width)
         lanes, self.reads[node] = [], []
-        for offset, is_on, *kept in zip(offsets, *map(type_.split, (mask.value, *other))):
+        for offset, is_on, *kept in zip(offsets, are_on, *map(type_.split, other)):
             addresses = range(base + offset, base + offset + width)
-            self.reads[node] += addresses if is_on & type_.sign_bit else ()
-            lanes.append(state.load(addresses) if is_on & type_.sign_bit else Bits(*kept))
+            self.reads[node] += addresses if is_on else ()
+            lanes.append(state.load(addresses) if is_on else Bits(*kept))
         return Bits(*(type_.join(list(plane)) for plane in zip(*lanes)))
 
 

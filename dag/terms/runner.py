@@ -19,7 +19,7 @@ from dag.terms.lanes import Meanings, Site, lane_of
 from dag.terms.state import Effects, Touch, Value, Written
 from dag.types import CHAIN, ones
 
-_LOADS = (ops.LOAD, ops.MLOAD, ops.MGATHER)
+_LOADS = (ops.LOAD, *ops.MASKED_LOADS)
 
 
 def is_load(node: Node) -> bool:
@@ -171,6 +171,23 @@ class TermRunner:
         lanes = self._operand(mask).lanes(mask.type.bits)
         return [self._certain(lane.part(mask.type.bits - 1, 1)) for lane in lanes]
 
+    def _places(
+        self, node: Node, address: Node, mask: Node, width: int
+    ) -> Iterator[tuple[Term, Term]]:
+        """For each lane of a masked access: where it lies, and whether it is on."""
+        base, are_on = self._operand(address), self._signs(mask)
+        if address.op is ops.LANE_ADDRESSES:
+            index = address.operands[1]
+            for each, is_on in zip(self._operand(index).lanes(index.type.bits), are_on):
+                offset = bv.sext(self._certain(each, is_on), 64) * address.immediate
+                yield self._certain(base, is_on) + offset, is_on
+            return
+        offset = bv.constant(0, 64)
+        for is_on in are_on:
+            yield self._certain(base, is_on) + offset, is_on
+            is_packed = node.op in (ops.EXPAND_LOAD, ops.COMPRESS_STORE)
+            offset += bv.zext(is_on, 64) * width if is_packed else width
+
     def _load(self, node: Node) -> Value:
         chain, address, *others = node.operands
         state: Effects = self._done[chain]
@@ -179,21 +196,10 @@ class TermRunner:
             offsets = node.op.offsets(node) if node.op.offsets else range(node.access.bytes)
             self.touches.append(Touch(start, max(offsets) + 1, node.access.align))
             return Value.joined(state.byte(start + offset) for offset in offsets)
-        type_, base, width = node.type, self._operand(address), node.type.bits // 8
-        places = [base._replace(bits=base.bits + at) for at in range(0, type_.bytes, width)]
-        kept = [Value.plain(bv.constant(0, type_.bits))] * type_.lanes
-        if node.op is ops.MGATHER:
-            index, kept = address.operands[1], self._operand(others[1]).lanes(type_.bits)
-            places = [
-                Value(
-                    base.bits + bv.sext(each.bits, 64) * address.immediate,
-                    base.poison | bv.repeat(each.has_poison, 64),
-                )
-                for each in self._operand(index).lanes(index.type.bits)
-            ]
-        lanes = []
-        for place, is_on, other in zip(places, self._signs(others[0]), kept):
-            start = self._certain(place, is_on)
+        type_, width, lanes = node.type, node.type.bits // 8, []
+        kept = self._operand(others[1]) if others[1:] else Value.plain(bv.constant(0, type_.size))
+        places = self._places(node, address, others[0], width)
+        for other, (start, is_on) in zip(kept.lanes(type_.bits), places):
             self.touches.append(Touch(start, width, 1, is_on))
             loaded = Value.joined(state.byte(start + offset) for offset in range(width))
             lanes.append(Value(*(bv.select(is_on, *pair) for pair in zip(loaded, other))))
@@ -224,7 +230,7 @@ class TermRunner:
         return explore(run)[0]
 
     def _stores(self, node: Node) -> Iterator[Written]:
-        if node.op not in (ops.STORE, ops.MSTORE):
+        if node.op not in (ops.STORE, *ops.MASKED_STORES):
             *values, address = map(self._operand, node.operands[1:])
             self._certain(address)
             yield from _recorded_stores(node, [*values, address])
@@ -234,8 +240,9 @@ class TermRunner:
             yield Written(self._certain(address), data.resized(8 * node.access.bytes))
             return
         bits = node.operands[1].type.bits
-        for index, (lane, is_on) in enumerate(zip(data.lanes(bits), self._signs(node.operands[3]))):
-            yield Written(self._certain(address, is_on) + index * bits // 8, lane, is_on)
+        places = self._places(node, node.operands[2], node.operands[3], bits // 8)
+        for lane, (start, is_on) in zip(data.lanes(bits), places):
+            yield Written(start, lane, is_on)
 
 
 def is_mask(lane: Term) -> Term:

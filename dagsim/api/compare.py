@@ -30,6 +30,7 @@ _Item = TypeVar("_Item")
 BATCH = 200
 """Starting a program costs more than a function does, so each run takes this many."""
 _MODELS = {"neon": "neoverse-n1", "xop": "bdver2", "fma4": "bdver2", "sse4a": "bdver2"}
+_MODELS |= {"avx512f": "skylake-avx512"}
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,9 @@ from ir.suggestions import nearest
 from ir.values import Function, Module
 from transforms.instcombine import RULES as PASS_RULES
 from x86 import terms as x86_terms
+from x86.avx512 import terms as avx512_terms
 
-MEANINGS = GENERIC | x86_terms.MEANINGS | aarch64_terms.MEANINGS
+MEANINGS = GENERIC | x86_terms.MEANINGS | avx512_terms.MEANINGS | aarch64_terms.MEANINGS
 TARGETS = (
     *("sse2", "ssse3", "sse4.1,pclmul", "avx", "avx2,fma,f16c,popcnt,lzcnt,bmi,bmi2,vpclmulqdq"),
     *("xop", "neon", "neon,crc,aes,dotprod"),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from dag.rules import Rule
 from dagsim.options import Options, TargetFlags
-from dagsim.targets import ALL_TARGETS, choose
+from dagsim.targets import ALL_TARGETS, choose, flags_of
 from ir.errors import InputError
 from ir.suggestions import nearest
 from ir.values import Module
@@ -22,7 +22,7 @@ AnyRule = TypeVar("AnyRule", bound="Rule | PassRule")
 def known_rules(target: TargetFlags | None = None) -> list[Rule | PassRule]:
     from transforms.instcombine import RULES
 
-    every = [target] if target else [TargetFlags(features=(name,)) for name in ALL_TARGETS]
+    every = [target] if target else map(flags_of, ALL_TARGETS)
     rules = {
         rule.name: rule for flags in every for rule in rules_for(choose(flags, Module("")).target)
     }

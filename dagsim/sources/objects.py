@@ -10,7 +10,7 @@ from dagsim.driver.compiler import Compiler
 from dagsim.files import read_bytes
 from dagsim.options import Options
 from dagsim.sources.foreign import ForeignSource
-from dagsim.targets import Choice, choose_for_others
+from dagsim.targets import Choice, choose
 from difftest.asm import assemble_file
 from difftest.check.extensions import instructions_of, require_zmm
 from difftest.elf.reader import MAX_OBJECT_BYTES, ObjectFile, read_object
@@ -25,7 +25,7 @@ from ir.walk import isolated
 
 class _Targets(Compiler):
     def choice(self, function: Function | None) -> Choice:
-        choice = choose_for_others(self.options.target, self.module, function)
+        choice = choose(self.options.target, self.module, function)
         choice.require_linux(function.location if function else None)
         return choice
 

@@ -12,7 +12,7 @@ from dagsim.driver.passes import pipeline_for
 from dagsim.host_cpu import without_native
 from dagsim.options import Options, TargetFlags
 from dagsim.output import InternalError
-from dagsim.targets import check_names, choose_for_others, label_of
+from dagsim.targets import check_names, choose, label_of
 from difftest.check.refinement import Reading
 from difftest.findings import CompilerCrash
 from difftest.llvm.opt import Opt, find_opt
@@ -203,7 +203,7 @@ def opt_for(module: Module, options: Options) -> Opt:
     if whole != TargetFlags() and "mtriple" not in opt.settings:
         # With no triple, opt would pass over a processor and its features.
         with suppress(InputError):  # It knows more targets than dagsim does.
-            triple = choose_for_others(whole, module, None).triple
+            triple = choose(whole, module, None).triple
         triple = triple or "x86_64-unknown-linux-gnu"
     settings = {
         "mtriple": triple if triple != module.triple else None,

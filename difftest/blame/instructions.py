@@ -21,7 +21,7 @@ from difftest import emulator
 from difftest.blame.machine import STACK, Forced, Setting, Visit, noise
 from difftest.blame.steps import Run, moments
 from difftest.blame.values import Values, changed_lanes
-from difftest.emulator import GLOBALS, PAGE, Batch, Machine, Region, Status
+from difftest.emulator import GLOBALS, PAGE, Batch, Machine, ModelMachine, Region, Status
 from difftest.findings import Blame, NodeValue
 
 SELECTION = "Selection"
@@ -90,7 +90,7 @@ class Selections:
     ) -> None:
         self._setting = setting
         self._architecture, self._isolate = architecture, isolate
-        self._machines: dict[tuple[str, ...], Machine] = {}
+        self._machines: dict[tuple[str, ...], Machine | ModelMachine] = {}
         self._held: dict[Node, list[int]] = {}
         """What each instruction left in its register, on each visit."""
         self._selected: dict[Node, Node] = {}
@@ -207,7 +207,7 @@ class Selections:
             cells.append(cell)
         return b"".join(cell.to_bytes(lone.cell, "little") for cell in (*cells, 0, 0))
 
-    def _machine(self, lone: LoneInstruction) -> Machine:
+    def _machine(self, lone: LoneInstruction) -> Machine | ModelMachine:
         key = (lone.text, *lone.labels)
         if key not in self._machines:
             externals = {
@@ -216,7 +216,7 @@ class Selections:
                 if label != lone.entry
             }
             image = emulator.assemble(self._architecture, lone.text, externals)
-            self._machines[key] = Machine(image)
+            self._machines[key] = ModelMachine(image) if image.has_avx512 else Machine(image)
         return self._machines[key]
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from difftest.architecture import Architecture
 from difftest.emulator.encoders import encoder
+from difftest.emulator.encoders.evex import is_avx512
 from difftest.emulator.errors import AssemblyError
 from difftest.emulator.image import Image, Instruction, decode, padded
 from difftest.emulator.layout import IMAGE
@@ -133,7 +134,7 @@ def _decode_each(
         raise AssemblyError(f"{len(written)} instructions were assembled into {len(decoded)}")
     for statement, instruction in zip(written, decoded):
         is_evex = architecture == "x86-64" and instruction.encoding[0] == 0x62
-        if is_evex and not statement.startswith(_ENCODED):
+        if is_evex and not statement.startswith(_ENCODED) and not is_avx512(statement):
             raise AssemblyError(f"`{statement}` was given an AVX-512 encoding")
     return decoded
 

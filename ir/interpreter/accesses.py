@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -183,27 +184,46 @@ def _lane_size(value: Lanes) -> int:
     return (value.width + 7) // 8
 
 
-def gather(at: Context, pointers: Lanes, mask: Lanes, other: Lanes, align: int = 1) -> Lanes:
+def _runs(active: Array, are_adjacent: bool) -> Iterator[slice]:
+    """Lanes that lie side by side, and are on for the same inputs, take one access."""
+    differs = (active[:, 1:] != active[:, :-1]).any(axis=0) | (not are_adjacent)
+    return starmap(slice, pairwise([0, *(differs.nonzero()[0] + 1).tolist(), active.shape[1]]))
+
+
+def gather(
+    at: Context,
+    pointers: Lanes,
+    mask: Lanes,
+    other: Lanes,
+    align: int = 1,
+    are_adjacent: bool = False,
+) -> Lanes:
     """Reads the lanes that are switched on, and touches no other."""
     at.require_known(mask, "the mask")
     active, size = mask.bits != 0, _lane_size(other)
-    lanes = [
-        vectors.from_stored(
-            at.read(pointers[lane : lane + 1], size, align, active[:, lane]), other.width, 1
-        )
-        for lane in range(other.count)
-    ]
-    return vectors.where(active, vectors.join(*lanes), other)
+    parts = []
+    for run in _runs(active, are_adjacent):
+        first, count = run.start, run.stop - run.start
+        data = at.read(pointers[first : first + 1], size * count, align, active[:, first])
+        parts.append(vectors.from_stored(data, other.width, count))
+    return vectors.where(active, vectors.join(*parts), other)
 
 
-def scatter(at: Context, value: Lanes, pointers: Lanes, mask: Lanes, align: int = 1) -> None:
+def scatter(
+    at: Context,
+    value: Lanes,
+    pointers: Lanes,
+    mask: Lanes,
+    align: int = 1,
+    are_adjacent: bool = False,
+) -> None:
     at.require_known(mask, "the mask")
     shown = observable(value, at.instruction.operands[0].type)[0] if at.memory.locals else None
-    for lane in range(value.count):
-        part = slice(lane, lane + 1)
-        outside = None if shown is None else vectors.as_bytes(shown[part])
-        active = mask.bits[:, lane] != 0
-        at.write(pointers[part], vectors.as_bytes(value[part]), align, active, outside)
+    active = mask.bits != 0
+    for run in _runs(active, are_adjacent):
+        outside = None if shown is None else vectors.as_bytes(shown[run])
+        pointer = pointers[run.start : run.start + 1]
+        at.write(pointer, vectors.as_bytes(value[run]), align, active[:, run.start], outside)
 
 
 def _stated_alignment(at: Context, position: int) -> int:
@@ -233,9 +253,10 @@ def _masked(layout: str, is_load: bool) -> Operation:
                 at.stop(active.sum(axis=1) > 1, "the distance between lanes", Status.UNDECIDED)
             slots = active.cumsum(axis=1) - active if layout == "packed" else np.arange(mask.count)
             pointer, align = advance(pointer, slots * _lane_size(value)), 1
+        are_adjacent = layout != "pointers" and value.width % 8 == 0
         if is_load:
-            return gather(at, pointer, mask, value, align)
-        scatter(at, value, pointer, mask, align)
+            return gather(at, pointer, mask, value, align, are_adjacent)
+        scatter(at, value, pointer, mask, align, are_adjacent)
         return None
 
     return operation

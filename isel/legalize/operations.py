@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dag.graph import Dag
-from dag.node import Node
+from dag.node import Node, count_uses, postorder
 from dag.rules import Rewriter, Stage
 from isel.translate import CodegenError, Plan, instead, translate
 
@@ -18,6 +18,23 @@ def lower_operations(dag: Dag, rewriter: Rewriter) -> None:
         replacement = rewriter.apply(table, node)
         if replacement is None:
             raise CodegenError("cannot select", node)
+        return instead(replacement)
+
+    dag.root = translate(dag.root, plan)
+
+
+def cover(dag: Dag, rewriter: Rewriter) -> None:
+    """Users go first, so that each takes in as many of its operands as it can."""
+    table = rewriter.table(Stage.COVER)
+    if not table.rules:
+        return
+    uses = dag.uses = count_uses(list(postorder(dag.root)))
+
+    def plan(node: Node) -> Plan[Node]:
+        replacement = rewriter.apply(table, node)
+        if replacement is None:
+            return node.operands, lambda operands: dag.rebuild(node, operands)
+        uses[replacement] = max(uses.get(node, 1), uses.get(replacement, 1))
         return instead(replacement)
 
     dag.root = translate(dag.root, plan)

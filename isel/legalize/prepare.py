@@ -84,8 +84,7 @@ def pack_booleans(dag: Dag, node: Node) -> Node | None:
     result = dag.constant(packed, 0)
     for start in range(0, packed.bits, 64):
         part = dag.subvector(dag.freeze(vector), start, min(64, packed.bits - start))
-        mask = dag.node(ops.SIGN_MASK, integer(32 if part.type.lanes <= 32 else 64), part)
-        result |= dag.resize(mask, packed.bits) << start
+        result |= dag.resize(dag.sign_mask(part), packed.bits) << start
     return result.bitcast(node.type)
 
 

@@ -164,6 +164,9 @@ def _extract(p: _Promotion) -> Node:
 
 
 def _copy_from(p: _Promotion) -> Node:
+    if p.dag.machine.is_legal_type(p.node.type):
+        mask = p.dag.rebuild(p.node, p.operands)
+        return p.dag.bit_lanes(p.type, p.dag.sign_mask(mask))
     value = p.make(*p.operands)
     if p.type.is_vector and p.node.type.bits == 1:
         return p.dag.apply(ops.ASSERT_SEXT, value, attr=1)
@@ -172,6 +175,10 @@ def _copy_from(p: _Promotion) -> Node:
 
 def _copy_to(p: _Promotion) -> Node:
     old = p.node.operands[1].type
+    if p.dag.machine.is_legal_type(old):
+        # It goes from block to block in a mask register.
+        lanes = p.operand(1, _SIGN, p.operands[1].type.bits)
+        return p.make(p.operands[0], p.dag.bit_lanes(old, p.dag.sign_mask(lanes)))
     extension = _SIGN if old.is_vector and old.bits == 1 else _ANY
     return p.make(p.operands[0], p.operand(1, extension, promoted(old).bits))
 
@@ -188,6 +195,7 @@ _MIXED: dict[Op, Callable[[_Promotion], Node]] = {
     ops.BUILD_VECTOR: lambda p: p.make(*map(p.scalar, range(len(p.operands)))),
     ops.INSERT: lambda p: p.make(p.operand(0, _ANY), p.scalar(1)),
     ops.SIGN_MASK: lambda p: p.make(p.operand(0, _SIGN, min(64, p.operands[0].type.bits))),
+    ops.BIT_LANES: lambda p: p.make(*p.operands),
     ops.BRCOND: lambda p: p.make(p.operands[0], p.operand(1, _ZERO, i32.bits)),
     **dict.fromkeys(
         (ops.LOAD, ops.STORE, ops.KEEP, ops.FP16_TO_FP, ops.FP_TO_FP16),

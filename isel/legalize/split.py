@@ -11,7 +11,7 @@ from dag.attributes import LiveBits, Register
 from dag.graph import Dag, Lane
 from dag.node import UNDEF, ZERO, Node, Op
 from dag.rules import Rewriter, Stage
-from dag.types import ValueType, i32, ones
+from dag.types import ValueType, ones
 from isel.legalize.halve import chain_each
 from isel.translate import Plan, Work, instead, translate
 
@@ -122,7 +122,11 @@ def split(dag: Dag, rewriter: Rewriter, live_in: LiveBits) -> None:
 
 
 def _one(old: Node, value: Parts) -> Node:
-    return value.take(0, old.type.lanes) if old.type.is_vector else value.nodes[0]
+    return (
+        value.take(0, old.type.lanes)
+        if old.type.is_vector and old.type.bits > 1
+        else value.nodes[0]
+    )
 
 
 def _constant(dag: Dag, node: Node) -> Parts:
@@ -181,11 +185,16 @@ def _extract(dag: Dag, node: Node, vector: Parts) -> Parts:
 def _sign_mask(dag: Dag, node: Node, vector: Parts) -> Parts:
     result = dag.constant(node.type, 0)
     for part, (start, count) in zip(vector.nodes, _runs(node.operands[0].type.lanes, vector.each)):
-        mask = dag.node(ops.SIGN_MASK, i32, dag.freeze(part))
+        mask = dag.sign_mask(part)
         if count < part.type.lanes:
             mask &= ones(count)
         result |= dag.resize(mask, node.type.bits) << start
     return whole(result)
+
+
+def _bit_lanes(dag: Dag, node: Node, scalar: Parts) -> Parts:
+    [bits] = scalar.nodes
+    return _by_register(dag, node.type, lambda part, start, _: dag.bit_lanes(part, bits >> start))
 
 
 def _load(dag: Dag, node: Node, chain: Parts, address: Parts) -> Parts:
@@ -245,6 +254,7 @@ _SPLITS: dict[Op, Callable[..., Parts]] = {
     ops.INSERT: _insert,
     ops.EXTRACT: _extract,
     ops.SIGN_MASK: _sign_mask,
+    ops.BIT_LANES: _bit_lanes,
     ops.LOAD: _load,
     ops.STORE: _store,
     ops.COPY_TO_REG: _copy_to,

@@ -83,7 +83,7 @@ def _can_move(instruction: Instruction) -> bool:
         or (
             isinstance(operand, Memory) and not (forms_address or isinstance(operand.symbol, bytes))
         )
-        or (isinstance(operand, Memory) and instruction.op is ops.MLOAD)
+        or (isinstance(operand, Memory) and instruction.op in ops.MASKED_LOADS)
         for operand in instruction.operands
     )
 

@@ -80,6 +80,7 @@ class BlockAllocator:
         if name := self._hints.choose(value, self._holders, avoid, later=self._wanted(value)):
             return name
         held = [v for v, name in self.homes.items() if v.file is value.file and name not in avoid]
+        held = [v for v in held if self._hints.allows(value, self.homes[v])]
         victim = max(held, key=lambda v: (v in self._mover.constants, self._uses[v][-1]))
         name = self.homes[victim]
         self._drop(victim)
@@ -234,7 +235,7 @@ class BlockAllocator:
         assert isinstance(source, str) and isinstance(tied, Virtual)
         is_read_again = row.writes_early and instruction.reads().count(tied) > 1
         hint = self._hints.register_for(result)
-        if not self._lives_on(tied) and not is_read_again:
+        if not self._lives_on(tied) and not is_read_again and self._hints.allows(result, source):
             # If a copy must come, it is best now, which frees the operand's register.
             if hint in (None, source, *taken, *read_from) or not self._is_free(result, hint):
                 return source

@@ -73,7 +73,8 @@ class _Allocator:
         taken, unsafe = set(homes.values()), unsafe or {}
         for value, name in values.items():
             if name is not None and name not in taken and name not in unsafe.get(value, ()):
-                taken.add(homes.setdefault(value, name))
+                if self._hints.allows(value, name):
+                    taken.add(homes.setdefault(value, name))
         for value in (value for value in values if value not in homes):
             if name := self._hints.choose(value, taken, unsafe.get(value, ())):
                 taken.add(homes.setdefault(value, name))

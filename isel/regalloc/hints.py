@@ -21,6 +21,13 @@ class Hints:
             for block in blocks
             for value, names in liveness.across_calls[block].items()
         }
+        self._barred = {
+            value: step.row.out_of_reach
+            for block in blocks
+            for step in block.instructions
+            if step.row.out_of_reach
+            for value in (*step.reads(), *step.writes())
+        }
         self._incoming = {phi: each for block in blocks for phi, each in block.phis.items()}
         self._ends_in: dict[Virtual, Virtual | str] = {}
         """The register that a value must be in for some use, or the phi that it flows into."""
@@ -47,7 +54,8 @@ class Hints:
                 for value, name in zip(instruction.grouped(), names):
                     self._ends_in.setdefault(value, name)
             if row.tied is not None and isinstance(result, Virtual) and result in self._ends_in:
-                for operand in operands[:2] if row.commutes else [operands[row.tied]]:
+                may_swap = row.commutes and row.tied < 2
+                for operand in operands[:2] if may_swap else [operands[row.tied]]:
                     if isinstance(operand, Virtual) and operand not in read_later:
                         self._ends_in.setdefault(operand, self._ends_in[result])
             read_later.update(instruction.reads())
@@ -64,6 +72,10 @@ class Hints:
             hint = self._ends_in.get(hint)
         if isinstance(hint, str):
             yield hint
+
+    def allows(self, value: Virtual, name: str) -> bool:
+        """Whether every instruction that reads or writes the value can name the register."""
+        return name not in self._barred.get(value, ())
 
     def is_indifferent(self, value: Virtual) -> bool:
         return value not in self._ends_in and value not in self._unsafe
@@ -90,6 +102,6 @@ class Hints:
         for unsafe in (self._unsafe.get(value, ()), ()):
             for name in names:
                 if name not in unsafe and name in value.file.names and name not in self.reserved:
-                    if not any(name in each for each in taken):
+                    if not any(name in each for each in taken) and self.allows(value, name):
                         return name
         return None

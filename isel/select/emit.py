@@ -12,7 +12,7 @@ from dag.types import CHAIN, FLAGS, ValueType
 from ir.values import Global
 from isel.mir.machine import NOTHING, Block, Instruction, Memory, Operand, Text, Virtual
 from isel.patterns import Row
-from isel.selected import IMMEDIATE, IMPLICIT_DEF, MEMORY, Form, Selected
+from isel.selected import IMMEDIATE, IMPLICIT_DEF, MEMORY, Form, Selected, bytes_moved
 from isel.target import Target
 
 
@@ -25,7 +25,7 @@ class Emitter:
         """What the DAGs' virtual registers stand for."""
 
     def fresh(self, type_: ValueType) -> Virtual:
-        return Virtual(next(self._numbers), self._target.register_file(type_), type_.bytes)
+        return Virtual(next(self._numbers), self._target.register_file(type_), bytes_moved(type_))
 
     def emit(self, number: int, nodes: Sequence[Node], values: dict[Node, Virtual]) -> None:
         """`values` has the registers of any nodes that are made elsewhere, and gains the rest."""

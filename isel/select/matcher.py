@@ -13,7 +13,15 @@ from dag.node import Node, count_uses, postorder, side_effects
 from dag.types import CHAIN, FLAGS, i64
 from ir.values import Global
 from isel.patterns import ADDRESS, Match, Row, is_same_register
-from isel.selected import CONSTANT_POOL, IMMEDIATE, IMPLICIT_DEF, MEMORY, Form, Selected
+from isel.selected import (
+    CONSTANT_POOL,
+    IMMEDIATE,
+    IMPLICIT_DEF,
+    MEMORY,
+    Form,
+    Selected,
+    bytes_moved,
+)
 from isel.shuffles.masks import in_units
 from isel.target import Address, Target
 from isel.translate import CodegenError, Plan, Work, instead, translate
@@ -71,12 +79,13 @@ class _Selector:
             return node.operands, lambda xs: dag.intern(node.op, node.type, tuple(xs), node.attr)
         if is_undefined(node):
             return [], lambda _: dag.intern(IMPLICIT_DEF, node.type, (), None)
-        for row, found in self._target.matches(node):
+        for row, found in self._target.candidates(node):
             if (leaves := self._leaves(node, row, found)) is not None:
                 return self._instruction(node, row, leaves)
         if node.op is ops.CONSTANT:
-            access = Access(node.type.bytes, node.type.bytes, invariant=True)
-            return self.plan(dag.load(node.type, dag.entry, self._pool(node, access.bytes), access))
+            size = bytes_moved(node.type)
+            access = Access(size, size, invariant=True)
+            return self.plan(dag.load(node.type, dag.entry, self._pool(node, size), access))
         raise CodegenError("cannot select", node)
 
     def _pool(self, constant: Node, size: int) -> Node:

@@ -155,7 +155,8 @@ def _may_overlap(reader: Node, writer: Node) -> bool:
     if read is None or written is None:
         return True
     a, b = read.attr_as(Form), written.attr_as(Form)
-    if a.volatile:
+    # A gather or scatter has no size.
+    if a.volatile or not a.bytes or not b.bytes:
         return True
     if a.symbol != b.symbol:
         areas = [x.area for x in (a.symbol, b.symbol) if isinstance(x, Slot)]

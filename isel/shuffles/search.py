@@ -206,7 +206,7 @@ class ShuffleSearch:
             )
             return Plan(max(_TWO_STEPS + 2, cost - 2), UNDEF)
         crosses, _, fineness, _, has_zero, crosses_quads = _difficulty(goal)
-        steps = 2.0 + crosses * (fineness > 0 or not masks.in_units(goal, 4))
+        steps = 2.0 + bool(crosses) * (fineness > 0 or not masks.in_units(goal, 4))
         if not self._moves_bytes(width):
             variety = len(set(goal)) / width
             steps += has_zero / 2 + variety * (crosses_quads + (0, 4, 6)[fineness])
@@ -238,12 +238,18 @@ def _cheapest(plans: Sequence[Plan | None]) -> Plan | None:
 def _difficulty(goal: Mask) -> tuple[int, ...]:
     """A part is searched in depth only if this is less for it, and so the search ends."""
     width, inputs = len(goal), len(inputs_of(goal))
-    reach = width > BLOCK and any(
-        i >= BLOCK or e % width >= BLOCK for i, e in enumerate(goal) if e >= 0
-    )
-    crosses = reach and not masks.stays_within(goal, BLOCK)
+    reach = max((i | e % width for i, e in enumerate(goal) if e >= 0), default=0) // BLOCK
+    reach = reach.bit_length()
+    crosses = reach > 0 and not masks.stays_within(goal, BLOCK)
     fineness = 0 if masks.in_units(goal, 2) else 1 if is_widened_bytes(goal) else 2
-    return crosses, reach, fineness, inputs, ZERO in goal, not masks.stays_within(goal, 8)
+    return (
+        max(1, reach) if crosses else 0,
+        reach,
+        fineness,
+        inputs,
+        ZERO in goal,
+        not masks.stays_within(goal, 8),
+    )
 
 
 def _assemble(goal: Mask | Split, solve: Solver) -> Plan | None:

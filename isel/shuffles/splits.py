@@ -41,6 +41,8 @@ def splits(goal: Mask, catalog: Catalog) -> Iterator[Split]:
 def last_resorts(goal: Mask, catalog: Catalog) -> Iterator[Split]:
     """Longer ways, for a machine that cannot move bytes freely."""
     yield from _through_wider_lanes(goal)
+    if (BLOCK, 2) in catalog.regroupings and not masks.stays_within(goal, BLOCK):
+        yield _by_parity(goal)
     if len(inputs_of(goal)) > 1 or ZERO in goal:
         return
     for group, unit in catalog.regroupings if catalog.warm_ups else ():
@@ -58,6 +60,13 @@ def last_resorts(goal: Mask, catalog: Catalog) -> Iterator[Split]:
         across = tuple(e ^ group if is_far else UNDEF for e, is_far in zip(goal, far))
         blend = tuple(UNDEF if e == UNDEF else i + width * far[i] for i, e in enumerate(goal))
         yield Split(blend, [near, Split(across, [tuple(i ^ group for i in range(width))])])
+
+
+def _by_parity(goal: Mask) -> Split:
+    """The even bytes of a block come from few enough words to fit it, and so do the odd ones."""
+    parts = [tuple(e if i % 2 == odd else UNDEF for i, e in enumerate(goal)) for odd in (0, 1)]
+    blend = tuple(UNDEF if e == UNDEF else i + i % 2 * len(goal) for i, e in enumerate(goal))
+    return Split(blend, [next(_coarse_then_fine(part, BLOCK, 2)) for part in parts])
 
 
 def _unfolded(split: Split) -> Split:

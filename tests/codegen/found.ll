@@ -92,3 +92,9 @@ define <16 x i8> @converted_byte_into_zeros(float %x) {
   %r = insertelement <16 x i8> zeroinitializer, i8 %byte, i32 0
   ret <16 x i8> %r
 }
+
+; Joining the halves of a shuffle gave that shuffle back, whose source fits no register.
+define <4 x i256> @insert_into_four_long_lanes(<4 x i256> %a, i64 %index) {
+  %r = insertelement <4 x i256> %a, i256 0, i64 %index
+  ret <4 x i256> %r
+}

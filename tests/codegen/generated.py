@@ -5,7 +5,7 @@ from itertools import count, product
 from dag.node import UNDEF, ZERO
 from isel.shuffles.catalog import ELSEWHERE
 from isel.shuffles.masks import in_units
-from tests.codegen import generated_aarch64, generated_x86
+from tests.codegen import generated_aarch64, generated_avx512, generated_x86
 
 INTEGERS = {"i8": 8, "i16": 16, "i32": 32, "i64": 64}
 FLOATS = {"float": 32, "double": 64}
@@ -14,6 +14,8 @@ ARITHMETIC = "add sub mul and or xor shl lshr ashr udiv sdiv urem srem".split()
 BINARY_INTRINSICS = "smin smax umin umax sadd.sat uadd.sat ssub.sat usub.sat".split()
 FLOAT_PREDICATES = "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno".split()
 ROUNDINGS = "floor ceil trunc round roundeven sqrt fabs".split()
+SIZES = (0, 128, 256)
+"""In bits. 0 is a scalar."""
 _numbers = count()
 
 
@@ -21,9 +23,9 @@ def vector(lanes, element):
     return f"<{lanes} x {element}>" if lanes else element
 
 
-def shapes(elements, scalars=True):
+def shapes(elements, sizes):
     for element in elements:
-        for lanes in (0, 128 // BITS[element], 256 // BITS[element])[not scalars :]:
+        for lanes in (size // BITS[element] for size in sizes):
             yield lanes, element, vector(lanes, element)
 
 
@@ -57,9 +59,9 @@ def constants(lanes, element, values):
     return "<" + ", ".join(f"{element} {values[i % len(values)]}" for i in range(lanes)) + ">"
 
 
-def integer_operations():
+def integer_operations(sizes=SIZES):
     odd = [(0, "i1", "i1"), (4, "i1", "<4 x i1>"), (3, "i17", "<3 x i17>"), (0, "i128", "i128")]
-    for lanes, element, type_ in [*shapes(INTEGERS), *odd]:
+    for lanes, element, type_ in [*shapes(INTEGERS, sizes), *odd]:
         bits, truth = BITS[element], vector(lanes, "i1")
         for name in ARITHMETIC:
             is_slow = name[1:] in ("div", "rem") and (lanes > 4 or bits > 64)
@@ -84,8 +86,8 @@ def integer_operations():
         yield function("select", type_, [type_] * 3, f"%m = icmp slt {type_} %a, %b", choice)
 
 
-def float_operations():
-    for lanes, _, type_ in shapes(FLOATS):
+def float_operations(sizes=SIZES):
+    for lanes, _, type_ in shapes(FLOATS, sizes):
         truth = vector(lanes, "i1")
         for name in ("fadd", "fsub", "fmul", "fdiv"):
             yield function(name, type_, [type_] * 2, f"{name} {type_} %a, %b")
@@ -104,7 +106,7 @@ def float_operations():
         yield function("select", type_, [type_] * 3, f"%m = fcmp ole {type_} %a, %b", choice)
 
 
-def conversions():
+def conversions(sizes=SIZES):
     reals = ["half", *FLOATS]
     for source, result in product([*INTEGERS, "i1", "i128", *reals], repeat=2):
         grows = BITS[result] > BITS[source]
@@ -115,9 +117,7 @@ def conversions():
         else:
             names = ["sext", "zext"] if grows else ["trunc"]
         widest = max(BITS[source], BITS[result])
-        for name, lanes in product(
-            names, (0, 128 // widest, 256 // widest)[: 1 if widest > 64 else 3]
-        ):
+        for name, lanes in product(names, [0] if widest > 64 else [x // widest for x in sizes]):
             old, new = vector(lanes, source), vector(lanes, result)
             if source != result:
                 yield function(name, new, [old], f"{name} {old} %a to {new}")
@@ -128,14 +128,14 @@ def conversions():
                 yield function(name, new, [old], saturating)
 
 
-def lanes_and_memory():
+def lanes_and_memory(sizes=SIZES):
     odd = [
         (3, "i8", "<3 x i8>"),
         (7, "i16", "<7 x i16>"),
         (2, "float", "<2 x float>"),
         (5, "i1", "<5 x i1>"),
     ]
-    for lanes, element, type_ in [*shapes(INTEGERS | FLOATS), *odd]:
+    for lanes, element, type_ in [*shapes(INTEGERS | FLOATS, sizes), *odd]:
         for align in (1, 32):
             yield function("load", type_, ["ptr"], f"load {type_}, ptr %a, align {align}")
             yield function(
@@ -209,7 +209,7 @@ def permutes(target):
                     part = list(options.values())[(number * number + turn + 1) % len(options)]
                     mask = [old if new == ELSEWHERE else new for old, new in zip(mask, part)]
                 masks.append(mask)
-        for unit, inputs, reach in product((1, 2, 4), (1, 2), (16, 32)):
+        for unit, inputs, reach in product((1, 2, 4, 8), (1, 2), (16, 64)):
             each, lanes = min(reach, catalog.width) // unit, catalog.width // unit
             scattered = [
                 i - i % each + (i * i + i // 3 + 1) % each + i % inputs * lanes
@@ -225,10 +225,12 @@ def permutes(target):
 
 
 def module_text(target, every):
-    parts = (integer_operations(), float_operations(), conversions(), lanes_and_memory())
+    sizes = (0, 128, 512) if 512 in target.vector_sizes else SIZES
+    kinds = (integer_operations, float_operations, conversions, lanes_and_memory)
+    parts = [kind(sizes) for kind in kinds]
     own = (
         text
-        for each in (generated_x86, generated_aarch64)
+        for each in (generated_x86, generated_avx512, generated_aarch64)
         for text in each.functions(target.features)
     )
     plain = [text for part in parts for text in part]

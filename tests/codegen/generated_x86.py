@@ -70,7 +70,7 @@ def intrinsic_calls(features):
         is_steered = re.search(r"ps[lr][lai]|psh[ula]|perm", entry.name)
         steerings = (None, rng, rng) if is_steered else (None,)
         for number, case in enumerate(product(immediates(entry), steerings)):
-            if features.intersection(entry.features):
+            if not entry.needs and not entry.missing(features):
                 yield call_of(f"{entry.name}.{number}", entry, *case)
 
 
@@ -97,6 +97,8 @@ def fused_forms():
 
 def functions(features):
     """For three targets, which between them have every legacy and VEX form."""
+    if "avx512f" in features:
+        return
     if "fma" in features or ("xop" in features and "avx2" not in features):
         yield from fused_forms()
         yield from intrinsic_calls(features if "fma" in features else {"xop", "sse4a"})

@@ -24,7 +24,7 @@ from dag.dump import format_dag
 from dag.types import CHAIN, i64
 from dagsim.cli import main
 from dagsim.driver.compiler import Compiler
-from dagsim.targets import ALL_TARGETS, choose
+from dagsim.targets import ALL_TARGETS, choose, flags_of
 from difftest.check.function import check_function
 from ir.values import Module
 from isel.mir.layout import instructions_of
@@ -39,6 +39,8 @@ TARGETS |= {
     "sse4.1,pclmul": 3,
     "avx2": 7,
     "avx2,xop": 4,
+    "avx512f": 3,
+    "avx512,avx512vbmi,avx512vbmi2,avx512vnni,avx512ifma,avx512bitalg,avx512vpopcntdq": 2,
     "neon,crc,aes,dotprod": 50,
 }
 """A target that differs little from its neighbours gets only every nth plain generated function."""
@@ -67,8 +69,11 @@ def test_run_line(file, line, capsys):
 
 
 def row_name(row):
-    """Its legacy, VEX and 256-bit forms derive from one line, and count as one."""
-    return f"{row.pattern[0]}: {re.sub(r'(^|(?<=_))V', '', row.op.name)}"
+    """Its legacy, VEX, longer and masked forms derive from one line, and count as one."""
+    root, *below = row.pattern
+    if root is ops.VSELECT and isinstance(below[0], tuple):
+        root = below[0][0]
+    return f"{root}: {re.sub(r'(^|(?<=_))V', '', row.op.name)}"
 
 
 @dataclass
@@ -83,7 +88,8 @@ class Findings:
 
 
 def flags_for(features):
-    return dagsim.TargetFlags(features=tuple(features.split(",")))
+    level, *others = features.split(",")
+    return dagsim.TargetFlags(features=(*flags_of(level).features, *others))
 
 
 class Exercise:

@@ -9,7 +9,7 @@ import pytest
 
 import dagsim
 from dagsim.driver.compiler import Compiler
-from dagsim.targets import ALL_TARGETS
+from dagsim.targets import ALL_TARGETS, flags_of
 from difftest.check.function import check_function
 
 TYPES = [
@@ -154,7 +154,7 @@ class Graph:
 
 def verdict_for(seed, target):
     module = dagsim.parse_module(Graph(seed).text(), f"graph{seed}")
-    compiler = Compiler(module, dagsim.Options(dagsim.TargetFlags(features=(target,))))
+    compiler = Compiler(module, dagsim.Options(flags_of(target)))
     function = module.functions["graph"]
     return check_function(module, function, compiler.program(function), inputs=64)
 

@@ -45,11 +45,11 @@ def test_it_is_the_processor_of_the_host(pretend, check, model, cpu):
 
 
 @pytest.mark.parametrize("described", [["sapphirerapids"], ["skylake", "avx512f"]])
-def test_avx512_is_refused_with_the_flag_that_works(pretend, check, described):
+def test_avx512_is_used_unless_it_is_turned_off(pretend, check, described):
     pretend(*described)
     status, verdict = check(ADD, "--mcpu=native")
-    assert (status, verdict["verdict"], verdict["target"]) == (2, "unsupported", "avx512")
-    status, verdict = check(ADD, "--mcpu=native", re.search(r"--mattr=\S+", verdict["reason"])[0])
+    assert (status, verdict["verdict"], verdict["target"]) == (0, "pass", "avx512")
+    status, verdict = check(ADD, "--mcpu=native", "--mattr=-avx512f")
     assert status == 0 and verdict["target"].startswith("avx2")
 
 

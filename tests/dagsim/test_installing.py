@@ -85,7 +85,7 @@ def test_verdicts_are_the_same(tool, name, folder, without_keystone, cli, file):
     words = ["check", file(CALLS), "--all-targets", "--inputs=64", "--json"]
     done = without_keystone(*words)
     assert (done.returncode, done.stdout) == cli(*words)[:2]
-    assert [json.loads(line)["verdict"] for line in done.stdout.splitlines()] == ["pass"] * 7
+    assert [json.loads(line)["verdict"] for line in done.stdout.splitlines()] == ["pass"] * 8
 
 
 def test_blame_and_encodings(folder, without_keystone):

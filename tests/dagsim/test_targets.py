@@ -86,20 +86,19 @@ def test_what_cannot_be_honoured_comes_with_flags_that_work(check, text, flags, 
         (features("+avx10.1"), "--mattr=bmi"),
     ],
 )
-def test_avx512_is_checked_only_in_other_compilers_code(check, attributes, flags, source):
+def test_avx512_is_a_target_of_its_own(check, attributes, flags, source):
     status, found = check(difference(attributes), *flags.split(), *source)
-    expected = (0, "pass") if source else (2, "unsupported")
-    assert (status, found["verdict"], found["target"]) == (*expected, "avx512")
-    if not source:
-        cure = re.search(r"(--\S+) would work", found["reason"])[1]
-        assert check(difference(attributes), *flags.split(), cure)[0] == 0
+    assert (status, found["verdict"], found["target"]) == (0, "pass", "avx512")
 
 
-@pytest.mark.parametrize("command", ["compile", "dump", "cost", "fuzz --count=1", "run"])
-def test_no_command_takes_avx2_for_avx512(cli, file, command):
-    files = [] if "fuzz" in command else [file(difference())]
-    status, output, errors = cli(*command.split(), *files, "--mattr=avx512vl")
-    assert status == 2 and "--mattr=-avx512f" in errors and "psubw" not in output
+@pytest.mark.parametrize(("required", "register", "count"), [(256, "ymm", 2), (512, "zmm", 1)])
+def test_a_function_that_keeps_to_256_bits_gets_no_zmm(cli, file, required, register, count):
+    text = f"""define <16 x i32> @f(<16 x i32> %a) "min-legal-vector-width"="{required}" {{
+      %r = mul <16 x i32> %a, %a
+      ret <16 x i32> %r
+    }}"""
+    output = cli("compile", file(text), "--mcpu=skylake-avx512")[1]
+    assert re.findall(r"vpmulld\t%(.mm)", output) == [register] * count
 
 
 @pytest.mark.parametrize(

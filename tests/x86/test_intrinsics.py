@@ -15,7 +15,8 @@ from x86.intrinsics import intrinsics
 def test_the_table_covers_the_interpreter():
     names = {name.removeprefix("llvm.") for name in supported_intrinsics() if ".x86." in name}
     missing = {name for name in names - set(intrinsics()) if not re.search("mask[ls]|gather", name)}
-    assert not missing and set(intrinsics()) <= names
+    # Those of AVX-512 are in a table of their own there, and the codegen tests run each one.
+    assert not missing and {name for name, x in intrinsics().items() if not x.needs} <= names
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ A line has names, a signature and a builder. In the signature, the result comes 
     b w d q f g   a vector of i8, i16, i32, i64, float or double, of the size that the name gives
     t m           a vector of the lanes that the name ends in, and one of as many integers
     B W D ...     the same, but always of 128 bits
+    v16i1 ...     a vector, spelled out
     i8 i32 ...    an integer; after a `#`, a constant one, which the builder gets as a number
     ch            the chain, which is also the result of an intrinsic that has no other
 """
@@ -18,7 +19,7 @@ from typing import NamedTuple
 from dag.analysis.pattern_match import splat_value
 from dag.machine import Intrinsic
 from dag.node import Node, Op
-from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64, integer
+from dag.types import CHAIN, ValueType, f32, f64, i8, i16, i32, i64, integer, value_type
 from ir.errors import UnsupportedError
 from ir.intrinsics import spellings
 from x86.registers import XMM, YMM
@@ -41,6 +42,13 @@ class Entry(NamedTuple):
     name: str
     words: list[str]
     build: Intrinsic
+    needs: tuple[str, ...] = ()
+    """Its features, if its name does not tell."""
+
+    def missing(self, features: frozenset[str]) -> str | None:
+        if self.needs:
+            return next((name for name in self.needs if name not in features), None)
+        return None if features.intersection(self.features) else self.features[0]
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -49,6 +57,8 @@ class Entry(NamedTuple):
         return _FEATURES.get(f"{family}.{member}") or _FEATURES.get(family, (family,))
 
     def type_of(self, word: str) -> ValueType:
+        if vector := re.fullmatch(r"v(\d+)([if])(\d+)", word):
+            return value_type(vector[2] == "f", int(vector[3]), int(vector[1]))
         if len(word) > 1:
             return CHAIN if word == "ch" else integer(int(word.lstrip("#i")))
         lane = _LANES.get(word.lower())

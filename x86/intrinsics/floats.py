@@ -9,13 +9,14 @@ from dag.machine import Intrinsic
 from dag.node import ZERO, Node, Op
 from dag.types import ValueType
 from x86 import nodes
+from x86.controls import PREDICATES, rounding
 from x86.intrinsics import nodes as own
 from x86.intrinsics.entries import Line, as_node, frozen
 
 _SCALAR_TESTS = {"eq": "oeq", "lt": "olt", "le": "ole", "gt": "ogt", "ge": "oge", "neq": "une"}
 
 
-def _holds(condition: str, a: Node, b: Node) -> Node:
+def holds(condition: str, a: Node, b: Node) -> Node:
     if condition in ("true", "false"):
         return a.dag.constant(a.type.with_bits(1), int(condition == "true"))
     return a.dag.node(ops.SETCC, a.type.with_bits(1), a, b, attr=condition)
@@ -23,8 +24,8 @@ def _holds(condition: str, a: Node, b: Node) -> Node:
 
 def _compare(type_: ValueType, a: Node, b: Node, control: int) -> Node:
     """Bit 4 only says which NaN raises an exception."""
-    holds = _holds(own.PREDICATES[control & 15], a, b)
-    return a.dag.resize(holds, type_.bits, ops.SIGN_EXTEND).bitcast(type_)
+    found = holds(PREDICATES[control & 15], a, b)
+    return a.dag.resize(found, type_.bits, ops.SIGN_EXTEND).bitcast(type_)
 
 
 def _compare_low_lane(type_: ValueType, a: Node, b: Node, control: int) -> Node:
@@ -36,11 +37,11 @@ def _compare_low_lane(type_: ValueType, a: Node, b: Node, control: int) -> Node:
 
 def _test_low_lane(condition: str, type_: ValueType, a: Node, b: Node) -> Node:
     dag = a.dag
-    return dag.resize(_holds(condition, dag.extract(a, 0), dag.extract(b, 0)), type_.bits)
+    return dag.resize(holds(condition, dag.extract(a, 0), dag.extract(b, 0)), type_.bits)
 
 
 def _round(type_: ValueType, x: Node, control: int) -> Node:
-    return x.dag.apply(own.rounding(control), x)
+    return x.dag.apply(rounding(control), x)
 
 
 def _convert_low_lane(op: Op, type_: ValueType, x: Node) -> Node:

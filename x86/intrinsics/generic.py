@@ -5,9 +5,11 @@ from __future__ import annotations
 from dag import carryless, ops
 from dag.combines.idioms import narrowed
 from dag.machine import Improvement
-from dag.node import Node
+from dag.node import ZERO, Node
 from dag.reductions import partial_sum
 from x86 import nodes
+from x86.avx512.nodes import COMPRESS
+from x86.intrinsics.evex import move_lanes
 from x86.intrinsics.nodes import PCLMULQDQ
 from x86.rules.multiply import dot_product
 
@@ -34,7 +36,20 @@ def _carryless_product(a: Node, b: Node) -> Node | None:
     return carryless.by_words(lambda x, y, i: x.dag.apply(PCLMULQDQ, x, y, attr=0x11 * i), a, b)
 
 
+def _compress(vector: Node, mask: Node, rest: Node) -> Node | None:
+    dag, type_ = vector.dag, vector.type
+    if mask.op is ops.CONSTANT or not dag.machine.has(ops.COMPRESS_STORE, type_):
+        return None
+    if type_.size > dag.machine.vector_sizes[-1]:
+        return None
+    lanes = dag.vector_holding(type_, type_.size).lanes
+    on = dag.permute([mask], (i if i < type_.lanes else ZERO for i in range(lanes)))
+    vector, rest = (dag.subvector(x, 0, lanes) for x in (vector, rest))
+    return dag.subvector(move_lanes(COMPRESS, vector, on, rest), 0, type_.lanes)
+
+
 IMPROVEMENTS: dict[str, Improvement] = {
+    "experimental.vector.compress": _compress,
     "vector.partial.reduce.add": _partial_sum,
     "clmul": _carryless_product,
 }

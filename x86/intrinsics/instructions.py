@@ -6,7 +6,7 @@ from dag.node import Node
 from dag.types import CHAIN, f32, f64, i16, i32, i64
 from isel.patterns import ADDRESS, ANY, Immediate, has_immediate
 from x86.intrinsics import nodes as own
-from x86.registers import XMM, YMM
+from x86.registers import XMM, vector_sizes, view_for
 from x86.table import BINARY, FLOATS, UNARY, Table, suffix
 
 
@@ -38,9 +38,10 @@ def _add_float_rows(t: Table) -> None:
     t.sse((own.VFPROUND, ANY), singles, f"cvtpd2ps {UNARY}")
     for op, name in ((own.CVTPD2DQ, "cvtpd2dq"), (own.CVTTPD2DQ, "cvttpd2dq")):
         t.sse((op, ANY), i32.with_lanes(4), f"{name} {UNARY}")
-    for size in (XMM, YMM):
-        pattern, asm = (own.CVTPS2PH, f32.with_size(size)), "cvtps2ph {d:x}, {0:v}, {1}"
-        t.sse(pattern, i16.with_lanes(8), asm, "f16c", size, immediate=_control(3))
+    for size in vector_sizes(t.features):
+        halves = i16.with_size(max(XMM, size // 2))
+        asm = f"cvtps2ph {{d:{view_for(halves.size)}}}, {{0:v}}, {{1}}"
+        t.sse((own.CVTPS2PH, f32.with_size(size)), halves, asm, "f16c", size, immediate=_control(3))
     t.packed(own.DPP, f32, f"dpps {BINARY}, {{2}}", "sse4.1", immediate=_control(8))
     asm = f"dppd {BINARY}, {{2}}"
     t.sse((own.DPP, ANY, ANY), f64.with_lanes(2), asm, "sse4.1", immediate=_control(8))

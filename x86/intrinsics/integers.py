@@ -15,7 +15,7 @@ from x86.intrinsics import nodes as own
 from x86.intrinsics.entries import Line, as_node, frozen
 
 
-def _shift_all(op: Op, type_: ValueType, x: Node, count: Node) -> Node:
+def shift_all(op: Op, type_: ValueType, x: Node, count: Node) -> Node:
     """Unlike a generic shift, it is defined for a count past the width."""
     dag = x.dag
     if not count.type.is_vector:
@@ -28,7 +28,7 @@ def _shift_all(op: Op, type_: ValueType, x: Node, count: Node) -> Node:
     return dag.apply(nodes.SHIFT_ALL_BY[op], x, count.recut(64))
 
 
-def _shift_each(op: Op, type_: ValueType, x: Node, counts: Node) -> Node:
+def shift_each(op: Op, type_: ValueType, x: Node, counts: Node) -> Node:
     dag = x.dag
     if op is ops.SRA and counts.op is ops.CONSTANT:
         counts = dag.apply(ops.UMIN, counts, type_.bits - 1)
@@ -38,13 +38,13 @@ def _shift_each(op: Op, type_: ValueType, x: Node, counts: Node) -> Node:
 
 def _shifts(name: str, op: Op, lanes: str, lanes_for_each: str) -> list[Line]:
     return [
-        (f"{{sse2,avx2}}.{name}i.{lanes}", "t t i32", partial(_shift_all, op)),
-        (f"{{sse2,avx2}}.{name}.{lanes}", "t t T", partial(_shift_all, op)),
-        (f"avx2.{name}v.{lanes_for_each}{{,.256}}", "t t t", partial(_shift_each, op)),
+        (f"{{sse2,avx2}}.{name}i.{lanes}", "t t i32", partial(shift_all, op)),
+        (f"{{sse2,avx2}}.{name}.{lanes}", "t t T", partial(shift_all, op)),
+        (f"avx2.{name}v.{lanes_for_each}{{,.256}}", "t t t", partial(shift_each, op)),
     ]
 
 
-def _steer(op: Op, type_: ValueType, *operands: Node | int) -> Node:
+def steer(op: Op, type_: ValueType, *operands: Node | int) -> Node:
     """With a constant control it is a shuffle, which keeps poison to its lanes with no freeze."""
     vectors = [x.as_integer() for x in operands if isinstance(x, Node)]
     dag, mode = vectors[0].dag, next((x & 3 for x in operands if isinstance(x, int)), None)
@@ -130,9 +130,9 @@ TABLE: list[Line] = [
     *_shifts("psll", ops.SHL, "{w,d,q}", "{d,q}"),
     *_shifts("psrl", ops.SRL, "{w,d,q}", "{d,q}"),
     *_shifts("psra", ops.SRA, "{w,d}", "d"),
-    ("ssse3.pshuf.b.128 avx2.pshuf.b", "b b b", partial(_steer, nodes.PSHUFB)),
-    ("avx.vpermilvar.{ps,pd}{,.256}", "t t m", partial(_steer, nodes.VPERMILPV)),
-    ("avx2.perm{d,ps}", "t t m", partial(_steer, nodes.VPERMV)),
+    ("ssse3.pshuf.b.128 avx2.pshuf.b", "b b b", partial(steer, nodes.PSHUFB)),
+    ("avx.vpermilvar.{ps,pd}{,.256}", "t t m", partial(steer, nodes.VPERMILPV)),
+    ("avx2.perm{d,ps}", "t t m", partial(steer, nodes.VPERMV)),
     ("sse41.insertps", "f f f #i8", _insert_float),
     ("{sse41,avx2}.pblendvb sse41.blendv{ps,pd} avx.blendv.{ps,pd}.256", "t t t t", _blend),
     ("sse.movmsk.ps sse2.movmsk.pd avx.movmsk.{ps,pd}.256", "i32 t", _sign_mask),
@@ -175,8 +175,8 @@ def _across(name: str, op: Op, shapes: str) -> list[Line]:
 
 
 XOP_TABLE: list[Line] = [
-    ("xop.vpperm", "b b b b", partial(_steer, nodes.VPPERM)),
-    ("xop.vpermil2{ps,pd}{,.256}", "t t t m #i8", partial(_steer, nodes.VPERMIL2)),
+    ("xop.vpperm", "b b b b", partial(steer, nodes.VPPERM)),
+    ("xop.vpermil2{ps,pd}{,.256}", "t t t m #i8", partial(steer, nodes.VPERMIL2)),
     ("xop.vpshl{b,w,d,q}", "t t t", partial(_shift_either_way, nodes.VPSHL, ops.SRL)),
     ("xop.vpsha{b,w,d,q}", "t t t", partial(_shift_either_way, nodes.VPSHA, ops.SRA)),
     *_across("vphadd", nodes.VPHADD, "bw bd bq wd wq dq"),

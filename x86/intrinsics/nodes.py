@@ -9,22 +9,12 @@ from dag import carryless, conditions, floats, known_bits, ops
 from dag.known_bits import KnownBits
 from dag.node import Node, Op
 from dag.ops import saturate, source_bits
-from dag.state import store_masked
+from dag.state import lanes_on, store_lanes
 from dag.types import ones, signed
 from x86 import nodes
+from x86.controls import PREDICATES, rounding
 from x86.nodes import Reads, declare, in_low_lane
 from x86.registers import XMM
-
-ROUNDINGS = (ops.FROUNDEVEN, ops.FFLOOR, ops.FCEIL, ops.FTRUNC)
-PREDICATES = (
-    *("oeq", "olt", "ole", "uno", "une", "uge", "ugt", "ord"),
-    *("ueq", "ult", "ule", "false", "one", "oge", "ogt", "true"),
-)
-
-
-def rounding(control: int) -> Op:
-    """Bit 2 asks for the current mode, which is always to nearest."""
-    return ROUNDINGS[0 if control & 4 else control & 3]
 
 
 def _like(op: Op, n: Node, *lanes: int) -> int:
@@ -194,8 +184,8 @@ FENCE = declare("FENCE")
 CLFLUSH = declare("CLFLUSH")
 MASKMOVDQU = Op(
     "X86ISD::MASKMOVDQU",
-    effect=lambda node, state, value, mask, address: store_masked(
-        node, state, value, address, mask
+    effect=lambda node, state, value, mask, address: store_lanes(
+        state, value, 1, address, range(16), lanes_on(node.operands[2], mask)
     ),
 )
 """Unlike `masked_store`, it may fault on a byte that is switched off."""

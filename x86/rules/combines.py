@@ -21,6 +21,8 @@ from dag.rules import Rules, Stage
 from dag.types import f32, f64, i32
 from isel.shuffles.masks import in_units
 from x86 import nodes
+from x86.evex import has_mask_for
+from x86.registers import YMM
 
 rules = Rules()
 _HORIZONTAL = {
@@ -54,7 +56,8 @@ def select_on_cheaper_compare(dag: Dag, node: Node) -> Node | None:
     """vselect (x != y), a, b → vselect (x == y), b, a, and likewise for all that need a not."""
     match node.operands:
         case [Node(ops.SETCC, [x, y]) as compare, a, b] if not x.type.is_float:
-            if "xop" in dag.features or not dag.has_one_use(compare):
+            has_every_condition = "xop" in dag.features or has_mask_for(x.type, dag.features)
+            if has_every_condition or not dag.has_one_use(compare):
                 return None
             has_minimum = dag.machine.has(ops.UMIN, x.type) or dag.machine.has(ops.USUBSAT, x.type)
             dearer = ("ne", "sle", "sge", *(("ult", "ugt") if has_minimum else ("ule", "uge")))
@@ -149,6 +152,8 @@ def _neighbour_if_undef(lane: Lane, other: Lane) -> Lane:
 def form_horizontal(dag: Dag, node: Node) -> Node | None:
     """An operation on the even and the odd lanes of two vectors → haddps or its kin."""
     op, type_ = _HORIZONTAL[node.op], node.type
+    if type_.size > YMM:
+        return None
     if not all(x.op is ops.SHUFFLE for x in node.operands) or not dag.machine.has(op, type_):
         return None
     pairs: list[Lane] = []
@@ -219,6 +224,8 @@ def shuffle_of_horizontal(dag: Dag, node: Node) -> Node | None:
 def form_addsub(dag: Dag, node: Node) -> Node | None:
     """The even lanes of x - y with the odd lanes of x + y → addsubps."""
     if len(node.operands) != 2 or not dag.machine.has(nodes.ADDSUB, node.type):
+        return None
+    if node.type.size > YMM:
         return None
     difference, total = sorted(node.operands, key=lambda operand: operand.op is ops.FADD)
     if difference.op is not ops.FSUB or total.op is not ops.FADD or total.type is not node.type:

@@ -7,11 +7,11 @@ from dag.analysis.pattern_match import constant_lanes
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Node
 from dag.rules import Rules, Stage
-from dag.types import ValueType, i32, i64
+from dag.types import ValueType, f32, i32, i64
 from isel.legalize.expand_vectors import in_halves
 from isel.legalize.unroll import to_vector
 from x86 import nodes
-from x86.registers import XMM, integer_size
+from x86.registers import integer_size
 
 rules = Rules()
 
@@ -116,7 +116,8 @@ def round_double_to_odd(dag: Dag, node: Node) -> Node | None:
     lost, raw = (1 << 29) - 1, x.as_integer()
     odd = ((raw & lost) + lost | raw) & ~lost
     return dag.rebuild(
-        node, [dag.node(ops.FP_ROUND, x.type.with_size(XMM).recut(32, True), odd.bitcast(x.type))]
+        node,
+        [dag.node(ops.FP_ROUND, dag.vector_holding(f32, x.type.size // 2), odd.bitcast(x.type))],
     )
 
 

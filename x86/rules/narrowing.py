@@ -8,9 +8,10 @@ from dag.analysis.value_tracking import known_bits
 from dag.graph import Dag
 from dag.node import UNDEF, Node, Op
 from dag.rules import Rules, Stage
-from dag.types import i32, i64, ones
+from dag.types import i32, i64, next_power_of_two, ones
 from x86 import nodes
-from x86.registers import XMM, YMM, integer_size
+from x86.evex import has_mask_for
+from x86.registers import XMM, YMM, byte_size
 
 rules = Rules()
 
@@ -18,14 +19,16 @@ rules = Rules()
 def pack(op: Op, vector: Node) -> Node:
     """Halves the lanes of a vector of any length, two registers at a time."""
     dag, type_ = vector.dag, vector.type
-    size = integer_size(dag.features) if type_.size > YMM else XMM
+    size = XMM if type_.size <= YMM else min(type_.size // 2, byte_size(dag.features))
+    size = next_power_of_two(size)
     lanes, results = size // type_.bits, []
     for start in range(0, type_.lanes, 2 * lanes):
         low = dag.subvector(vector, start, lanes)
         high = dag.subvector(vector, start + lanes, lanes) if start + lanes < type_.lanes else low
         packed = dag.node(op, low.type.recut(type_.bits // 2), low, high)
-        if size == YMM:
-            packed = dag.permute([packed.recut(64)], (0, 2, 1, 3)).bitcast(packed.type)
+        if size > XMM:
+            order = (*range(0, size // 64, 2), *range(1, size // 64, 2))
+            packed = dag.permute([packed.recut(64)], order).bitcast(packed.type)
         results.append(packed)
     return dag.permute(results, range(type_.lanes))
 
@@ -34,9 +37,20 @@ def _dwords(vector: Node, which: int) -> Node:
     return vector.dag.permute([vector.recut(32)], range(which, 2 * vector.type.lanes, 2))
 
 
+def narrows_in_one_step(node: Node) -> bool:
+    """Whether one of AVX-512's `vpmov` instructions is better than packs, for a truncation."""
+    wide = node.operands[0].type
+    if not has_mask_for(wide, node.dag.features):
+        return False
+    has_pack = wide.bits == 2 * node.type.bits < 64 and node.op is not ops.TRUNCATE_USAT_U
+    return not has_pack or XMM < wide.size <= node.dag.machine.vector_sizes[-1]
+
+
 @rules.on(ops.TRUNCATE_SSAT_S, ops.TRUNCATE_SSAT_U, at=Stage.SPLIT)
 def saturate_by_packing(dag: Dag, node: Node) -> Node | None:
     """A saturating truncation → packs."""
+    if narrows_in_one_step(node):
+        return None
     return pack(nodes.PACKSS if node.op is ops.TRUNCATE_SSAT_S else nodes.PACKUS, node.operands[0])
 
 
@@ -50,6 +64,12 @@ def truncate_by_packing(dag: Dag, node: Node) -> Node | None:
     is_signed = known.fits_signed(bits)
     is_unsigned = known.fits_unsigned(bits) and (bits == 8 or has_packusdw)
     is_one_step = x.type.bits == 2 * bits
+    if (
+        narrows_in_one_step(node)
+        or has_mask_for(x.type, dag.features)
+        and not is_signed | is_unsigned
+    ):
+        return None
     if (
         "ssse3" in dag.features
         and x.type.size <= XMM
@@ -77,10 +97,12 @@ def narrow_sign_mask(dag: Dag, node: Node) -> Node | None:
     """The sign mask of words, or of several registers → that of their signed pack."""
     [x] = node.operands
     type_ = x.type
+    if has_mask_for(type_, dag.features):
+        return None
     if type_.bits == 8:
-        if type_.size <= integer_size(dag.features):
+        if type_.size <= byte_size(dag.features):
             return None
-        lanes = integer_size(dag.features) // 8
+        lanes = byte_size(dag.features) // 8
         low, high = dag.subvector(x, 0, lanes), dag.subvector(x, lanes, type_.lanes - lanes)
         first, rest = (
             dag.node(ops.SIGN_MASK, i64 if part.type.lanes > 32 else i32, part)

@@ -11,7 +11,8 @@ from dag.reductions import fold_halves, reduce_by_halves
 from dag.rules import Rules, Stage
 from dag.types import FLAGS, i32, is_power_of_two, ones
 from x86 import nodes
-from x86.registers import XMM, integer_size
+from x86.evex import has_mask_for
+from x86.registers import XMM, YMM, integer_size
 
 rules = Rules()
 
@@ -103,7 +104,9 @@ def form_ptest(dag: Dag, node: Node) -> Node | None:
         return None
     if wanted not in (0, constant.type.mask) or "sse4.1" not in dag.features:
         return None
-    is_legal = dag.machine.is_legal_type(x.type) and mask.type.is_vector
+    is_legal = (
+        dag.machine.is_legal_type(x.type) and XMM <= x.type.size <= YMM and mask.type.is_vector
+    )
     if not is_legal or not (sides := _disjoint_if(mask, wanted != 0)):
         return None
     flags = dag.node(nodes.PTEST, FLAGS, *(side.recut(64) for side in sides))
@@ -119,6 +122,8 @@ def test_words_as_bytes(dag: Dag, node: Node) -> Node | None:
         return None
     [x], wanted = packed.operands, splat_value(constant)
     if x.type.bits != 16 or x.type.lanes not in (8, 16) or wanted not in (0, ones(x.type.lanes)):
+        return None
+    if has_mask_for(x.type, dag.features):
         return None
     if not is_mask(x) or not dag.has_one_use(packed) or x.type.size > integer_size(dag.features):
         return None

@@ -46,7 +46,7 @@ def shift_by_splat(dag: Dag, node: Node) -> Node | None:
         mask = dag.permute([kept], [op is ops.SRL] * kept.type.lanes)
         return _shift_all(op, dag.freeze(value).recut(16), count).recut(8) & mask
 
-    if node.op is not ops.SRA or x.type.bits in (16, 32):
+    if node.op is not ops.SRA or dag.machine.has(nodes.SHIFT_ALL_BY[ops.SRA], x.type):
         return logical(node.op, x)
     moved_sign = _shift_all(ops.SRL, sign.recut(max(16, x.type.bits)), count).bitcast(x.type)
     return _with_sign(logical(ops.SRL, x), moved_sign)

@@ -11,7 +11,7 @@ from random import Random
 from dagsim.api.reduce import Checker, one_source
 from dagsim.options import Options, TargetFlags
 from dagsim.sources import only_source
-from dagsim.targets import ALL_TARGETS, choose_for_others
+from dagsim.targets import ALL_TARGETS, choose
 from difftest.fuzz.scope import Scope
 from difftest.llvm.command import split
 from difftest.llvm.llc import find_llc
@@ -139,9 +139,7 @@ def scope_of(options: Options) -> Scope:
         )
     opt = find_opt(options.opts[0])
     try:
-        choice = choose_for_others(
-            TargetFlags.of(opt.settings).then(options.target), Module(""), None
-        )
+        choice = choose(TargetFlags.of(opt.settings).then(options.target), Module(""), None)
     except UnsupportedError:  # opt knows more targets than dagsim does.
         return Scope("opt", "x86-64", version=opt.version, flags=flags)
     return Scope("opt", choice.architecture, choice.features, opt.version, flags)

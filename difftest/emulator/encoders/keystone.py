@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import count
 from typing import Any
 
 import keystone
 
 from difftest.architecture import Architecture
+from difftest.emulator.encoders import evex
 from difftest.emulator.encoders.twins import twin_of
 from difftest.emulator.errors import AssemblyError
 
@@ -32,6 +34,8 @@ def encode(architecture: Architecture, lines: Sequence[str], address: int) -> by
 
 
 def mend(statement: str, encoding: bytes) -> bytes:
+    if evex.is_avx512(statement):
+        return encoding
     if twin := twin_of(statement):
         return twin.mend(encoding)
     if statement.partition(" ")[0] not in _EVEX_TWINS:
@@ -51,7 +55,7 @@ def _assembler(architecture: Architecture) -> Any:
 
 def _attempt(architecture: Architecture, lines: Sequence[str], address: int) -> bytes | None:
     lines = [twin.statement if (twin := twin_of(line)) else line for line in lines]
-    text = "\n".join(map(_respell, lines) if architecture == "x86-64" else lines)
+    text = "\n".join(map(_respell, lines, count()) if architecture == "x86-64" else lines)
     try:
         encoded, _ = _assembler(architecture).asm(text, address, as_bytes=True)
     except keystone.KsError:
@@ -59,7 +63,9 @@ def _attempt(architecture: Architecture, lines: Sequence[str], address: int) -> 
     return bytes(encoded or b"")
 
 
-def _respell(statement: str) -> str:
+def _respell(statement: str, number: int) -> str:
+    if evex.is_avx512(statement):
+        return "\n".join(evex.directives(statement, f"__end_{number}"))
     mnemonic, _, operands = statement.partition(" ")
     if mnemonic in _NEED_WIDTH_SUFFIX and "xmmword" in operands:
         mnemonic += "x"

@@ -3,7 +3,7 @@
 import pytest
 
 import dagsim
-from dagsim.targets import ALL_TARGETS
+from dagsim.targets import ALL_TARGETS, flags_of
 
 PAGE = 4096
 KERNEL = """
@@ -28,7 +28,7 @@ def run(kind, target, lanes_on, is_constant=False):
     return dagsim.run_function(
         module,
         [f"ptr @page+{PAGE - 12}", f"<8 x i1> {mask}"],
-        dagsim.Options(dagsim.TargetFlags(features=(target,))),
+        dagsim.Options(flags_of(target)),
         buffers={"page": bytes([1, 0, 0, 0]) * (PAGE // 4)},
     ).to_json()
 

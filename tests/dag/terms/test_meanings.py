@@ -25,10 +25,13 @@ from dagsim.api.prove_rules import MEANINGS
 from dagsim.targets import choose
 from ir.values import Module
 from x86 import nodes as x86
+from x86.avx512 import float_nodes
+from x86.avx512 import nodes as evex
 from x86.intrinsics import nodes as extra
 
 INPUTS = 48
 MODULES = {"": ops, "x86.": x86, "extra.": extra, "arm.": arm}
+MODULES |= {"evex.": evex, "real.": float_nodes}
 INTEGERS = "eq ne ult ule ugt uge slt sle sgt sge".split()
 FLOATS = [*(x + y for x in "ou" for y in "eq ne lt le gt ge".split()), "ord", "uno"]
 ON_X86_FLAGS, ON_ARM_FLAGS = list(x86.OPPOSITES), [x for x in arm.OPPOSITES if "z" not in x]
@@ -114,6 +117,20 @@ SHAPES = [
     ("extra.EXTRQ", "v2i64*2 v16i8"),
     ("extra.INSERTQ", "v2i64*3"),
     ("extra.VPMACS_ODD extra.VPMACSS extra.VPMACSS_ODD extra.VPMADCSS", "v2i32 v4i16*2 v2i32"),
+    ("BIT_LANES", "v4i8 i32, v8i1 i32"),
+    ("evex.KEXTEND", "v8i1 v2i1"),
+    ("evex.KUNPCK", "v16i1 v8i1*2"),
+    ("evex.KSHIFTL evex.KSHIFTR", "v8i1*2", 3),
+    ("evex.KORTEST", "flags v2i1"),
+    ("evex.VPTERNLOG", "v2i8*4", 0, 0x96, 0xCA),
+    ("evex.VPERMV3", "v4i32*4"),
+    ("evex.COMPRESS evex.EXPAND", "v4i8*4, v4i8*2 v4i1 v4i8"),
+    ([evex.DOT_PRODUCTS[x] for x in ("pdpbusd", "pdpbusds")], "v2i32*2 v8i8*2"),
+    ([evex.DOT_PRODUCTS[x] for x in ("pdpwssd", "pdpwssds")], "v2i32*2 v4i16*2"),
+    ("evex.PRODUCTS_OF_52_BITS", "v2i64*4"),
+    ("evex.CONFLICT", "v4i8*2"),
+    ("evex.MULTISHIFT", "v8i8*3"),
+    ("real.CVTTP2UI real.CVTP2UI", "v2i32 v2f32, v2i64 v2f64"),
     ("arm.MULL arm.ABDL arm.SQDMULL arm.PMULL", "v2i16 v2i8*2"),
     ("arm.DOT", "v2i32*2 v8i8*2"),
     *(([arm.ACROSS[op]], f"v4{'if'[op in FLOAT_FOLDS]}32*2") for op in arm.FOLDS),
@@ -229,9 +246,12 @@ def test_a_value_is_the_same_as_a_term(op):
 
 
 def test_no_operation_is_left_out():
-    """One that is added needs a line in SHAPES. A remainder of floats is an unknown function."""
+    """One that is added needs a line in SHAPES. A few on floats are unknown functions."""
     declared = operations_in([list(vars(module).values()) for module in MODULES.values()])
-    assert {op for op in declared if op.lane or op.picks} - set(CASES) == {ops.FREM}
+    assert {op for op in declared if op.lane or op.picks} - set(CASES) == {
+        ops.FREM,
+        *float_nodes.ON_EXPONENTS,
+    }
 
 
 def test_an_operation_that_does_not_run_on_terms_is_refused():
@@ -250,7 +270,7 @@ def plain(type_, random):
     return random_bits(type_, random)._replace(poison=0)
 
 
-@pytest.mark.parametrize("load", [ops.LOAD, ops.MLOAD, ops.MGATHER, *arm.LOAD_WAY[3]], ids=str)
+@pytest.mark.parametrize("load", [ops.LOAD, *ops.MASKED_LOADS, *arm.LOAD_WAY[3]], ids=str)
 def test_loads_see_the_stores_that_they_overlap(load):
     trial, [type_], access = Trial(), types_of("v2i16"), Access(4, 1)
     dag, address, vector = (
@@ -260,8 +280,13 @@ def test_loads_see_the_stores_that_they_overlap(load):
     )
     chain = dag.store(dag.entry, vector(), address(), Access(3, 1))
     chain = dag.node(ops.MSTORE, CHAIN, chain, vector(), address(), trial.register(type_, plain))
+    for op in (ops.COMPRESS_STORE, ops.MSCATTER):
+        indices = trial.register(i8.with_lanes(2), near)
+        indexed = dag.node(ops.LANE_ADDRESSES, i64, address(), indices, attr=1)
+        to, mask = indexed if op is ops.MSCATTER else address(), trial.register(type_, plain)
+        chain = dag.node(op, CHAIN, chain, vector(), to, mask)
     chain = dag.node(arm.STORE_WAYS[2], CHAIN, chain, vector(), vector(), address())
-    operands = [address(), trial.register(type_, plain)][: 1 + (load in (ops.MLOAD, ops.MGATHER))]
+    operands = [address(), trial.register(type_, plain)][: 1 + (load in ops.MASKED_LOADS)]
     if load is ops.MGATHER:
         indices = trial.register(i8.with_lanes(2), near)
         operands[0] = dag.node(ops.LANE_ADDRESSES, i64, operands[0], indices, attr=2)

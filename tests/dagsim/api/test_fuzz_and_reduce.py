@@ -9,7 +9,7 @@ import pytest
 
 import dagsim
 from dagsim.cli import main
-from dagsim.targets import ALL_TARGETS
+from dagsim.targets import ALL_TARGETS, flags_of
 
 UNSOUND = ["--mattr=avx", "--unsound=blend-zero-known-bits"]
 PADDED = """
@@ -53,7 +53,11 @@ def test_reduce_needs_a_mismatch(tmp_path, capsys):
 
 @pytest.mark.parametrize("target", ALL_TARGETS)
 def test_a_short_campaign_finds_nothing(target, tmp_path, capsys):
-    flags = [f"--mattr={target}", f"--seed={ALL_TARGETS.index(target)}", f"--out={tmp_path}"]
+    flags = [
+        "--mattr=" + ",".join(flags_of(target).features),
+        f"--seed={ALL_TARGETS.index(target)}",
+        f"--out={tmp_path}",
+    ]
     assert main(["fuzz", "--count=12", "--json", *flags]) == 0
     totals = json.loads(capsys.readouterr().out)
     assert (totals["functions"], totals["mismatches"], totals["errors"]) == (12, 0, 0)

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from dagsim.options import TargetFlags
-from dagsim.targets import choose_for_others
+from dagsim.targets import choose
 from ir.parser import parse_module
 from tests.ir.interpreter import avx512_cases
 from tests.needs import needs
@@ -69,7 +69,7 @@ def test_zmm_registers_carry_arguments_just_when_they_do_in_llc():
     ]
     text = "".join(difference("<16 x i32>", each, f"f{n}") for n, each in enumerate(cases))
     bodies, module = re.split(r"(?m)^f\d+:", compiled(text).decode())[1:], parse_module(text)
-    ours = (choose_for_others(TargetFlags(), module, x).avx512 for x in module.functions.values())
+    ours = (choose(TargetFlags(), module, x).avx512 for x in module.functions.values())
     assert dict(zip(cases, (each.vector == 512 for each in ours))) == {
         each: "zmm" in body for each, body in zip(cases, bodies, strict=True)
     }

@@ -112,7 +112,7 @@ def test_rsp_is_not_lost():
         ("x86-64", "nop; nop", "well-formed"),
         ("x86-64", "lock\nadd dword ptr [rax], 1", "2 instructions were assembled into 1"),
         ("x86-64", "mov eax, [rax + 0x100000000]", "32 bits"),
-        ("x86-64", "vpaddd zmm0, zmm1, zmm2", "AVX-512"),
+        ("x86-64", "vrcp14ss xmm0, xmm1, xmm2", "AVX-512"),
         ("x86-64", "f: jmp f\nfrobnicate eax\nret", "`frobnicate eax`"),
         ("x86-64", "jmp nowhere", "`jmp nowhere`"),
         ("x86-64", "f: nop\nf: ret", "defined twice"),

@@ -4,24 +4,23 @@ import random
 
 import pytest
 
-import dagsim
 from dag import ops
 from dag.attributes import Register
 from dag.eval.runner import Runner
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO
 from dag.types import i8
-from dagsim.targets import ALL_TARGETS, choose
+from dagsim.targets import ALL_TARGETS, choose, flags_of
 from ir.values import Module
 from isel.shuffles.masks import of_units
 from isel.shuffles.search import build
 
 
 def target_for(name):
-    return choose(dagsim.TargetFlags(features=(name,)), Module("")).target
+    return choose(flags_of(name), Module("")).target
 
 
-@pytest.mark.parametrize("name", ALL_TARGETS)
+@pytest.mark.parametrize("name", [*ALL_TARGETS, "avx512f", "avx512vbmi"])
 def test_random_masks_are_solved_rightly(name):
     target, generator = target_for(name), random.Random(name)
     for _ in range(60):
@@ -39,11 +38,11 @@ def test_random_masks_are_solved_rightly(name):
         def numbered(key, type_, size=size):
             if key[0] == "undef":
                 return type_.mask
-            return type_.join([128 + key[1].name * size + byte for byte in range(size)])
+            return type_.join([1 + key[1].name * size + byte for byte in range(size)])
 
         got = Runner(numbered).value(result).value.to_bytes(64, "little")
         for entry, byte in zip(mask, got):
-            assert entry == UNDEF or byte == (0 if entry == ZERO else 128 + entry), mask
+            assert entry == UNDEF or byte == (0 if entry == ZERO else 1 + entry), mask
 
 
 @pytest.mark.parametrize("name", ["sse2", "sse4.1", "avx2"])

@@ -1,0 +1,1 @@
+"""What AVX-512 adds: mask registers, and instructions that have no VEX form."""
