@@ -11,6 +11,7 @@ from typing import NamedTuple
 import dagsim
 from dagsim.sources import Source, only_source
 from dagsim.sources.llc import LlcSource
+from dagsim.targets import flags_of
 from difftest.program import Program
 from ir.values import Function
 
@@ -33,7 +34,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def compiled(flags: argparse.Namespace, target: str) -> Iterator[Compiled]:
     """Those that cannot be compiled for the target are left out."""
-    options, seen = dagsim.Options(dagsim.TargetFlags(features=target), llc=flags.llc), 0
+    options, seen = dagsim.Options(flags_of(target), llc=flags.llc), 0
     foreign = "llvm.x86." if target == "neon" else "llvm.aarch64."
     listed = flags.only and set(flags.only.read_text().split())
     for path in sorted(flags.folder.rglob("*.ll")):
