@@ -177,7 +177,7 @@ def _copy_to(p: _Promotion) -> Node:
     old = p.node.operands[1].type
     if p.dag.machine.is_legal_type(old):
         # It goes from block to block in a mask register.
-        lanes = p.operand(1, _SIGN, p.operands[1].type.bits)
+        lanes = p.operand(1, _SIGN, min(64, p.operands[1].type.bits))
         return p.make(p.operands[0], p.dag.bit_lanes(old, p.dag.sign_mask(lanes)))
     extension = _SIGN if old.is_vector and old.bits == 1 else _ANY
     return p.make(p.operands[0], p.operand(1, extension, promoted(old).bits))

@@ -98,3 +98,16 @@ define <4 x i256> @insert_into_four_long_lanes(<4 x i256> %a, i64 %index) {
   %r = insertelement <4 x i256> %a, i256 0, i64 %index
   ret <4 x i256> %r
 }
+
+; A mask that goes to another block is narrowed before its signs are taken.
+define <2 x i32> @mask_of_long_lanes_between_blocks(<2 x i128> %a, <2 x i128> %b, <2 x i32> %x, i1 %skips) {
+entry:
+  %differs = icmp ne <2 x i128> %a, %b
+  br i1 %skips, label %exit, label %other
+other:
+  br label %exit
+exit:
+  %on = phi <2 x i1> [ %differs, %entry ], [ <i1 true, i1 false>, %other ]
+  %r = select <2 x i1> %on, <2 x i32> %x, <2 x i32> zeroinitializer
+  ret <2 x i32> %r
+}
