@@ -221,6 +221,7 @@ def test_building(monkeypatch):
         ("shifted", "neon", "sshr", "ushr", "it gives"),
         ("interleaved", "neon", "zip1", "zip2", "it gives"),
         ("running_sum", "avx2", "vpsubd", "vpaddd", "it gives"),
+        ("running_sum", "avx512vl", "vpsubd", "vpaddd", "it gives"),
         ("unaligned", "sse2", "movdqu", "movdqa", "it faults"),
         ("exchanged", "neon", "str {0:w}", "strh {0:w}", "other bytes in memory"),
         ("rotating", "sse2", "j{1}", "jle", "the other way"),
