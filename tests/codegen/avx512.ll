@@ -202,3 +202,35 @@ define <8 x i32> @gather_by_pointers(ptr %table, <8 x i32> %a, <8 x i64> %steps)
   %r = call <8 x i32> @llvm.masked.gather.v8i32.v8p0(<8 x ptr> %places, <8 x i1> %on, <8 x i32> %a)
   ret <8 x i32> %r
 }
+
+; CHECK-LABEL: set_a_high_word:
+; CHECK:       vpbroadcastw %edi, %zmm0 {%k1}
+; CHECK-NEXT:  retq
+define <32 x i16> @set_a_high_word(<32 x i16> %a, i16 %x) {
+  %r = insertelement <32 x i16> %a, i16 %x, i32 21
+  ret <32 x i16> %r
+}
+
+; CHECK-LABEL: leading_zeros_of_words:
+; CHECK-COUNT-2: vplzcntd
+define <8 x i16> @leading_zeros_of_words(<8 x i16> %a) {
+  %r = call <8 x i16> @llvm.ctlz.v8i16(<8 x i16> %a, i1 false)
+  ret <8 x i16> %r
+}
+
+; CHECK-LABEL: bits_of_two_registers:
+; CHECK:       kunpckbw
+; CHECK-NEXT:  kmovw
+define i16 @bits_of_two_registers(<16 x i64> %a, <16 x i64> %b) {
+  %less = icmp slt <16 x i64> %a, %b
+  %r = bitcast <16 x i1> %less to i16
+  ret i16 %r
+}
+
+; Without BW, this takes two halves.
+; CHECK-LABEL: sum_of_bytes:
+; CHECK:       vpaddb %zmm1, %zmm0, %zmm0
+define <64 x i8> @sum_of_bytes(<64 x i8> %a, <64 x i8> %b) {
+  %r = add <64 x i8> %a, %b
+  ret <64 x i8> %r
+}
