@@ -16,7 +16,6 @@ from isel.shuffles.masks import Mask, of_units, stays_within, unfolded
 from x86.registers import XMM, YMM, ZMM
 from x86.table import BINARY, UNARY, Table
 
-SUFFIXES = {1: "b", 2: "w", 4: "d", 8: "q"}
 BY_IMMEDIATE, WITH_IMMEDIATE = f"{UNARY}, {{1}}", f"{BINARY}, {{2}}"
 Units = Mapping[int, Sequence[int]]
 """A field, in units and not in bytes."""
@@ -38,6 +37,11 @@ def choice(lanes: int, position: int, shift: int, sources: Iterable[int]) -> Uni
 
 def is_in_place(mask: Mask) -> bool:
     return stays_within(mask, 1)
+
+
+def twins(name: str) -> tuple[str, str]:
+    """The integer and the floating-point mnemonic, which differ where `name` has a `?`."""
+    return name.replace("?", "i"), name.replace("?", "f")
 
 
 class Builder:

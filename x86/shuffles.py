@@ -16,7 +16,6 @@ from x86 import nodes
 from x86.avx512 import shuffles as evex_shuffles
 from x86.permutes import (
     BY_IMMEDIATE,
-    SUFFIXES,
     WITH_IMMEDIATE,
     XMM_BYTES,
     YMM_BYTES,
@@ -26,9 +25,10 @@ from x86.permutes import (
     choice,
     is_in_place,
     permuting,
+    twins,
 )
 from x86.registers import view_for
-from x86.table import BINARY, Table
+from x86.table import BINARY, SUFFIXES, Table
 
 _SHIFT = "{d:v}, {0:v!}, {1}"
 
@@ -320,9 +320,6 @@ def _steered(b: Builder) -> None:
 
 
 def _across_halves(b: Builder) -> None:
-    def twins(name: str) -> tuple[str, str]:
-        return name.replace("?", "i"), name.replace("?", "f")
-
     b.add("ZERO_UPPER", 16, "movaps {d:x}, {0:x}", [{0: (0, ZERO)}], cost=7)
     b.either_domain("VEXTRACT128", 16, twins("extract?128"), "{d:x}, {0:y}, 1", [{0: (1, ZERO)}])
     asm = "extractf128 {1:/16}, {0:y}, 1"

@@ -156,6 +156,9 @@ def suffix(lane: ValueType) -> str:
     return {32: "s", 64: "d"}[lane.bits] if lane.is_float else suffix_for(lane.bytes)
 
 
+SUFFIXES = {1: "b", 2: "w", 4: "d", 8: "q"}
+
+
 def suffix_for(size: int) -> str:
     """The letter for an integer of so many bytes."""
-    return {1: "b", 2: "w", 4: "d", 8: "q"}[size]
+    return SUFFIXES[size]

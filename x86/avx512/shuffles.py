@@ -18,7 +18,6 @@ from x86 import nodes
 from x86.avx512.instructions import two_source_forms
 from x86.permutes import (
     BY_IMMEDIATE,
-    SUFFIXES,
     WITH_IMMEDIATE,
     XMM_BYTES,
     YMM_BYTES,
@@ -27,8 +26,10 @@ from x86.permutes import (
     choice,
     is_in_place,
     permuting,
+    twins,
 )
 from x86.registers import view_for
+from x86.table import SUFFIXES
 
 _PERMUTE_COSTS = {8: (18, 19), 4: (18, 19), 1: (20, 23), 2: (21, 27)}
 """By the size of a lane, for one source and for two. Each needs its indices in a register."""
@@ -113,9 +114,6 @@ def _from_two_sources(b: Builder, unit: int, kinds: list[str], cost: int) -> Non
 
 
 def _across_blocks(b: Builder) -> None:
-    def twins(name: str) -> tuple[str, str]:
-        return name.replace("?", "i"), name.replace("?", "f")
-
     for size, kind in ((XMM_BYTES, "32x4"), (YMM_BYTES, "64x4")):
         parts, view, bits = ZMM_BYTES // size, view_for(8 * size), 8 * size
         cleared = [ZERO] * (parts - 1)
