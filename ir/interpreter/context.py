@@ -116,6 +116,7 @@ class Context(Site):
         data = None
         for contents, rows, offsets in self.reach(pointer, size, align, active):
             self._keep_promises(contents, rows, offsets, size, is_write=False)
+            self._tell(rows, pointer, size, is_write=False)
             part = contents.load(self.inputs[rows], offsets, size)
             if len(rows) == len(self.inputs):
                 return part
@@ -136,8 +137,13 @@ class Context(Site):
                 self.only(rows).stop_all("the memory is constant")
                 continue
             self._keep_promises(contents, rows, offsets, data.count, is_write=True)
+            self._tell(rows, pointer, data.count, is_write=True)
             source = data if shown is None or is_local(contents.address) else shown
             contents.store(self.inputs[rows], offsets, rows_of(source, rows))
+
+    def _tell(self, rows: Array, pointer: Lanes, size: int, *, is_write: bool) -> None:
+        if self.trace and self.trace.observer:
+            self.trace.observer.accessed(self.inputs[rows], rows_of(pointer, rows), size, is_write)
 
     def _keep_promises(
         self, contents: Contents, rows: Array, offsets: Array, size: int, *, is_write: bool

@@ -59,6 +59,8 @@ class Execution:
         }
         changes = self._begin_promises(at, function, values)
         self._trace.edges[at.inputs, self._program.entrances[function]] += 1
+        if self._trace.observer:
+            self._trace.observer.entered(at.inputs, at.instruction, values)
         returns = self._body(at, function, values)
         for array, before in changes:
             array[caller.inputs] = before
@@ -86,7 +88,7 @@ class Execution:
         self, at: Context, function: Function, values: dict[Value, Datum]
     ) -> list[tuple[Array, Datum]]:
         """The inputs that reach each `ret`, with their results."""
-        stages = self._program.stages[function]
+        stages, observer = self._program.stages[function], self._trace.observer
         waiting = {0: [_Group(at.inputs, values)]}
         returns: list[tuple[Array, Datum]] = []
         while waiting:
@@ -97,6 +99,8 @@ class Execution:
             for step in stage.steps:
                 operands = [self._fetch(at, each, values) for each in step.instruction.operands]
                 values[step.value] = self._evaluate(at, step, operands)
+                if observer:
+                    observer.ran(at.inputs, step.value, operands, values[step.value])
                 for value in step.last_uses:
                     del values[value]
             at.instruction = stage.terminator
@@ -105,6 +109,8 @@ class Execution:
             if stage.terminator.opcode == "ret":
                 operands = [self._fetch(at, each, values) for each in at.instruction.operands]
                 returns.append((at.inputs, self._returned(at, function, *operands)))
+                if observer:
+                    observer.ran(at.inputs, at.instruction, operands, returns[-1][1])
                 continue
             for edge, rows in self._branch(at, stage, position, values):
                 waiting.setdefault(edge.target, []).append(self._cross(at, edge, rows, group))
@@ -222,6 +228,8 @@ class Execution:
             values[target] = value
         for total in edge.totals if self._trace.watched else ():
             self._trace.left_loop(inputs, leaves_of(values[total])[0])
+        if self._trace.observer:
+            self._trace.observer.crossed(inputs, edge.sources, values)
         return _Group(inputs, values)
 
 

@@ -19,7 +19,7 @@ from ir.interpreter.outside import Outside, World
 from ir.interpreter.program import Program
 from ir.interpreter.progress import LONGEST, Limits, Progress, Stop
 from ir.interpreter.solo import Solo
-from ir.interpreter.trace import Trace
+from ir.interpreter.trace import Observer, Trace
 from ir.interpreter.transcription import Script
 from ir.semantics import REFERENCE, Semantics
 from ir.types import LaneType, element_of, lane_count, leaves
@@ -110,6 +110,7 @@ class Interpreter:
         work_limit: int = LONGEST.work,
         world: World | None = None,
         watches: bool = False,
+        observer: Observer | None = None,
     ) -> Outcome:
         """With `rng`, each choice that IR leaves open is made at random, and not kept open.
         If it `watches`, the trace has the comparisons too."""
@@ -124,6 +125,7 @@ class Interpreter:
         program, limits = self._program, Limits(step_limit, work_limit)
         tracker = Tracker(program.promises, count) if program.promises.exist else None
         trace = Trace(count, len(program.destinations), program.comparisons if watches else ())
+        trace.observer = observer
         at = Context(
             progress, memory, np.arange(count), entry, 0, program.semantics, tracker, trace
         )
@@ -131,7 +133,7 @@ class Interpreter:
             outside = (
                 world.outside(program, at, values) if world else Outside(program, None, at, values)
             )
-            if count == 1 and program.has_cycles and not watches:
+            if count == 1 and program.has_cycles and not watches and observer is None:
                 execution: Execution = Solo(program, limits, rng, outside, trace, self._scripts)
             else:
                 execution = Execution(program, limits, rng, outside, trace)

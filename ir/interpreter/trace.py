@@ -2,22 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
 from bv.arrays import Array, signed
-from ir.interpreter.lanes import Lanes
-from ir.values import Instruction
+from ir.interpreter.lanes import Datum, Lanes
+from ir.values import Instruction, Value
 
 HELD, FAILED, EQUAL = 1, 2, 4
 FAR = 2**64 - 1
+
+
+class Observer(Protocol):
+    """Is told of all that a run does. Values have a row for each of the `inputs`."""
+
+    def entered(self, inputs: Array, call: Instruction, arguments: Mapping[Value, Datum]) -> None:
+        """A function with a body."""
+
+    def accessed(self, inputs: Array, pointer: Lanes, size: int, is_write: bool) -> None:
+        """For the instruction that is under way."""
+
+    def ran(
+        self, inputs: Array, instruction: Instruction, operands: Sequence[Datum], result: Datum
+    ) -> None:
+        """Any but a phi or a branch."""
+
+    def crossed(
+        self, inputs: Array, sources: Mapping[Value, Value], values: Mapping[Value, Datum]
+    ) -> None:
+        """An edge. Among its `sources` are those of the phis."""
 
 
 class Trace:
     """Arrays have a row for each input."""
 
     def __init__(self, count: int, edges: int, comparisons: Sequence[Instruction]) -> None:
+        self.observer: Observer | None = None
         self.edges = np.zeros((count, edges), np.uint32)
         """How often each edge was taken."""
         self.watched = {each: number for number, each in enumerate(comparisons)}
