@@ -83,6 +83,12 @@ class Callees:
         assert convention is not None
         return convention(signature, [{}] * len(signature.parameters), {})
 
+    def places_at(self, symbol: str) -> list[Places]:
+        """Of the calls that the player takes under this name."""
+        found = [each for call, each in self.places.items() if self.symbol(call) == symbol]
+        forms = ((x, width) for x in (*library.APPROXIMATE, "sincos") for width in (32, 64))
+        return found or [self.math_places(*x) for x in forms if library.symbol_of(*x) == symbol]
+
     def symbol(self, call: Instruction) -> str:
         return _callee(call).name
 

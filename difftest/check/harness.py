@@ -91,17 +91,17 @@ class Harness:
         self.function, self.program = function, program
         self.interpreter = Interpreter(function, semantics=program.semantics)
         self.variables = self.interpreter.initial_regions()
-        self._callees = Callees(program, self.interpreter)
+        self.callees = Callees(program, self.interpreter)
         image = self._image(self._externals(module))
         if "zmm" in convention.vector_kinds(program.places):
             image = replace(image, passes_zmm=True)
-        if image.has_avx512 and self._callees.numbers:
+        if image.has_avx512 and self.callees.numbers:
             # An outside function has more registers to spoil.
-            self._callees = Callees(program, self.interpreter, has_avx512=True)
+            self.callees = Callees(program, self.interpreter, has_avx512=True)
             image = self._image(self._externals(module))
         self.image = image
         self.usage = Usage(function, immediates_of(image))
-        self._bare = bare = stack_use.without_red_zone(module, program, image)
+        self.without_red_zone = bare = stack_use.without_red_zone(module, program, image)
         machine = NativeMachine(image) if engine == "native" else _emulator(image, bare, engine)
         self._machine = machine
         self._tracer = _tracer(image) if isinstance(machine, NativeMachine) else machine
@@ -119,11 +119,11 @@ class Harness:
     def _address_of(self, function: Function) -> int | None:
         if function.is_definition:
             return self.image.symbols.get(self.program.labels.get(function.name, ""))
-        return self._callees.addresses.get(function.name)
+        return self.callees.addresses.get(function.name)
 
     def _image(self, externals: dict[str, int]) -> Image:
-        program, player = self.program, self._callees.code
-        externals |= {program.labels.get(x, x): at for x, at in self._callees.addresses.items()}
+        program, player = self.program, self.callees.code
+        externals |= {program.labels.get(x, x): at for x, at in self.callees.addresses.items()}
         if program.file is None:
             return emulator.assemble(program.architecture, program.text, externals, player)
         from difftest.check.linker import link
@@ -149,14 +149,14 @@ class Harness:
         from difftest.prove.machine.execution import Code
 
         image = self.image
-        symbols = {**self._callees.addresses, **image.symbols}.items()
+        symbols = {**self.callees.addresses, **image.symbols}.items()
         outside = {address: name for name, address in symbols if address not in image.tested}
         entry = image.symbols[self.program.entry]
-        code = Code(image, entry, outside, self._bare, self._returned_pointer())
+        code = Code(image, entry, outside, self.without_red_zone, self._returned_pointer())
         return claim_of(self.interpreter, self.program, code, solver)
 
     def world(self, seed: int) -> World:
-        return World(seed, self._callees.names)
+        return World(seed, self.callees.names)
 
     def run(
         self,
@@ -170,7 +170,7 @@ class Harness:
         """Machine code gets only the inputs that the interpreter finishes, unless `run_all`."""
         world = self.world(seed)
         judged = self._run(inputs, world, limits, watches, run_all)
-        if judged.played is None or not self._callees.has_math:
+        if judged.played is None or not self.callees.has_math:
             return judged
         # Where other calls to libm were made, only what does not depend on any is compared.
         strayed = judged.played.strayed
@@ -226,6 +226,20 @@ class Harness:
             )
         return True
 
+    def prepared(
+        self, inputs: Inputs, seed: int, expected: Outcome, rows: Array
+    ) -> tuple[Batch, Script | None]:
+        """What the machine code is called with, for some rows of the inputs."""
+        chosen = inputs if len(rows) == inputs.count else inputs.take(rows)
+        batch, script = self._batch(chosen, seed, expected, rows), None
+        if self.callees.numbers or (expected.calls and self.program.convention):
+            script = Script(self.callees, expected.calls, rows, inputs.count, seed)
+            steps = batch.step_limit + script.most_steps(_most_steps(expected, rows))
+            regions = list(batch.regions)
+            regions.insert(len(inputs.buffers), Region(SCRIPT, script.data))
+            batch = replace(batch, regions=regions, step_limit=steps)
+        return batch, script
+
     def _judged(
         self,
         machine: Runs,
@@ -234,15 +248,8 @@ class Harness:
         expected: Outcome,
         rows: Array,
     ) -> JudgedBatch:
-        chosen = inputs if len(rows) == inputs.count else inputs.take(rows)
         places = self.program.places
-        batch, script = self._batch(chosen, seed, expected, rows), None
-        if self._callees.numbers or (expected.calls and self.program.convention):
-            script = Script(self._callees, expected.calls, rows, inputs.count, seed)
-            steps = batch.step_limit + script.most_steps(_most_steps(expected, rows))
-            regions = list(batch.regions)
-            regions.insert(len(inputs.buffers), Region(SCRIPT, script.data))
-            batch = replace(batch, regions=regions, step_limit=steps)
+        batch, script = self.prepared(inputs, seed, expected, rows)
         registers, pointer = convention.result_registers(places), self._returned_pointer()
         actual = machine.call(self.program.entry, batch, registers + ["rax"] * bool(pointer))
         if pointer:
@@ -295,7 +302,7 @@ class Harness:
         steps, per_step = _most_steps(expected, rows) + 1, 256 + len(self.usage.instructions)
         per_step += self.usage.hidden_steps
         end = self.image.address + len(self.image.code)
-        if self._callees.has_routines or self.image.tested.stop < end:
+        if self.callees.has_routines or self.image.tested.stop < end:
             per_step += _STEPS_IN_ROUTINES
         elif self.program.file is not None:
             # An object may have a loop where the IR has long vectors, or is unrolled.

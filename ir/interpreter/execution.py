@@ -229,7 +229,8 @@ class Execution:
         for total in edge.totals if self._trace.watched else ():
             self._trace.left_loop(inputs, leaves_of(values[total])[0])
         if self._trace.observer:
-            self._trace.observer.crossed(inputs, edge.sources, values)
+            phis = {x: (source, values[x]) for x, source in edge.sources.items() if x is not source}
+            self._trace.observer.crossed(inputs, at.instruction, phis)
         return _Group(inputs, values)
 
 

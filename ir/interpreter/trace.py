@@ -30,9 +30,9 @@ class Observer(Protocol):
         """Any but a phi or a branch."""
 
     def crossed(
-        self, inputs: Array, sources: Mapping[Value, Value], values: Mapping[Value, Datum]
+        self, inputs: Array, branch: Instruction, phis: Mapping[Value, tuple[Value, Datum]]
     ) -> None:
-        """An edge. Among its `sources` are those of the phis."""
+        """An edge, on which each phi takes an operand."""
 
 
 class Trace:

@@ -17,7 +17,7 @@ HOT = 6
 """After so many runs on arrays, a block is worth compiling."""
 
 
-class _Faulted(Exception):
+class Faulted(Exception):
     pass
 
 
@@ -46,7 +46,7 @@ def _compiled(block: Block) -> Callable[..., int]:
     return source.function("registers, load, store, fail")
 
 
-class _Registers(dict[str, int]):
+class OwnRegisters(dict[str, int]):
     def __init__(self, state: State, row: int) -> None:
         self._state, self._row = state, row
         self.initial: dict[str, int] = {}
@@ -56,7 +56,7 @@ class _Registers(dict[str, int]):
         return self[name]
 
 
-class _Memory:
+class OwnMemory:
     """What lies outside the windows goes the general way, which may widen them."""
 
     def __init__(self, state: State, row: int) -> None:
@@ -88,21 +88,25 @@ class _Memory:
     def fail(self, cause: Cause, address: int) -> None:
         rows, addresses = self._arrays(address)
         self._state.fail(rows, cause, addresses)
-        raise _Faulted
+        raise Faulted
 
     def _arrays(self, address: int) -> tuple[Array, Array]:
         return np.array([self._row]), np.array([address], np.uint64)
 
     def _go_on(self) -> None:
         if self._state.status[self._row]:
-            raise _Faulted
+            raise Faulted
         self._find_windows()
 
 
 def run_alone(state: State, address: int, row: int, limit: int) -> int | None:
     """Goes on through hot blocks below the limit. Gives the address at which it stopped, if the
     input has neither faulted nor timed out."""
-    registers, memory, steps = _Registers(state, row), _Memory(state, row), state.steps_left[row]
+    registers, memory, steps = (
+        OwnRegisters(state, row),
+        OwnMemory(state, row),
+        state.steps_left[row],
+    )
     load, store, fail, steps = memory.load, memory.store, memory.fail, int(steps)
     blocks = state.code.blocks
     try:
@@ -115,7 +119,7 @@ def run_alone(state: State, address: int, row: int, limit: int) -> int | None:
             elif block.takes_step and address != RETURN_ADDRESS and (steps := steps - 1) < 0:
                 state.end(np.array([row]), Status.TIMEOUT)
                 return None
-    except _Faulted:
+    except Faulted:
         return None
     state.steps_left[row] = steps
     for name, number in registers.items():
