@@ -141,9 +141,9 @@ def shuffle_of_loads(dag: Dag, node: Node) -> Node | None:
     if not all(is_plain_load(load) and byte < load.access.bytes for _, load, byte in bytes_):
         return None
     size = bytes_[-1][0] + 1
-    if size < 4 or not is_power_of_two(size) or ZERO in picks[:size] or not picks_cost(dag, picks):
+    if size < 4 or not is_power_of_two(size) or ZERO in picks[:size]:
         return None
-    if not (first := _placed(bytes_, size)):
+    if not (first := _placed(bytes_, size)) or picks_cost(dag, picks, 0) == 0:
         return None
     loaded = dag.load_part(first, dag.vector_holding(node.type, 8 * size), bytes_[0][2], size)
     lanes: list[Lane] = [(loaded, byte) for byte in range(size)]

@@ -45,6 +45,11 @@ class Permute:
     folds: int | None = None
     """The operand that it can read from memory."""
 
+    @cached_property
+    def rotates(self) -> bool:
+        """Whether it joins two operands at any of many places."""
+        return self.operands == 2 and len(self.fields) == 1 and len(self.fields[0]) > 4
+
 
 class Step(NamedTuple):
     permute: Permute
@@ -107,6 +112,8 @@ class Catalog:
                 tuple(pair[entry] if entry >= 0 else entry for entry in step.mask)
                 for step in self.rigid_steps(unit)
                 if step.permute.operands >= inputs and not step.permute.needs_zero
+                # A rotation of one input does as well as the last step.
+                if with_zero or inputs > 1 or not step.permute.rotates
                 for pair in pairs
             )
             self._gatherings[key] = [(result, frozenset(result)) for result in results]

@@ -16,7 +16,7 @@ Mask = tuple[int, ...]
 
 def of_units(unit: int, entries: Iterable[int]) -> Mask:
     """From a mask over units of several bytes."""
-    return tuple(e * unit + byte if e >= 0 else e for e in entries for byte in range(unit))
+    return tuple([e * unit + byte if e >= 0 else e for e in entries for byte in range(unit)])
 
 
 def in_units(mask: Sequence[int], unit: int) -> Mask | None:
@@ -31,11 +31,13 @@ def in_units(mask: Sequence[int], unit: int) -> Mask | None:
 def _in_pairs(mask: Mask) -> Mask | None:
     pairs = []
     for low, high in zip(mask[::2], mask[1::2]):
-        if low >= 0 and low % 2 == 0 and high in (low + 1, UNDEF):
+        if low == high < 0:
+            pairs.append(low)
+        elif low >= 0 and low % 2 == 0 and high in (low + 1, UNDEF):
             pairs.append(low // 2)
         elif low == UNDEF and high >= 0 and high % 2:
             pairs.append(high // 2)
-        elif max(low, high) < 0 and (low == high or UNDEF in (low, high)):
+        elif low < 0 and high < 0 and UNDEF in (low, high):
             pairs.append(min(low, high))
         else:
             return None
@@ -54,6 +56,7 @@ def identity(width: int, source: int = 0) -> Mask:
     return tuple(range(source * width, (source + 1) * width))
 
 
+@lru_cache(1 << 14)
 def inputs_of(mask: Mask) -> list[int]:
     width = len(mask)
     return list(dict.fromkeys([entry // width for entry in mask if entry >= 0]))
@@ -77,9 +80,10 @@ def stays_within(mask: Mask, group: int) -> bool:
 
 def merged(a: Sequence[int], b: Sequence[int]) -> Mask | None:
     """One mask that serves for both."""
-    if any(x != y and UNDEF not in (x, y) for x, y in zip(a, b)):
-        return None
-    return tuple(y if x == UNDEF else x for x, y in zip(a, b))
+    for x, y in zip(a, b):
+        if UNDEF != x != y != UNDEF:
+            return None
+    return tuple([y if x == UNDEF else x for x, y in zip(a, b)])
 
 
 def folded(mask: Mask) -> Mask | None:
@@ -104,12 +108,13 @@ def rescaled(mask: Sequence[int], old: int, new: int) -> Mask:
 
 def express(goal: Mask, holders: Sequence[Mask]) -> Mask | None:
     """The goal as a shuffle of other shuffles' results, if they hold all its bytes."""
-    width, places = len(goal), dict[int, list[int]]()
+    width, places, wanted = len(goal), dict[int, list[int]](), set(goal) - {UNDEF}
     for place, entry in enumerate(chain.from_iterable(holders)):
-        places.setdefault(entry, []).append(place)
+        if entry in wanted:
+            places.setdefault(entry, []).append(place)
     result: list[int] = []
     for index, entry in enumerate(goal):
-        found = places.get(entry) if entry != UNDEF else None
+        found = places.get(entry)
         if found is None:
             if entry >= 0:
                 return None

@@ -6,9 +6,11 @@ instructions; the most promising split, over and over; and several splits at the
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import product
+from operator import or_
 
 from dag.graph import Dag
 from dag.machine import INSTRUCTION
@@ -27,6 +29,8 @@ _MOST_WEIGHED = 36
 """In a longer plan, a copy is not worth another search."""
 _BEAM = 4
 """How many of the most promising splits of a mask are followed to the end."""
+_SLACK = 1.3
+"""A split is followed if its estimate is less than so many times the best cost yet."""
 _REMEMBERED = 100_000
 _NOTHING = Plan(0, UNDEF)
 
@@ -35,7 +39,8 @@ class ShuffleSearch:
     def __init__(self, catalogs: Sequence[Catalog]) -> None:
         self.catalogs = catalogs
         self._catalogs = {catalog.width: catalog for catalog in catalogs}
-        self._single = self._remembered(self._one_step)
+        most = max(permute.operands for catalog in catalogs for permute in catalog.permutes)
+        self._single = self._remembered(self._one_step, most)
         self._shallow = self._remembered(self._one_split)
         self._greedy = self._remembered(lambda goal: self._any_depth(goal, 1))
         self._deep = self._remembered(lambda goal: self._any_depth(goal, _BEAM))
@@ -60,13 +65,15 @@ class ShuffleSearch:
 
     def cost(self, sizes: Sequence[int], mask: Sequence[int], limit: int | None) -> int:
         """Spares the effort where the result is unlikely to be within the limit."""
-        if limit is None:
-            return self.plan(sizes, mask).cost
         goal, plan = self._goal(sizes, mask), None
+        # Combining weighs many masks that it never makes, and those of many inputs are slow.
+        thorough = self._deep if len(sizes) <= 2 else self._greedy
+        if limit is None:
+            return (thorough(goal) or self.plan(sizes, mask)).cost
         if limit < _TWO_STEPS:
             plan = self._single(goal)
         elif self._estimate(goal).cost <= 2 * limit and (len(sizes) - 1) * OR.cost <= limit:
-            plan = self._shallow(goal) if limit < _THREE_STEPS else self._deep(goal)
+            plan = self._shallow(goal) if limit < _THREE_STEPS else thorough(goal)
         return limit + 1 if plan is None else plan.cost
 
     def _goal(self, sizes: Sequence[int], mask: Sequence[int]) -> Mask:
@@ -75,7 +82,7 @@ class ShuffleSearch:
         goal = [every[entry] if entry >= 0 else ZERO if entry == ZERO else UNDEF for entry in mask]
         return (*goal, *[UNDEF] * (width - len(goal)))
 
-    def _remembered(self, solve: Solver) -> Solver:
+    def _remembered(self, solve: Solver, most_inputs: float = math.inf) -> Solver:
         """Also settles trivial masks, and hands `solve` the narrowest form of the others."""
 
         @lru_cache(_REMEMBERED)
@@ -83,6 +90,8 @@ class ShuffleSearch:
             width, half, inputs = len(goal), len(goal) // 2, inputs_of(goal)
             if not inputs:
                 return ZERO_VECTOR if ZERO in goal else _NOTHING
+            if len(inputs) > most_inputs:
+                return None
             if inputs[-1] != len(inputs) - 1 or inputs != sorted(inputs):
                 plan = solver(masks.renumbered(goal, inputs))
                 return plan and _on(plan, inputs)
@@ -101,19 +110,19 @@ class ShuffleSearch:
 
     def _one_step(self, goal: Mask) -> Plan | None:
         inputs = max(goal) // len(goal) + 1
-        return _cheapest(self._catalogs[len(goal)].singles(goal, inputs))
+        plans = self._catalogs[len(goal)].singles(goal, inputs)
+        return min(plans, key=_cost) if plans else None
 
     def _one_split(self, goal: Mask) -> Plan | None:
         best = self._single(goal)
         if best is not None and best.cost <= _TWO_STEPS:
             return best
-        return _cheapest([best, *(_assemble(split, self._single) for split in self._splits(goal))])
+        return _improved(best, self._splits(goal), self._single)
 
     def _any_depth(self, goal: Mask, beam: int) -> Plan | None:
         best = self._shallow(goal)
         if beam > 1 and (best is None or best.cost > _THREE_STEPS) and _has_few_lanes(goal):
-            deeper = (_assemble(split, self._shallow) for split in self._splits(goal))
-            best = _cheapest([best, *deeper])
+            best = _improved(best, self._splits(goal), self._shallow)
         if best is not None and best.cost <= _THREE_STEPS + (beam == 1) * INSTRUCTION // 2:
             return best
         rank = _difficulty(goal)
@@ -122,22 +131,23 @@ class ShuffleSearch:
             return self._greedy(part) if _difficulty(part) < rank else self._shallow(part)
 
         def estimate(part: Mask) -> Plan | None:
-            guess = self._estimate(part)
-            if guess.cost <= _TWO_STEPS or _difficulty(part) < rank:
-                return guess
+            single = self._single(part)
+            if (single and single.cost <= _TWO_STEPS) or _difficulty(part) < rank:
+                return single or self._estimate(part)
             # This part gets one more split at most, and most are not solved by that.
-            return Plan(guess.cost + INSTRUCTION, UNDEF) if beam > 1 else self._single(part)
+            return Plan(self._estimate(part).cost + INSTRUCTION, UNDEF) if beam > 1 else single
 
         options = [*self._splits(goal), *last_resorts(goal, self._catalogs[len(goal)])]
+        limit = math.inf if best is None else _SLACK * best.cost
         guesses = [
             (plan.cost, i)
             for i, split in enumerate(options)
-            if (plan := _assemble(split, estimate))
+            if (plan := _assemble(split, estimate, limit))
         ]
         solved = 0
         for tried, (guess, index) in enumerate(sorted(guesses)):
             if best is not None and (
-                solved >= beam or tried >= 3 * beam or guess >= 1.3 * best.cost
+                solved >= beam or tried >= 3 * beam or guess >= _SLACK * best.cost
             ):
                 break
             plan = _assemble(options[index], solve)
@@ -238,8 +248,8 @@ def _cheapest(plans: Sequence[Plan | None]) -> Plan | None:
 def _difficulty(goal: Mask) -> tuple[int, ...]:
     """A part is searched in depth only if this is less for it, and so the search ends."""
     width, inputs = len(goal), len(inputs_of(goal))
-    reach = max((i | e % width for i, e in enumerate(goal) if e >= 0), default=0) // BLOCK
-    reach = reach.bit_length()
+    places = [i | e for i, e in enumerate(goal) if e >= 0] if width > BLOCK else ()
+    reach = (reduce(or_, places, 0) % width // BLOCK).bit_length()
     crosses = reach > 0 and not masks.stays_within(goal, BLOCK)
     fineness = 0 if masks.in_units(goal, 2) else 1 if is_widened_bytes(goal) else 2
     return (
@@ -252,21 +262,34 @@ def _difficulty(goal: Mask) -> tuple[int, ...]:
     )
 
 
-def _assemble(goal: Mask | Split, solve: Solver) -> Plan | None:
+def _improved(best: Plan | None, options: Iterable[Split], solve: Solver) -> Plan | None:
+    for split in options:
+        best = _assemble(split, solve, math.inf if best is None else best.cost) or best
+    return best
+
+
+def _assemble(goal: Mask | Split, solve: Solver, limit: float = math.inf) -> Plan | None:
+    """Gives up as soon as the parts so far cost as much as the limit."""
     if not isinstance(goal, Split):
-        return solve(goal) if goal is not EITHER else OR
-    head = goal.outer if isinstance(goal.outer, Step) else _assemble(goal.outer, solve)
-    if head is None:
+        return solve(goal) if goal else OR
+    outer, inners = goal
+    head: Step | Plan | None
+    if isinstance(outer, Step):
+        head, cost, used = outer, outer.permute.cost, None
+    elif head := _assemble(outer, solve, limit):
+        cost, used = head.cost, inputs_of(outer) if outer and type(outer) is tuple else None
+    else:
         return None
-    cost, inputs = head.permute.cost if isinstance(head, Step) else head.cost, []
-    used = None if isinstance(goal.outer, Step | Split) or not goal.outer else inputs_of(goal.outer)
-    for index, inner in enumerate(goal.inners):
-        plan = _NOTHING if used is not None and index not in used else _assemble(inner, solve)
-        if plan is None:
+    inputs = []
+    for index, inner in enumerate(inners):
+        if used is not None and index not in used:
+            inputs.append(_NOTHING)
+        elif cost < limit and (plan := _assemble(inner, solve, limit - cost)):
+            cost += plan.cost
+            inputs.append(plan)
+        else:
             return None
-        cost += plan.cost
-        inputs.append(plan)
-    return Plan(cost, head, tuple(inputs))
+    return Plan(cost, head, tuple(inputs)) if cost < limit else None
 
 
 def build(dag: Dag, plan: Plan, inputs: Sequence[Node], is_float: bool) -> Node:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import repeat
+from functools import cache
 from typing import NamedTuple
 
 from dag.node import UNDEF, ZERO
@@ -81,31 +81,41 @@ def _last_steps(goal: Mask, steps: list[Step]) -> Iterator[Split]:
     """Works back from an instruction to what its operands must hold."""
     width = len(goal)
     wanted = [(position, entry) for position, entry in enumerate(goal) if entry != UNDEF]
+    (start, first), (end, last), has_few_inputs = wanted[0], wanted[-1], max(goal) < 2 * width
     for step in steps:
-        needs, mask = dict.fromkeys(step.permute.needs_zero, ZERO), step.mask
+        mask = step.mask
+        # Every amount of a rotation fits any goal. It helps if it spares some bytes a move.
+        if step.permute.rotates and (mask[start] - first) % BLOCK and (mask[end] - last) % BLOCK:
+            continue
+        needs = _blank(step.permute.needs_zero, width).copy()
         for position, entry in wanted:
             source = mask[position]
-            if (source if source < 0 else needs.setdefault(source, entry)) != entry:
+            if source >= 0 and needs[source] == UNDEF:
+                needs[source] = entry
+            elif (source if source < 0 else needs[source]) != entry:
                 break
         else:
-            operands = [
-                tuple(map(needs.get, identity(width, slot), repeat(UNDEF)))
-                for slot in range(step.permute.operands)
-            ]
+            operands = [tuple(needs[:width]), tuple(needs[width:])][: step.permute.operands]
             if step.permute.needs_zero:
                 operands = [_without_idle_zeros(operand) for operand in operands]
             yield Split(step, operands)
-            if len(operands) == 2 and (both := masks.merged(*operands)):
+            if len(operands) == 2 and has_few_inputs and (both := masks.merged(*operands)):
                 yield Split(Split(step, [identity(width)] * 2), [both])
+
+
+@cache
+def _blank(zeros: frozenset[int], width: int) -> list[int]:
+    return [ZERO if byte in zeros else UNDEF for byte in range(2 * width)]
 
 
 def _without_idle_zeros(operand: Mask) -> Mask:
     """A pack needs zeros only above the bytes that it is to deliver."""
     unit = 2 if operand[1] == ZERO and operand[3] == ZERO and set(operand[1::2]) == {ZERO} else 4
-    lanes = (operand[start : start + unit] for start in range(0, len(operand), unit))
-    return tuple(
-        e for lane in lanes for e in (lane if set(lane[: unit // 2]) != {UNDEF} else [UNDEF] * unit)
-    )
+    kept, idle = list(operand), (UNDEF,) * unit
+    for start in range(0, len(operand), unit):
+        if operand[start] == UNDEF == operand[start + unit // 2 - 1]:
+            kept[start : start + unit] = idle
+    return tuple(kept)
 
 
 def _first_steps(goal: Mask, catalog: Catalog, unit: int) -> Iterator[Split]:
@@ -176,11 +186,11 @@ EITHER: Mask = ()
 
 
 def _blend(goal: Mask, is_second: Callable[[int], bool]) -> Mask:
-    return tuple(e if e < 0 else i + len(goal) * is_second(e) for i, e in enumerate(goal))
+    return tuple([e if e < 0 else i + len(goal) * is_second(e) for i, e in enumerate(goal)])
 
 
 def _only(goal: Mask, keeps: Callable[[int], bool], rest: int) -> Mask:
-    return tuple(e if e == UNDEF or (e >= 0 and keeps(e)) else rest for e in goal)
+    return tuple([e if e == UNDEF or (e >= 0 and keeps(e)) else rest for e in goal])
 
 
 def _zero_first(goal: Mask) -> Iterator[Split]:
