@@ -41,12 +41,39 @@ def memory(number: int, generator: random.Random) -> Iterator[str]:
     yield f"store {_TYPE} %v{number}, ptr %p{number}"
 
 
+def _branch(number: int, *body: str) -> Iterator[str]:
+    """The body runs or not, and makes `%w` of the last value."""
+    yield from (f"br label %a{number}", f"a{number}:", f"%c{number} = icmp ugt i64 %n, {number}")
+    yield from (f"br i1 %c{number}, label %b{number}, label %d{number}", f"b{number}:", *body)
+    yield from (f"br label %d{number}", f"d{number}:")
+    yield f"%v{number} = phi {_TYPE} [%v{number - 1}, %a{number}], [%w{number}, %b{number}]"
+
+
+def branches(number: int, generator: random.Random) -> Iterator[str]:
+    """Values from anywhere before, so that a share of them all is alive in every block."""
+    yield from _branch(number, f"%w{number} = add {_TYPE} %v{number - 1}, %v{number // 2}")
+
+
+def calls(number: int, generator: random.Random) -> Iterator[str]:
+    yield from _branch(number, f"%w{number} = call {_TYPE} %p({_TYPE} %v{number // 2})")
+
+
+def loops(number: int, generator: random.Random) -> Iterator[str]:
+    ways = f"%a{number}], [{{}}, %b{number}]"
+    yield from (f"br label %a{number}", f"a{number}:", f"br label %b{number}", f"b{number}:")
+    yield f"%i{number} = phi i64 [0, " + ways.format(f"%j{number}")
+    yield f"%w{number} = phi {_TYPE} [%v{number - 1}, " + ways.format(f"%v{number}")
+    yield f"%v{number} = add {_TYPE} %w{number}, %v{number // 2}"
+    yield from (f"%j{number} = add i64 %i{number}, 1", f"%c{number} = icmp ult i64 %j{number}, %n")
+    yield from (f"br i1 %c{number}, label %b{number}, label %d{number}", f"d{number}:")
+
+
 def function(shape: Shape, size: int, seed: int) -> str:
     generator, lines, number = random.Random(seed), list[str](), 0
     while len(lines) < size:
         number += 1
         lines += shape(number, generator)
-    header = f"define {_TYPE} @f({_TYPE} %v0, ptr %p) {{"
+    header = f"define {_TYPE} @f({_TYPE} %v0, ptr %p, i64 %n) {{"
     return "\n".join([header, *lines, f"ret {_TYPE} %v{number}", "}"])
 
 
@@ -59,7 +86,7 @@ def seconds(text: str, options: dagsim.Options) -> float:
 
 def main() -> None:
     options = dagsim.Options(dagsim.TargetFlags(features=tuple(sys.argv[1:] or ["avx2"])))
-    for shape in (arithmetic, mixed, memory):
+    for shape in (arithmetic, mixed, memory, branches, calls, loops):
         seconds(function(shape, 100, 0), options)
         short = min(seconds(function(shape, 1_000, seed), options) for seed in (1, 2, 3))
         long = seconds(function(shape, 10_000, 4), options)

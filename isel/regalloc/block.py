@@ -9,7 +9,7 @@ from dag import ops
 from isel.mir.machine import Block, Instruction, Memory, Operand, Virtual
 from isel.patterns import RESULT, Group
 from isel.regalloc.hints import Hints
-from isel.regalloc.liveness import Distances
+from isel.regalloc.liveness import Live
 from isel.regalloc.moves import Move, Mover
 
 Homes = dict[Virtual, str]
@@ -26,13 +26,18 @@ class Shared:
 
 
 class BlockAllocator:
-    def __init__(self, shared: Shared, block: Block, start: Homes, live_out: Distances) -> None:
+    def __init__(self, shared: Shared, block: Block, start: Homes, live_out: Live) -> None:
         self.homes = dict(start)
         self.code: list[Instruction] = []
         self._shared, self._mover, self._hints = shared, shared.mover, shared.hints
         self._holders = {name: value for value, name in start.items()}
         size = len(block.instructions)
-        self._uses = {value: [size + distance] for value, distance in live_out.items()}
+        mentioned = (x for step in block.instructions for x in (*step.reads(), *step.writes()))
+        self._uses = {
+            value: [size + live_out.distance(value)]
+            for value in ((*start, *mentioned) if live_out.bits else ())
+            if value in live_out
+        }
         """The positions of the uses to come, the next one last."""
         for position in reversed(range(size)):
             for value in dict.fromkeys(block.instructions[position].reads()):

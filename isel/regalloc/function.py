@@ -64,46 +64,46 @@ class _Allocator:
         return homes
 
     def _place(
-        self,
-        values: dict[Virtual, str | None],
-        homes: Homes,
-        unsafe: dict[Virtual, tuple[str, ...]] | None = None,
+        self, values: dict[Virtual, str | None], homes: Homes, loop: Block | None = None
     ) -> None:
-        """Each value stays in the register that it comes with, if it can."""
-        taken, unsafe = set(homes.values()), unsafe or {}
+        """Each value stays in the register that it comes with, if the loop's calls let it."""
+        taken = set(homes.values())
+        unsafe = {x: self._live.unsafe_for(x, loop) if loop else () for x in values}
         for value, name in values.items():
-            if name is not None and name not in taken and name not in unsafe.get(value, ()):
+            if name is not None and name not in taken and name not in unsafe[value]:
                 if self._hints.allows(value, name):
                     taken.add(homes.setdefault(value, name))
         for value in (value for value in values if value not in homes):
-            if name := self._hints.choose(value, taken, unsafe.get(value, ())):
+            if name := self._hints.choose(value, taken, unsafe[value]):
                 taken.add(homes.setdefault(value, name))
 
     def _enter_loop(self, header: Block, passing: Homes, phis: dict[Virtual, str | None]) -> Homes:
         """What the loop reads is loaded before it, and what will not fit is evicted before it."""
         live, body = self._live.at_start[header], self._loops[header]
-        read = {x for block in body for each in block.instructions for x in each.reads()}
-        unsafe: dict[Virtual, tuple[str, ...]] = {}
+        read = dict.fromkeys(x for b in body for each in b.instructions for x in each.reads())
+        candidates = [value for value in read | passing if value in live and value not in phis]
         excess: Counter[RegisterFile] = Counter()
         for block in body:
-            unsafe |= self._live.across_calls[block]
             excess |= self._live.pressure[block]
+        # The other values that are alive stay in their slots.
+        excess.subtract(live.counts())
+        excess.update(value.file for value in (*candidates, *phis))
         for file in excess:
             # One to spare, for the copy that an instruction which overwrites its operand may need.
             excess[file] -= len(set(file.names) - self._hints.reserved) - 1
 
         def need(value: Virtual) -> tuple[bool, bool, int]:
-            return value in read, value not in self._mover.constants, -live[value]
+            return value in read, value not in self._mover.constants, -live.distance(value)
 
         kept = []
-        for value in sorted((value for value in live if value not in phis), key=need):
+        for value in sorted(candidates, key=need):
             excess[value.file] -= 1
-            is_cheap = value in unsafe and value in self._mover.constants
-            if excess[value.file] < 0 and (value in read or value in passing) and not is_cheap:
+            is_cheap = value in self._mover.constants and self._live.unsafe_for(value, header)
+            if excess[value.file] < 0 and not is_cheap:
                 kept.append(value)
         homes: Homes = {}
         wanted = phis | {value: passing.get(value) for value in reversed(kept)}
-        self._place(wanted, homes, unsafe)
+        self._place(wanted, homes, header)
         self._place({phi: name for phi, name in phis.items() if phi not in homes}, homes)
         return homes
 
@@ -131,9 +131,9 @@ class _Allocator:
 
     def _edge(self, source: Block, block: Block) -> list[Move]:
         start, end, moves = self._starts[block], self._ends[source], []
-        for value in self._live.at_start[block]:
-            incoming = block.phis[value][source] if value in block.phis else value
-            if value in start or value in block.phis:
+        for value in dict.fromkeys([*start, *block.phis]):
+            if value in self._live.at_start[block]:
+                incoming = block.phis[value][source] if value in block.phis else value
                 to = start.get(value) or self._mover.slot(value)
                 moves.append(Move(incoming, to, end.get(incoming)))
         return moves

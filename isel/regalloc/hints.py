@@ -16,11 +16,7 @@ class Hints:
     def __init__(self, blocks: Sequence[Block], liveness: Liveness, reserved: set[str]) -> None:
         self.reserved = reserved
         self.first_register: dict[Virtual, str] = {}
-        self._unsafe = {
-            value: names
-            for block in blocks
-            for value, names in liveness.across_calls[block].items()
-        }
+        self._unsafe_for = liveness.unsafe_for
         self._barred = {
             value: step.row.out_of_reach
             for block in blocks
@@ -78,7 +74,7 @@ class Hints:
         return name not in self._barred.get(value, ())
 
     def is_indifferent(self, value: Virtual) -> bool:
-        return value not in self._ends_in and value not in self._unsafe
+        return value not in self._ends_in and not self._unsafe_for(value)
 
     def register_for(self, value: object) -> str | None:
         hint = self._ends_in.get(value) if isinstance(value, Virtual) else None
@@ -99,7 +95,7 @@ class Hints:
             # Failing its own, it must not take the register that another result is bound for.
             spare = (name for name in value.file.names if name not in value.file.callee_saved)
             names[: -len(value.file.names)] += (x for x in spare if x not in self._claimed)
-        for unsafe in (self._unsafe.get(value, ()), ()):
+        for unsafe in (self._unsafe_for(value), ()):
             for name in names:
                 if name not in unsafe and name in value.file.names and name not in self.reserved:
                     if not any(name in each for each in taken) and self.allows(value, name):
