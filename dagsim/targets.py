@@ -51,6 +51,10 @@ class _Architecture:
 
 
 def _x86(features: frozenset[str]) -> Target:
+    if "avx512f" in features:
+        from x86.evex_target import Avx512
+
+        return Avx512(features)
     from x86.target import X86
 
     return X86(features)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from dag import ops
 from dag.byte_shuffles import zero_bytes
@@ -13,7 +13,6 @@ from isel.patterns import ADDRESS, ANY, accesses
 from isel.shuffles.catalog import ELSEWHERE, Catalog, Step
 from isel.shuffles.masks import Mask, in_units, of_units, stays_within
 from x86 import nodes
-from x86.avx512 import shuffles as evex_shuffles
 from x86.permutes import (
     BY_IMMEDIATE,
     WITH_IMMEDIATE,
@@ -33,7 +32,7 @@ from x86.table import BINARY, SUFFIXES, Table
 _SHIFT = "{d:v}, {0:v!}, {1}"
 
 
-def catalog(table: Table, width: int) -> Catalog:
+def catalog(table: Table, width: int, more: Iterable[Callable[[Builder], None]]) -> Catalog:
     """Also adds the rows of these instructions to the table."""
     builder = Builder(table, width)
     for add in (
@@ -46,10 +45,9 @@ def catalog(table: Table, width: int) -> Catalog:
         _packs,
         _signed_packs,
         _steered,
+        *more,
     ):
         add(builder)
-    if "avx512f" in table.features:
-        evex_shuffles.add_permutes(builder)
     words = [(16, 2)] * (
         table.features >= {"avx512bw", "avx512vl" if width < ZMM_BYTES else "avx512f"}
     )

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from dag import ops
 from dag.abi import Places
 from dag.machine import Intrinsic
 from dag.node import Node, Op
+from dag.rules import Rule
 from dag.types import ValueType
 from ir.types import FunctionType
 from ir.values import Attributes
 from isel.mir import layout, machine
-from isel.patterns import Match, Row
+from isel.patterns import Row
 from isel.shuffles.search import ShuffleSearch
 from isel.target import Address, Target
 from x86 import (
@@ -29,26 +30,16 @@ from x86 import (
     shuffles,
 )
 from x86.addresses import address_of
-from x86.avx512 import folding, mask_rows
-from x86.avx512 import instructions as evex_instructions
-from x86.avx512.rules import RULES as EVEX_RULES
-from x86.avx512.rules.masks import awaits_mask
 from x86.intrinsics import find_intrinsic
 from x86.intrinsics.generic import IMPROVEMENTS
 from x86.intrinsics.instructions import add_intrinsic_rows
-from x86.peepholes import drop_needless_clearing, merge_copies_into_lea, respell_for_upper_registers
+from x86.peepholes import drop_needless_clearing, merge_copies_into_lea
+from x86.permutes import Builder
 from x86.printing import Printer
 from x86.prologue import add_frame
 from x86.rules import RULES
 from x86.table import Table
 
-_EVEX_ROW_GROUPS = (
-    mask_rows.add_mask_rows,
-    evex_instructions.add_integer_rows,
-    evex_instructions.add_float_rows,
-    evex_instructions.add_conversion_rows,
-    evex_instructions.add_memory_rows,
-)
 _ROW_GROUPS = (
     instructions.add_integer_rows,
     instructions.add_shift_rows,
@@ -80,32 +71,23 @@ class X86(Target):
     jump = scalars.JUMP
     printer = Printer()
     conventions = (*Target.conventions, "x86_64_sysvcc")
+    rules: Sequence[Rule] = (*RULES, *calls.rules)
+    row_groups: Sequence[Callable[[Table], None]] = _ROW_GROUPS
+    permute_groups: Sequence[Callable[[Builder], None]] = ()
 
     def __init__(self, features: frozenset[str]) -> None:
         self.features = features
         self.vector_sizes = registers.vector_sizes(features)
         self._vectors = registers.vector_file(features)
-        self._masks, self._mask_types = (
-            registers.mask_file(features),
-            mask_rows.mask_types(features),
-        )
-        self._has_evex = has_evex = "avx512f" in features
-        self.rules = (*EVEX_RULES * has_evex, *RULES, *calls.rules)
         self._table = Table(features)
-        for add_rows in (*_EVEX_ROW_GROUPS * has_evex, *_ROW_GROUPS):
+        for add_rows in self.row_groups:
             add_rows(self._table)
-        self.shuffles = ShuffleSearch(
-            [shuffles.catalog(self._table, size // 8) for size in self.vector_sizes]
-        )
+        widths = (size // 8 for size in self.vector_sizes)
+        catalogs = [shuffles.catalog(self._table, width, self.permute_groups) for width in widths]
+        self.shuffles = ShuffleSearch(catalogs)
 
     def rows(self) -> Iterable[Row]:
         return self._table.rows
-
-    def candidates(self, node: Node) -> Iterable[tuple[Row, Match]]:
-        return folding.with_derived_forms(self, node) if self._has_evex else self.matches(node)
-
-    def is_legal_type(self, type_: ValueType) -> bool:
-        return super().is_legal_type(type_) or type_ in self._mask_types
 
     def has(self, op: Op, type_: ValueType) -> bool:
         if op in (*ops.MASKED_LOADS, *ops.MASKED_STORES):
@@ -116,8 +98,6 @@ class X86(Target):
         return super().has(op, type_)
 
     def is_legal(self, node: Node) -> bool:
-        if self._has_evex and awaits_mask(node):
-            return True
         return not calls.uses_x87(node) and super().is_legal(node)
 
     def places(
@@ -140,8 +120,6 @@ class X86(Target):
         return address_of(node)
 
     def register_file(self, type_: ValueType) -> machine.RegisterFile:
-        if type_ in self._mask_types:
-            return self._masks
         return self._vectors if type_.is_vector or type_.is_float else registers.GENERAL
 
     def allocatable(self, name: str) -> str:
@@ -165,6 +143,8 @@ class X86(Target):
     def finish(self, function: machine.Function, places: Places) -> None:
         drop_needless_clearing(function)
         merge_copies_into_lea(function)
-        if self._has_evex:
-            respell_for_upper_registers(function)
+        self.respell(function)
         add_frame(function, places)
+
+    def respell(self, function: machine.Function) -> None:
+        """For encodings that depend on the registers that were chosen."""

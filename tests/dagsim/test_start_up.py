@@ -32,6 +32,7 @@ def test_help_loads_no_compiler_and_no_emulator():
     ("words", "own", "others"),
     [
         (["compile"], "x86.target", {"aarch64.target", "transforms", "dagsim.cli.check"}),
+        (["compile", "--mattr=avx2"], "x86.target", {"x86.avx512.rules", "x86.avx512.shuffles"}),
         (["compile", "--mattr=neon"], "aarch64.target", {"x86.target"}),
         (["dump"], "dagsim.render", {"pygraphviz"}),
         (["opt", "--passes=instcombine"], "transforms", {"transforms.vectorize"}),
