@@ -6,52 +6,26 @@ Times are processor times, the least of several runs, so that other work disturb
 from __future__ import annotations
 
 import argparse
-import random
-import resource
-import shlex
-import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import compile_time
 from check_speed import MANY_INPUTS, check_rate, options, plain_rate
 
 import dagsim
 from dagsim.api.compare import Comparison, default_llc, ratios
 from dagsim.options import DEFAULT_INPUTS
 from dagsim.targets import ALL_TARGETS
-from difftest.llvm.dialect import adapt
-from difftest.llvm.llc import find_llc
-from ir.printer import print_module
-from ir.values import Function, Module, Variable
-from ir.walk import reachable
-
-TIMED_TARGET = "avx2"
-TIMED_FUNCTIONS = 500
-SMALL = """
-define <4 x i32> @small(<4 x i32> %a, <4 x i32> %b) {
-  %sum = add <4 x i32> %a, %b
-  %r = shufflevector <4 x i32> %sum, <4 x i32> %b, <4 x i32> <i32 2, i32 4, i32 1, i32 7>
-  ret <4 x i32> %r
-}
-"""
+from ir.values import Module
 
 
 class Cost(NamedTuple):
     target: str
     instructions: float
     cycles: float
-
-
-def modules(folder: Path) -> Iterator[Module]:
-    for path in sorted(folder.rglob("*.ll")):
-        try:
-            yield dagsim.read_module(path)
-        except dagsim.InputError as error:
-            print(f"left out: {error}", file=sys.stderr)
 
 
 def compare(module: Module, target: str, llc: str) -> list[Comparison]:
@@ -66,41 +40,6 @@ def code_cost(every: Sequence[Module], target: str, llc: str) -> Cost:
     counts = f"{len(both):11}{len(found) - len(both):10}{cheaper:9}{dearer:8}"
     print(f"{target:8}{counts}{instructions:14.3f}{cycles:8.3f}", flush=True)
     return Cost(target, instructions, cycles)
-
-
-def timed_file(every: Sequence[Module], llc: str) -> tuple[str, int]:
-    """A seeded sample of the functions that both compile, and that need nothing but intrinsics."""
-    pool = [(x, f) for x in every for f in x.functions.values() if f.is_definition and not f.error]
-    merged, count = Module("sample"), 0
-    for module, function in random.Random(0).sample(pool, len(pool)):
-        needed = [x for x in reachable(function) if isinstance(x, Function | Variable)][1:]
-        if count < TIMED_FUNCTIONS and all(x.name.startswith("llvm.") for x in needed):
-            alone = replace(options(TIMED_TARGET), functions=(function.name,), llc=llc)
-            if next(dagsim.compare_module(module, alone, inputs=None)).error is None:
-                merged.functions[f"f{count}"] = replace(function, name=f"f{count}")
-                merged.functions |= {x.name: x for x in needed if isinstance(x, Function)}
-                count += 1
-    adapt(merged, find_llc(llc).version)
-    return print_module(merged), count
-
-
-def seconds(command: Sequence[str], repeats: int) -> float:
-    def once() -> float:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-        return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-
-    return min(once() for _ in range(repeats))
-
-
-def compile_time(title: str, text: str, llc: str, repeats: int) -> None:
-    with tempfile.NamedTemporaryFile("w", suffix=".ll") as file:
-        file.write(text)
-        file.flush()
-        flags = [file.name, "-mtriple=x86_64-linux", f"-mattr={TIMED_TARGET}", "-o", "-"]
-        ours = seconds([sys.executable, "-m", "dagsim", "compile", *flags], repeats)
-        theirs = seconds([*shlex.split(llc), *flags], repeats)
-    print(f"{title:24}{ours:10.3f}{theirs:10.3f}{ours / theirs:8.1f}", flush=True)
 
 
 def draw(costs: Sequence[Cost], path: Path) -> None:
@@ -132,7 +71,7 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="draw the code costs here, with matplotlib")
     parser.add_argument("--repeats", type=int, default=5, help="of each timing")
     flags = parser.parse_args()
-    llc, every = flags.llc or default_llc(), list(modules(flags.folder))
+    llc, every = flags.llc or default_llc(), list(compile_time.modules(flags.folder))
     if not every:
         parser.error(f"{flags.folder} has no .ll file that can be read")
 
@@ -141,10 +80,8 @@ def main() -> None:
     if flags.chart:
         draw(costs, flags.chart)
 
-    print(f"\n{'seconds to compile':24}{'dagsim':>10}{llc:>10}{'ratio':>8}")
-    text, count = timed_file(every, llc)
-    compile_time(f"{count} functions", text, llc, flags.repeats)
-    compile_time("one small function", SMALL, llc, 3 * flags.repeats)
+    print()
+    compile_time.report(every, llc, flags.repeats)
 
     print(f"\n{'inputs a second':24}{'check':>10}{'plain':>10}{'ratio':>8}")
     for inputs in (DEFAULT_INPUTS, MANY_INPUTS):

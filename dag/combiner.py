@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from dag import ops
 from dag.analysis.demanded_bits import demanded_bits
 from dag.analysis.pattern_match import without_bitcast
 from dag.graph import Dag
@@ -38,11 +39,10 @@ class _Combiner:
         self._order: list[Node] = []
         self._allowed: set[Node] = set()
         self._settled: dict[Node, list[bool]] = {}
-        self._simplified: Node | None = None
 
     def survey(self) -> list[Node]:
         if not self._order or self._order[-1] is not self._dag.root:
-            self._order = list(postorder(self._dag.root))
+            self._order = self._dag.order()
             self._dag.uses = count_uses(self._order)
             self._allowed.update(self._order)
         return self._order
@@ -57,8 +57,14 @@ class _Combiner:
     def sweep(self) -> None:
         """Operands go first, and so does whatever a rule has just made."""
         final: dict[Node, Node] = {}
+        stack: list[tuple[Node, Node | None, tuple[str, ...]]] = []
         for start in self.survey():
-            stack: list[tuple[Node, Node | None, tuple[str, ...]]] = [(start, None, ())]
+            if start in final:
+                continue
+            if (step := self._step(start, final, ())) is None:
+                final[start] = start
+                continue
+            stack += [(start, step[0], ()), (step[0], None, step[1])]
             while stack:
                 node, successor, history = stack.pop()
                 if successor is not None:
@@ -77,20 +83,21 @@ class _Combiner:
         self, node: Node, final: dict[Node, Node], history: tuple[str, ...]
     ) -> tuple[Node, tuple[str, ...]] | None:
         dag, uses = self._dag, self._dag.uses
-        operands = [final[operand] for operand in node.operands]
-        rebuilt = dag.rebuild(node, operands)
-        if rebuilt is not node:
+        operands = tuple(map(final.__getitem__, node.operands))
+        if operands != node.operands and (rebuilt := dag.rebuild(node, operands)) is not node:
             if dag.history is not None:
                 dag.history.rebuilt(node, rebuilt, operands)
             self._allowed.add(rebuilt)
             uses[rebuilt] = uses.get(rebuilt, 0) + uses.get(node, 1)
             return rebuilt, history
+        if not self._table[node.op]:
+            return None
         # A node cannot change, but a rule may have passed it over for sharing an operand.
-        sharing = [
-            dag.has_one_use(inner)
-            for operand in node.operands
-            for inner in (operand, without_bitcast(operand))
-        ]
+        sharing = []
+        for operand in operands:
+            sharing.append(uses.get(operand, 1) > 1)
+            if operand.op is ops.BITCAST:
+                sharing.append(uses.get(without_bitcast(operand), 1) > 1)
         if self._settled.get(node) == sharing:
             return None
         result = self._rewriter.apply(self._table, node, self._accept)
@@ -110,13 +117,13 @@ class _Combiner:
     def drop_undemanded(self) -> None:
         """Simplifies each node for the bits that any of its users reads."""
         dag, table = self._dag, self._rewriter.table(Stage.DEMANDED)
-        if dag.root is self._simplified:
+        if dag.root is dag.simplified:
             return
         order = self.survey()
         demands, history = demanded_bits(order), dag.history
         final: dict[Node, Node] = {}
         for node in order:
-            operands = [final[operand] for operand in node.operands]
+            operands = tuple(map(final.__getitem__, node.operands))
             result = rebuilt = dag.rebuild(node, operands)
             self._allowed.add(result)
             if history is not None:
@@ -126,4 +133,4 @@ class _Combiner:
                 if history is not None and result is not rebuilt:
                     history.record(None, node, result, is_final=True)
             final[node] = result
-        self._simplified, dag.root = dag.root, final[dag.root]
+        dag.simplified, dag.root = dag.root, final[dag.root]

@@ -12,7 +12,7 @@ from dag.attributes import Access, Slot
 from dag.eval.evaluate import evaluate
 from dag.history import History
 from dag.machine import Machine
-from dag.node import POISON, UNDEF, Bits, Node, Op
+from dag.node import POISON, UNDEF, Bits, Node, Op, postorder
 from dag.types import CHAIN, FLAGS, ValueType, i32, i64, next_power_of_two, ones
 
 Lane = tuple[Node, int] | int
@@ -27,16 +27,25 @@ class Dag:
         """Kept by the pass that is running. A node that it has just made has no entry."""
         self.bound_for: dict[Node, str] = {}
         """While shuffles are lowered: the machine register that a value should be made in."""
+        self.simplified: Node | None = None
+        """The last root below which bits that nothing reads were dropped."""
         self.history: History | None = None
         self._slots = slots or count()
         self._spilled: dict[Node, Node] = {}
         self._nodes: dict[Hashable, Node] = {}
         self.entry = self.intern(ops.ENTRY, CHAIN, (), None)
         self.root = self.entry
+        self._order = [self.entry]
 
     def __len__(self) -> int:
         """How many nodes were ever made, which is also the number of the next one."""
         return len(self._nodes)
+
+    def order(self) -> list[Node]:
+        """The nodes in use, operands first. Many a pass changes nothing, so the list is shared."""
+        if self._order[-1] is not self.root:
+            self._order = list(postorder(self.root))
+        return self._order
 
     def has_one_use(self, node: Node) -> bool:
         return self.uses.get(node, 1) <= 1
@@ -57,7 +66,10 @@ class Dag:
             return self.shuffle(type_, [lanes[index] if index >= 0 else index for index in attr])
         # No instruction makes constant flags, so a comparison that sets them is never folded.
         if (op.lane or op.picks) and type_ is not FLAGS:
-            if all(operand.op is ops.CONSTANT for operand in operands):
+            kinds = [operand.op for operand in operands]
+            if ops.CONSTANT not in kinds:
+                return self.intern(op, type_, operands, attr)
+            if kinds.count(ops.CONSTANT) == len(kinds):
                 return self._fold(Node(self, op, type_, operands, attr, -1))
             if op.is_lanewise and not op.bitwise and not op.selects:
                 operands = tuple(map(self._without_undef_in_splat, operands))

@@ -8,8 +8,6 @@ from functools import cache
 class ValueType:
     """A row of integer or floating-point lanes, or something with no bits, such as a chain."""
 
-    __slots__ = ("bits", "is_float", "is_vector", "lane_mask", "lanes", "mask", "name", "size")
-
     def __init__(self, name: str, is_float: bool, bits: int, lanes: int | None) -> None:
         self.name = name
         self.is_float = is_float
@@ -19,21 +17,16 @@ class ValueType:
         self.size = bits * self.lanes
         self.lane_mask = (1 << bits) - 1
         self.mask = (1 << self.size) - 1
+        self.bytes = (self.size + 7) // 8
+        self.has_regular_lanes = bits >= 8 and is_power_of_two(bits)
+        self._lowest_bits = bits and self.mask // self.lane_mask
 
     def __repr__(self) -> str:
         return self.name
 
     @property
-    def bytes(self) -> int:
-        return (self.size + 7) // 8
-
-    @property
     def sign_bit(self) -> int:
         return 1 << (self.bits - 1)
-
-    @property
-    def has_regular_lanes(self) -> bool:
-        return self.bits >= 8 and is_power_of_two(self.bits)
 
     @property
     def scalar(self) -> ValueType:
@@ -59,9 +52,11 @@ class ValueType:
 
     def repeat(self, lane: int) -> int:
         """The bits of a value that holds `lane` in every lane."""
-        return (lane & self.lane_mask) * (self.mask // self.lane_mask)
+        return (lane & self.lane_mask) * self._lowest_bits
 
     def split(self, value: int) -> list[int]:
+        if not value:
+            return [0] * self.lanes
         mask = self.lane_mask
         return [value >> shift & mask for shift in range(0, self.size, self.bits)]
 

@@ -131,7 +131,10 @@ class Target(ABC):
     def is_legal(self, node: Node) -> bool:
         if node.op in _STRUCTURAL or (node.op is ops.BITCAST and node.type.is_vector):
             return True
-        return any(True for _ in self.matches(node))
+        for row in self.table.get((node.op, node.type), ()):  # noqa: SIM110 (for speed)
+            if row.match(node) is not None:
+                return True
+        return False
 
     def has(self, op: Op, type_: ValueType) -> bool:
         if not type_.has_regular_lanes or type_.bits > 64:

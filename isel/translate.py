@@ -58,6 +58,7 @@ def translate(root: Node, plan: Callable[[Node], Plan[Result]], work: Work | Non
         elif node in plans:
             needed, finish = plans.pop(node)
             done[node] = finish([done[other] for other in needed])
+            stack.pop()
         else:
             needed, _ = plans[node] = plan(node)
             for other in reversed(needed):

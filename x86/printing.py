@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -33,6 +34,14 @@ class _Operand(NamedTuple):
     is_memory: bool = False
 
 
+@cache
+def _decorations(template: str) -> tuple[str, ...]:
+    found = _DECORATED.fullmatch(template)
+    assert found is not None
+    return found.groups("")
+
+
+@cache
 def _register(name: str, view: str) -> str:
     if is_vector(name):
         return view + name[1:]
@@ -69,7 +78,8 @@ class _Writer:
         mnemonic, _, rest = template.partition(" ")
         if mnemonic == "notrack":
             return Line(mnemonic, " ".join(self.line(rest)[:2]))
-        mnemonic = PLACEHOLDER.sub(lambda found: self._operand(found[0]).text, mnemonic)
+        if "{" in mnemonic:
+            mnemonic = PLACEHOLDER.sub(lambda found: self._operand(found[0]).text, mnemonic)
         operands = [self._decorated(text) for text in rest.split(", ") if text]
         if self._is_att:
             mnemonic = _att_mnemonic(mnemonic, operands)
@@ -85,10 +95,10 @@ class _Writer:
 
     def _decorated(self, template: str) -> _Operand:
         """With what EVEX adds: a mask, zeroing, or a broadcast."""
-        found = _DECORATED.fullmatch(template)
-        assert found is not None
-        plain, mask, zeroes, repeats = found.groups("")
+        plain, mask, zeroes, repeats = _decorations(template)
         operand = self._operand(plain)
+        if plain == template:
+            return operand
         masking = f" {{{self._operand(mask).text}}}" if mask else ""
         return operand._replace(text=f"{operand.text}{masking}{zeroes and ' {z}'}{repeats}")
 

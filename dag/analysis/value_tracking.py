@@ -7,7 +7,8 @@ results are masks over the whole value, which a bitcast leaves as they are.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import lru_cache, reduce
+from itertools import repeat
 
 from dag import ops
 from dag.eval.evaluate import marked, pick
@@ -29,9 +30,8 @@ def known_lanes(node: Node) -> list[KnownBits]:
     bits = type_.bits
     if _is_uniform(node):
         mask = type_.lane_mask
-        return [KnownBits(bits, zero & mask, one & mask, _copies(alike, bits))] * type_.lanes
-    lanes = zip(type_.split(zero), type_.split(one), type_.split(alike))
-    return [KnownBits(bits, zero, one, _copies(alike, bits)) for zero, one, alike in lanes]
+        return [_lane(bits, zero & mask, one & mask, alike & mask)] * type_.lanes
+    return list(map(_lane, repeat(bits), *map(type_.split, (zero, one, alike))))
 
 
 def known_bits(node: Node, demanded_lanes: Iterable[int] | None = None) -> KnownBits:
@@ -55,14 +55,19 @@ def is_never_poison(node: Node, bits: int = -1) -> bool:
     return not known_masks(node).poison & bits
 
 
-def _copies(alike: int, bits: int) -> int:
-    return bits - (~alike & ones(bits - 1)).bit_length()
+@lru_cache(1 << 12)
+def _lane(bits: int, zero: int, one: int, alike: int) -> KnownBits:
+    return KnownBits(bits, zero, one, bits - (~alike & ones(bits - 1)).bit_length())
 
 
 def _is_uniform(node: Node) -> bool:
     type_, (zero, one, alike, poison, undef) = node.type, known_masks(node)
-    planes = zero, one, alike and alike & ~type_.repeat(type_.sign_bit), poison, undef
-    return all(plane == type_.repeat(plane) for plane in planes if plane)
+    if type_.lanes == 1:
+        return True
+    for plane in zero, one, alike and alike & ~type_.repeat(type_.sign_bit), poison, undef:
+        if plane and plane != type_.repeat(plane):
+            return False
+    return True
 
 
 def _settle_leaf(node: Node) -> bool:
@@ -149,10 +154,11 @@ def _analyse_lanes(node: Node, operands: list[KnownMasks]) -> KnownMasks:
         and all(map(_is_uniform, node.operands))
     ):
         return KnownMasks(*map(type_.repeat, _analyse_lane(node, tuple(row[0] for row in lanes))))
-    reads = [
-        tuple(lanes[operand][source] for operand, source in node.sources(lane))
-        for lane in range(type_.lanes)
-    ]
+    if node.op.reads is None and all(len(row) == type_.lanes for row in lanes):
+        reads = list(zip(*lanes))
+    else:
+        sources = map(node.sources, range(type_.lanes))
+        reads = [tuple([lanes[operand][lane] for operand, lane in each]) for each in sources]
     results = {read: _analyse_lane(node, read) for read in set(reads)}
     return _join(type_, [results[read] for read in reads])
 

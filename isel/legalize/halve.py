@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dag import ops
 from dag.analysis.pattern_match import splat_value
 from dag.graph import Dag
-from dag.node import Bits, Node, Op, postorder
+from dag.node import Bits, Node, Op
 from dag.rules import Rewriter, Stage
 from dag.types import CHAIN, ValueType
 from isel.translate import Plan, Work, instead, translate
@@ -20,7 +20,7 @@ Halves = tuple[Node, ...]
 
 
 def halve_wide_lanes(dag: Dag, rewriter: Rewriter) -> None:
-    while (widest := max(node.type.bits for node in postorder(dag.root))) > 64:
+    while (widest := max(node.type.bits for node in dag.order())) > 64:
         _halve(dag, rewriter, widest)
 
 

@@ -56,7 +56,8 @@ def promote(dag: Dag, rewriter: Rewriter) -> None:
             return instead(rewriter.apply(expand, node) or node)
         return node.operands, lambda operands: _Promotion(dag, node, operands).result()
 
-    dag.root = translate(dag.root, plan, _PROMOTION)
+    if any(prepare[node.op] or promoted(node.type) is not node.type for node in dag.order()):
+        dag.root = translate(dag.root, plan, _PROMOTION)
 
 
 def _in_wider_lanes(dag: Dag, node: Node) -> Node | None:

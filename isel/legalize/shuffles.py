@@ -6,7 +6,7 @@ from dag import ops
 from dag.analysis.pattern_match import is_plain_load, is_sole_use, is_zero, without_bitcast
 from dag.byte_shuffles import byte_picks, flatten
 from dag.graph import Dag
-from dag.node import Node, count_uses, postorder, side_effects
+from dag.node import Node, count_uses, side_effects
 from dag.rules import Rewriter, Rules, Stage
 from isel.patterns import is_same_register
 from isel.shuffles.copies import ANOTHER, Registers
@@ -78,8 +78,10 @@ def _destinations(root: Node) -> dict[Node, str]:
 
 def lower_shuffles(dag: Dag, rewriter: Rewriter) -> None:
     table = rewriter.table(Stage.FINISH)
+    if not any(table[node.op] for node in dag.order()):
+        return
     dag.bound_for = _destinations(dag.root)
-    dag.uses = count_uses(list(postorder(dag.root)))
+    dag.uses = count_uses(dag.order())
 
     def plan(node: Node) -> Plan[Node]:
         def finish(operands: list[Node]) -> Node:

@@ -108,16 +108,13 @@ class Instruction:
         self.uses = [(new(value), name) for value, name in self.uses]
 
     def reads(self) -> list[Virtual]:
-        parts = (
-            part
-            for operand in self.operands
-            for part in (
-                (operand.base, operand.index) if isinstance(operand, Memory) else (operand,)
-            )
-        )
-        return [part for part in parts if isinstance(part, Virtual)] + [
-            value for value, _ in self.uses
-        ]
+        found = []
+        for operand in self.operands:
+            if isinstance(operand, Virtual):
+                found.append(operand)
+            elif isinstance(operand, Memory):
+                found += [part for part in operand[:2] if isinstance(part, Virtual)]
+        return found + [value for value, _ in self.uses] if self.uses else found
 
     def writes(self) -> list[Virtual]:
         named = [self.result] if isinstance(self.result, Virtual) else []

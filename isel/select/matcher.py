@@ -9,7 +9,7 @@ from dag import ops
 from dag.analysis.pattern_match import is_all_ones, is_undefined, is_zero
 from dag.attributes import Access, Branch, Permutation, Slot
 from dag.graph import Dag
-from dag.node import Node, count_uses, postorder, side_effects
+from dag.node import Node, count_uses, side_effects
 from dag.types import CHAIN, FLAGS, i64
 from ir.values import Global
 from isel.patterns import ADDRESS, Match, Row, is_same_register
@@ -46,7 +46,7 @@ def select(dag: Dag, target: Target) -> None:
 class _Selector:
     def __init__(self, dag: Dag, target: Target) -> None:
         self._dag, self._target = dag, target
-        order = list(postorder(dag.root))
+        order = dag.order()
         uses = dag.uses = count_uses(order)
         self._same: dict[Node, Node] = {}
         self._epochs = {chain: epoch for epoch, chain in enumerate(side_effects(dag.root))}
