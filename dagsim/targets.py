@@ -116,9 +116,14 @@ class Choice(NamedTuple):
 
     def refuse(self, pattern: str, why: str, location: Location | None) -> None:
         """If any feature fits the pattern."""
-        if found := sorted(filter(re.compile(pattern).fullmatch, self.features)):
+        if found := _fitting(pattern, self.features):
             cure = ",".join(f"-{name}" for name in found)
             raise UnsupportedError(f"{found[0]} {why}; adding --mattr={cure} would work", location)
+
+
+@cache
+def _fitting(pattern: str, features: frozenset[str]) -> list[str]:
+    return sorted(filter(re.compile(pattern).fullmatch, features))
 
 
 @cache

@@ -17,6 +17,9 @@ Kind = Literal["lane", "memory", "fault", "timeout", "clobber", "call", "undefin
 class CompilerCrash(InputError):
     """Another compiler crashed or hung on a function."""
 
+    function = ""
+    """Its name, if the compiler gave it."""
+
 
 class CompilerHang(CompilerCrash):
     """Trying again is costly."""

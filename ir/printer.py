@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from ir import keywords
 from ir.floats import format_float
@@ -54,14 +55,15 @@ _PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*|[0-9]+")
 _FLAG_ORDER = (
     "atomic volatile inalloca swifterror inbounds nusw nuw nsw exact disjoint nneg samesign "
     "reassoc nnan ninf nsz arcp contract afn"
-)
+).split()
 _RESULT_ATTRIBUTES = (
     "zeroext signext noext inreg noalias nonnull noundef align range nofpclass "
     "dereferenceable dereferenceable_or_null"
-)
+).split()
 _KEYWORD_CONSTANTS = {Zero: "zeroinitializer", Undef: "undef", Poison: "poison"}
 
 
+@lru_cache(maxsize=4096)
 def quote_name(name: str) -> str:
     """A name as it is written after `%` or `@`."""
     return name if _PLAIN_NAME.fullmatch(name) else _quote(name.encode())
@@ -82,16 +84,10 @@ def format_value(value: Value, names: _Names | None = None) -> str:
     match value:
         case Argument() | Instruction():
             return _local(value, names or {})
+        case Scalar():
+            return _scalar(value.bits, value.type)
         case Global():
             return "@" + quote_name(value.name)
-        case Scalar(type=IntType(bits=1)):
-            return "true" if value.bits else "false"
-        case Scalar(type=IntType(bits=width)):
-            return str(value.bits - (value.bits >> (width - 1) << width))
-        case Scalar(type=FloatType() as type_):
-            return format_float(value.bits, type_)
-        case Scalar():
-            return f"inttoptr (i64 {value.bits} to {value.type})" if value.bits else "null"
         case Aggregate():
             return _aggregate(value)
         case Expression(instruction=operation):
@@ -105,6 +101,16 @@ def format_value(value: Value, names: _Names | None = None) -> str:
         case Opaque():
             return value.text
     return next(word for kind, word in _KEYWORD_CONSTANTS.items() if isinstance(value, kind))
+
+
+def _scalar(bits: int, type_: Type) -> str:
+    if isinstance(type_, FloatType):
+        return format_float(bits, type_)
+    if not isinstance(type_, IntType):
+        return f"inttoptr (i64 {bits} to {type_})" if bits else "null"
+    if type_.bits == 1:
+        return "true" if bits else "false"
+    return str(bits - (bits >> (type_.bits - 1) << type_.bits))
 
 
 def _local(value: Argument | Instruction | Block, names: _Names) -> str:
@@ -130,7 +136,7 @@ def _aggregate(value: Aggregate) -> str:
 
 
 def _join(*words: object) -> str:
-    return " ".join(str(word) for word in words if word != "")
+    return " ".join(filter(None, map(str, words)))
 
 
 def _range(bounds: tuple[int, ...], type_: Type) -> list[Scalar]:
@@ -154,17 +160,17 @@ def _attributes(attributes: Attributes, type_: Type = VOID) -> str:
 
 
 def _opcode(instruction: Instruction) -> str:
-    flags = [flag for flag in _FLAG_ORDER.split() if flag in instruction.flags]
+    flags = [flag for flag in _FLAG_ORDER if flag in instruction.flags] if instruction.flags else []
     if instruction.flags >= keywords.FAST_MATH:
         flags = ["fast"]
     return _join(instruction.opcode, *flags, instruction.predicate)
 
 
-def _mask(shuffle: Instruction) -> Constant:
+def _mask(shuffle: Instruction) -> str:
     type_, indices = with_element(shuffle.type, I32), shuffle.indices
     if set(indices) in ({0}, {-1}):
-        return Poison(type_) if indices[0] else Zero(type_)
-    return Aggregate(type_, [Poison(I32) if i < 0 else Scalar(I32, i) for i in indices])
+        return format_constant(Poison(type_) if indices[0] else Zero(type_))
+    return f"{type_} <{', '.join(['i32 poison' if i < 0 else f'i32 {i}' for i in indices])}>"
 
 
 def _operation(instruction: Instruction, names: _Names, *, typed: bool) -> tuple[str, str]:
@@ -177,7 +183,7 @@ def _operation(instruction: Instruction, names: _Names, *, typed: bool) -> tuple
     elif opcode in keywords.CASTS:
         parts[0] += f" to {instruction.type}"
     elif opcode == "shufflevector":
-        parts.append(format_constant(_mask(instruction)))
+        parts.append(_mask(instruction))
     elif opcode in ("extractvalue", "insertvalue"):
         parts += map(str, instruction.indices)
     elif opcode == "load":
@@ -231,7 +237,7 @@ def _attachments(metadata: Attachments, nodes: _Names | None) -> list[str]:
 def _call(call: Instruction, names: _Names) -> str:
     callee = call.callee
     assert callee is not None
-    of_result = {k: v for k, v in call.attributes.items() if k in _RESULT_ATTRIBUTES.split()}
+    of_result = {k: v for k, v in call.attributes.items() if k in _RESULT_ATTRIBUTES}
     of_call = {k: v for k, v in call.attributes.items() if k not in (*of_result, "intervals")}
     if "intervals" in call.attributes and of_result.get("range") == covering(
         exact_bounds(call.attributes)
@@ -275,7 +281,8 @@ def format_instruction(instruction: Instruction, names: _Names | None = None) ->
         text = "\n    ".join([f"switch {default} [", *cases]) + "\n  ]"
     else:
         text = _join(*_operation(instruction, names, typed=False))
-    text = ", ".join([text, *_promises(instruction)])
+    if instruction.attributes:
+        text = ", ".join([text, *_promises(instruction)])
     return text if instruction.type == VOID else f"{_local(instruction, names)} = {text}"
 
 
@@ -367,7 +374,8 @@ def _line(instruction: Instruction, names: _Names, nodes: _Names | None) -> str:
     text = format_instruction(instruction, names)
     if instruction.has_default_align:
         text = "".join(text.rsplit(f", align {instruction.align}", 1))
-    return ", ".join([text, *_attachments(instruction.metadata, nodes)])
+    attached = _attachments(instruction.metadata, nodes) if instruction.metadata else ()
+    return ", ".join([text, *attached])
 
 
 def _variable(variable: Variable, nodes: _Names) -> str:
@@ -403,7 +411,7 @@ def _mentioned_types(module: Module) -> Iterator[object]:
         if isinstance(value, Argument):
             yield from value.attributes.values()
         elif isinstance(value, Aggregate):
-            values += value.elements
+            values += [each for each in value.elements if not isinstance(each, Scalar)]
         elif isinstance(value, Expression):
             values.append(value.instruction)
         elif isinstance(value, Instruction):

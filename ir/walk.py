@@ -14,6 +14,7 @@ from ir.values import (
     Instruction,
     Metadata,
     Module,
+    Scalar,
     Value,
     Variable,
 )
@@ -33,10 +34,12 @@ def reachable(function: Function) -> Iterator[Value]:
 
 def _parts(value: Value) -> list[Value | None]:
     match value:
-        case Function():
-            return [*value.arguments, *(x for block in value.blocks for x in block.instructions)]
         case Instruction():
             return [*value.operands, value.callee]
+        case Scalar():
+            return []
+        case Function():
+            return [*value.arguments, *(x for block in value.blocks for x in block.instructions)]
         case Variable():
             return [value.initializer]
         case Aggregate():

@@ -27,6 +27,8 @@ _BATCH_WITH_CALLS = 512
 # For each input that is asked for: the work of generated inputs, the search, and long runs.
 _GENERATED_WORK, _SEARCH_WORK, _LONG_WORK = 16, 12, 30
 _LEAST_WORK, _LEAST_WORK_ALONE = 40_000, 200_000
+_QUICK_WORK_ALONE = 5_000
+"""A fuzzer makes many loops that never end, and its next function is a better use of the time."""
 _SEARCH_INPUTS = 6
 
 
@@ -34,7 +36,8 @@ def batches(
     module: Module, runner: Runner, tally: Tally, total: int, seed: int, guides: bool = True
 ) -> Iterator[JudgedBatch]:
     """Generated inputs, and then guided ones if there is more to reach. All go to the tally."""
-    maker = InputMaker(module, runner, seed, min(max(200 * total, _LEAST_WORK_ALONE), LONGEST.work))
+    alone = min(max(200 * total, _LEAST_WORK_ALONE), LONGEST.work) if guides else _QUICK_WORK_ALONE
+    maker = InputMaker(module, runner, seed, alone)
     largest = max(1, min(_LARGEST_BATCH, _BATCH_BYTES // _bytes_per_input(runner, maker)))
     has_loops, coverage = runner.usage.has_loops, tally.coverage
     if maker.is_slow or (has_loops and runner.interpreter.outside_calls):

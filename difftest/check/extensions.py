@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Set
+from functools import lru_cache
 
 from difftest.check.convention import vector_kinds
-from difftest.check.linker import link
+from difftest.check.linker import reached_functions
 from difftest.elf.reader import Symbol
 from difftest.emulator import GLOBALS, Architecture, Instruction, UnsupportedInstruction, decode
 from difftest.emulator.image import is_avx512
@@ -140,7 +141,7 @@ def functions_of(program: Program) -> Iterator[tuple[Symbol, tuple[Instruction, 
     anywhere = {each.name: GLOBALS.start for each in file.symbols if not each.is_function}
     functions = [each for each in file.symbols if each.is_function]
     try:
-        reached = link(file, [program.entry], anywhere).symbols
+        reached = reached_functions(file, program.entry, anywhere)
         for each in (each for each in functions if each.name in reached):
             starts = (x.offset for x in functions if x.section == each.section)
             following = min((start for start in starts if start > each.offset), default=None)
@@ -161,5 +162,10 @@ def features_of(architecture: Architecture, instruction: Instruction) -> list[st
         is_long = "sae" in text or encoding[encoding.find(0x62) + 3] & 0x40
         needs_vl = not (_HAS_ONE_LENGTH.fullmatch(instruction.mnemonic) or is_long)
         return ["avx512f", extension, "avx512vl" * needs_vl]
-    found = [next((name for name, x in _PATTERNS[architecture] if x.fullmatch(text)), "")]
-    return found + ["avx"] * (text[0] == "v" and found[0] in ("aes", "pclmul", "gfni"))
+    found = _feature(architecture, text)
+    return [found] + ["avx"] * (text[0] == "v" and found in ("aes", "pclmul", "gfni"))
+
+
+@lru_cache(maxsize=1 << 14)
+def _feature(architecture: Architecture, text: str) -> str:
+    return next((name for name, x in _PATTERNS[architecture] if x.fullmatch(text)), "")

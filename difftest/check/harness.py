@@ -190,7 +190,7 @@ class Harness:
         self, inputs: Inputs, world: World, limits: Limits, watches: bool, run_all: bool
     ) -> JudgedBatch:
         expected = inputs.interpret(self.interpreter, limits, None, world, watches)
-        rows = ((expected.status == Status.FINISHED) | run_all).nonzero()[0]
+        rows = ((expected.status == Status.FINISHED.value) | run_all).nonzero()[0]
         if len(rows) == 0:
             judged = JudgedBatch(self.function, inputs, world.seed, expected, rows, None, [])
         else:
@@ -263,8 +263,10 @@ class Harness:
                 convention.read_result(place, leaf, actual.registers, stored, len(rows))
                 for place, (_, leaf) in zip(places.result, result_leaves, strict=True)
             ]
-        has_returned = actual.status == emulator.Status.FINISHED
-        played = script.played(actual.memory[len(inputs.buffers)], has_returned) if script else None
+        played = None
+        if script:
+            has_returned = actual.status == emulator.Status.FINISHED
+            played = script.played(actual.memory[len(inputs.buffers)], has_returned)
         judged = JudgedBatch(self.function, inputs, seed, expected, rows, actual, result, played)
         if self.probes and self._tracer and machine is self._machine:
             traced = (

@@ -37,6 +37,11 @@ def link(
     return _Linker(file, externals, prelude).link(functions)
 
 
+def reached_functions(file: ObjectFile, function: str, externals: Mapping[str, int]) -> set[str]:
+    """The names of those that `link` would load for it."""
+    return set(_Linker(file, externals, b"").reached([function])[1])
+
+
 class _Linker:
     def __init__(self, file: ObjectFile, externals: Mapping[str, int], prelude: bytes) -> None:
         self._file, self._externals = file, externals
@@ -61,10 +66,7 @@ class _Linker:
         return _Span(function.section, min(function.offset, size), min(stop, size))
 
     def link(self, functions: Sequence[str]) -> Image:
-        file = self._file
-        if functions[0] not in self._named:
-            raise UnsupportedError(f"{file.name} has no function `{functions[0]}`")
-        spans = self._reached([self._named[name] for name in functions if name in self._named])
+        file, (spans, named) = self._file, self.reached(functions)
         code = [span for span in spans if file.sections[span.section].is_code]
         start = IMAGE.start + len(self._contents)
         self._place(code, TRAPS[file.architecture])
@@ -77,11 +79,7 @@ class _Linker:
         for span in spans:
             for relocation in self._relocations(span):
                 self._relocate(span, relocation)
-        symbols = {
-            name: self._bases[span.section] + span.start
-            for name, span in self._named.items()
-            if span in spans
-        }
+        symbols = {name: self._bases[span.section] + span.start for name, span in named.items()}
         symbols |= self._routines
         contents = bytes(self._contents)
         return Image(
@@ -92,13 +90,16 @@ class _Linker:
         every = self._file.sections[span.section].relocations
         return (each for each in every if span.start <= each.offset < span.stop)
 
-    def _reached(self, roots: list[_Span]) -> list[_Span]:
-        spans = list(dict.fromkeys(roots))
+    def reached(self, functions: Sequence[str]) -> tuple[list[_Span], dict[str, _Span]]:
+        """All that they need, and the functions among that by name."""
+        if functions[0] not in self._named:
+            raise UnsupportedError(f"{self._file.name} has no function `{functions[0]}`")
+        spans = list(dict.fromkeys(self._named[x] for x in functions if x in self._named))
         for span in spans:
             if span.start >= span.stop and self._file.sections[span.section].is_code:
                 raise InputError(f"{self._file.name} is damaged: a function has no code")
             spans += [each for each in dict.fromkeys(self._references(span)) if each not in spans]
-        return spans
+        return spans, {name: span for name, span in self._named.items() if span in spans}
 
     def _references(self, span: _Span) -> Iterator[_Span]:
         sections = self._file.sections
@@ -115,7 +116,8 @@ class _Linker:
                 yield from (x for x in found if sections[span.section].is_code or x in self._cold)
             elif not sections[symbol.section].is_writable:
                 yield _Span(symbol.section, 0, len(sections[symbol.section].data))
-        if sections[span.section].is_code:
+        others = (x for x in self._named.values() if x.section == span.section and x != span)
+        if sections[span.section].is_code and any(others):
             for target in self._local_targets(span, {each.offset for each in relocations}):
                 yield from self._function_at(span.section, target)
 

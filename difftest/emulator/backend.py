@@ -73,8 +73,8 @@ class Translation:
     """From each instruction of the image to its translation, in order."""
     jump_table: bytes = b""
     """For `JUMP_TABLE`."""
-    vector_registers: frozenset[str] = frozenset()
-    """Those that the code names, if the driver is to set up no others."""
+    registers: frozenset[str] = frozenset()
+    """All that the code may read or write. No other needs garbage, or can be spoilt."""
     homes: Mapping[str, str] = field(default_factory=dict)
     """The registers that stand in for places in x86's `VECTOR_FILE`."""
 

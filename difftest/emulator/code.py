@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from typing import ClassVar, NamedTuple
@@ -11,7 +10,6 @@ from difftest.architecture import Architecture
 from difftest.emulator.assembler import encode_each
 
 _MOST_KEPT_ENCODINGS = 50_000
-_LOCAL = re.compile(r"(?<![^\s;])\.\w+")
 
 
 class Label(NamedTuple):
@@ -25,6 +23,14 @@ class Jump(NamedTuple):
     """Given the distance from the start of the jump to its label."""
     model: str | None = None
     """A line whose encoding `encode` needs. It is made with the others, in one run."""
+
+
+def _localized(item: str | Label | Jump, number: int) -> str | Label | Jump:
+    if isinstance(item, Label) and item.name[0] == ".":
+        return Label(f"{item.name}{number}")
+    if isinstance(item, Jump) and item.label[0] == ".":
+        return Jump(f"{item.label}{number}", *item[1:])
+    return item
 
 
 class Code(ABC):
@@ -41,12 +47,9 @@ class Code(ABC):
     def emit(self, *texts: str) -> None:
         """Adds statements, separated by `;`. A label that starts with `.` is local to the call."""
         text = ";".join(texts)
-        if "." in text and (local := _LOCAL.sub(rf"\g<0>{len(self.items)}", text)) != text:
-            self.items += self._read(local)
-            return
-        if text not in self._statements:
-            self._statements[text] = list(self._read(text))
-        self.items += self._statements[text]
+        if (items := self._statements.get(text)) is None:
+            items = self._statements[text] = list(self._read(text))
+        self.items += [_localized(x, len(self.items)) for x in items] if "." in text else items
 
     def _read(self, text: str) -> Iterator[str | Label | Jump]:
         for line in filter(None, map(str.strip, text.split(";"))):

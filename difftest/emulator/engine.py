@@ -14,7 +14,7 @@ from difftest.architecture import Architecture
 from difftest.emulator.backend import Ending
 from difftest.emulator.batch import Bytes
 from difftest.emulator.errors import EmulatorError
-from difftest.emulator.layout import PAGE
+from difftest.emulator.layout import PAGE, STACK
 
 READ: int = const.UC_PROT_READ
 READ_WRITE: int = const.UC_PROT_READ | const.UC_PROT_WRITE
@@ -56,7 +56,9 @@ class Engine:
         self._used = 0
         self._code: list[tuple[_Window, bytes]] = []
         self._translated: list[tuple[_Window, bytes]] = []
-        self.touched_pages: set[int] = set()
+        self.stack_bottom = STACK.stop
+        """The lowest page of the stack that has been touched. Those below are not filled yet."""
+        self._stack = self._stack_page = self._memory[:0]
         self._forbidden = Stop(None, 0)
         self._stop: Stop | None = None
         # The order matters: Unicorn ignores a buffer size that comes after any other use.
@@ -81,7 +83,6 @@ class Engine:
     def clear(self) -> None:
         """Unmaps everything."""
         self._windows.clear()
-        self.touched_pages.clear()
         self._used = 0
         self._code.clear()
         self._forget_pages()
@@ -94,6 +95,12 @@ class Engine:
         self._windows.append(_Window(address, address + size, self._used, permissions))
         self._used += size
         return self._memory[self._used - size : self._used]
+
+    def map_stack(self, page: Bytes) -> Bytes:
+        """Each page of it starts as `page`. Most are never touched, and so never filled."""
+        self._stack, self._stack_page = self.map(STACK.start, len(STACK), READ_WRITE), page
+        self.stack_bottom = STACK.stop
+        return self._stack
 
     def alias(self, address: int, original: int, permissions: int) -> None:
         """Maps the pages that were mapped at `original` a second time."""
@@ -138,11 +145,17 @@ class Engine:
         for start, stop, physical, permissions in self._windows:
             if start <= page < stop and permissions & needed:
                 entry.paddr, entry.perms = physical + page - start, permissions
-                self.touched_pages.add(page)
+                if STACK.start <= page < self.stack_bottom:
+                    self._fill_stack(page // PAGE * PAGE)  # AArch64 has smaller pages.
                 return True
         self._forbidden = Stop(ending, page)
         entry.paddr, entry.perms = _NOWHERE, needed
         return ending != Ending.FETCH
+
+    def _fill_stack(self, bottom: int) -> None:
+        fresh = self._stack[bottom - STACK.start : self.stack_bottom - STACK.start]
+        fresh.reshape(-1, PAGE)[:] = self._stack_page
+        self.stack_bottom = bottom
 
     def _on_forbidden(self, _uc: Any, _access: int, physical: int, *_rest: Any) -> bool:
         ending, page = self._forbidden

@@ -44,7 +44,7 @@ class Machine:
         self.probes = Probes(image)
         red_zone = RedZone(image, without_red_zone)
         self.translation = self.backend.translate(image, self.probes, red_zone)
-        self.stack_depth = 16
+        self.stack_depth, self.has_run = 16, False
         self._driver: tuple[Plan, Driver] | None = None
 
     def call(self, entry: str, batch: Batch, results: Sequence[str] = ()) -> Outcome:
@@ -85,6 +85,9 @@ class _Call:
         self.trace = self._rows(machine.probes.blank.size)
         self.faults: dict[int, Fault] = {}
         self.clobbered: dict[int, str] = {}
+        used = machine.translation.registers
+        saved = (name for name in self.backend.callee_saved if name in used)
+        self.to_keep = [self.backend.stack_pointer, *saved]
 
     def _rows(self, size: int) -> Bytes:
         return np.empty((self.batch.count, size), np.uint8)
@@ -93,7 +96,8 @@ class _Call:
         self._prepare()
         done = 0
         while done < self.batch.count:
-            count = min(self.batch.count - done, len(self.records) if done else _FIRST_CHUNK)
+            count = min(self.batch.count - done, len(self.records))
+            count = count if self.machine.has_run else min(count, _FIRST_CHUNK)
             records = self.records[:count]
             rows = slice(done, done + len(records))
             for offset, array in self.inputs:
@@ -104,8 +108,8 @@ class _Call:
                 self._prepare()
             else:
                 self._collect(records, rows)
-                done = rows.stop
-                if self.batch.stops_at_timeout and (self.status[rows] == Status.TIMEOUT).any():
+                done, self.machine.has_run = rows.stop, True
+                if self.batch.stops_at_timeout and Status.TIMEOUT.value in self.status[rows]:
                     self.status[done:] = Status.TIMEOUT
                     break
         return Outcome(
@@ -121,8 +125,7 @@ class _Call:
         self.inputs: list[tuple[int, Bytes]] = [(0, np.zeros((1, HEADER_BYTES), np.uint8))]
         self._plan_registers()
         self.kept = [
-            (name, plan.results[name] // 8, self._value_to_keep(name))
-            for name in (self.backend.stack_pointer, *self.backend.callee_saved)
+            (name, plan.results[name] // 8, self._value_to_keep(name)) for name in self.to_keep
         ]
         engine.clear()
         self.memory.map(engine)
@@ -157,8 +160,7 @@ class _Call:
             self.inputs.append((offset, values))
             if (given := values.shape[1]) < registers[whole].size:
                 self.inputs.append((offset + given, self._garbage_in(whole)[:, given:]))
-        kept = [*self.backend.callee_saved, self.backend.stack_pointer]
-        for whole in dict.fromkeys([*kept, *(registers[name].whole for name in self.results)]):
+        for whole in dict.fromkeys(registers[x].whole for x in (*self.to_keep, *self.results)):
             plan.results[whole] = plan.reserve(registers[whole].size)
 
     def _plan_region(self, region: Region) -> Copy:
@@ -217,13 +219,14 @@ class _Call:
             endings[strayed] = Ending.WRITE
             addresses[strayed] = region.address + changed[strayed].argmax(axis=1)
         status = self.status[rows]
-        status[endings == Ending.TIMEOUT] = Status.TIMEOUT
-        for row in np.flatnonzero(endings > Ending.TIMEOUT).tolist():
-            status[row] = Status.FAULT
-            self.faults[rows.start + row] = Fault(_CAUSES[int(endings[row])], int(addresses[row]))
+        for row in endings.nonzero()[0].tolist():
+            cause = _CAUSES.get(int(endings[row]))
+            status[row] = Status.FAULT if cause else Status.TIMEOUT
+            if cause:
+                self.faults[rows.start + row] = Fault(cause, int(addresses[row]))
         for name, column, value in self.kept:
             differs = words[:, column] != (words[:, value] if isinstance(value, int) else value)
-            if differs.any():
+            if np.count_nonzero(differs):
                 for row in np.flatnonzero(differs & (status == Status.FINISHED)).tolist():
                     status[row] = Status.CLOBBER
                     self.clobbered[rows.start + row] = name

@@ -18,6 +18,7 @@ from difftest.emulator.engine import READ, READ_WRITE, Engine
 from difftest.emulator.layout import BUFFERS, GLOBALS, PAGE, STACK, WRITABLE_ALIAS
 
 _CALLER_FRAME_BYTES = 256
+_PAGES_AT_HAND = 8
 
 
 class Garbage:
@@ -26,7 +27,7 @@ class Garbage:
     def __init__(self, seed: int) -> None:
         noise = np.random.default_rng(seed % 2**64).integers(0, 256, 2 * PAGE, np.uint8)
         self.state: Bytes = noise[:PAGE]
-        self.pages: Bytes = np.tile(noise[PAGE:], len(STACK) // PAGE)
+        self.pages: Bytes = np.tile(noise[PAGE:], _PAGES_AT_HAND)
 
     def at(self, span: range) -> Bytes:
         start = span.start % PAGE
@@ -35,7 +36,7 @@ class Garbage:
         return np.resize(self.pages[start : start + PAGE], len(span))
 
 
-garbage_for = lru_cache(maxsize=2)(Garbage)
+garbage_for = lru_cache(maxsize=32)(Garbage)
 
 
 def span_of(region: Region) -> range:
@@ -52,7 +53,7 @@ def stack_region(arguments: Bytes | None, garbage: Garbage) -> Region:
     size = -(-given.shape[1] // 16) * 16
     alignment = 64 if size >= 64 else 32 if size >= 32 else 16
     address = (STACK.stop - _CALLER_FRAME_BYTES - size) // 64 * 64 - alignment
-    data = np.tile(garbage.at(range(address, address + size)), (len(given), 1))
+    data = garbage.at(range(address, address + size))[None].repeat(len(given), axis=0)
     data[:, : given.shape[1]] = given
     return Region(address, data)
 
@@ -91,8 +92,11 @@ class Memory:
         """Maps the pages, full of garbage."""
         self._contents = []
         for pages, writable in self.mappings:
-            contents = engine.map(pages.start, len(pages), READ_WRITE if writable else READ)
-            contents[:] = self._garbage.at(pages)
+            if pages == STACK:
+                contents = engine.map_stack(self._garbage.at(STACK[:PAGE]))
+            else:
+                contents = engine.map(pages.start, len(pages), READ_WRITE if writable else READ)
+                contents[:] = self._garbage.at(pages)
             self._contents.append((pages, contents))
         # The driver fills read-only regions too, through a second mapping of their pages.
         for pages, writable in self.mappings:
@@ -103,18 +107,21 @@ class Memory:
         pages, contents = next(each for each in self._contents if span.start in each[0])
         return contents[span.start - pages.start : span.stop - pages.start]
 
+    def _is_untouched(self, span: range) -> bool:
+        return self._view(span).tobytes() == self._garbage.at(span).tobytes()
+
     def stack_depth_used(self, engine: Engine, restored: int) -> int:
         """How far below its arguments the stack was written, if that is more than `restored`."""
-        lowest = min((page for page in engine.touched_pages if page in STACK), default=STACK.stop)
+        lowest = engine.stack_bottom
         below = range(lowest, self._frames_end - restored)
-        if not below:
+        if not below or self._is_untouched(below):
             return restored
         changed = self._view(below).view(np.uint64) != self._garbage.at(below).view(np.uint64)
-        return self._frames_end - lowest - 8 * int(changed.argmax()) if changed.any() else restored
+        return self._frames_end - lowest - 8 * int(changed.argmax())
 
     def take_changed_gaps(self) -> list[Region]:
         """The stretches beside regions that were written, as they should be. Each is given once."""
-        changed = [gap for gap in self.gaps if (self._view(gap) != self._garbage.at(gap)).any()]
+        changed = [gap for gap in self.gaps if not self._is_untouched(gap)]
         self.gaps = [gap for gap in self.gaps if gap not in changed]
         return [Region(gap.start, self._garbage.at(gap)[None]) for gap in changed]
 

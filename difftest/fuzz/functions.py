@@ -14,6 +14,7 @@ from difftest.fuzz.intrinsics import target_intrinsic
 from difftest.fuzz.scope import Scope
 from difftest.fuzz.steps import STEPS, Step
 
+FILE = "<generated>"
 _PORTABLE = Scope()
 _WEIGHTS: dict[str, tuple[float, ...]] = {
     r"^opt.*slp-vectorizer": (2, 0, 0, 1, 97, 0),

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from random import Random
 
 from difftest.fuzz.draft import MOST_BITS, Draft, Term
-from difftest.fuzz.functions import advance
+from difftest.fuzz.functions import FILE, advance
 from difftest.fuzz.scope import Scope
 from difftest.fuzz.steps import FLOAT_PREDICATES, INTEGER_PREDICATES, STEPS, shuffle_mask
 from difftest.reduce.retype import Retyper, element_types, fixed_operands, lane_counts, redeclare
@@ -31,6 +32,7 @@ from ir.values import (
     Constant,
     Function,
     Instruction,
+    Module,
     Poison,
     Scalar,
     Undef,
@@ -69,7 +71,7 @@ _KIN += [[f"vector.reduce.{x}" for x in "add mul and or xor smin smax umin umax"
 _KIN += [[f"{sign}{x}.with.overflow" for sign in "su" for x in ("add", "sub", "mul")]]
 
 
-def mutated(text: str, donor: str, rng: Random, scope: Scope) -> str:
+def mutated(text: str, donor: str, rng: Random, scope: Scope) -> Module:
     """Both texts define `@f`, and so does the result. It is valid, and differs if it can."""
     for _ in range(_TRIES):
         module = parse_module(text, "<seed>")
@@ -78,16 +80,10 @@ def mutated(text: str, donor: str, rng: Random, scope: Scope) -> str:
             mutator.draft.weighted(_MUTATIONS)(mutator)
         tidy(mutator.function)
         changed = print_module(isolated(module, mutator.function))
-        if changed != text and _is_valid(changed):
-            return changed
-    return text
-
-
-def _is_valid(text: str) -> bool:
-    try:
-        return parse_module(text, "<mutant>").functions["f"].error is None
-    except InputError:
-        return False
+        with suppress(InputError):
+            if changed != text and not (mutant := parse_module(changed, FILE)).functions["f"].error:
+                return mutant
+    return parse_module(text, FILE)
 
 
 def _is_data(value: Value) -> bool:

@@ -66,6 +66,11 @@ def pools(
     width: int, is_float: bool, seed: int, constants: Sequence[int | float], most_trips: int
 ) -> Array:
     """A row of `POOL` values for each `Style`."""
+    return _pools(width, is_float, seed, most_trips, *constants).copy()
+
+
+@lru_cache(maxsize=64, typed=True)
+def _pools(width: int, is_float: bool, seed: int, most_trips: int, *constants: float) -> Array:
     rng = np.random.default_rng([seed, width, 1])
     with np.errstate(all="ignore"):
         counts = rng.integers(0, most_trips + 1, POOL)

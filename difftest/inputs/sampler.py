@@ -16,6 +16,7 @@ from ir.types import FloatType, LaneType, ScalarType, VectorType, element_of, la
 _WEIGHTS = {Style.RANDOM: 2.0, Style.EXTREME: 2.0, Style.MIXED: 5.0, Style.CONSTANT: 2.0}
 _PRIOR = np.array([_WEIGHTS.get(style, 1.0) for style in Style])
 _QUANTILES = (np.arange(1024) + 0.5) / 1024
+_STYLES = np.arange(len(Style))
 _INPUTS_PER_POOL = 16384
 _SHARED = "the style of the inputs that have one style throughout"
 
@@ -72,7 +73,7 @@ class Sampler:
         styles = self._styles[source] = self._styles_for(source, type_)
         places = self._below(POOL, self._count * lanes).reshape(-1, lanes)
         bits = self._pool(element).take(places + (styles * POOL).astype(np.uint16)[:, None])
-        fresh = (styles == Style.RANDOM).nonzero()[0]
+        fresh = (styles == Style.RANDOM.value).nonzero()[0]
         bits[fresh] = random_bits(self.rng, element.bits, len(fresh) * lanes).reshape(-1, lanes)
         if self.counts_are_negative and not isinstance(element, FloatType):
             bits = np.where((styles == Style.COUNT)[:, None], wrap(-bits, element.bits), bits)
@@ -139,8 +140,10 @@ class Sampler:
             means = (worth + worth.sum() / max(uses.sum(), 1) + 1e-9) / (uses + 1)
             # No style dies out: the inputs that are mostly poison find faults that no others do.
             weights = prior * (means / means.max() + 0.04)
-        bounds = np.cumsum(weights) / weights.sum()
-        table = np.searchsorted(bounds, _QUANTILES)
+        bounds = weights.cumsum()
+        ends = _QUANTILES.searchsorted(bounds / bounds[-1], "right")
+        ends[1:] -= ends[:-1].copy()
+        table = _STYLES.repeat(ends)
         return table.take(self._below(1024, self._count))
 
     def _repeat_lanes(self, bits: Array) -> None:
@@ -165,7 +168,7 @@ class Sampler:
                 copy ^ _single_bits(width)[rng.integers(0, width, (len(rows), 1))],
                 copy ^ sign_bit(width) if isinstance(element, FloatType) else -copy,
             ]
-            variant = np.stack(variants)[rng.integers(0, 4, len(rows)), np.arange(len(rows))]
-            chance = rng.choice([0, 1 / lanes, 0.5, 0.5], (len(rows), 1))
+            variant = np.array(variants)[rng.integers(0, 4, len(rows)), np.arange(len(rows))]
+            chance = np.array([0, 1 / lanes, 0.5, 0.5])[rng.integers(0, 4, (len(rows), 1))]
             differs = rng.random(copy.shape, np.float32) < chance
             bits[rows, :lanes] = np.where(differs, wrap(variant, width), copy)

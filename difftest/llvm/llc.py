@@ -11,15 +11,15 @@ from typing import NamedTuple
 from dag.abi import Places
 from difftest.elf import read_object
 from difftest.elf.excerpt import excerpt
-from difftest.findings import CompilerHang
+from difftest.findings import CompilerCrash, CompilerHang
 from difftest.llvm import systems
 from difftest.llvm.caller import add_caller, has_settled_convention
 from difftest.llvm.command import Command, read_command
 from difftest.llvm.dialect import adapt, drop_unnamed_features, pointer_flags
 from difftest.llvm.process import output_of, run
 from difftest.program import Convention, Program, places_of
+from ir.copying import copied
 from ir.errors import InputError, UnsupportedError
-from ir.parser import parse_module
 from ir.printer import print_module
 from ir.semantics import Semantics
 from ir.values import Attributes, Function, Global, Module
@@ -82,14 +82,20 @@ class Llc:
     def _in_parts(
         self, module: Module, conventions: Mapping[Function, Convention], request: Request
     ) -> dict[Function, Program | InputError]:
-        """Halves them after a failure. The one that is left alone gets its error later."""
+        """After a failure, goes on without the function that llc names, or else halves them.
+        One that is left out gets its error later."""
         if len(conventions) < 2:
             return {}
         try:
             return dict(zip(conventions, self._programs(module, conventions, request)))
         except CompilerHang:
             return {}
-        except InputError:
+        except InputError as error:
+            if isinstance(error, CompilerCrash):
+                named = (error.function, error.function.removeprefix("call."))
+                rest = {each: x for each, x in conventions.items() if each.name not in named}
+                if len(rest) < len(conventions):
+                    return self._in_parts(module, rest, request)
             pairs, middle = list(conventions.items()), len(conventions) // 2
             first = self._in_parts(module, dict(pairs[:middle]), request)
             return first | self._in_parts(module, dict(pairs[middle:]), request)
@@ -180,7 +186,7 @@ class Llc:
     def adapted(self, module: Module, functions: Sequence[Function], request: Request) -> Module:
         """A copy of these functions and what they need, in this llc's dialect."""
         needed = isolated(module, *functions)
-        copy = parse_module(print_module(needed), module.file)
+        copy = copied(needed)
         adapt(copy, self.version)
         for name, each in copy.functions.items():
             each.attributes.pop("tune-cpu", None)

@@ -11,6 +11,7 @@ from difftest.findings import CompilerCrash
 from difftest.llvm.command import split
 from difftest.llvm.dialect import pointer_flags, respell
 from difftest.llvm.process import output_of, run
+from ir.copying import copied
 from ir.errors import InputError, UnsupportedError
 from ir.parser import parse_module
 from ir.printer import print_module
@@ -72,14 +73,11 @@ class Opt:
         for each in needed.functions.values():
             if each.error is not None:
                 raise each.error
-        copy = parse_module(print_module(needed), module.file)
+        copy = copied(needed)
         for each in functions:
             if each.is_discardable:
                 copy.functions[each.name].linkage = "external"
-        try:
-            respell(copy, self.version)
-        except UnsupportedError as error:  # Its place is one in the copy.
-            raise UnsupportedError(error.message) from None
+        respell(copy, self.version)
         return print_module(copy)
 
     def _in_parts(self, module: Module, functions: Sequence[Function]) -> Results:

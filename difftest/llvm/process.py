@@ -22,6 +22,7 @@ _FATAL_SIGNALS = {
     each for each in signal.Signals if each.name[3:] in "ILL TRAP ABRT BUS FPE KILL SEGV".split()
 }
 _TELLING = re.compile(r"error:|ERROR|Assertion|Running pass '.*@|Unknown command line|option:")
+_IN_FUNCTION = re.compile(r"Running pass '.*' on function '@(.*)'")
 _CRASHED = re.compile(r"(?m)^(PLEASE submit a bug report|Stack dump:)")
 _KILLED = re.compile(r"\b(Segmentation fault|Aborted|Illegal instruction|Bus error|Killed)\b")
 _UNKNOWN_NAME = re.compile(r"(?m)^'[^-].*' is not a recognized \w+ for this target")
@@ -97,7 +98,9 @@ def output_of(done: Finished) -> bytes:
     telling = next(filter(_TELLING.search, lines), lines[0])
     message = re.sub(r"0x[0-9a-f]{8,}|^\d+\.\s+", "", telling)[:300]
     if death is not None:
-        raise CompilerCrash(f"{program} crashes ({death}): {message}")
+        crash = CompilerCrash(f"{program} crashes ({death}): {message}")
+        crash.function = "".join(_IN_FUNCTION.findall(errors)[:1])
+        raise crash
     raise InputError(f"{program} fails: {message}")
 
 

@@ -15,7 +15,7 @@ from dagsim.api.reduce import Checker
 from dagsim.options import Options
 from difftest.findings import Verdict
 from difftest.fuzz import traces
-from difftest.fuzz.functions import random_function
+from difftest.fuzz.functions import FILE, random_function
 from difftest.fuzz.mutation import mutated
 from difftest.fuzz.steering import Parent
 from difftest.llvm.command import split
@@ -61,6 +61,10 @@ class Recipe(NamedTuple):
     parents: tuple[Parent, Parent] | None
     """What to mutate, and what may be spliced into it. With none, the function is generated."""
 
+    @property
+    def origin(self) -> str:
+        return next((each.origin for each in self.parents or () if each.origin), "")
+
 
 class Batch(NamedTuple):
     options: Options
@@ -81,10 +85,11 @@ class Attempt(NamedTuple):
 
 def run_batch(settings: Settings, batch: Batch) -> tuple[Batch, list[Attempt]]:
     """Depends on no other batch, so that they can be run in any order and on any machine."""
-    made = {each.number: _made(settings, batch.options, each) for each in batch.recipes}
+    modules = {each.number: _module(settings, batch.options, each) for each in batch.recipes}
+    made = {x.number: Parent(modules[x.number].text, x.origin) for x in batch.recipes}
     found: dict[int, tuple[Verdict, frozenset[int]]] = {}
     with settings.running(batch.options):
-        for module, numbers in _joined(made):
+        for module, numbers in _joined(modules):
             found |= zip(numbers, _checked(settings.checker(batch.options), module, numbers))
         attempts = [_attempt(settings, batch.options, n, x, *found[n]) for n, x in made.items()]
     return batch._replace(recipes=[]), attempts
@@ -97,20 +102,18 @@ def shrunk(found: Reduced, checker: Checker, edits: Sequence[Edits]) -> Reduced:
     return reduce_function(module, module.functions["f"], verdict, checker, edits, most)
 
 
-def _made(settings: Settings, options: Options, recipe: Recipe) -> Parent:
+def _module(settings: Settings, options: Options, recipe: Recipe) -> Module:
     scope = replace(scope_of(options), focus=settings.focus)
     if recipe.parents is None:
-        return Parent(random_function(settings.seed, recipe.number, scope))
+        return parse_module(random_function(settings.seed, recipe.number, scope), FILE)
     parent, donor = recipe.parents
-    text = mutated(parent.text, donor.text, Random(f"{settings.seed} {recipe.number}"), scope)
-    return Parent(text, parent.origin or donor.origin)
+    return mutated(parent.text, donor.text, Random(f"{settings.seed} {recipe.number}"), scope)
 
 
-def _joined(made: dict[int, Parent]) -> list[tuple[Module, list[int]]]:
+def _joined(modules: dict[int, Module]) -> list[tuple[Module, list[int]]]:
     """As few modules as can hold them, in which function N is `@f.N`."""
     groups: list[tuple[Module, list[int]]] = []
-    for number, each in made.items():
-        module = parse_module(each.text, "<generated>")
+    for number, module in modules.items():
         function = module.functions.pop("f")
         if function.error is not None:
             raise AssertionError(f"function {number} is not valid: {function.error}")
@@ -173,10 +176,10 @@ def _attempt(
 ) -> Attempt:
     fired, rough = 0, None
     if settings.rule:
-        fired = times_fired(settings.rule, parse_module(made.text, "<generated>"), options)
+        fired = times_fired(settings.rule, parse_module(made.text, FILE), options)
     if verdict.verdict in ("mismatch", "error"):
         # A finding has to repeat from its own file, and under its own name.
-        module = parse_module(made.text, "<generated>")
+        module = parse_module(made.text, FILE)
         function, checker = module.functions["f"], settings.checker(options, verdict)
         verdict = verdict if verdict.is_foreign else checker(module, function)
         if verdict.verdict == "mismatch":

@@ -72,10 +72,11 @@ def _load_registers(code: AArch64Code, plan: Plan, translation: Translation) -> 
             return _access("ldr", into, plan.arguments[name])
         return f"ldr {into.replace('v', 'q')}, {in_state(garbage_address(REGISTERS, name))}"
 
-    wanted = translation.vector_registers.union(plan.results)
+    wanted = translation.registers.union(plan.results)
     code.emit(*(load(name, name) for name in REGISTERS if name[0] == "v" and name in wanted))
     code.emit(load("sp", "x0"), "adds w0, w0, w0")  # garbage in the flags too
-    code.emit(*(load(f"x{n}", f"x{n}") for n in range(30) if n not in (16, 17)))
+    general = (f"x{n}" for n in range(30) if n not in (16, 17))
+    code.emit(*(load(name, name) for name in general if name in wanted))
     code.emit(load("x16", "x30"), load("x17", "x17"), "mov x16, x30")
     code.emit(constant("x30", layout.RETURN_ADDRESS))
 

@@ -51,6 +51,7 @@ REFUSED = re.compile(
 )
 _LITERAL_BYTES = {"w": 4, "s": 4, "x": 8, "d": 8, "q": 16}
 _VECTOR_REGISTER = re.compile(r"\b[bhsdqv](\d+)\b")
+_GENERAL_REGISTER = re.compile(r"\b[wx](\d+)\b")
 _CHANGES_SP = re.compile(r"^w?sp,|\[sp.*\](!|, )")
 _KEEPS_SP_ALIGNED = re.compile(r"(^sp, sp, |\[sp, |\[sp\], )#-?0x\w*0(\]!|, lsl #12)?$")
 
@@ -102,10 +103,12 @@ class _Translator:
         driver = {"abandon": layout.DRIVER, "returned": layout.DRIVER + 4}
         linked, labels = self.code.link(layout.TRANSLATION, driver)
         operands = " ".join(instruction.operands for instruction in self.image.instructions)
+        named = {f"v{n}" for n in _VECTOR_REGISTER.findall(operands)}
+        named |= {f"x{n}" for n in _GENERAL_REGISTER.findall(operands)}
         return Translation(
             linked,
             {start: labels[guest_label(start)] for start in self.starts},
-            vector_registers=frozenset(f"v{n}" for n in _VECTOR_REGISTER.findall(operands)),
+            registers=frozenset(named),
         )
 
     def _translate(self, instruction: Instruction) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 
 from difftest.emulator import layout
 from difftest.emulator.backend import (
@@ -78,22 +78,23 @@ def _load_registers(code: X86Code, plan: Plan, translation: Translation) -> None
             return _in_record(plan.arguments[name], size)
         return absolute(garbage_address(REGISTERS, name), size)
 
+    wanted = translation.registers.union(plan.results) - {"rsp"}
     for name, register in _VECTORS.items():
-        if name in translation.vector_registers or name in plan.results:
-            _move_vector(code, register, source(name))
+        if name in wanted:
+            code.emit(_vector_move(register, source(name)))
     for name, register in _X87_RESULTS.items():
         if name in plan.results:
             code.emit(f"movq xmm0, {source(name)}; movq {register}, xmm0")
     # The flags hold garbage too, and rax is the last to stop pointing at the record.
     code.emit(f"mov rcx, {absolute(garbage_address(REGISTERS, 'rsp'))}; add ecx, ecx")
-    code.emit(*(f"mov {name}, {source(name)}" for name in reversed(GENERAL) if name != "rsp"))
+    code.emit(*(f"mov {name}, {source(name)}" for name in reversed(GENERAL) if name in wanted))
 
 
 def _save_results(code: X86Code, plan: Plan) -> None:
     code.emit(f"movq xmm1, rax; mov rax, {_CURSOR}")
     for name, offset in plan.results.items():
         if name in _VECTORS:
-            _move_vector(code, _in_record(offset, X86.width), _VECTORS[name])
+            code.emit(_vector_move(_in_record(offset, X86.width), _VECTORS[name]))
         elif name in _X87_RESULTS:
             code.emit(f"movq xmm0, {_X87_RESULTS[name]}; movq {_in_record(offset)}, xmm0")
         elif name == "rax":
@@ -105,8 +106,9 @@ def _save_results(code: X86Code, plan: Plan) -> None:
         _copy(code, size)
 
 
-def _move_vector(code: X86Code, to: Operand, source: Operand) -> None:
-    code.emit(*(f"movups xmm0, {source.half(n)}; movups {to.half(n)}, xmm0" for n in (0, 1)))
+@lru_cache(maxsize=1024)
+def _vector_move(to: Operand, source: Operand) -> str:
+    return ";".join(f"movups xmm0, {source.half(n)}; movups {to.half(n)}, xmm0" for n in (0, 1))
 
 
 def _copy(code: X86Code, size: int) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import cycle
 from typing import Literal, NamedTuple
 
 from difftest.emulator.layout import VECTOR_FILE, X87_FILE
@@ -30,6 +31,10 @@ SIZE_NAMES = {
     10: "tbyte",
     16: "xmmword",
     32: "ymmword",
+}
+WHOLE_REGISTERS = {
+    **{x: whole for names in GENERAL_NAMES.values() for x, whole in zip(names, cycle(GENERAL))},
+    **{x: whole for width in X86.prefixes for x, whole in zip(X86.names(width), X86.names())},
 }
 _SIZES = {name: size for size, name in SIZE_NAMES.items()}
 

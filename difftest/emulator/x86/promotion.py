@@ -30,15 +30,24 @@ def choose_homes(code: Code) -> dict[str, str]:
             uses[half] += count
         else:
             in_parts.update(_registers_named(line))
-    taken = _DRIVERS_OWN.union(re.findall(r"\bxmm\d+", " ".join(lines)))
+    taken = _DRIVERS_OWN.union(*map(_scratch_named, lines))
     spare = (name for number in range(16) if (name := f"xmm{number}") not in taken)
     return dict(zip((x for x, _ in uses.most_common() if _OWNERS[x] not in in_parts), spare))
 
 
 def promote(code: Code, homes: Mapping[str, str]) -> None:
-    for index, item in enumerate(code.items) if homes else ():
-        if isinstance(item, str) and (half := _moved_half(item)) in homes:
-            code.items[index] = item.replace(half, homes[half])
+    lines = (each for each in set(code.items) if isinstance(each, str))
+    moved: dict[object, str] = {
+        line: line.replace(half, homes[half])
+        for line in lines
+        if (half := _moved_half(line)) in homes
+    }
+    code.items = [moved.get(each, each) for each in code.items]
+
+
+@lru_cache(maxsize=_MOST_LINES)
+def _scratch_named(line: str) -> list[str]:
+    return re.findall(r"\bxmm\d+", line)
 
 
 @lru_cache(maxsize=_MOST_LINES)

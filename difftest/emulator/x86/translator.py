@@ -11,6 +11,7 @@ import struct
 
 from difftest.emulator import layout
 from difftest.emulator.backend import Ending, Translation, guest_label
+from difftest.emulator.code import Jump, Label
 from difftest.emulator.errors import UnsupportedInstruction
 from difftest.emulator.image import Image, Instruction, is_evex
 from difftest.emulator.probes import Probes
@@ -18,7 +19,13 @@ from difftest.emulator.red_zone import RedZone
 from difftest.emulator.x86 import avx, floats, integer, sse, x87, xop
 from difftest.emulator.x86.code import CONDITIONS, JUMP_BYTES, X86Code, with_absolute_address
 from difftest.emulator.x86.emitter import LANE_BYTES, Emitter
-from difftest.emulator.x86.operands import GENERAL_NAMES, Operand, absolute, parse_operand
+from difftest.emulator.x86.operands import (
+    GENERAL_NAMES,
+    WHOLE_REGISTERS,
+    Operand,
+    absolute,
+    parse_operand,
+)
 from difftest.emulator.x86.promotion import choose_homes, promote
 from difftest.emulator.x86.scratch import (
     RESTORE_FLAGS,
@@ -33,10 +40,16 @@ BRANCHES = frozenset(["jmp", "call", "ret", *(f"j{condition}" for condition in C
 _PREFIX = re.compile(r"^(lock|rep|repz|notrack|bnd) ")
 _NAMED_PREDICATE = re.compile(r"(v?cmp)[a-z_]+([ps][sd])|(vpcom)(?:[lg][te]|n?eq|false|true)(u?.)")
 _ALIGNED_MOVES, _UNALIGNED_MOVES = sse.ALIGNED_MOVES.split(), sse.UNALIGNED_MOVES.split()
+_VECTOR, _WORD = re.compile(r"[xy]mm\d"), re.compile(r"\w+")
+_IMPLIED = ("rax", "rcx", "rdx", "rsi", "rdi")
+"""An instruction may use these without naming them."""
 _STACK_GUARD = "qword ptr fs:[0x28]"
 _STEPS_LEFT = absolute(layout.STEPS_LEFT)
 _SAVE_RCX, _RESTORE_RCX = f"mov {SAVED['rcx']}, rcx", f"mov rcx, {SAVED['rcx']}"
 _COUNT_STEP = f"mov rcx, {_STEPS_LEFT}; loop .more; jmp timeout; .more:; mov {_STEPS_LEFT}, rcx"
+_MOST_KEPT = 20_000
+_translations: dict[bytes, list[str | bytes | Label | Jump]] = {}
+"""Of instructions whose translations have no label or jump, and so are the same at any address."""
 
 
 def base_mnemonic(instruction: Instruction) -> str:
@@ -57,15 +70,14 @@ class _Translator:
         self.code = X86Code()
         self.starts = [instruction.address for instruction in image.instructions]
         self.is_start = set(self.starts)
-        self.vector_registers: set[str] = set()
 
     def translate(self) -> Translation:
         for instruction in self.image.instructions:
-            self.code.emit(f"{guest_label(instruction.address)}:")
+            self.code.items.append(Label(guest_label(instruction.address)))
             self._mark(instruction, "before")
             self._record_operands(instruction)
             self._require_own_stack(instruction)
-            self._translate(instruction)
+            self._translate_or_recall(instruction)
             self._mark_if_equal(instruction)
             self._mark(instruction, "after")
         self._jump(self.image.address + len(self.image.code), 0)
@@ -78,7 +90,19 @@ class _Translator:
         table = bytearray(struct.pack("<I", labels["fetch"]) * len(self.image.code))
         for start, translated in addresses.items():
             struct.pack_into("<I", table, 4 * (start - self.image.address), translated)
-        return Translation(linked, addresses, bytes(table), frozenset(self.vector_registers), homes)
+        return Translation(linked, addresses, bytes(table), _registers_of(self.image), homes)
+
+    def _translate_or_recall(self, instruction: Instruction) -> None:
+        items, start = self.code.items, len(self.code.items)
+        if (known := _translations.get(instruction.encoding)) is not None:
+            items += known
+            return
+        self._translate(instruction)
+        made = items[start:]
+        if "rip" not in instruction.operands and all(isinstance(x, (str, bytes)) for x in made):
+            if len(_translations) > _MOST_KEPT:
+                _translations.clear()
+            _translations[instruction.encoding] = made
 
     def _translate(self, instruction: Instruction) -> None:
         mnemonic = base_mnemonic(instruction)
@@ -87,8 +111,7 @@ class _Translator:
             self.code.emit(str(instruction).replace(_STACK_GUARD, guard))
             return
         operands = _operands(instruction, mnemonic)
-        vectors = re.findall(r"[xy](mm\d+)", instruction.operands)
-        self.vector_registers.update(f"y{name}" for name in vectors)
+        vectors = _VECTOR.search(instruction.operands)
         if mnemonic in BRANCHES:
             self._branch(instruction, mnemonic, operands)
         elif mnemonic in integer.PASSED_THROUGH and not vectors:
@@ -171,6 +194,8 @@ class _Translator:
             f"dispatch:; mov {TARGET}, rcx",
             f"lea rcx, [rcx - {layout.RETURN_ADDRESS}]; jrcxz .return",
             _COUNT_STEP,
+        )
+        self.code.emit(
             f"mov {SAVED['rax']}, rax; {SAVE_FLAGS}; mov rcx, {TARGET}",
             f"sub rcx, {self.image.address}; cmp rcx, {len(self.image.code)}; jae fetch",
             f"mov ecx, dword ptr [rcx*4 + {layout.JUMP_TABLE}]; mov {translated}, rcx",
@@ -184,6 +209,12 @@ class _Translator:
             f"record_ending:; mov rax, {absolute(layout.CURSOR)}; mov [rax], rcx",
             f"mov rcx, {TARGET}; mov [rax + 8], rcx; jmp abandon",
         )
+
+
+def _registers_of(image: Image) -> frozenset[str]:
+    words = _WORD.findall(" ".join(f"{x.mnemonic} {x.operands}" for x in image.instructions))
+    named = {WHOLE_REGISTERS[each] for each in WHOLE_REGISTERS.keys() & words}
+    return frozenset([*named, *_IMPLIED, *["rbp"] * ("leave" in words)])
 
 
 def _operands(instruction: Instruction, mnemonic: str) -> list[Operand]:

@@ -66,6 +66,16 @@ def test_llc_gets_many_functions_at_once_and_a_crash_is_bisected(check, logged_l
 
 
 @needs("llc-22")
+def test_the_function_that_a_crash_names_is_left_out_without_bisecting(check, logged_llc):
+    wrapper, runs = logged_llc
+    texts = [XOR.replace("flip", f"f{number}") for number in range(16)]
+    texts[5] = (EXAMPLES / "llc-22/crash-one-wide-lane.ll").read_text()
+    _, *found = check("".join(texts), f"--llc={wrapper}", "--mattr=sse4.1", "--no-prove")
+    assert [each["verdict"] for each in found] == ["pass"] * 5 + ["error"] + ["pass"] * 10
+    assert len(runs()) == 3
+
+
+@needs("llc-22")
 def test_a_seed_is_mutated_under_the_flags_of_its_run_line(cli, file, tmp_path, logged_llc):
     wrapper, runs = logged_llc
     seed = file("; RUN: llc < %s -mtriple=aarch64 -O1 | FileCheck %s\n" + XOR, "seed.ll")

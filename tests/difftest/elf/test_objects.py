@@ -135,6 +135,7 @@ def test_a_mismatch_is_confirmed_or_else_blamed_on_the_emulator(monkeypatch):
     places = Places(((scalar("rdi"),),), (scalar("rax"),), 0)
     assert check(text, "lea eax, [rdi + 1]", places).confirmed
     assert check(text, "mov eax, edi\n nop", places, engine="native").verdict == "pass"
+    monkeypatch.setattr(translator, "_translations", {})
     monkeypatch.setitem(translator.RULES, "nop", lambda emitter: emitter.emit("not eax"))
     verdict = check(text, "mov eax, edi\n nop", places)
     assert verdict.verdict == "error" and "this processor gives a right result" in verdict.reason

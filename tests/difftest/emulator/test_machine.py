@@ -294,6 +294,7 @@ def test_leaving_the_code(call):
     [
         ("xor r12, rdi", "eor x29, x29, x0", ("r12", "x29")),
         ("xor rbx, rdi", "fmov d0, x0; eor v8.16b, v8.16b, v0.16b", ("rbx", "v8")),
+        ("xor bl, dil", "fmov s0, w0; eor v15.8b, v15.8b, v0.8b", ("rbx", "v15")),
         ("pop rax; sub rsp, rdi; push rax", "sub sp, sp, x0", ("rsp", "sp")),
     ],
 )

@@ -102,9 +102,9 @@ def test_an_old_llvm_is_given_no_newer_intrinsic():
 
 
 def test_each_kind_of_mutation_happens_and_leaves_valid_ir():
-    texts = [mutated(SEED, DONOR, Random(number), Scope()) for number in range(300)]
+    texts = [mutated(SEED, DONOR, Random(number), Scope()).text for number in range(300)]
     assert {parse_module(text).functions["f"].error for text in texts} == {None}
-    assert SEED not in texts and texts[7] == mutated(SEED, DONOR, Random(7), Scope())
+    assert SEED not in texts and texts[7] == mutated(SEED, DONOR, Random(7), Scope()).text
     kinds = {
         "lane type": r"add <4 x i16>",
         "lane count": r"add <8 x i32> %a, <i32 1, i32 2, i32 3, i32 4, i32 1,",
@@ -123,5 +123,5 @@ def test_llvm_accepts_mutants_of_generated_functions():
     scope = Scope("llc", "", EVERY_FEATURE, 22)
     texts = [random_function(4, number, scope) for number in range(300)]
     texts = [text for text in texts if "@outside" not in text]
-    mutants = [mutated(x, texts[n - 1], Random(n), scope) for n, x in enumerate(texts)]
+    mutants = [mutated(x, texts[n - 1], Random(n), scope).text for n, x in enumerate(texts)]
     llvm(joined(mutants), "opt-22", "-disable-output")
