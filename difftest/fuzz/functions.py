@@ -11,6 +11,7 @@ from difftest.fuzz.control import CONTROLS
 from difftest.fuzz.draft import MOST_BITS, Draft, Term
 from difftest.fuzz.expressions import expression
 from difftest.fuzz.intrinsics import target_intrinsic
+from difftest.fuzz.joins import twin_steps
 from difftest.fuzz.scope import Scope
 from difftest.fuzz.steps import STEPS, Step
 
@@ -45,7 +46,8 @@ def random_function(seed: int, number: int, scope: Scope = _PORTABLE) -> str:
 
 def _unusual(draft: Draft) -> Term | None:
     """Each operation has its own way of being legalised or folded, for each odd kind of operand."""
-    steps = {x: min(n, 6) for x, n in STEPS.items() if x.make not in (target_intrinsic, expression)}
+    compound = (target_intrinsic, expression, twin_steps)
+    steps = {x: min(n, 6) for x, n in STEPS.items() if x.make not in compound}
     match draft.word("types types types constants holes"):
         case "types":
             draft.prefer_odd_types()

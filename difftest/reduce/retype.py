@@ -70,6 +70,7 @@ class Retyper:
             ]
             if each.element_type is not None and self.elements:
                 each.element_type = self._type(each.element_type)
+            _keep_offset_inside(each)
             redeclare(each)
         if self.elements:
             function.result_attributes = {}
@@ -110,8 +111,21 @@ class Retyper:
         return tuple(mask)
 
 
+def _is_splice(call: Instruction) -> bool:
+    """LLVM 22 wants its offset to be a constant, and less than a whole vector."""
+    return isinstance(call.callee, Function) and call.callee.name.startswith("llvm.vector.splice.")
+
+
+def _keep_offset_inside(call: Instruction) -> None:
+    if _is_splice(call) and isinstance(offset := call.operands[2], Scalar):
+        if isinstance(call.type, VectorType) and call.type.count <= offset.bits < 1 << 31:
+            call.operands[2] = Scalar(offset.type, offset.bits % call.type.count)
+
+
 def fixed_operands(instruction: Instruction) -> Sequence[int]:
     """Those that, as constants, belong to the operation more than to its data."""
+    if _is_splice(instruction):
+        return [2]
     if isinstance(callee := instruction.callee, Function):
         found = match(callee.name, callee.signature)
         if found is None and callee.name.startswith("llvm."):
