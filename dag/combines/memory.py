@@ -212,7 +212,7 @@ def store_halves(dag: Dag, node: Node) -> Node | None:
     limit = picks_cost(dag, picks) - INSTRUCTION * (len(halves) - 1)
     # Other shuffles of the same sources may share the steps that join them.
     limit -= INSTRUCTION * (not all(map(is_sole_use, shuffle.operands)))
-    if sum(picks_cost(dag, half, limit) for half in halves.values()) > limit:
+    if limit < 0 or sum(picks_cost(dag, half, limit) for half in halves.values()) > limit:
         return None
     for start, half in halves.items():
         part = shuffle_bytes(dag, shuffle.type.with_size(8 * size), half)
