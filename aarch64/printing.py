@@ -31,6 +31,7 @@ def _bit_select(instruction: Instruction) -> list[str]:
 
 class Printer:
     comment = "//"
+    loop_alignment = 0
 
     def lines(self, instruction: Instruction, syntax: Syntax, name: Namer) -> list[Line]:
         writer = _Writer(instruction, name)

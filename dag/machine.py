@@ -25,6 +25,8 @@ One that takes a pointer or has no result gets the chain first. With no result, 
 """
 Improvement = Callable[..., Node | None]
 """From the arguments of a generic intrinsic to its result, or to None for the usual expansion."""
+TERMS_OF_SUM = "terms of a sum"
+"""Names the improvement of a vector of which only the total matters: any other with that total."""
 
 
 class MissingFeature(Exception):

@@ -28,6 +28,19 @@ def drop_needless_clearing(function: Function) -> None:
         block.instructions = code
 
 
+def break_false_dependences(function: Function) -> None:
+    """`cvtsi2ss` keeps the rest of its register, and so would wait for the last iteration."""
+    for block in (block for block in function.blocks if block.loops):
+        code: list[Instruction] = []
+        for step in block.instructions:
+            prefix, is_conversion, _ = step.row.asm.partition("cvtsi2s")
+            if is_conversion and isinstance(step.result, str):
+                asm = f"{prefix}xorps " + ", ".join(["{d:x}"] * (3 if prefix else 2))
+                code.append(instruction(asm, result=step.result))
+            code.append(step)
+        block.instructions = code
+
+
 def respell_for_upper_registers(function: Function) -> None:
     for step in instructions_of(function):
         if any(x in UPPER for x in (step.result, *step.operands)):

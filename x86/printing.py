@@ -55,6 +55,7 @@ def _register(name: str, view: str) -> str:
 
 class Printer:
     comment = "#"
+    loop_alignment = 5
 
     def lines(self, instruction: Instruction, syntax: Syntax, name: Namer) -> list[Line]:
         writer = _Writer(instruction, syntax, name)

@@ -33,7 +33,7 @@ from x86.addresses import address_of
 from x86.intrinsics import find_intrinsic
 from x86.intrinsics.generic import IMPROVEMENTS
 from x86.intrinsics.instructions import add_intrinsic_rows
-from x86.peepholes import drop_needless_clearing, merge_copies_into_lea
+from x86.peepholes import break_false_dependences, drop_needless_clearing, merge_copies_into_lea
 from x86.permutes import Builder
 from x86.printing import Printer
 from x86.prologue import add_frame
@@ -143,6 +143,7 @@ class X86(Target):
     def finish(self, function: machine.Function, places: Places) -> None:
         drop_needless_clearing(function)
         merge_copies_into_lea(function)
+        break_false_dependences(function)
         self.respell(function)
         add_frame(function, places)
 

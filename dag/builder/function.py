@@ -14,9 +14,10 @@ from dag.builder.instructions import BlockBuilder
 from dag.builder.long_arithmetic import SCRATCH
 from dag.builder.passing import assemble, take_apart
 from dag.builder.prepare import prepare
+from dag.builder.sums import terms_of_sums
 from dag.graph import Dag
 from dag.history import History
-from dag.machine import Machine
+from dag.machine import TERMS_OF_SUM, Machine
 from dag.node import Node
 from dag.types import CHAIN, ValueType, i64
 from ir import cfg
@@ -61,6 +62,8 @@ class FunctionBuilder:
         self._exports: list[tuple[int, Node]] = []
         self._allocations: dict[Value, Slot] = {}
         self._live_out = self._find_live_out()
+        self._regroup = machine.improvements.get(TERMS_OF_SUM)
+        self._terms = terms_of_sums(self.blocks) if self._regroup else set()
         self._result_pointer = Argument(ir_types.PTR, "")
         try:
             self._check_signature()
@@ -92,6 +95,7 @@ class FunctionBuilder:
         """A block comes after those that dominate it."""
         for block in self.blocks:
             dag = Dag(self._machine, self._slots)
+            dag.is_in_loop = bool(self._loops[block])
             builder = BlockBuilder(dag, self._import)
             self._exports.clear()
             known_phis = len(self.phis)
@@ -148,6 +152,8 @@ class FunctionBuilder:
             self._define(builder, instruction, builder.build(instruction))
 
     def _define(self, builder: BlockBuilder, value: Value, nodes: list[Node]) -> None:
+        if self._regroup and value in self._terms:
+            nodes = [self._regroup(node) or node for node in nodes]
         builder.nodes[value] = nodes
         if value in self._live_out:
             self._exports += zip(self._registers_of(value), self._carried(value, nodes))

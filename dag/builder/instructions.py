@@ -191,7 +191,7 @@ def _convert(dag: Dag, instruction: ir.Instruction, value: Node) -> Node:
         )
     # An integer that a float must round is too large for a half either way.
     real = type_.with_bits(max(32, type_.bits), True)
-    op = ops.SINT_TO_FP if opcode == "sitofp" else ops.UINT_TO_FP
+    op = ops.SINT_TO_FP if opcode == "sitofp" or "nneg" in instruction.flags else ops.UINT_TO_FP
     return to_format(dag.node(op, real, value), type_.bits)
 
 

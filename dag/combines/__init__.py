@@ -11,6 +11,7 @@ from dag.combines import (
     idioms,
     logic,
     memory,
+    narrow_lanes,
     shuffles,
 )
 
@@ -22,6 +23,7 @@ COMBINES = [
         arithmetic,
         division,
         casts,
+        narrow_lanes,
         compares,
         across_lanes,
         elements,

@@ -28,6 +28,8 @@ class Line(NamedTuple):
 class Printer(Protocol):
     comment: str
     """What starts a comment."""
+    loop_alignment: int
+    """The power of two at which an innermost loop starts."""
 
     def lines(self, instruction: Instruction, syntax: Syntax, name: Namer) -> list[Line]: ...
 
@@ -116,8 +118,9 @@ def function_text(
     text += _entry_lines(function, section)
     extensions = dict.fromkeys(step.row.extension for step in instructions_of(function))
     text[:0] = (f"\t.arch_extension\t{name}" for name in extensions if name)
-    codes = iter(encodings)
+    codes, aligned = iter(encodings), function.innermost_loops() if printer.loop_alignment else ()
     for block in function.blocks:
+        text += [f"\t.p2align\t{printer.loop_alignment}"] * (block in aligned)
         text += [f"{labels[block]}:"] * (block in targets)
         for step in block.instructions:
             for line in printer.lines(step, syntax, name):

@@ -176,3 +176,7 @@ class Function:
             for header in block.loops:
                 found.setdefault(header, []).append(block)
         return found
+
+    def innermost_loops(self) -> dict[Block, list[Block]]:
+        outer = {header for block in self.blocks for header in block.loops[:-1]}
+        return {header: body for header, body in self.loops().items() if header not in outer}

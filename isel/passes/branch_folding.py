@@ -28,15 +28,18 @@ def _bypass_empty_blocks(function: Function, target: Target) -> None:
 
 def drop_needless_jumps(function: Function, target: Target) -> None:
     _bypass_empty_blocks(function, target)
-    for block, following in zip(function.blocks, function.blocks[1:]):
+    for block, following in zip(function.blocks, [*function.blocks[1:], None]):
         code = block.instructions
         if not code or code[-1].row is not target.jump:
             continue
-        if len(code) > 1 and code[-2].targets == [following]:
-            branch = code[-2]
-            *others, condition = branch.operands
-            assert isinstance(condition, Text)
-            branch.operands = [*others, Text(target.opposite(condition.text))]
-            branch.targets = code.pop().targets
-        elif code[-1].targets == [following]:
+        if len(block.jumps) == 2 and code[-1].targets != [following]:
+            branch, jump = block.jumps
+            # Of two jumps, the first is for the way that stays in the loop.
+            is_deeper = len(jump.targets[0].loops) > len(branch.targets[0].loops)
+            if is_deeper or branch.targets == [following]:
+                *others, condition = branch.operands
+                assert isinstance(condition, Text)
+                branch.operands = [*others, Text(target.opposite(condition.text))]
+                branch.targets, jump.targets = jump.targets, branch.targets
+        if code[-1].targets == [following]:
             code.pop()

@@ -176,12 +176,8 @@ class BlockAllocator:
             value = operands[index]
             if isinstance(value, Virtual) and value not in self.homes and value.bytes >= size:
                 has_memory = any(isinstance(operand, Memory) for operand in operands)
-                if (
-                    operands.count(value) == 1
-                    and not has_memory
-                    and value not in self._mover.constants
-                ):
-                    operands[index] = self._mover.slot(value)
+                if operands.count(value) == 1 and not has_memory:
+                    operands[index] = self._mover.in_memory(value, size) or value
         return operands
 
     def _make_way(

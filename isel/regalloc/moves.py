@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from dag import ops
 from dag.attributes import Slot
 from isel.mir.machine import Instruction, Memory, Virtual
 from isel.target import Target
@@ -32,6 +33,15 @@ class Mover:
         if value not in self.spilled:
             self.spilled[value] = _slot(value, _FIRST_SPILL - value.number)
         return self.spilled[value]
+
+    def in_memory(self, value: Virtual, size: int) -> Memory | None:
+        """Where an instruction can read so many of its bytes."""
+        if value not in self.constants:
+            return self.slot(value)
+        match self.constants[value]:
+            case Instruction(operands=[Memory(symbol=bytes() as data) as place], op=ops.LOAD):
+                return place if len(data) >= size else None
+        return None
 
     def reload(self, value: Virtual, to: str) -> Instruction:
         if value in self.constants:

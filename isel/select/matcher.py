@@ -154,6 +154,8 @@ class _Selector:
                 and not is_zero(source)
                 and not is_all_ones(source)
                 and self._uses[source] <= 3
+                # It is loaded once before a loop, and folded again if no register is left.
+                and not self._dag.is_in_loop
             )
         if source.op is not ops.LOAD or source.access.volatile or self._uses[source] > 1:
             return False

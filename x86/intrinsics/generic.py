@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dag import carryless, ops
 from dag.combines.idioms import narrowed
-from dag.machine import Improvement
+from dag.machine import TERMS_OF_SUM, Improvement
 from dag.node import ZERO, Node
 from dag.reductions import partial_sum
 from x86 import nodes
@@ -12,6 +12,7 @@ from x86.avx512.nodes import COMPRESS
 from x86.intrinsics.evex import move_lanes
 from x86.intrinsics.nodes import PCLMULQDQ
 from x86.rules.multiply import dot_product
+from x86.sums import regrouped
 
 
 def _partial_sum(total: Node, terms: Node) -> Node | None:
@@ -51,5 +52,6 @@ def _compress(vector: Node, mask: Node, rest: Node) -> Node | None:
 IMPROVEMENTS: dict[str, Improvement] = {
     "experimental.vector.compress": _compress,
     "vector.partial.reduce.add": _partial_sum,
+    TERMS_OF_SUM: regrouped,
     "clmul": _carryless_product,
 }

@@ -7,7 +7,9 @@ from x86.rules import (
     floats,
     fused,
     halves,
+    interleaving,
     lanes,
+    loops,
     multiply,
     narrowing,
     reductions,
@@ -28,6 +30,8 @@ RULES = [
         multiply,
         bits,
         floats,
+        loops,
+        interleaving,
     )
     for rule in module.rules
 ]

@@ -69,7 +69,8 @@ def multiply_by_shifting(dag: Dag, node: Node) -> Node | None:
         return None
     if not node.type.is_vector:
         return x + (x << factor.bit_length() - 1) if factor in (3, 5, 9) else None
-    if dag.machine.has(ops.MUL, node.type):
+    # pmulld is shorter, but takes as long as two or three instructions.
+    if dag.machine.has(ops.MUL, node.type) and not (dag.is_in_loop and node.type.bits == 32):
         return None
     for sign, step in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
         base = sign * (factor - step) & node.type.lane_mask
@@ -95,6 +96,12 @@ def _root(factor: Node) -> Node:
     return factor
 
 
+def _first_lane(product: Node) -> int:
+    factor = product.operands[0]
+    factor = factor.operands[0] if factor.op in ops.EXTENSIONS else factor
+    return factor.mask[0] if factor.op is ops.SHUFFLE else 0
+
+
 def dot_product(product: Node, lanes: int) -> Node | None:
     """So many sums of neighbouring lanes, if these are products of words."""
     if product.op is not ops.MUL or product.type.bits != 32:
@@ -116,7 +123,7 @@ def form_pmaddwd(dag: Dag, node: Node) -> Node | None:
         return sums and dag.permute([sums], pairs)
     if not all(term.op is ops.MUL for term in node.operands):
         return None
-    first, second = node.operands
+    first, second = sorted(node.operands, key=_first_lane)
     # Factors that are lanes of one vector go together.
     for factors in sorted(
         both_ways(second), key=lambda x: _root(x[0]) is not _root(first.operands[0])
