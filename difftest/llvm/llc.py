@@ -76,7 +76,8 @@ class Llc:
         """From one run if all goes well, for those whose code cannot depend on their company."""
         if any(map(_ACROSS_FUNCTIONS.search, self.command.words[1:])):
             return {}
-        apart = {each: found for each, found in conventions.items() if _stands_apart(each)}
+        outlines = not any(flag.startswith("-mtriple=x86_64") for flag in request.flags)
+        apart = {each: x for each, x in conventions.items() if _stands_apart(each, outlines)}
         return self._in_parts(module, apart, request)
 
     def _in_parts(
@@ -242,11 +243,11 @@ def _name_the_unnamed(module: Module) -> None:
     module.variables = {each.name: each for each in module.variables.values()}
 
 
-def _stands_apart(function: Function) -> bool:
-    """llc may merge variables, outline from several functions, or fit a call to its callee."""
+def _stands_apart(function: Function, outlines: bool) -> bool:
+    """llc may merge variables, fit a call to its callee, or outline from `minsize` functions."""
     symbols = (each for each in reachable(function) if isinstance(each, Global))
     return (
-        "minsize" not in function.attributes
+        not (outlines and "minsize" in function.attributes)
         and not function.placement
         and all(x is function or (isinstance(x, Function) and not x.is_definition) for x in symbols)
     )
