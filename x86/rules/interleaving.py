@@ -19,15 +19,15 @@ rules = Rules()
 
 
 def _register_lanes(dag: Dag, type_: ValueType) -> int | None:
-    """AVX-512 has permutes that do better, and SSE2 lacks the blends."""
-    if "sse4.1" not in dag.features or "avx512f" in dag.features or type_.bits > 64:
+    """SSE2 lacks the blends. The search does as well for quadwords, and with AVX-512."""
+    if "sse4.1" not in dag.features or "avx512f" in dag.features or type_.bits > 32:
         return None
     return integer_size(dag.features) // type_.bits
 
 
 def _block_lanes(type_: ValueType, ways: int) -> int:
     """How far lanes move in one instruction: `vpermd` goes anywhere, the others do not."""
-    return type_.lanes if type_.bits >= 32 and ways % 2 else XMM // type_.bits
+    return type_.lanes if type_.bits == 32 and ways % 2 else XMM // type_.bits
 
 
 def _in_blocks(sources: Sequence[Node], block: int, picks: Sequence[tuple[int, int]]) -> Node:
