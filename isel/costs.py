@@ -8,16 +8,19 @@ from typing import Literal, NamedTuple
 
 from dag import ops
 from dag.builder.values import lane_type
-from dag.machine import INSTRUCTION
+from dag.machine import COMMON_VECTOR, INSTRUCTION
 from dag.rules import Rewriter
 from ir.printer import print_function
-from ir.types import VectorType
+from ir.types import Type, VectorType
 from ir.values import Function
 from isel.mir import machine
 from isel.pipeline import compile_function, rules_for
 from isel.target import Target
 
 Stride = int | Literal["run-time", "none"]
+_SLOW_ARITHMETIC = 4
+_THROUGH_HALVES = 6
+"""The cycles to take a register apart, work on its halves, and join them."""
 _MASKED_OPS = {
     "load": ops.MLOAD,
     "store": ops.MSTORE,
@@ -32,6 +35,8 @@ class Tuning(NamedTuple):
     slow: Mapping[str, float]
     """From a pattern for the start of a row's text to its cost in plain instructions."""
     address_cost: Callable[[Stride | None], int]
+    integer_bits: int = COMMON_VECTOR
+    """The size of the widest vector that integer instructions take."""
 
 
 class SelectionCosts:
@@ -48,6 +53,13 @@ class SelectionCosts:
 
     def address_cost(self, stride: Stride | None) -> int:
         return self._tuning.address_cost(stride)
+
+    def latency(self, kind: str, type_: Type) -> int:
+        if kind.startswith("f") or kind == "mul":
+            return _SLOW_ARITHMETIC
+        lanes = lane_type(type_)
+        is_split = lanes.size > self._tuning.integer_bits < self.register_bits and lanes.is_vector
+        return _THROUGH_HALVES if is_split and not lanes.is_float else 1
 
     def has_masked(self, access: str, type_: VectorType) -> bool:
         return self._target.has(_MASKED_OPS[access], lane_type(type_))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from isel.costs import Stride, Tuning
+from x86.registers import integer_size
 
 _SLOW = {
     r"i?div \{\d:q": 40,
@@ -16,7 +17,9 @@ _SLOW = {
     r"v?(div|sqrt)[ps]d": 16,
     r"v?(div|sqrt)[ps]s": 12,
     r"vp?maskmov": 2,
-    r"v?p(extr|insr)[bwdq]|v?extractps|v?p?blendv|v?round": 2,
+    r"v?p(extr|insr)[bwdq]|v?extractps": 3,
+    r"v?p?blendv|v?round|v?cvt|v?pmulld": 2,
+    r"vperm(2|[bwdq]|p[sd])|v(extract|insert)[if]": 2,
 }
 """Rough reciprocal throughputs, for a processor that does four plain instructions in a cycle."""
 _GATHER_LANES = {
@@ -45,4 +48,5 @@ def tuning(features: frozenset[str]) -> Tuning:
         pattern.replace("gather", "scatter").replace("{d", "{1"): lanes * _SCATTER_LANE
         for pattern, lanes in _GATHER_LANES.items()
     }
-    return Tuning(_SLOW | gathers | scatters, partial(_address_cost, "avx2" in features))
+    address_cost = partial(_address_cost, "avx2" in features)
+    return Tuning(_SLOW | gathers | scatters, address_cost, integer_size(features))

@@ -14,6 +14,9 @@ from transforms.vectorize.vector_costs import vector_plan
 
 _REGISTERS_PER_VALUE = 2
 """Wider values would soon be spilled, which the costs of single steps do not show."""
+_WIDEST = 64
+_SETUP = 8
+"""What it costs to go on from a vector loop to its epilogue."""
 
 
 class Choice(NamedTuple):
@@ -50,7 +53,10 @@ def choose(analysis: Analysis, costs: Costs, forced: int | None, folds_tail: boo
 
 def _widest(analysis: Analysis, costs: Costs) -> int:
     sizes, register = analysis.lane_sizes, costs.register_bits
-    return min(register // sizes[0], _REGISTERS_PER_VALUE * register // sizes[-1])
+    most = _REGISTERS_PER_VALUE * register // sizes[-1]
+    # A slow reduction goes on in several registers at once.
+    is_slow = any(costs.latency(x.kind, x.phi.type) > 1 for x in analysis.reductions)
+    return min(most, _WIDEST) if is_slow else min(most, register // sizes[0])
 
 
 def _widths(analysis: Analysis, most: int, folds_tail: bool) -> tuple[list[int], str]:
@@ -79,7 +85,8 @@ def _cheapest(analysis: Analysis, scalar: Plan, vectors: list[Plan]) -> Choice:
             return plan.cost / plan.width
         available = max(0, count + (not analysis.is_rotated) - plan.spare)
         rounds = -(-available // plan.width) if plan.folds_tail else available // plan.width
-        return (rounds * plan.cost + max(0, count - rounds * plan.width) * scalar.cost) / count
+        rest = max(0, count - rounds * plan.width) * scalar.cost
+        return (rounds * plan.cost + rest + _SETUP * bool(rest and plan is not scalar)) / count
 
     plans = [scalar, *vectors]
     winner, runner_up = sorted(plans, key=per_iteration)[:2]

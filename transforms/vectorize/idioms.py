@@ -71,17 +71,14 @@ def wide_store(
     call.argument_attributes[1]["align"] = align
 
 
-def every_nth(builder: Builder, vector: Value, first: int, factor: int, name: str = "") -> Value:
-    return builder.shuffle(vector, None, range(first, width_of(vector), factor), name)
-
-
-def interleaved(builder: Builder, vectors: Sequence[Value]) -> Value:
-    """Lane 0 of each, then lane 1 of each, and so on."""
+def interleaved(builder: Builder, vectors: Sequence[Value], is_reversed: bool) -> Value:
+    """Lane 0 of each, then lane 1 of each, and so on; or from the last lane down."""
     width, parts = width_of(vectors[0]), list(vectors)
     while len(parts) > 2:
         pairs = zip(parts[::2], [*parts[1::2], None])
         parts = [builder.shuffle(a, b, _joining(width_of(a), b)) for a, b in pairs]
-    order = (part * width + lane for lane in range(width) for part in range(len(vectors)))
+    lanes = range(width)[:: -1 if is_reversed else 1]
+    order = (part * width + lane for lane in lanes for part in range(len(vectors)))
     return builder.shuffle(parts[0], parts[1], order, "interleaved")
 
 

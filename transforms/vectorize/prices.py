@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 
 from ir.types import I1, I8, I64, PTR, VOID, FunctionType, IntType, Type, VectorType
@@ -53,7 +53,7 @@ class _Sample:
             return self._outside.splat(self.input(type_.element), type_)
         return self.input(type_)
 
-    def price(self, *results: Value) -> float:
+    def price(self, *results: Value, sums: Collection[Value] = ()) -> float:
         outside, (_, priced, after) = self._outside, self._blocks
         outside.jump(priced)
         self.builder.jump(after)
@@ -61,6 +61,8 @@ class _Sample:
         for result in results:
             if isinstance(result.type, VectorType) and result.type.element == I1:
                 result = outside.cast("sext", result, vector_of(self._lane, result.type.count))
+            elif isinstance(result.type, VectorType) and result in sums:
+                result = outside.intrinsic("llvm.vector.reduce.add", result.type.element, [result])
             outside.store(result, self._slot(), 1)
         outside.add(Instruction(VOID, "ret", []))
         return self._costs.price(self._function)
@@ -83,22 +85,37 @@ class Prices:
         return sample.price(make(sample.builder, *map(sample.input, types)))
 
     def steps(
-        self, steps: Sequence[Instruction], is_uniform: Callable[[Value], bool] | None = None
+        self,
+        steps: Sequence[Instruction],
+        is_uniform: Callable[[Value], bool] | None = None,
+        results: Sequence[Instruction] | None = None,
+        sums: Collection[Value] = (),
+        groups: Mapping[Instruction, Group] = {},
     ) -> float:
-        """Each but the last is used by a later one alone. With `is_uniform`, they are widened."""
+        """With `is_uniform`, they are widened. Only `results` are used afterwards, or else the last
+        step, and of `sums` only the total."""
         sample = self._sample()
-        made: dict[Value, Value] = {}
+        builder = sample.builder
+        made: dict[Value | Group, Value] = {}
         for step in steps:
+            if group := groups.get(step):
+                if group not in made:
+                    wide = vector_of(step.type, group.factor * self.width)
+                    made[group] = builder.load(wide, sample.input(PTR), 1)
+                made[step] = group.member(builder, made[group], step)
+                continue
             for index, value in enumerate(step.operands):
                 is_same = is_uniform is None or is_uniform(value)
-                is_wide = is_uniform is not None and step.opcode != "load"
+                is_address = step.opcode in ("load", "store") and index == len(step.operands) - 1
+                is_wide = is_uniform is not None and not is_address
                 is_wide = is_wide and not idioms.stays_scalar(step, index, is_same)
                 if value not in made:
                     type_ = self._vector(value.type) if is_wide else value.type
                     made[value] = sample.stand_in(value, type_, is_same)
-            type_ = self._vector(step.type) if is_uniform else step.type
-            made[step] = sample.builder.like(step, type_, [made[each] for each in step.operands])
-        return sample.price(made[steps[-1]])
+            type_ = self._vector(step.type) if is_uniform and step.type != VOID else step.type
+            made[step] = builder.like(step, type_, [made[each] for each in step.operands])
+        used = steps[-1:] if results is None else results
+        return sample.price(*(made[x] for x in used), sums=[made[x] for x in used if x in sums])
 
     def counter(self, type_: Type) -> float:
         """Of stepping a vector of counters."""
@@ -169,7 +186,7 @@ class Prices:
         builder, pointer = sample.builder, sample.input(PTR)
         if group.lowest.is_store:
             vectors = [sample.input(self._vector(element)) for _ in group.members]
-            builder.store(idioms.interleaved(builder, vectors), pointer, 1)
+            builder.store(idioms.interleaved(builder, vectors, group.is_reversed), pointer, 1)
             return sample.price()
         wide = builder.load(vector_of(element, factor * self.width), pointer, 1)
-        return sample.price(*(idioms.every_nth(builder, wide, x, factor) for x in group.members))
+        return sample.price(*(group.member(builder, wide, x.step) for x in group.members.values()))

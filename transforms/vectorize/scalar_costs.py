@@ -9,6 +9,7 @@ from ir.values import Constant, Instruction, Value
 from transforms.vectorize.legality import Analysis
 from transforms.vectorize.plan import PREDICATED_SHARE, AddressCost, Plan, Treatment
 from transforms.vectorize.prices import Prices
+from transforms.vectorize.whole_costs import add_waiting, share_savings
 
 SCALES = (1, 2, 4, 8)
 """What an addressing mode can multiply its index by."""
@@ -68,6 +69,9 @@ def scalar_plan(analysis: Analysis, prices: Prices) -> Plan:
     body, treatments = analysis.body, {}
     base = AddressCost(prices.costs.address_cost(None), PTR)
     uses = Counter(operand for each in body.steps for operand in each.operands)
+    by_step = {step: Treatment("scalarize") for step in body.steps}
+    branched_on = {x for block in analysis.loop.blocks for x in block.instructions[-1].operands}
+    alone: dict[Instruction, float] = {}
     for block in analysis.loop.blocks:
         for each in block.instructions:
             step: Value | None = body.twins.get(each)
@@ -78,10 +82,16 @@ def scalar_plan(analysis: Analysis, prices: Prices) -> Plan:
             elif each.opcode != "phi" and isinstance(step, Instruction):
                 is_free = body.is_invariant(step)
                 treatment.cost = 0 if is_free else _cost_in_scalar_loop(step, uses, prices)
+                is_apart = block in body.conditions or each in branched_on or step.type == PTR
+                if not is_apart and step in by_step and not is_free:
+                    by_step[step], alone[step] = treatment, treatment.cost
             if step in analysis.accesses and each.opcode != "phi":
                 treatment.address = base
                 treatment.add(base.cost, "for the address")
             if block in body.conditions and treatment.cost:
                 treatment.cost *= PREDICATED_SHARE
                 treatment.notes.append("runs half the time")
-    return Plan(1, False, treatments)
+    share_savings(analysis, prices, by_step, {x: alone[x] for x in body.steps if x in alone})
+    plan = Plan(1, False, treatments)
+    add_waiting(analysis, prices, plan, treatments[analysis.loop.latch.instructions[-1]])
+    return plan

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, Protocol
 
-from ir.types import VectorType
+from ir.types import Type, VectorType
 from ir.values import Function
 
 Stride = int | Literal["run-time", "none"]
@@ -24,6 +24,9 @@ class Costs(Protocol):
 
         The first makes its operands, and the last uses its results.
         """
+
+    def latency(self, kind: str, type_: Type) -> int:
+        """In cycles, from one iteration to the next, of a kind of `llvm.vector.reduce`."""
 
     def has_masked(self, access: MaskedAccess, type_: VectorType) -> bool: ...
 

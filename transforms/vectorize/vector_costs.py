@@ -12,6 +12,7 @@ from transforms.vectorize.memory import Access
 from transforms.vectorize.plan import IN_SCALARS, Plan, Treatment
 from transforms.vectorize.prices import Prices
 from transforms.vectorize.scalar_costs import BRANCH, SCALES, absorbed_operand, scalar_cost
+from transforms.vectorize.whole_costs import add_waiting, share_savings
 
 _FORWARDING_STALL = 72
 """What a load loses when it straddles two stores that have not reached the cache."""
@@ -33,6 +34,8 @@ class _Costing:
         self._analysis, self._prices = decisions.analysis, decisions.prices
         self._homes = {x: block for block in self._analysis.loop.blocks for x in block.instructions}
         self._paid: set[object] = set()
+        self._alone: dict[Instruction, float] = {}
+        """What each plain vector operation costs by itself."""
 
     def run(self) -> None:
         for step, treatment in self._treatments.items():
@@ -42,15 +45,19 @@ class _Costing:
                 self._consider_sinking(step, treatment)
         for step, treatment in self._treatments.items():
             self._cost_conversion(step, treatment)
+        analysis = self._analysis
+        alone = {x: cost for x, cost in self._alone.items() if self._is_vector(x)}
+        share_savings(analysis, self._prices, self._treatments, alone, analysis.is_uniform)
         control = self._plan.control
         control.add(1 + BRANCH, "for the vector loop's own counter and branch")
         if self._plan.folds_tail:
             guards = {self._analysis.body.guards.get(step) for step in self._treatments} - {None}
             masks = 1 + self._prices.tail_mask() + len(guards) * self._prices.both_masks()
             control.add(masks, "for masking the tail")
-            for reduction in (x for whole in self._analysis.reductions for x in whole.carried):
+            for reduction in (x for whole in analysis.reductions for x in whole.carried):
                 select = self._prices.select(reduction.phi.type)
                 self._treatments[reduction.phi].add(select, "for leaving out the tail's lanes")
+        add_waiting(analysis, self._prices, self._plan, control)
 
     def _cost(self, step: Instruction, treatment: Treatment) -> None:
         analysis, prices = self._analysis, self._prices
@@ -69,7 +76,7 @@ class _Costing:
         elif self._decisions.is_in_gather(step):
             treatment.notes.append("part of the gather or scatter")
         else:
-            treatment.cost = self._widened(step)
+            treatment.cost = self._alone[step] = self._widened(step)
 
     def _widened(self, step: Instruction) -> float:
         prices, is_uniform = self._prices, self._analysis.is_uniform
@@ -114,11 +121,16 @@ class _Costing:
         step, prices, decision = access.step, self._prices, treatment.decision
         if treatment.group:
             treatment.notes.append(f"a group with a stride of {treatment.group.factor}")
-            if not self._pays_for(treatment.group):
+            is_first = self._pays_for(treatment.group)
+            treatment.cost = prices.group(treatment.group) if is_first else 0
+            if not access.is_store:
+                self._alone[step] = treatment.cost
+            if not is_first:
                 return
-            treatment.cost = prices.group(treatment.group)
         elif decision in ("widen", "masked"):
             treatment.cost = prices.access(access, decision == "masked")
+            if decision == "widen" and not access.is_reversed:
+                self._alone[step] = treatment.cost
             if access.is_reversed:
                 mask = prices.reverse(I1) if decision == "masked" else 0
                 treatment.add(prices.reverse(access.type) + mask, "for reversing")

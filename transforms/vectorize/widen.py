@@ -189,13 +189,13 @@ class Widener:
     def _interleave(self, group: Group) -> None:
         builder, lowest, factor = self._builder, group.lowest, group.factor
         assert lowest.address is not None
-        pointer = self.counters.lane(lowest.address, PTR, 0)
+        pointer = self.counters.lane(lowest.address, PTR, (self._width - 1) * group.is_reversed)
         if lowest.is_store:
             values = [self.vector(group.members[x].step.operands[0]) for x in range(factor)]
-            builder.store(idioms.interleaved(builder, values), pointer, lowest.align)
+            mixed = idioms.interleaved(builder, values, group.is_reversed)
+            builder.store(mixed, pointer, lowest.align)
             return
         type_ = vector_of(lowest.type, factor * self._width)
         wide = builder.load(type_, pointer, lowest.align, "wide")
-        for place, member in group.members.items():
-            name = member.step.name
-            self.vectors[member.step] = idioms.every_nth(builder, wide, place, factor, name)
+        for member in group.members.values():
+            self.vectors[member.step] = group.member(builder, wide, member.step)

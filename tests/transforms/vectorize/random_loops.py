@@ -28,6 +28,9 @@ class EvenCosts:
     def has_masked(self, access, type_):
         return access in self.masked
 
+    def latency(self, kind, type_):
+        return 1
+
     def address_cost(self, stride):
         return 0
 

@@ -192,3 +192,82 @@ def test_the_benchmark_runs():
     flags = ["--mattr=sse2", "--force-vector-width=4", "--repeats=1"]
     row = subprocess.check_output([*script, *flags], text=True, cwd=ROOT).splitlines()[1].split()
     assert row[:2] == ["damp", "4"] and len(row) == 6
+
+
+def counted(body, phis="", result="ret void"):
+    return f"""
+define {result.split()[1]} @f(ptr noalias %out, ptr %a, ptr %b, i8 %count) {{
+entry:
+  %n = zext i8 %count to i64
+  br label %next
+next:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %next ]
+  {phis}
+  {body}
+  %i.next = add nuw i64 %i, 1
+  %more = icmp ult i64 %i.next, %n
+  br i1 %more, label %next, label %exit
+exit:
+  {result}
+}}
+"""
+
+
+def pairs_going_down(reads):
+    loads = {
+        "x": "%x = load i32, ptr %a.0",
+        "y": "%a.1 = getelementptr inbounds i32, ptr %a.0, i64 1\n%y = load i32, ptr %a.1",
+    }
+    lines = "\n".join(loads.get(x) if x in reads else f"%{x} = trunc i64 %i to i32" for x in "xy")
+    return counted(f"""
+  %back = sub nsw i64 0, %i
+  %a.0 = getelementptr inbounds [2 x i32], ptr %a, i64 %back
+  {lines}
+  %difference = sub i32 %x, %y
+  %out.0 = getelementptr inbounds [2 x i32], ptr %out, i64 %back
+  %out.1 = getelementptr inbounds i32, ptr %out.0, i64 1
+  store i32 %difference, ptr %out.0
+  store i32 %x, ptr %out.1""")
+
+
+@pytest.mark.parametrize(("reads", "decision"), [("xy", "interleave"), ("x", "scalarize")])
+def test_a_group_may_go_down_unless_it_ends_in_a_gap(cost, tmp_path, reads, decision):
+    (file := tmp_path / "pairs.ll").write_text(pairs_going_down(reads))
+    flags = ["--mattr=avx2", "--force-vector-width=8"]
+    found = rows(cost(file, *flags)["f"])
+    assert (found["%x"]["decision"], found["store"]["decision"]) == (decision, "interleave")
+    assert main(["check", str(file), "--passes=loop-vectorize", *flags, "--inputs=64"]) == 0
+
+
+def summing(type_, body, add="add"):
+    body = f"""
+  %a.i = getelementptr inbounds {type_}, ptr %a, i64 %i
+  %b.i = getelementptr inbounds {type_}, ptr %b, i64 %i
+  %x = load {type_}, ptr %a.i
+  %y = load {type_}, ptr %b.i
+  {body}"""
+    total = "i32" if add == "add" else type_
+    phi = f"%sum = phi {total} [ zeroinitializer, %entry ], [ %added, %next ]"
+    return counted(f"{body}\n%added = {add} {total} %sum, %term", phi, f"ret {total} %added")
+
+
+def test_an_idiom_is_priced_as_a_whole(cost, tmp_path):
+    product = "%p = sext i16 %x to i32\n%q = sext i16 %y to i32\n%term = mul i32 %p, %q"
+    (file := tmp_path / "dot.ll").write_text(summing("i16", product))
+    found = rows(cost(file, "--mattr=sse2", "--force-vector-width=8")["f"])
+    # Two loads, pmaddwd, and at most an addition for each half.
+    assert sum(found[x]["cost"] for x in ("%x", "%y", "%p", "%q", "%term", "%added")) <= 5
+
+
+@pytest.mark.parametrize(
+    ("text", "features", "width"),
+    [
+        (summing("float", "%term = fmul float %x, %y", "fadd reassoc"), "avx2", 16),
+        (summing("i32", "%term = xor i32 %x, %y"), "avx2", 8),
+        (summing("i32", "%term = xor i32 %x, %y"), "avx", 4),
+    ],
+    ids=["floats", "integers", "integers in halves"],
+)
+def test_the_width_heeds_how_long_a_reduction_takes(cost, tmp_path, text, features, width):
+    (file := tmp_path / "sum.ll").write_text(text)
+    assert cost(file, f"--mattr={features}")["f"]["chosen_vf"] == width
