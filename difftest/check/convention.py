@@ -60,7 +60,7 @@ def _extended(bits: Array, width: int, piece: Piece) -> Array:
     return wrap(bits >> piece.shift if piece.shift else bits, piece.stride)
 
 
-def _defined_bits(width: int, piece: Piece) -> int:
+def defined_bits(width: int, piece: Piece) -> int:
     return piece.stride if piece.extension else min(piece.stride, width - piece.shift)
 
 
@@ -70,7 +70,7 @@ def _lanes_of(piece: Piece) -> slice:
 
 def _fill(piece: Piece, leaf: Lanes, garbage: _Garbage) -> Bytes:
     lanes = _extended(leaf.bits[:, _lanes_of(piece)], leaf.width, piece)
-    data, defined = to_bytes(lanes, piece.stride), _defined_bits(leaf.width, piece)
+    data, defined = to_bytes(lanes, piece.stride), defined_bits(leaf.width, piece)
     if defined * piece.lanes == piece.bits:
         return np.asarray(data)
     mask = to_bytes(np.full((1, piece.lanes), ones(defined), dtype_of(piece.stride)), piece.stride)
@@ -83,7 +83,7 @@ def known_bytes(piece: Piece, leaf: Lanes) -> tuple[Bytes, Bytes]:
     """What a piece holds, and the mask of the bits that it must hold."""
     part = leaf[_lanes_of(piece)]
     bits, unknown = (_extended(each, leaf.width, piece) for each in (part.bits, part.unknown_bits))
-    mask = ~unknown & spread(~part.poison, piece.stride) & ones(_defined_bits(leaf.width, piece))
+    mask = ~unknown & spread(~part.poison, piece.stride) & ones(defined_bits(leaf.width, piece))
     return to_bytes(bits, piece.stride), to_bytes(mask, piece.stride)
 
 

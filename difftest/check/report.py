@@ -117,7 +117,7 @@ def format_lane(bits: int, type_: ScalarType) -> str:
     """A number that can be read, and its bits."""
     raw = f"0x{bits:0{-(-type_.bits // 4)}x}"
     if isinstance(type_, FloatType):
-        return f"{_shortest(bits, type_)} ({raw})"
+        return f"{shortest_float(bits, type_)} ({raw})"
     if isinstance(type_, PointerType):
         return raw
     if type_.bits == 1:
@@ -125,7 +125,7 @@ def format_lane(bits: int, type_: ScalarType) -> str:
     return f"{bits - (bits >> (type_.bits - 1) << type_.bits)} ({raw})"
 
 
-def _shortest(bits: int, type_: FloatType) -> str:
+def shortest_float(bits: int, type_: FloatType) -> str:
     number = float_value(bits, type_)
     if not math.isfinite(number):
         return str(number)

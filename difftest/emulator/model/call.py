@@ -48,7 +48,7 @@ def call(code: Code, entry: int, batch: Batch, results: Sequence[str]) -> Outcom
     while done < batch.count:
         rows = slice(done, min(done + most, batch.count))
         try:
-            state = State(code, _part(batch, rows))
+            state = State(code, part_of(batch, rows))
             _Schedule(state, batch.stops_at_timeout).run(entry)
         except Crowded:
             most = max((rows.stop - done) // 4, 1)
@@ -63,7 +63,7 @@ def call(code: Code, entry: int, batch: Batch, results: Sequence[str]) -> Outcom
     return outcome
 
 
-def _part(batch: Batch, rows: slice) -> Batch:
+def part_of(batch: Batch, rows: slice) -> Batch:
     def part(values: Bytes) -> Bytes:
         return values if len(values) == 1 else values[rows]
 
