@@ -55,10 +55,16 @@ class _Builder:
         )
 
     def permute(
-        self, name: str, unit: int, operands: int, fields: Sequence[Units], cost: int = 10
+        self,
+        name: str,
+        unit: int,
+        operands: int,
+        fields: Sequence[Units],
+        cost: int = 10,
+        spell: Callable[[int], str] = str,
     ) -> None:
         def build(dag: Dag, step: Step, sources: list[Node], _: bool) -> Node:
-            attr = Permutation(step.mask, unit, step.immediate)
+            attr = Permutation(step.mask, unit, step.immediate, spell(step.immediate))
             return dag.node(permuting(name), self.type, *sources, attr=attr)
 
         in_bytes = [{key: of_units(unit, units) for key, units in f.items()} for f in fields]
@@ -66,10 +72,11 @@ class _Builder:
         self.permutes.append(Permute(name, operands, cost, build, in_bytes, overwrites=is_tied))
 
     def add(self, name: str, unit: int, asm: str, options: Units, cost: int = 10) -> None:
-        """An instruction with one row. Its immediate follows its operands."""
+        """An instruction with one row. Its immediate, if it has one, follows its operands."""
         operands = 1 + ("{1:" in asm)
-        self.row(name, unit, [*[ANY] * operands, immediate], asm)
-        self.permute(name, unit, operands, [options], cost)
+        has_immediate = f"{{{operands}}}" in asm
+        self.row(name, unit, [*[ANY] * operands, *[immediate] * has_immediate], asm)
+        self.permute(name, unit, operands, [options], cost, lambda n: str(n) * has_immediate)
 
 
 def catalog(table: Table, width: int) -> Catalog:
@@ -89,10 +96,10 @@ def _named(name: str, unit: int) -> str:
 def _halves(b: _Builder) -> None:
     if b.width == 16:
         b.add("HIGH", 8, "mov {d:d}, {0:.d}[1]", {0: (1, ZERO)}, _FUSES)
-        b.row("ZIP1.d", 8, (ANY, ANY, immediate), "ld1 { {d:E} }[1], {1:/8}", tied=0)
-        b.row("LOW", 8, (ANY, immediate), "ldr {d:d}, {0:/8}")
+        b.row("ZIP1.d", 8, (ANY, ANY), "ld1 { {d:E} }[1], {1:/8}", tied=0)
+        b.row("LOW", 8, (ANY,), "ldr {d:d}, {0:/8}")
         b.add("LOW", 8, "fmov {d:d}, {0:d}", {0: (0, ZERO)})
-    b.row("FIRST", 4, (ANY, immediate), "ldr {d:s}, {0:/4}")
+    b.row("FIRST", 4, (ANY,), "ldr {d:s}, {0:/4}")
     b.add("FIRST", 4, "fmov {d:s}, {0:s}", {0: (0, *[ZERO] * (b.width // 4 - 1))})
 
 
@@ -176,7 +183,7 @@ def _inserts(b: _Builder) -> None:
             16 * lane: [ZERO if i == lane else i for i in range(lanes)] for lane in range(lanes)
         }
         b.row(_named("CLEAR", unit), unit, (ANY, to), f"mov {{d:E}}[{{1}}], {zero}", tied=0)
-        b.permute(_named("CLEAR", unit), unit, 1, [clearing], 11)
+        b.permute(_named("CLEAR", unit), unit, 1, [clearing], 11, lambda n: str(n // 16))
         b.row(
             name,
             unit,
@@ -197,7 +204,8 @@ def _inserts(b: _Builder) -> None:
                 16 * lane + other: [lanes + other if i == lane else rest[i] for i in range(lanes)]
                 for other in range(lanes)
             }
-            b.permute(name, unit, 2, [choice] if lanes <= 4 else [choice, {0: kept}], 11)
+            fields: list[Units] = [choice] if lanes <= 4 else [choice, {0: kept}]
+            b.permute(name, unit, 2, fields, 11, lambda n: f"{n // 16},{n % 16}")
 
 
 def _shifts(b: _Builder) -> None:

@@ -34,7 +34,7 @@ HIGH, CONCAT = permuting("HIGH"), permuting("ZIP1.d")
 
 def upper_half(vector: Node) -> Node:
     """As an instruction, which is not folded even if the vector is a constant."""
-    attr = Permutation(of_units(8, (1, ZERO)), 8, 0)
+    attr = Permutation(of_units(8, (1, ZERO)), 8)
     return vector.dag.intern(HIGH, i8.with_lanes(16), (vector,), attr)
 
 

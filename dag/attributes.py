@@ -98,10 +98,13 @@ class Permutation(NamedTuple):
     mask: tuple[int, ...]
     unit: int
     """The size of the instruction's elements, in bytes."""
-    immediate: int
+    immediate: int = 0
+    """Which of its choices the instruction makes."""
+    written: str = ""
+    """The numbers among its operands, if it has any."""
 
     def __str__(self) -> str:
-        return str(self.immediate)
+        return self.written
 
 
 class Phi(NamedTuple):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from dag import floats, ops
 from dag.analysis.value_tracking import known_lanes, known_masks
+from dag.attributes import Access
 from dag.history import PARTS, Step
 from dag.known_bits import KnownBits
 from dag.node import POISON, UNDEF, ZERO, Bits, Node, count_uses, postorder
@@ -99,9 +100,9 @@ def format_node(node: Node, refer: Callable[[Node], str] | None = None) -> str:
     op, attr = node.op, node.attr
     if op is ops.SHUFFLE:
         name += f"<{','.join(_MASK_ENTRIES.get(index, str(index)) for index in node.mask)}>"
-    elif op in (ops.LOAD, ops.STORE):
-        size, align, volatile, _ = node.access
-        name += f"<({'volatile ' * volatile}{name} (s{8 * size}), align {align})>"
+    elif isinstance(attr, Access):
+        kind = "volatile " * attr.volatile + ("store" if node.type is CHAIN else "load")
+        name += f"<({kind} (s{8 * attr.bytes}), align {attr.align})>"
     elif op in (ops.COPY_FROM_REG, ops.COPY_TO_REG):
         type_ = node.type if op is ops.COPY_FROM_REG else node.operands[1].type
         operands.insert(1, f"Register:{type_} {attr}")

@@ -151,6 +151,7 @@ class Blame:
         if self.site is not None:
             found |= {"function": self.site.function, "block": self.site.block}
             found |= {"line": self.site.location.line} if self.site.location else {}
+        if self.site is not None or self.nodes:
             for key, wanted in (("inputs", " "), ("before", "-"), ("after", "+")):
                 nodes = (node for node in self.nodes if node.mark == wanted)
                 found[key] = [{"node": node.text, "lanes": list(node.lanes)} for node in nodes]

@@ -73,7 +73,7 @@ def compile_function(
     for number, (_, dag) in enumerate(builder.dags(with_history=recording is not None)):
         builder.merge_at_phis(number, live)
         order = _select_block(_phases(dag, target, rewriter, live), dag, recording)
-        emitter.emit(number, order, {})
+        emitter.emit(number, order, recording.registers if recording else {})
     emitter.connect(builder.phis)
     result = machine.Function(function, emitter.blocks, builder.outgoing, policy or Policy())
     keep = recording.keep if recording else lambda phase, function: None

@@ -17,6 +17,8 @@ class Recording:
         self.source: ir.Function | None = None
         """After the IR passes."""
         self.blocks: list[History] = []
+        self.registers: dict[Node, machine.Virtual] = {}
+        """That of each selected node with a value."""
         self.code: dict[str, machine.Function] = {}
         """After each phase that works on machine instructions."""
 

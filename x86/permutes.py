@@ -75,10 +75,11 @@ class Builder:
         instruction. It is left out if the features have no such form."""
         op, operands = permuting(name), sum(f"{{{leaf}:" in asm for leaf in range(3))
         known, add_row = len(self.table.rows), self.table.evex if is_evex else self.table.sse
+        fixed = asm.rpartition(", ")[2]
+        has_immediate = fixed.isdigit() or f"{{{operands}}}" in asm
+        leaf = (lambda node: node.permutation.immediate) if has_immediate else None
         for type_, text in zip(self.types, filter(None, (asm, float_asm))):
-            add_row(
-                (op, *[ANY] * operands), type_, text, immediate=lambda n: n.permutation.immediate
-            )
+            add_row((op, *[ANY] * operands), type_, text, immediate=leaf)
         if len(self.table.rows) == known:
             return
         types = self.types
@@ -86,7 +87,8 @@ class Builder:
         def build(dag: Dag, step: Step, sources: list[Node], is_float: bool) -> Node:
             if control is not None:
                 sources = [*sources, dag.constant(types[0].recut(8 * unit), control(step.mask))]
-            attr = Permutation(step.mask, unit, step.immediate)
+            number = int(fixed) if fixed.isdigit() else step.immediate
+            attr = Permutation(step.mask, unit, number, str(number) * has_immediate)
             return dag.node(op, types[is_float and float_asm is not None], *sources, attr=attr)
 
         in_bytes = [self.field(unit, options) for options in fields]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
-from itertools import count
+from itertools import count, repeat
 
 from dag import known_bits, ops
 from dag.abi import Piece
@@ -29,13 +29,17 @@ _MAKE_MASKS = ("icmp", "fcmp", "and", "or", "xor", "select", "phi", "freeze")
 _MASK_SEARCH_DEPTH = 8
 
 
-def _note(history: History, builder: BlockBuilder, instruction: Instruction, chain: Node) -> None:
+def _note_imports(history: History, builder: BlockBuilder, used: Iterable[Value]) -> None:
     """A value from another block gets its nodes when it is first used."""
-    for value in instruction.operands:
+    for value in used:
         if isinstance(value, Argument | Instruction):
             history.note(
                 value, (x for x in builder.nodes.get(value, ()) if x not in history.origins)
             )
+
+
+def _note(history: History, builder: BlockBuilder, instruction: Instruction, chain: Node) -> None:
+    _note_imports(history, builder, instruction.operands)
     effects = [builder.chain] * (builder.chain is not chain)
     history.note(instruction, [*builder.nodes.get(instruction, ()), *effects])
 
@@ -59,7 +63,8 @@ class FunctionBuilder:
         self._numbers = {block: number for number, block in enumerate(self.blocks)}
         self._slots, self._register_numbers = count(), count()
         self._registers: dict[Value, list[int]] = {}
-        self._exports: list[tuple[int, Node]] = []
+        self._exports: list[tuple[int, Node, Value]] = []
+        """Each register that the block hands on, with its node and the value that it is for."""
         self._allocations: dict[Value, Slot] = {}
         self._live_out = self._find_live_out()
         self._regroup = machine.improvements.get(TERMS_OF_SUM)
@@ -156,7 +161,9 @@ class FunctionBuilder:
             nodes = [self._regroup(node) or node for node in nodes]
         builder.nodes[value] = nodes
         if value in self._live_out:
-            self._exports += zip(self._registers_of(value), self._carried(value, nodes))
+            self._exports += zip(
+                self._registers_of(value), self._carried(value, nodes), repeat(value)
+            )
 
     def _registers_of(self, value: Value) -> list[int]:
         if value not in self._registers:
@@ -272,15 +279,19 @@ class FunctionBuilder:
                 incoming = self._carried(phi, builder.leaves(self._sources[phi][block]))
                 for register, node in zip(self._registers_of(phi), incoming):
                     number = next(self._register_numbers)
-                    self._exports.append((number, node))
+                    self._exports.append((number, node, phi))
                     self._incoming.setdefault(register, []).append(number)
                     self.phis.append(
                         Phi(self._numbers[successor], register, self._numbers[block], number)
                     )
         # In the order of the source, where a counter goes up after its last use. Constants go last.
         self._exports.sort(key=lambda export: (export[1].op is ops.CONSTANT, export[1].number))
-        for number, node in self._exports:
+        if history := builder.dag.history:
+            _note_imports(history, builder, builder.nodes)
+        for number, node, value in self._exports:
             builder.copy_to(Register(number), node)
+            if history:
+                history.note(value, [*[node] * (node.op is ops.CONSTANT), builder.chain])
         targets = tuple(self._numbers[successor] for successor in instruction.blocks)
         condition = [builder.one(operand) for operand in instruction.operands]
         op = ops.BRCOND if condition else ops.BR

@@ -201,7 +201,8 @@ def _consecutive(
     wide, lanes = dag.resize(mask, bits, ops.SIGN_EXTEND), []
     for chunk in _chunks(dag, value.type.lanes, bits):
         part, enabled = _in_register(value, chunk), _in_register(wide, chunk, ZERO)
-        access = Access(part.type.bytes, 1)
+        step = bits // 8 if masked.layout == "packed" else part.type.bytes
+        access = Access(0, masked.align).part(step * bool(chunk.start), part.type.bytes)
         if masked.is_load:
             loaded = dag.node(masked.op, part.type, block.chain, pointer, enabled, attr=access)
             part = loaded if is_zero(value) else _over(loaded, part)
@@ -230,7 +231,7 @@ def _indexed(block: BlockBuilder, masked: _Masked, other: Node, pointers: Node, 
     for chunk in _chunks(dag, other.type.lanes, max(bits, index.type.bits)):
         address = dag.node(ops.LANE_ADDRESSES, i64, base, _in_register(index, chunk), attr=scale)
         part, enabled = _in_register(other, chunk), _in_register(wide, chunk, ZERO)
-        chain, access = block.chain, Access(bits // 8, 1)
+        chain, access = block.chain, Access(bits // 8, masked.align)
         if masked.is_load:
             part = dag.node(masked.op, part.type, chain, address, enabled, part, attr=access)
         else:

@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from dagsim.api.check import check_module
 from dagsim.api.run import run_function
+from dagsim.api.trace import traced
 from dagsim.blame.backend import Backend
 from dagsim.blame.passes import blame_passes
-from dagsim.driver.compiler import Compiler
 from dagsim.options import DEFAULT_INPUTS, Options
 from dagsim.output import Failure, InternalError, Output
 from dagsim.render.explorer.page import render_page
 from dagsim.render.explorer.study import Study
+from dagsim.sources import OwnSource, Source, only_source
 from difftest.blame import TooLong
 from difftest.check.counterexample import examples
 from difftest.check.harness import Harness
+from difftest.check.one_input import run_in
 from difftest.findings import RunResult, Verdict
 from difftest.inputs.generator import InputMaker
+from difftest.trace import first_lanes
 from ir.errors import InputError
 from ir.values import Function, Module
 
@@ -48,25 +52,27 @@ def explore_module(
 ) -> Page:
     """HTML that needs no other file. It shows the values for these arguments, as `run_function`
     takes them. With none, each function is checked, and shown with an input that fails if any does.
+
+    dagsim's own code is shown phase by phase, and another compiler's as a trace.
     """
-    compiler = Compiler(module, options or Options())
-    if compiler.options.llcs or compiler.options.code_files:
-        raise InputError("only dagsim's own code can be explored")
+    source = only_source(module, options or Options(), "explore")
+    compiler = source.compiler
     if not (functions := compiler.functions()):
         raise InputError(f"there is nothing to explore: {module.file} defines no function")
     given = _Given([args] if isinstance(args, str) else list(args), buffers or {}, inputs, seed)
-    studies = [_study(compiler, function, given) for function in functions]
+    study = _study if isinstance(source, OwnSource) else _study_foreign
+    studies = [study(source, function, given) for function in functions]
     return Page(
         render_page(module.file, studies),
         tuple(Failure(each.function.name, each.error) for each in studies if each.error),
-        compiler.warnings(),
+        tuple(dict.fromkeys([*compiler.warnings(), *source.warnings()])),
         tuple(each.function.name for each in studies if each.example and each.example.mismatch),
     )
 
 
-def _study(compiler: Compiler, function: Function, given: _Given) -> Study:
+def _study(source: Source, function: Function, given: _Given) -> Study:
     """Compiles with all steps recorded, finds an input, and runs the DAGs on that."""
-    found = Study(function)
+    found, compiler = Study(function), source.compiler
     try:
         choice = compiler.choice(function)
         found.target = choice.label
@@ -75,7 +81,7 @@ def _study(compiler: Compiler, function: Function, given: _Given) -> Study:
         found.error = error
         return found
     found.code = backend.compiled[function].function, choice.target.printer
-    found.verdict, example = _try(compiler, function, given)
+    found.verdict, example = _try(source, function, given)
     if example is None and found.verdict.verdict in ("pass", "inconclusive"):
         harness = Harness(compiler.module, function, backend.program)
         maker = InputMaker(compiler.module, harness, given.seed)
@@ -84,20 +90,56 @@ def _study(compiler: Compiler, function: Function, given: _Given) -> Study:
         found.example = example
         _choose(found, backend, [example] * (example.skipped is None))
     if found.example is not None and found.example.mismatch is not None:
-        found.verdict = replace(found.verdict, verdict="mismatch")
+        found.verdict = replace(found.verdict, verdict="mismatch", counterexample=found.example)
         found.blame, found.run = backend.blame(found.example)
         found.blame = blame_passes(compiler, function, found.verdict) or found.blame
+    if found.example is not None and found.recording.source is not None:
+        harness = Harness(compiler.module, found.recording.source, backend.program)
+        if harness.interpreter.outside_calls or harness.interpreter.library_calls:
+            found.interpreted = first_lanes(harness, found.example)
     return found
 
 
-def _try(compiler: Compiler, function: Function, given: _Given) -> tuple[Verdict, RunResult | None]:
-    module, (args, buffers, inputs, seed) = compiler.module, given
+def _study_foreign(source: Source, function: Function, given: _Given) -> Study:
+    found, module = Study(function, target=source.label(function)), source.compiler.module
+    try:
+        program = source.program(function)
+    except InputError as error:
+        found.error = error
+        return found
+    found.verdict, found.example = _try(source, function, given)
+    try:
+        if found.verdict.verdict in ("unsupported", "error"):
+            raise InputError(found.verdict.reason or "")
+        if found.example is None:
+            harness = Harness(module, function, program, source.options.engine)
+            maker = InputMaker(module, harness, given.seed)
+            candidates = examples(harness, maker, given.seed)
+            found.example = max(candidates, key=partial(_blocks_reached, harness), default=None)
+        if (example := found.example) is None:
+            raise InputError("no input was found that the IR is defined for; give one with --arg")
+        if example.mismatch is not None:
+            found.verdict = replace(found.verdict, verdict="mismatch", counterexample=example)
+            found.blame = blame_passes(source.compiler, function, found.verdict)
+        found.trace = traced(source, function, example.args, example.buffers, example.seed)
+    except InputError as error:
+        found.error = error
+    return found
+
+
+def _blocks_reached(harness: Harness, example: RunResult) -> int:
+    taken = run_in(harness, example.args, example.buffers, example.seed).expected.trace.edges[0]
+    return len({to for to, count in zip(harness.interpreter.destinations, taken) if count})
+
+
+def _try(source: Source, function: Function, given: _Given) -> tuple[Verdict, RunResult | None]:
+    module, (args, buffers, inputs, seed) = source.compiler.module, given
     if args or buffers:
-        run = run_function(module, args, compiler.options, buffers=buffers, seed=seed)
-        label = compiler.choice(function).label
+        run = run_function(module, args, source.options, buffers=buffers, seed=seed)
+        label = source.label(function)
         verdict = Verdict(function.name, label, "inconclusive" if run.skipped else "pass", 1)
         return replace(verdict, reason=run.skipped), run
-    options = replace(compiler.options, functions=(function.name,))
+    options = replace(source.options, functions=(function.name,))
     [checked] = check_module(module, options, inputs=inputs, seed=seed, blame=False)
     return checked.verdict, checked.verdict.counterexample
 

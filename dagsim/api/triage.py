@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 from dagsim.api.reduce import one_source
 from dagsim.api.suspects import Suspect
+from dagsim.api.trace import trace_function
 from dagsim.driver.compiler import chosen_functions
 from dagsim.options import DEFAULT_INPUTS, Options
 from difftest.findings import Verdict
 from difftest.llvm.command import split
 from difftest.reduce import reduce_function
+from difftest.trace.text import format_trace
 from difftest.triage import passes
 from difftest.triage.invocation import Invocation, Version, versions_of
 from difftest.triage.lit_test import lit_test
@@ -69,7 +71,8 @@ def triage_function(
     found = Triage(case.verdict, run, run.release(), "", case.tried, guilt, _test(case, guilt))
     if case.verdict.counterexample is None:
         return replace(found, output=case.verdict.reason or "")
-    found = _with_driver(found, case.suspect) if run.tool == "llc" else found
+    if run.tool == "llc":
+        found = _with_trace(_with_driver(found, case.suspect), case.suspect)
     return replace(found, output=found.run.code())
 
 
@@ -186,6 +189,22 @@ def _one_pass(case: _Case, guilt: passes.Guilt) -> _Case | None:
     alone = replace(suspect, module=parse_module(guilt.before, "<dump>"), options=options)
     verdict = alone.judge()
     return _reduced(_case(alone, verdict)) if verdict.verdict == "mismatch" else None
+
+
+def _with_trace(found: Triage, suspect: Suspect) -> Triage:
+    example = found.verdict.counterexample
+    assert example is not None
+    try:
+        trace = trace_function(
+            suspect.module,
+            example.args,
+            suspect.options,
+            buffers=example.buffers,
+            seed=example.seed,
+        )
+    except InputError as error:
+        return replace(found, trace=f"There is no trace: {error.message}.")
+    return replace(found, trace=format_trace(trace, only_what_fed=True))
 
 
 def _with_driver(found: Triage, suspect: Suspect) -> Triage:

@@ -19,6 +19,9 @@ def add_flags(parser: ArgumentParser) -> None:
     add_one_input(parser)
     shared.add_inputs(parser)
     shared.add_seed(parser)
+    shared.add_llc(parser, help="trace this llc's code; it gets unknown flags")
+    shared.add_object(parser)
+    shared.add_engine(parser)
     shared.add_passes(parser)
 
 

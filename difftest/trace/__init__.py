@@ -24,7 +24,7 @@ from difftest.trace.addresses import Addresses
 from difftest.trace.code_run import Event, events_of
 from difftest.trace.code_side import CodeSide
 from difftest.trace.ending import Ending
-from difftest.trace.excerpt import FIRST, LAST, Excerpt
+from difftest.trace.excerpt import LAST, Excerpt
 from difftest.trace.ir_side import MOST_EVENTS, Follower, IrSide, TooLong
 from difftest.trace.lane_widths import settle_lanes
 from difftest.trace.links import link
@@ -35,15 +35,15 @@ from difftest.trace.values import Marks, Side, Step
 from ir.errors import UnsupportedError
 from ir.interpreter import Outcome, Region, Status
 
-__all__ = ["Remark", "Trace", "trace_input"]
+__all__ = ["Remark", "Trace", "first_lanes", "trace_input"]
 
 _INPUTS = 128
 _MOST_STEPS, _STEPS_IF_ENDLESS, _STEPS_OF_NEIGHBOURS = 2_000_000, 20_000, 300_000
 _LONGEST_WITH_NEIGHBOURS = 20_000
 _MOST_BYTES_OF_NEIGHBOURS = 16 << 20
 _LONG = (
-    f"The run is long, so only its first {FIRST} steps are kept, and {LAST} before its end and "
-    "before a wrong store."
+    f"The run is long, so only its start is kept, and {LAST} steps before its end and before a "
+    "wrong store."
 )
 
 
@@ -70,6 +70,20 @@ def trace_input(
         raise UnsupportedError(f"the code cannot be traced: {error}") from None
 
 
+def first_lanes(harness: Harness, example: RunResult) -> dict[int, list[str]]:
+    """What each line of the function's IR gives on its first visit."""
+    judged = run_in(harness, example.args, example.buffers, example.seed)
+    ir, _ = _Tracing(harness, judged).interpret(judged.inputs)
+    own = ir.side.lines[0].function
+    return {
+        step.line: [
+            x.text(lane) for x in step.values if x.samples is not None for lane in range(x.count)
+        ]
+        for step in ir.side.steps
+        if not step.visit and ir.side.lines[step.line].function == own
+    }
+
+
 class _Tracing:
     def __init__(self, harness: Harness, judged: JudgedBatch) -> None:
         self._harness, self._judged, self._result = harness, judged, judged.describe(0)
@@ -83,7 +97,7 @@ class _Tracing:
     def trace(self) -> Trace:
         harness, judged = self._harness, self._judged
         inputs = neighbours(harness, judged.inputs, self._count(), judged.seed)
-        ir, expected = self._interpret(inputs)
+        ir, expected = self.interpret(inputs)
         rows = ((expected.status == Status.FINISHED) | (np.arange(inputs.count) == 0)).nonzero()[0]
         batch, _ = harness.prepared(inputs, judged.seed, expected, rows)
         code = self._execute(batch, rows.tolist(), inputs.count)
@@ -108,7 +122,7 @@ class _Tracing:
             return 1
         return _INPUTS
 
-    def _interpret(self, inputs: Inputs) -> tuple[IrSide, Outcome]:
+    def interpret(self, inputs: Inputs) -> tuple[IrSide, Outcome]:
         """No other input may go on for longer than the first."""
         harness, expected = self._harness, self._judged.expected
         follower, ir = (
@@ -134,13 +148,13 @@ class _Tracing:
         """The batch has these rows of `count` inputs."""
         harness, image = self._harness, self._harness.image
         stepper = Stepper(image, harness.without_red_zone, batch)
-        code = CodeSide(harness, stepper.start(0), self._addresses)
+        code = CodeSide(harness, stepper.start(0), self._addresses, self._watched)
         may_not_end = self._result.skipped or self._mismatch and self._mismatch.kind == "timeout"
         most = _STEPS_IF_ENDLESS if may_not_end else _MOST_STEPS
         run = partial(events_of, stepper, image.tested, image.symbols[harness.program.entry], most)
         events, path, length = Excerpt[Event](), list[int](), 0
         for event in run(stepper.start(0)):
-            events.add(event.address, event, event.stores_at(self._watched))
+            events.add(event.address, event, event.concerns(self._watched))
             path.append(event.address)
             length += event.length
         code.add(events)

@@ -9,6 +9,8 @@ from difftest.inputs.batch import RESULT_ADDRESS, Inputs
 from ir.interpreter.memory import is_local
 from ir.printer import quote_name
 
+CONSTANT = "constant"
+
 
 class Addresses:
     def __init__(self, harness: Harness, inputs: Inputs) -> None:
@@ -27,7 +29,7 @@ class Addresses:
             offset = address - self._objects[name][0]
             return f"@{quote_name(name)}" + f"{offset:+}" * bool(offset)
         if address in IMAGE:
-            return "constant"
+            return CONSTANT
         if address in STACK:
             return "stack"
         if RESULT_ADDRESS <= address < RESULT_ADDRESS + len(STACK):

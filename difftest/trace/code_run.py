@@ -48,11 +48,9 @@ class Event(NamedTuple):
         """In instructions."""
         return 1 + self.outside.length if self.outside else 1
 
-    def stores_at(self, address: int | None) -> bool:
-        return address is not None and any(
-            isinstance(effect, Store) and 0 <= address - start < effect.value.width // 8
-            for effect, start, _ in self.accesses
-        )
+    def concerns(self, address: int | None) -> bool:
+        """Whether it stores that byte, or would but for a mask."""
+        return any(each.covers(address) for each in (*self.accesses, *self.executed.masked))
 
 
 def events_of(

@@ -28,10 +28,12 @@ _Sources = Sequence[Value | None]
 
 
 class CodeSide:
-    def __init__(self, harness: Harness, state: State, addresses: Addresses) -> None:
+    def __init__(
+        self, harness: Harness, state: State, addresses: Addresses, watched: int | None
+    ) -> None:
+        self._watched = watched
         self._harness, self._isa, self._addresses = harness, state.code.isa, addresses
-        symbols = {**harness.callees.addresses, **harness.image.symbols}
-        self.listing = CodeListing(harness.image, symbols, addresses)
+        self.listing = CodeListing(harness.image, _functions(harness), addresses)
         self.side = Side([Line("on entry"), *self.listing.lines], [Step(0, 0, [])])
         self.state = CodeState(harness, state, self.side.steps[0])
         self.readers: dict[int, list[tuple[Value, Reader]]] = {}
@@ -40,6 +42,8 @@ class CodeSide:
         """The last that had a choice."""
         self.culprit: Value | None = None
         """What faulted, or the arguments of the first call that the IR does not make."""
+        self.masked_off: Value | None = None
+        """The mask of the last store that left out the watched byte, unless a later one made it."""
         self._tracers: dict[int, Tracer] = {}
         self._readers: list[tuple[Value, Reader]] = []
         self._unread: set[Value] = set()
@@ -81,7 +85,7 @@ class CodeSide:
         return self._tracers[meaning.instruction.address]
 
     def _instruction(self, step: Step, event: Event) -> None:
-        meaning, reads, accesses, writes, following = event.executed
+        meaning, reads, accesses, masked, writes, following = event.executed
         done = {each.effect: each for each in accesses}
         loads = [done.get(each) for each in meaning.effects if isinstance(each, Load)]
         flows = self._tracer(meaning).on([*reads.values(), *(x.bits if x else 0 for x in loads)])
@@ -101,6 +105,12 @@ class CodeSide:
                 value.draw_on(sources, moved(own, 8 * (address - run[0].address), 0, value.width))
                 value.is_shown = effect.value is not return_address
             self.state.shadow.store(run[0].address, value)
+        if any(each.covers(self._watched) for each in accesses):
+            self.masked_off = None
+        for effect, address, _ in (each for each in masked if each.covers(self._watched)):
+            self.masked_off = Value(f"the mask for {self._addresses.name(address)}", 0, 1, 1)
+            self.masked_off.draw_on(sources, mixed(flows[effect.when], 1))
+            step.values.append(self.masked_off)
         for name, term in meaning.writes.items():
             value = self._write(step, name, writes[name], shapes.get(name))
             value.draw_on(sources, flows[term])
@@ -178,9 +188,11 @@ class CodeSide:
         results = [each for each in step.values if each.is_shown and not each.is_read]
         if len(loads) == 1 and meaning.target.value is None and not _is_table(meaning):
             loads[0].is_shown = False
-        elif len(loads) == len(results) == 1 and results[0].sources == loads:
-            if results[0].flows == (Flow.copy(0, 0, 0, loads[0].width),):
-                loads[0].is_shown, results[0].origin = False, loads[0].name
+        elif len(loads) == len(results) == 1 and loads[0] in results[0].sources:
+            [load], [result] = loads, results
+            whole = Flow.copy(result.sources.index(load), 0, 0, load.width)
+            if [each for each in result.flows if each.low < result.width] == [whole]:
+                load.is_shown, result.origin = False, load.name
 
     def _fault(self, step: Step, access: Access, sources: _Sources, flows: Flows) -> None:
         effect = access.effect
@@ -226,6 +238,14 @@ class CodeSide:
             if whole in outside.reads:
                 value = self.state.register(whole, outside.reads[whole])
                 yield value, ones(value.width) & ~value.garbage
+
+
+def _functions(harness: Harness) -> dict[str, int]:
+    """Text for Keystone has made-up names, for its blocks too."""
+    symbols, program = harness.image.symbols, harness.program
+    labels = {**program.labels, harness.function.name: program.entry}
+    own = symbols if program.file else {x: symbols[y] for x, y in labels.items() if y in symbols}
+    return {**harness.callees.addresses, **own}
 
 
 def _is_table(meaning: Meaning) -> bool:

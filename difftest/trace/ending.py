@@ -12,7 +12,7 @@ from difftest.emulator import Batch
 from difftest.findings import RunResult
 from difftest.trace.code_side import CodeSide
 from difftest.trace.ir_side import IrSide, value_of
-from difftest.trace.values import Flow, Line, Marks, Step, Value
+from difftest.trace.values import Flow, Kind, Line, Marks, Step, Value
 from ir.interpreter import Lanes
 from ir.printer import quote_name
 from ir.types import I8, LaneType, Type, leaves
@@ -104,3 +104,5 @@ class Ending:
                     value.wrong = sum(value.mask(x - start) for x in buffer.wrong if x in row)
                 if named is not None and named in row:
                     self._start_at(*pair, lanes, named - start)
+                    masked = Flow(0, 0, 1, 8 * (named - start), 8, Kind.MIX)
+                    pair[1].draw_on([self._code.masked_off], [masked])

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from typing import Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
-FIRST, LAST = 500, 1500
+_REPEATS, LAST = 1000, 1500
 
 
 class Kept(NamedTuple, Generic[T]):
@@ -17,17 +17,19 @@ class Kept(NamedTuple, Generic[T]):
 
 
 class Excerpt(Generic[T]):
-    """The first events and the last ones, and those that led up to the last that was pinned."""
+    """The first events and the last ones, and those that led up to the last that was pinned. Only a
+    loop or a repeated call can bring the first ones to an end."""
 
     def __init__(self) -> None:
-        self.count = 0
+        self.count = self._repeats = 0
         self.visits = Counter[Hashable]()
         self._first: list[Kept[T]] = []
         self._pinned: list[Kept[T]] = []
         self._last: deque[Kept[T]] = deque(maxlen=LAST)
 
     def add(self, place: Hashable, event: T, pins: bool = False) -> None:
-        kept = self._first if self.count < FIRST else self._last
+        self._repeats += place in self.visits
+        kept = self._first if self._repeats <= _REPEATS else self._last
         kept.append(Kept(self.count, self.visits[place], event))
         self.count += 1
         self.visits[place] += 1

@@ -40,7 +40,7 @@ class IrMemory:
         sources: Sequence[Value | None],
         results: Sequence[Value],
     ) -> list[Value]:
-        """Joins the results to what was loaded. Gives each access's bytes as a hidden value."""
+        """Joins the results to what was loaded. Gives a value for each access, with no bits."""
         parts = [leaf for each in operands for leaf in leaves_of(each)]
         types = [element_of(leaf) for x in instruction.operands for _, leaf in leaves(x.type)]
         pointers = [n for n, each in enumerate(types) if isinstance(each, PointerType)]
@@ -53,7 +53,8 @@ class IrMemory:
         found: list[Value] = []
         for address, size, is_write in accesses:
             width = 8 * min(size, _MOST_BYTES)
-            value = Value(self._addresses.name(address), 0, width, 8, is_shown=False)
+            value = Value(self._addresses.name(address), 0, width, width, is_shown=is_write)
+            value.words[0] = "stored"
             value.steers += [(x, ones(x.width)) for n in pointers if (x := sources[n])]
             if not is_write:
                 value.draw_on(*self.shadow.load(address, width // 8))

@@ -13,13 +13,13 @@ from difftest.check.compare import freedom_of
 from difftest.trace.addresses import Addresses
 from difftest.trace.excerpt import Excerpt
 from difftest.trace.ir_flows import flows_of
-from difftest.trace.ir_listing import IrListing
 from difftest.trace.ir_memory import Access, IrMemory
 from difftest.trace.values import Flow, Line, Shadow, Side, Step, Value
 from ir import values as ir
 from ir.errors import Location
 from ir.interpreter.context import rows_of
 from ir.interpreter.lanes import Datum, Lanes, each_leaf, leaves_of
+from ir.listing import IrListing
 from ir.printer import format_value
 from ir.types import FloatType, LaneType, Type, element_of, leaves
 from ir.walk import reachable

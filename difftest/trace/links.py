@@ -129,6 +129,7 @@ def _best(value: Value, held: _Held, order: dict[Value, int]) -> list[Link]:
     """A few that cover the most. Of equals, the earliest in the IR is taken."""
     likeliest = sorted(held, key=lambda x: (-len(held[x]) * max(x.lane, 8), order[x]))
     links = [_completed(value, each, held[each]) for each in likeliest[:_MOST_CANDIDATES]]
+    value.candidates = list(links)
     chosen, free = list[Link](), ones(value.width)
 
     def merit(link: Link) -> tuple[int, bool, bool, int]:
@@ -194,6 +195,6 @@ def _completed(value: Value, owner: Value, held: dict[int, list[Column]]) -> Lin
         missing = set(range(owner.count)) - {cell.lane for cell in cells.values()}
         for column in columns_of(owner, sorted(missing)):
             agrees = agreement(value, layout.place(column), column)
-            if agrees is not None and agrees.all():
+            if agrees is not None and agrees.all() and column.is_known.any():
                 cells.setdefault(layout.place(column), column.cell(layout.place(column)))
     return Link(owner, tuple(cells[low] for low in sorted(cells)))

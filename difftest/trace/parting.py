@@ -23,22 +23,62 @@ class Difference(NamedTuple):
     to: Value
     cell: Cell
 
+    @property
+    def got(self) -> int:
+        return (self.value.bits & self.cell.mask) >> self.cell.low
 
-def differences(code: Side, fed: Marks, ir_fed: Marks) -> list[Difference]:
+    @property
+    def wanted(self) -> int:
+        _, width, lane, shift = self.cell
+        return self.to.bits >> lane * self.to.lane + shift & ones(width)
+
+
+def differences(ir: Side, code: Side, fed: Marks, ir_fed: Marks) -> list[Difference]:
     """Among the bits that fed the wrong lane on each side, in the order of the machine code."""
     values = [each for each in code.values() if each in fed and each.samples is not None]
     found: dict[tuple[Value, int], Difference] = {}
-    for each in (*_nearly_equal(values, fed, ir_fed), *_out_of_line(values, fed, ir_fed)):
-        found.setdefault((each.value, each.cell.low), each)
+    every = [*_nearly_equal(values, fed, ir_fed), *_out_of_line(values, fed, ir_fed)]
+    for each in sorted(every, key=lambda each: -each.cell.width):
+        if not _holds_any(each.value, each.cell.mask, ir_fed):
+            found.setdefault((each.value, each.cell.low), each)
     order = {value: number for number, value in enumerate(values)}
-    return sorted(found.values(), key=lambda each: order[each.value])
+    ordered = sorted(found.values(), key=lambda each: order[each.value])
+    return [x for first in ordered[:1] for x in _earlier(ir, code, first, fed, ir_fed)] + ordered
+
+
+def _visits_before(side: Side, value: Value) -> Iterator[Value]:
+    """What the same line gave under that name, from the latest on."""
+    own = next(step for step in side.steps if value in step.values)
+    for step in reversed(side.steps[: side.steps.index(own)]):
+        yield from (x for x in step.values if step.line == own.line and x.name == value.name)
+
+
+def _earlier(
+    ir: Side, code: Side, first: Difference, fed: Marks, ir_fed: Marks
+) -> list[Difference]:
+    """In a loop, two lines that stand for each other on one visit do so on those before it."""
+    found, cell = list[Difference](), first.cell
+    for value, to in zip(_visits_before(code, first.value), _visits_before(ir, first.to)):
+        is_fed = fed.get(value, 0) & cell.mask and ir_fed.get(to, 0) & to.mask(cell.lane)
+        each = Difference(value, to, cell)
+        if is_fed and cell.lane not in to.words and each.got != each.wanted:
+            found.insert(0, each)
+    return found
+
+
+def _holds_any(value: Value, mask: int, lanes: Marks) -> bool:
+    return any(
+        cell.mask & mask == mask and lanes.get(link.to, 0) & link.to.mask(cell.lane)
+        for link in value.candidates
+        for cell in link.cells
+    )
 
 
 def _out_of_line(values: list[Value], fed: Marks, ir_fed: Marks) -> Iterator[Difference]:
     """The other lanes of the register are those of an IR value, in order."""
-    for value, link in ((x, link) for x in values for link in x.links if link.to in ir_fed):
+    for value, link in ((x, link) for x in values for link in x.candidates if link.to in ir_fed):
         layout, votes = layout_of(value, link.to.lane, link.cells)
-        room = min(link.to.count, value.width // layout.stride)
+        room = min(int(link.to.is_sampled.any(axis=0).sum()), value.width // layout.stride)
         if 2 * votes < room or votes == 1 and (layout.start or room > 2):
             continue
         for column in columns_of(link.to, link.to.lanes_in(ir_fed[link.to])):
@@ -106,33 +146,34 @@ def is_linked(value: Value, mask: int) -> bool:
     return bool(wanted) and set(wanted) <= set(lanes)
 
 
-def last_agreements(code: Side, value: Value, mask: int) -> Marks:
-    """The nearest values below these bits that are lanes of the IR."""
-    marks, found = {value: mask}, dict[Value, int]()
+def below(code: Side, value: Value, mask: int) -> tuple[Marks, Marks]:
+    """Going back from these bits: the nearest lanes of the IR, and the values before them. Both
+    have the latest first."""
+    marks, linked, between = {value: mask}, dict[Value, int](), dict[Value, int]()
     for each in (x for x in reversed([*code.values()]) if x in marks):
-        if each is not value and is_linked(each, marks[each]):
-            found[each] = marks[each]
-            continue
-        for flow in each.flows:
+        is_last = each is not value and is_linked(each, marks[each])
+        (linked if is_last else between)[each] = marks[each]
+        for flow in () if is_last else each.flows:
             if bits := flow.back(marks[each]):
                 source = each.sources[flow.source]
                 marks[source] = marks.get(source, 0) | bits
-    return found
+    return linked, between
 
 
-def maker(code: Side, fed: Marks, helpers: set[Value]) -> tuple[Value, int, bool]:
-    """Follows the wrong bits back through moves, to the value that works them out. If they come
-    from a lane of the IR instead, it is the last one that shifts them, and the flag is false."""
-    shown = [x for x in code.values() if x.is_shown and x.lanes_in(fed.get(x, 0))]
-    value = next((x for x in reversed(shown) if x not in helpers), shown[-1])
-    chain = [(value, fed[value] & ones(value.width))]
-    while True:
-        value, mask = chain[-1]
-        flows = [flow for flow in value.flows if flow.back(mask)]
-        if len(flows) != 1 or flows[0].kind != Kind.COPY:
-            made = next(each for each in reversed(chain) if each[0].is_shown)
-            return *made, True
-        chain.append((value.sources[flows[0].source], flows[0].back(mask)))
-        if is_linked(*chain[-1]) or chain[-1][0] in helpers:
+def moved_from(value: Value, mask: int) -> tuple[Value, int] | None:
+    """If these bits are only a copy, of what. A mask that agrees with the IR does not count."""
+    pairs = [(x.kind, value.sources[x.source], x.back(mask)) for x in value.flows if x.back(mask)]
+    pairs = [each for each in pairs if each[0] == Kind.COPY or not is_linked(*each[1:])]
+    return pairs[0][1:] if len(pairs) == 1 and pairs[0][0] == Kind.COPY else None
+
+
+def maker(value: Value, mask: int, helpers: set[Value]) -> tuple[Value, int, bool]:
+    """Follows wrong bits back through moves, to the value that works them out. If they come from a
+    lane of the IR instead, it is the last one that shifts them, and the flag is false."""
+    chain = [(value, mask)]
+    while source := moved_from(*chain[-1]):
+        chain.append(source)
+        if is_linked(*source) or source[0] in helpers:
             shifts = (x for x, y in pairwise(chain) if x[1] != y[1] and x[0].is_shown)
             return *next(shifts, chain[0]), False
+    return *next(each for each in reversed(chain) if each[0].is_shown), True

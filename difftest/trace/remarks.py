@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from bv.arrays import ones
 from difftest.findings import Mismatch
+from difftest.trace.addresses import CONSTANT
 from difftest.trace.code_listing import CALLER
 from difftest.trace.links import columns_of
-from difftest.trace.parting import Difference, differences, last_agreements, maker
+from difftest.trace.parting import Difference, below, differences, maker, moved_from
 from difftest.trace.values import Link, Marks, Side, Step, Value
 
 _MOST_NAMED = 3
+_ASTRAY = "does not feed that lane in the IR"
 
 
 class Remark(NamedTuple):
@@ -67,25 +68,51 @@ class Explainer:
             yield Remark("No instruction stores it.")
             return
         helpers = {value for value, step in self._steps.items() if self._is_helper(step)}
-        found = differences(self._code, self._fed, self._ir_fed)
+        found = differences(self._ir, self._code, self._fed, self._ir_fed)
         for each in found:
             each.value.wrong |= each.cell.mask
             each.to.wrong |= each.to.mask(each.cell.lane)
-        if first := next((each for each in found if each.value not in helpers), None):
-            value, mask, what, detail = first.value, first.cell.mask, "They part", _differs(first)
-        else:
-            value, mask, is_made = maker(self._code, self._fed, helpers)
-            what = "The wrong bits are made" if is_made else "The wrong bits are put in place"
-            if not self._code.lines[self._steps[value].line].function:
-                yield from self._agreements(got, self._start[got])
-                yield Remark("No instruction of the function makes it.")
-                return
-            lanes = value.lanes_in(mask)
-            detail = f"{value.part(lanes)} is {' '.join(map(value.text, lanes[:8]))}"
-        self.parting = self._steps[value]
+        first = next((each for each in found if each.value not in helpers), None)
+        own = [x for x in self._shown(self._fed) if x not in helpers and self._steps[x].line]
+        if first is None and not own:
+            yield from self._agreements(got, mask)
+            yield Remark("No instruction of the function makes it.")
+            return
+        last = (first.value, first.cell.mask) if first else (own[-1], self._fed[own[-1]])
+        value, mask, is_made = maker(*last, helpers)
+        self.parting = self._steps[first.value if first else value]
         value.wrong |= mask
         yield from self._agreements(value, mask)
-        yield self._at(what, value, detail)
+        if first is None or self._steps[value] is not self.parting:
+            yield from self._unmatched(value, mask, helpers)
+            lanes = value.lanes_in(mask)
+            detail = f"{value.part(lanes)} is {' '.join(map(value.text, lanes[:8]))}"
+            yield self._at(
+                f"The wrong bits are {'made' if is_made else 'put in place'}", value, detail
+            )
+        if first is not None:
+            yield self._at("They part", first.value, _differs(first))
+        if not any(self._is_input(each) for each in self._fed):
+            yield Remark("Only constants feed it, on this path.")
+
+    def _shown(self, marks: Marks) -> list[Value]:
+        """In the order of the run."""
+        return [x for x in self._steps if x.is_shown and x.lanes_in(marks.get(x, 0))]
+
+    def _unmatched(self, value: Value, mask: int, helpers: set[Value]) -> Iterator[Remark]:
+        """The fault may lie in any step since the last agreement."""
+        linked, between = below(self._code, value, mask)
+        for each in self._shown(between):
+            follows = each not in helpers and any(x in linked for x in each.sources)
+            if follows and not moved_from(each, between[each]) or _is_from_buffer(each):
+                if self._steps[each] is not self._steps[value]:
+                    yield self._at("The first step on the way that matches no IR value is", each)
+                return
+
+    def _is_input(self, value: Value) -> bool:
+        step = self._steps[value]
+        is_loaded = value.is_read and not value.sources and value.name != CONSTANT
+        return is_loaded or not step.line or step.follows_gap or value.name.startswith("arguments")
 
     def _is_helper(self, step: Step) -> bool:
         """The last step, and a caller, only pass lanes on."""
@@ -95,7 +122,7 @@ class Explainer:
 
     def _agreements(self, value: Value, mask: int) -> Iterator[Remark]:
         by_step: dict[Step, list[tuple[Value, int]]] = {}
-        for each, bits in last_agreements(self._code, value, mask).items():
+        for each, bits in below(self._code, value, mask)[0].items():
             by_step.setdefault(self._steps[each], []).insert(0, (each, bits))
         for pairs in reversed([*by_step.values()][:_MOST_NAMED]):
             parts = [
@@ -104,7 +131,8 @@ class Explainer:
                 for link in each.links
                 for x in self._held(each, bits, link)
             ]
-            yield self._at("They agree", pairs[0][0], "; ".join(parts[: 2 * _MOST_NAMED]))
+            what = "It is fed" if any(each.endswith(_ASTRAY) for each in parts) else "They agree"
+            yield self._at(what, pairs[0][0], "; ".join(parts[: 2 * _MOST_NAMED]))
 
     def _held(self, value: Value, mask: int, link: Link) -> Iterator[str]:
         whole_lanes = sum(map(value.mask, value.lanes_in(mask)))
@@ -119,7 +147,7 @@ class Explainer:
         if words := sorted({to.words[lane] for lane in lanes if lane in to.words}):
             text += f", which is {' or '.join(words)} here"
         if self._ir_fed and self._needed.isdisjoint(x.signature for x in columns_of(to, lanes)):
-            text += f", {'and' if words else 'which'} does not feed that lane in the IR"
+            text += f", {'and' if words else 'which'} {_ASTRAY}"
         yield text
 
     def _garbage(self) -> Iterator[Remark]:
@@ -131,11 +159,14 @@ class Explainer:
                 yield self._at("Garbage comes in", value, f"{bits} of {value.name or 'the result'}")
 
 
+def _is_from_buffer(value: Value) -> bool:
+    """And was there before the call."""
+    loads = [value] if value.is_read else value.sources if value.origin else []
+    return any(each.name.startswith("@") and not each.sources for each in loads)
+
+
 def _differs(difference: Difference) -> str:
     value, to, cell = difference
-    own, bits = value.part(value.lanes_in(cell.mask)), (value.bits & cell.mask) >> cell.low
-    label = Link(to, (cell,)).label
-    if cell.width == to.lane:
-        return f"{own} has {to.spelled(bits)}, where {label} is {to.text(cell.lane)}"
-    wanted = to.bits >> cell.lane * to.lane + cell.shift & ones(cell.width)
-    return f"{own} has {bits:x}, where {label} is {wanted:x}"
+    spell = to.spelled if cell.width == to.lane else "{:x}".format
+    own, label = value.part(value.lanes_in(cell.mask)), Link(to, (cell,)).label
+    return f"{own} has {spell(difference.got)}, where {label} is {spell(difference.wanted)}"

@@ -21,7 +21,7 @@ def format_trace(trace: Trace, only_what_fed: bool = False) -> str:
         fed = side.fed(start)
         steps = _that_fed(side, fed, trace.parting) if only_what_fed else side.steps
         sections += [[f"{title}:", *_listing(side, steps, fed)]] * bool(steps)
-    sections.append([] if only_what_fed else [remark.text for remark in trace.remarks])
+    sections.append([remark.text for remark in trace.remarks])
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 

@@ -112,6 +112,8 @@ class Value:
     is_sampled: Array = None
     """Which rows, or in IR which of their lanes, have a value."""
     links: list[Link] = field(default_factory=list)
+    candidates: list[Link] = field(default_factory=list)
+    """The links, and those that were passed over for them."""
 
     @property
     def count(self) -> int:

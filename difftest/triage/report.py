@@ -31,6 +31,8 @@ class Triage:
     driver: Driver | None = None
     note: str = ""
     """Why there is no driver."""
+    trace: str = ""
+    """The steps that fed the mismatch in llc's code."""
 
     @property
     def versions(self) -> dict[int, str]:
@@ -90,6 +92,7 @@ class Triage:
                 yield "Before the call, memory holds these bytes:"
                 lines = (f"@{name}: {spell(data)}" for name, data in example.buffers.items())
                 yield _fenced("\n".join(lines), "text")
+        yield from ("## Where it goes wrong", _fenced(self.trace, "text")) * bool(self.trace)
         yield from ("## Pass", self.guilt.evidence, "## Versions", self._table())
         if self.driver is not None:
             yield from (

@@ -10,12 +10,16 @@ from dag.node import Node
 from ir.printer import quote_name
 from ir.values import Global
 from isel.mir.layout import constants_of
-from isel.mir.machine import Block, Function, Instruction, Memory, Operand, Text
+from isel.mir.machine import Block, Function, Instruction, Memory, Operand, Text, Virtual
 
 
 class Line(NamedTuple):
     text: str
     origin: Node | None = None
+    values: tuple[Virtual, ...] = ()
+    """Those that a phi or a copy stands for."""
+    block: Block | None = None
+    """That of a label."""
 
 
 def listing(function: Function) -> list[Line]:
@@ -32,24 +36,27 @@ class _Lister:
             yield Line(f"%const.{number} = 0x{data[::-1].hex()}")
         for block, label in self._blocks.items():
             is_named = block.name and not block.name.isdigit()
-            yield Line(f"{label}.{quote_name(block.name)}:" if is_named else f"{label}:")
+            yield Line(
+                f"{label}.{quote_name(block.name)}:" if is_named else f"{label}:", block=block
+            )
             for phi, incoming in block.phis.items():
                 pairs = (f"{value}, {self._operand(source)}" for source, value in incoming.items())
-                yield Line(f"  {phi} = PHI {', '.join(pairs)}")
+                yield Line(f"  {phi} = PHI {', '.join(pairs)}", values=(phi,))
             for instruction in block.instructions:
-                yield from (Line(f"  {x}", instruction.origin) for x in self._texts(instruction))
+                yield from self._lines(instruction)
 
-    def _texts(self, instruction: Instruction) -> Iterator[str]:
+    def _lines(self, instruction: Instruction) -> Iterator[Line]:
         """The registers that it uses without naming them are shown as copies."""
-        yield from (f"${name} = COPY {value}" for value, name in instruction.uses)
+        yield from (Line(f"  ${name} = COPY {x}", values=(x,)) for x, name in instruction.uses)
         result = "" if instruction.result is None else f"{self._operand(instruction.result)} = "
         if instruction.row.asm or result or instruction.operands:
             name = (
                 instruction.row.op if instruction.row.asm else "IMPLICIT_DEF" if result else "KEEP"
             )
             leaves: list[Operand | Block] = [*instruction.operands, *instruction.targets]
-            yield f"{result}{name} {', '.join(map(self._operand, leaves))}".rstrip()
-        yield from (f"{value} = COPY ${name}" for value, name in instruction.defines)
+            text = f"  {result}{name} {', '.join(map(self._operand, leaves))}".rstrip()
+            yield Line(text, instruction.origin, (*instruction.moves, *instruction.writes()))
+        yield from (Line(f"  {x} = COPY ${name}", values=(x,)) for x, name in instruction.defines)
 
     def _operand(self, operand: Operand | Block | Slot | bytes) -> str:
         match operand:

@@ -74,6 +74,8 @@ class Instruction:
     """The elements that it picks from its first leaves, if it is a shuffle."""
     origin: Node | None = None
     """The selected node that it stands for."""
+    moves: tuple[Virtual, ...] = ()
+    """For a copy, a spill or a reload, the value, and any phi that it becomes."""
     unwinding: tuple[str, ...] = ()
     """The `.cfi_` directives that follow it, without that prefix. Registers have DWARF numbers."""
 

@@ -243,11 +243,11 @@ class BlockAllocator:
         elif hint == source and not is_read_again and tied not in self._mover.constants:
             # It is the operand that moves out, so that the result need not move back.
             spare = self._register(tied, taken | read_from)
-            self.code.append(self._mover.target.move(tied, spare, source))
+            self.code.append(self._mover.copy(tied, spare, source))
             self._put(tied, spare)
             return source
         name = placed[row.tied] = self._register(result, taken | read_from)
-        self.code.append(self._mover.target.move(tied, name, source))
+        self.code.append(self._mover.copy(tied, name, source))
         return name
 
     def _is_free(self, value: Virtual, name: str | None) -> bool:

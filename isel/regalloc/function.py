@@ -124,7 +124,9 @@ class _Allocator:
                 block.instructions[first_jump:first_jump] = moves
                 may_go_first = not moves
             elif moves:
-                jump = Instruction(self._target.jump, targets=[successor])
+                jump = Instruction(
+                    self._target.jump, targets=[successor], origin=block.jumps[0].origin
+                )
                 blocks.append(Block("", [*moves, jump]))
                 block.redirect(successor, blocks[-1])
         return blocks
@@ -135,14 +137,16 @@ class _Allocator:
             if value in self._live.at_start[block]:
                 incoming = block.phis[value][source] if value in block.phis else value
                 to = start.get(value) or self._mover.slot(value)
-                moves.append(Move(incoming, to, end.get(incoming)))
+                moves.append(
+                    Move(incoming, to, end.get(incoming), value if value in block.phis else None)
+                )
         return moves
 
     def _store_spilled(self) -> None:
         stores: dict[Instruction, list[Instruction]] = {}
         for value, slot in self._mover.spilled.items():
             if value in self._shared.made_by:
-                store = self._target.move(value, slot, self._hints.first_register[value])
+                store = self._mover.copy(value, slot, self._hints.first_register[value])
                 stores.setdefault(self._shared.made_by[value], []).append(store)
         for block in self._function.blocks:
             block.instructions = [

@@ -20,6 +20,7 @@ class Move(NamedTuple):
     to: str | Memory
     register: str | None
     """Where the value is, unless it has been evicted."""
+    phi: Virtual | None = None
 
 
 class Mover:
@@ -46,24 +47,31 @@ class Mover:
     def reload(self, value: Virtual, to: str) -> Instruction:
         if value in self.constants:
             return replace(self.constants[value], result=to)
-        return self.target.move(value, to, self.slot(value))
+        return self.copy(value, to, self.slot(value))
+
+    def copy(self, value: Virtual, to: str | Memory, source: str | Memory) -> Instruction:
+        instruction = self.target.move(value, to, source)
+        instruction.moves = (value,)
+        return instruction
 
     def at_once(self, moves: Iterable[Move], busy: Collection[str]) -> list[Instruction]:
         """`busy` holds every other register that must keep its contents."""
         pending: dict[str | Memory, tuple[Virtual, str | Memory | None]] = {}
         taken = set(busy)
-        for value, to, register in moves:
+        phis: dict[str | Memory, tuple[Virtual, ...]] = {}
+        for value, to, register, phi in moves:
             source = register or (None if value in self.constants else self.slot(value))
             taken |= {place for place in (to, source) if isinstance(place, str)}
             is_undefined = value in self.constants and not self.constants[value].row.asm
             if source != to and not is_undefined:
-                pending[to] = value, source
+                pending[to], phis[to] = (value, source), (phi,) if phi else ()
         code: list[Instruction] = []
         while pending:
             sources = {source for _, source in pending.values()}
             ready = [to for to in pending if to not in sources]
             for to in ready:
                 code += self._move(*pending.pop(to), to, taken)
+                code[-1].moves += phis[to]
             if not ready:
                 # Only cycles are left, and setting one value aside undoes the whole of one.
                 to, (value, source) = next(iter(pending.items()))
@@ -79,14 +87,14 @@ class Mover:
     def _move(
         self, value: Virtual, source: str | Memory | None, to: str | Memory, taken: set[str]
     ) -> list[Instruction]:
-        move = self.target.move
+        move = self.copy
         if isinstance(to, str):
             return [self.reload(value, to) if source is None else move(value, to, source)]
         # A phi may be narrower than a value that it takes, as a truncation costs nothing.
         assert isinstance(to.symbol, Slot)
         stored = replace(value, bytes=min(value.bytes, to.symbol.bytes))
         if isinstance(source, str):
-            return [move(stored, to, source)]
+            return [replace(move(stored, to, source), moves=(value,))]
         # From memory to memory, through a register that is saved and put back.
         register, widest = value.file.names[0], replace(value, bytes=value.file.bytes)
         saved = _slot(widest, _BORROWED)

@@ -66,7 +66,8 @@ class Emitter:
                 if node.type is CHAIN and code[-1].op in (ops.RET, ops.CALL):
                     code[-1].uses, outgoing = outgoing, []
                 for other in node.attr.targets[1:]:
-                    code.append(Instruction(self._target.jump, targets=[self.blocks[other]]))
+                    jump = Instruction(self._target.jump, targets=[self.blocks[other]], origin=node)
+                    code.append(jump)
 
     def _one_result(
         self,

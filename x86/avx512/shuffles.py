@@ -105,7 +105,7 @@ def _from_two_sources(b: Builder, unit: int, kinds: list[str], cost: int) -> Non
 
     def build(dag: Dag, step: Step, sources: list[Node], is_float: bool) -> Node:
         indices = dag.constant(b.types[0].recut(8 * unit), _indices(unit, step.mask))
-        type_, attr = b.types[is_float and unit >= 4], Permutation(step.mask, unit, 0)
+        type_, attr = b.types[is_float and unit >= 4], Permutation(step.mask, unit)
         return dag.node(permuting(name), type_, *sources, indices, attr=attr)
 
     if len(b.table.rows) > known:

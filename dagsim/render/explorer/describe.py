@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -11,18 +10,16 @@ from dag.dump import step_lines
 from dag.history import History, Step
 from dag.node import Node
 from dagsim.escaping import printable
+from dagsim.render.explorer.listings import describe_listings
 from dagsim.render.explorer.nodes import Json, Nodes
 from dagsim.render.explorer.study import Study
+from dagsim.render.explorer.traces import describe_trace
 from difftest.blame import Values
 from difftest.check.report import blame_lines, blame_title, format_run
-from ir import values as ir
-from ir.printer import format_value, print_function, quote_name
-from isel.asm.assembly import function_text
-from isel.mir.listing import listing
-from isel.mir.machine import Instruction
-from isel.pipeline import MACHINE_PHASES, PHASES
+from ir.listing import IrListing
+from ir.printer import quote_name
+from isel.pipeline import PHASES
 
-_SPLAT = re.compile(r"<(\w+ [^ ,<>]+)(?:, \1)+>")
 _STEPS = {
     "fold": "With its new operands, the node is trivial.",
     "promote": "Lanes of an illegal width → wider ones, whose new bits hold garbage.",
@@ -33,25 +30,33 @@ _STEPS = {
 
 
 def describe_function(study: Study) -> Json:
-    nodes, source = Nodes(), _Source(study.recording.source or study.function)
-    blocks = [_block(study, number, nodes, source) for number in range(len(study.recording.blocks))]
-    return {
+    head = {
         "name": f"@{quote_name(study.function.name)}",
         "target": study.target,
         **_outcome(study),
+    }
+    if study.trace is not None:
+        return head | {"trace": describe_trace(study.trace)}
+    compiled = study.recording.source or study.function
+    nodes, source = Nodes(), IrListing(compiled)
+    blocks = [_block(study, number, nodes, source) for number in range(len(study.recording.blocks))]
+    return head | {
         "ir": source.lines,
+        "original": None if compiled is study.function else IrListing(study.function).lines,
+        "interpreted": study.interpreted,
         "phases": PHASES,
         "blocks": blocks,
-        "listings": list(_listings(study, nodes)),
+        "listings": list(describe_listings(study, nodes)),
         "nodes": nodes.rows,
-        "pool": nodes.pool,
+        "pool": nodes.pool.items,
     }
 
 
 def _outcome(study: Study) -> Json:
     verdict, example, blame = study.verdict, study.example, study.blame
-    if verdict is None:
-        return {"verdict": "error", "summary": printable(str(study.error))}
+    if verdict is None or study.error is not None:
+        name = "mismatch" if example and example.mismatch else "error"
+        return {"verdict": name, "summary": "", "error": printable(str(study.error))}
     found: Json = {"verdict": verdict.verdict, "summary": verdict.reason or ""}
     if verdict.verdict == "pass":
         found["summary"] = f"{verdict.inputs} input{'s' * (verdict.inputs > 1)} tried"
@@ -61,6 +66,9 @@ def _outcome(study: Study) -> Json:
         found["summary"] = example.mismatch.reason
     if blame is not None:
         found["blame"] = {"title": blame_title(blame), "summary": blame.summary}
+        found["blame"]["phase"] = blame.phase
+        if blame.site is None:
+            found["blame"]["change"] = [[each.mark, each.text] for each in blame.nodes]
         found["input"] += printable("\n".join(["", *blame_lines(blame)]))
         if blame.site is not None and blame.site.function == study.function.name:
             lanes = next((node.wrong for node in blame.nodes if node.wrong), ())
@@ -69,44 +77,21 @@ def _outcome(study: Study) -> Json:
     return found
 
 
-class _Source:
-    """The lines of a function, with one for each argument."""
-
-    def __init__(self, function: ir.Function) -> None:
-        arguments = [f"    {x.type} {format_value(x)}" for x in function.arguments]
-        head = f"define {function.signature.result} {format_value(function)}("
-        body = _SPLAT.sub(r"splat (\1)", print_function(function)).splitlines()[1:]
-        self.lines = [head, *(f"{x}," for x in arguments[:-1]), *arguments[-1:], ") {", *body]
-        self._rows: dict[object, int] = {x: row for row, x in enumerate(function.arguments, 1)}
-        first = len(self.lines) - len(body)
-        starts = (row for row, x in enumerate(body, first) if x[:2] == "  " and x[2] not in " ]")
-        for row, value in zip(starts, (x for block in function.blocks for x in block.instructions)):
-            for key in _keys(value):
-                self._rows.setdefault(key, row)
-
-    def row_of(self, value: ir.Value) -> int | None:
-        return next((self._rows[key] for key in _keys(value) if key in self._rows), None)
-
-
-def _keys(value: ir.Value) -> list[object]:
-    """The builder may work on a copy of an instruction, or on what that was expanded to."""
-    if not isinstance(value, ir.Instruction):
-        return [value]
-    return [value, (value.location, value.opcode, value.name), *filter(None, [value.location])]
-
-
-def _block(study: Study, number: int, nodes: Nodes, source: _Source) -> Json:
+def _block(study: Study, number: int, nodes: Nodes, source: IrListing) -> Json:
     history, site = study.recording.blocks[number], study.blame.site if study.blame else None
     visits = study.run.visits(history) if study.run else []
     is_guilty = site is not None and site[:2] == (study.function.name, number)
     shown = site.visit if site and is_guilty else 0
     values = Values(visits[shown]) if visits else None
+    first, label = len(nodes.rows), f"{quote_name(history.name)}:"
     for node, meaning in _meanings(history):
         nodes.add(node, meaning, values)
     rows = ((source.row_of(value), node) for value, node in history.built)
     counts = [sum(step.phase == phase for step in history.steps) for phase in history.roots]
     return {
         "name": f"%bb.{number}" + f" {quote_name(history.name)}" * (not history.name.isdigit()),
+        "row": source.lines.index(label) if label in source.lines else None,
+        "nodes": [first, len(nodes.rows)],
         "visits": [shown + 1, len(visits)] if study.run else None,
         "roots": nodes.of(list(history.roots.values())),
         "ends": list(accumulate(counts)),
@@ -134,23 +119,12 @@ def _step(step: Step, nodes: Nodes) -> Json:
     if step.rule is None:
         return found
     rule, lines, type_ = step.rule, step_lines(step), step.before.type
-    found["rule"] = nodes.pooled([rule.name, rule.source, _STEPS.get(rule.name, rule.description)])
+    found["rule"] = nodes.pool.add(
+        [rule.name, rule.source, _STEPS.get(rule.name, rule.description)]
+    )
     found["phase"] = PHASES.index(step.phase)
     found["removed"] = nodes.of([node for mark, node in lines if mark == "-"])
     found["results"] = nodes.of([node for mark, node in lines if mark == "+"])
     if step.demanded != type_.mask:
         found["demanded"] = list(map(hex, type_.split(step.demanded)))
     return found
-
-
-def _listings(study: Study, nodes: Nodes) -> Iterator[Json]:
-    def of(title: str, lines: list[tuple[str, Node | None]]) -> Json:
-        return {"title": title, "lines": [[text, node and nodes.ids[node]] for text, node in lines]}
-
-    for phase in (phase for phase in MACHINE_PHASES if phase in study.recording.code):
-        yield of(phase, [*listing(study.recording.code[phase])])
-    if study.code is not None:
-        origins: dict[int, Instruction] = {}
-        text = function_text(study.code[0], 0, study.code[1], "default", origins=origins)
-        lines = enumerate(re.sub(r"(?m)^\t", "  ", text).replace("\t", " ").splitlines())
-        yield of("Assembly", [(x, origins[n].origin if n in origins else None) for n, x in lines])

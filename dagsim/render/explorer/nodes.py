@@ -20,20 +20,27 @@ _ENTRIES = {UNDEF: "undef", POISON: "poison", ZERO: "zero", COMPUTED: "computed"
 _MOST_ARROWS = 128
 
 
+class Pool:
+    """What many things have in common is written once, and named by its number."""
+
+    def __init__(self) -> None:
+        self.items: list[Any] = []
+        self._numbers: dict[str, int] = {}
+
+    def add(self, value: object) -> int:
+        number = self._numbers.setdefault(json.dumps(value), len(self.items))
+        if number == len(self.items):
+            self.items.append(value)
+        return number
+
+
 class Nodes:
     """A function has many versions of each node, so what they share is written once."""
 
     def __init__(self) -> None:
         self.rows: list[list[Any]] = []
         self.ids: dict[Node, int] = {}
-        self.pool: list[Any] = []
-        self._pooled: dict[str, int] = {}
-
-    def pooled(self, value: object) -> int:
-        index = self._pooled.setdefault(json.dumps(value), len(self.pool))
-        if index == len(self.pool):
-            self.pool.append(value)
-        return index
+        self.pool = Pool()
 
     def add(self, node: Node, meaning: Node | None, values: Values | None) -> None:
         """After its operands. `meaning` is the legal node that it computes, if it has one."""
@@ -47,7 +54,7 @@ class Nodes:
             lanes = bits and format_lanes(meaning.type, bits)
             picks = _diagram(meaning, values)
         self.ids[node] = len(self.rows)
-        shared = map(self.pooled, (shape, known, lanes, picks))
+        shared = map(self.pool.add, (shape, known, lanes, picks))
         self.rows.append([node.number, self.of(node.operands), *shared])
 
     def of(self, nodes: Sequence[Node]) -> list[int]:

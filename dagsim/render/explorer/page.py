@@ -12,7 +12,8 @@ from dagsim.escaping import printable
 from dagsim.render.explorer.describe import describe_function
 from dagsim.render.explorer.study import Study
 
-_SCRIPTS = ("model.js", "layout.js", "lanes.js", "columns.js", "dock.js", "page.js")
+_SCRIPTS = """elements column dag/model dag/layout dag/lanes dag/columns dag/dock dag/view
+    trace/model trace/columns trace/dock trace/view page""".split()
 
 
 def render_page(file: str, studies: Sequence[Study]) -> str:
@@ -25,6 +26,6 @@ def render_page(file: str, studies: Sequence[Study]) -> str:
         "style": read("page.css"),
         # With no `<` left, no name can end the element that holds it.
         "data": data.replace("<", "\\u003c"),
-        "script": "\n".join(map(read, _SCRIPTS)),
+        "script": "\n".join(read(f"scripts/{name}.js") for name in _SCRIPTS),
     }
     return re.sub(r"\{\{(\w+)\}\}", lambda found: parts[found[1]], read("page.html"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from dagsim.output import InternalError
 from difftest.blame import Run
 from difftest.findings import Blame, RunResult, Verdict
+from difftest.trace import Trace
 from ir.errors import InputError
 from ir.values import Function
 from isel.asm.assembly import Printer
@@ -27,3 +28,7 @@ class Study:
     example: RunResult | None = None
     blame: Blame | None = None
     run: Run | None = None
+    interpreted: dict[int, list[str]] = field(default_factory=dict)
+    """Where the DAGs cannot be run to the end, the first lanes of each line of IR."""
+    trace: Trace | None = None
+    """Another compiler's code has this in place of a recording."""

@@ -13,7 +13,7 @@ from difftest.emulator.errors import UnsupportedInstruction
 from difftest.emulator.image import Image, Instruction
 from difftest.emulator.layout import RETURN_ADDRESS
 from difftest.emulator.model.alone import Faulted, OwnMemory, OwnRegisters
-from difftest.emulator.model.block import Effect, Fail, Load, Recorder
+from difftest.emulator.model.block import Effect, Fail, Load, Recorder, Store
 from difftest.emulator.model.call import part_of
 from difftest.emulator.model.code import Code
 from difftest.emulator.model.state import State
@@ -39,12 +39,19 @@ class Access(NamedTuple):
     bits: int
     """What was loaded or stored."""
 
+    def covers(self, address: int | None) -> bool:
+        """Whether it is a store to that byte."""
+        size = self.effect.value.width // 8 if isinstance(self.effect, Store) else 0
+        return address is not None and 0 <= address - self.address < size
+
 
 class Executed(NamedTuple):
     meaning: Meaning
     reads: dict[str, int]
     accesses: list[Access]
     """If it faulted, the last is the one that did."""
+    masked: list[Access]
+    """The stores that it did not make."""
     writes: dict[str, int]
     next: int | None
     """Where control goes. None after a fault."""
@@ -64,10 +71,11 @@ def _compiled(meaning: Meaning) -> _Runner:
         else:
             bits = 0 if isinstance(effect, Fail) else source[effect.value]
             source.lines.append(f"if {when}: apply({number}, {address}, {bits})")
+            source.lines += [f"else: skip({number}, {address})"] * isinstance(effect, Store)
     writes = ", ".join(f"{name!r}: {source[term]}" for name, term in meaning.writes.items())
     target, jumps = source[meaning.target], source[meaning.jumps]
     source.lines.append(f"return {{{writes}}}, {target} if {jumps} else {meaning.instruction.end}")
-    return source.function("reads, apply")
+    return source.function("reads, apply, skip")
 
 
 class Stepper:
@@ -113,17 +121,24 @@ class Stepper:
                 memory.store(address, effect.value.width // 8, bits)
             return bits
 
+        def skip(number: int, address: int) -> None:
+            masked.append(Access(meaning.effects[number], address, 0))
+
         address = entry
         while address != RETURN_ADDRESS and address in self._code.instructions:
             if address not in self._known:
                 meaning = self._meaning(self._code.instructions[address])
                 self._known[address] = meaning, _compiled(meaning)
-            (meaning, runner), accesses = self._known[address], list[Access]()
+            (meaning, runner), accesses, masked = (
+                self._known[address],
+                list[Access](),
+                list[Access](),
+            )
             reads = {name: registers[name] for name in meaning.reads}
             try:
-                writes, address = runner(reads, apply)
+                writes, address = runner(reads, apply, skip)
             except Faulted:
-                yield Executed(meaning, reads, accesses, {}, None)
+                yield Executed(meaning, reads, accesses, masked, {}, None)
                 return
             registers.update(writes)
-            yield Executed(meaning, reads, accesses, writes, address)
+            yield Executed(meaning, reads, accesses, masked, writes, address)

@@ -80,6 +80,7 @@ def test_a_regression_that_faults(triage, shell):
     assert (found["versions"]["16"], found["versions"]["22"]) == ("pass", "mismatch")
     assert re.search(r"LLVM version 22\.\d+\.\d+", found["report"])
     assert "dagsim" not in found["report"]
+    assert re.search(r"## Where it goes wrong[^#]*It goes wrong at `cvtps2dq \(", found["report"])
     assert rejects(shell(run_line(found), 22)) and shell(run_line(found), 16).returncode == 0
     script = "\n".join(found["driver"]["commands"])
     assert found["driver"]["confirmed"] and shell(script, 22).returncode in (139, -11)

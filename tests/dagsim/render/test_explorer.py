@@ -3,56 +3,16 @@
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from dagsim.cli import main
+from tests.dagsim.render.browsing import column, marked
 from tests.dagsim.render.test_dumps import FAULTS, MARKUP
-from tests.needs import first_of
-
-expect.set_options(timeout=60_000)  # The default would test the machine's speed.
 
 KNOWN_ZERO = [str(Path(__file__).parents[3] / "examples/known-zero.ll"), "--mattr=avx"]
-OFFLINE = """--disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync""".split()
 UNMARKED_REWRITES = """() => [...document.querySelectorAll(".entry")]
     .filter((entry) => !entry.textContent.includes("constant"))
     .filter((entry) => entry.click() ?? !document.querySelector(".stepping .item.removed"))
     .map((entry) => entry.textContent)"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = first_of("chromium", "chromium-browser")
-    with sync_playwright() as driver:
-        yield (launched := driver.chromium.launch(executable_path=path, args=OFFLINE))
-        launched.close()
-
-
-@pytest.fixture
-def explore(browser, tmp_path):
-    page, file = browser.new_page(viewport={"width": 1500, "height": 900}), tmp_path / "page.html"
-    messages, requests = [], []
-    page.on("console", lambda message: messages.append(message.text))
-    page.on("pageerror", lambda error: messages.append(error.stack))
-    page.on("request", lambda request: requests.append(request.url))
-
-    def open_page(*words, status=0):
-        assert main(["explore", *words, "--inputs=256", "-o", str(file)]) == status
-        page.goto(file.as_uri())
-        return page
-
-    yield open_page
-    page.close()
-    assert messages == []
-    assert requests == [file.as_uri()]
-
-
-def column(page, title):
-    return page.locator(f'.column[data-title="{title}"]')
-
-
-def marked(page, title):
-    return column(page, title).locator(".marked")
 
 
 def test_a_click_marks_a_value_in_every_column(explore):

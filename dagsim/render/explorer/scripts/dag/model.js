@@ -11,7 +11,6 @@ class Recording {
     }));
     for (const node of this.nodes) node.operands = node.operands.map((id) => this.nodes[id]);
     this.rewrites = [];
-    this.blockOf = new Map();
     this.blocks = data.blocks.map((block, number) => this.readBlock(block, number));
     const guilty = this.blocks[data.blame?.block]?.steps[data.blame.step];
     // A node that gets no instruction is blamed on a step that is not listed.
@@ -21,6 +20,7 @@ class Recording {
   readBlock(data, number) {
     const many = (ids) => ids.map((id) => this.nodes[id]);
     const block = { ...data, number, roots: many(data.roots) };
+    for (const node of this.nodes.slice(...data.nodes)) node.block = block;
     block.built = data.built.map(([row, id]) => [row, this.nodes[id]]);
     block.steps = data.steps.map((each, time) => {
       const [root, before, after] = many([each.root, each.before, each.after]);
@@ -28,7 +28,6 @@ class Recording {
       step.removed = many(each.removed ?? [each.before]);
       step.results = many(each.results ?? [each.after]);
       step.added = many(each.added);
-      this.blockOf.set(after, block);
       // What a rewrite adds on the way to its result, such as a bitcast of an operand, is a helper.
       const ends = after.op === "parts" ? after.operands : [after];
       for (const node of step.added) node.isHelper = before.isHelper || !ends.includes(node);
@@ -40,6 +39,38 @@ class Recording {
       return step;
     });
     return block;
+  }
+
+  builtFor(block, rows) {
+    return block.built.filter(([row]) => rows.has(row)).map(([, node]) => node);
+  }
+
+  // The node that has the value of a line: not a call's chain, nor a copy to another block.
+  nodeFor(row) {
+    const nodes = this.blocks.map((block) => this.builtFor(block, new Set([row]))).filter(({ length }) => length);
+    const values = nodes.map((own) => own.findLast((node) => node.known.length && !node.leaf));
+    return values.find(Boolean) ?? nodes[0]?.at(-1);
+  }
+
+  // The lineage of an item in each block, and its lines of IR. Only those lead to other blocks.
+  follow({ row, node, block, time }) {
+    const own = node && new Lineage(block, [node], time);
+    const rows = new Set(node ? block.built.filter(([, each]) => own.has(each, 0)).map(([each]) => each) : [row]);
+    const isWhole = !node || node.op === "CopyFromReg";
+    const lineages = this.blocks.map((each) => {
+      if (each === block && !(isWhole && rows.size)) return [each, own];
+      return [each, new Lineage(each, this.builtFor(each, rows), 0)];
+    });
+    return [new Map(lineages), rows];
+  }
+
+  // The last phase that has anything of these lineages, or -1.
+  lastPhaseOf(lineages) {
+    const isIn = (phase) => [...lineages].some(([block, lineage]) => {
+      const nodes = block.roots[phase] ? phaseView(block, phase).order : [];
+      return nodes.some((node) => [node, ...node.operands.filter(({ leaf }) => leaf)].some((x) => lineage.has(x, block.ends[phase])));
+    });
+    return this.phases.findLastIndex((_, phase) => isIn(phase));
   }
 }
 
@@ -93,7 +124,8 @@ function stepView(step) {
     return [...(settled.has(node) ? [] : node.operands.flatMap(withOld)), ...operandsOf(node)];
   };
   const order = postorder([...withOld(root), current(root)], edgesOf);
-  return { block, time: step.time + 1, order, operandsOf, edgesOf, gone, step };
+  const ends = step.after.op === "parts" ? step.after.operands : [step.after];
+  return { block, time: step.time + 1, results: ends.map(current), order, operandsOf, edgesOf, gone, step };
 }
 
 // What some nodes of one block came from and what they became, starting at one time.

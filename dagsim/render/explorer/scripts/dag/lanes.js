@@ -1,25 +1,7 @@
 // A node as text, its lanes, its known bits, and a shuffle as arrows.
 
-const SVG = "http://www.w3.org/2000/svg";
-
-// Text only ever goes into the page as text.
-function html(tag, classes, ...children) {
-  const element = document.createElement(tag);
-  if (classes) element.className = classes;
-  element.append(...children.filter((child) => child !== null));
-  return element;
-}
-
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS(SVG, tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
-}
-
 const nameOf = (node) => (node.leaf ? node.text[0] : `t${node.number}`);
 const shortLane = (text) => text.replace(/^0x/, "");
-const isWord = (text) => text === "poison" || text === "undef";
 
 // What follows `t1: type =`.
 function bodyOf(node, operands = node.operands) {
@@ -53,7 +35,7 @@ function laneShape(node, { columns, rows }, lanes = node.lanes) {
   return { chars, perRow, shown, rows: count && Math.ceil(shown / perRow) };
 }
 
-function laneStrip(node, limits, wrong = [], lanes = node.lanes) {
+function laneStrip(node, limits, { wrong = [], lanes = node.lanes } = {}) {
   const { chars, perRow, shown } = laneShape(node, limits, lanes);
   const cells = node.known.slice(0, shown).map(([bits, , mayBePoison], lane) => {
     const text = lanes?.[lane] ?? "·", isCut = lane === shown - 1 && shown < node.known.length;
@@ -75,12 +57,12 @@ function knownBits(bits) {
   return html("td", "bits", ...bits.match(/(.)\1*/g).map((run) => html("span", classes[run[0]], run)));
 }
 
-function laneTable(node) {
+function laneTable(node, { wrong, lanes }) {
   const titles = ["lane", "value", "known bits", "sign bits", "poison"];
-  const isAlike = !node.lanes && node.known.every((known) => `${known}` === `${node.known[0]}`);
+  const isAlike = !lanes && node.known.every((known) => `${known}` === `${node.known[0]}`);
   const rows = node.known.slice(0, isAlike ? 1 : undefined).map(([bits, signBits, mayBePoison], lane) => {
-    const text = node.lanes?.[lane] ?? "";
-    return html("tr", "", html("td", "faint", isAlike ? "all" : lane), html("td", isWord(text) ? `is-${text}` : "", text),
+    const text = lanes?.[lane] ?? "";
+    return html("tr", wrong.includes(lane) ? "wrong" : "", html("td", "faint", isAlike ? "all" : lane), html("td", isWord(text) ? `is-${text}` : "", text),
       knownBits(bits), html("td", "", signBits),
       html("td", mayBePoison ? "is-poison" : "faint", mayBePoison ? "may be" : "never"));
   });
@@ -98,7 +80,7 @@ function shuffleDiagram({ unit, mask, operands, result }) {
       svg("rect", { x, y, width: step - 2, height, rx: 3 }),
       svg("text", { x: x + step / 2 - 1, y: y + 14 }, label)));
   };
-  const label = (x, y, text) => parts.push(svg("text", { x, y, class: "label" }, text));
+  const label = (x, y, text) => parts.push(svg("text", { x, y, class: "caption" }, text));
   operands.forEach(({ name, cells }, index) => {
     const side = index % 2, y = middle + (side ? 58 : -58), colour = `from-${index % 4}`;
     label(rights[side], side ? y + height + 12 : y - 5, name);
@@ -123,5 +105,5 @@ function shuffleDiagram({ unit, mask, operands, result }) {
   label(mask.length * step + 3, middle + 20, `${unit} bits`);
   const width = Math.max(...rights, mask.length * step + 62) + 2;
   const bottom = middle + height + (operands.length > 1 ? 76 : 4);
-  return svg("svg", { class: "shuffle", width, viewBox: `-1 0 ${width} ${bottom}`, role: "img" }, ...parts);
+  return svg("svg", { class: "shuffle", width, height: bottom, viewBox: `-1 0 ${width} ${bottom}`, role: "img" }, ...parts);
 }
