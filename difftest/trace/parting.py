@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from difftest.trace.links import Column, agreement, cells_of, columns_of, is_tel
 from difftest.trace.values import Cell, Kind, Marks, Side, Value
 
 _LEAST_SHARE = 0.5
-_MOST_COMPARED = 4000
+_MOST_COMPARED = 512
 
 
 class Difference(NamedTuple):
@@ -89,38 +89,35 @@ def _out_of_line(values: list[Value], fed: Marks, ir_fed: Marks) -> Iterator[Dif
 
 
 def _nearly_equal(values: list[Value], fed: Marks, ir_fed: Marks) -> Iterator[Difference]:
-    """For each lane of IR that no register holds, the one that does so on the most inputs."""
-    columns = [
+    """For the first lanes of IR that no register holds, the one that does on the most inputs."""
+    held = {(link.to, cell.lane) for x in values for link in x.candidates for cell in link.cells}
+    unheld = (
         column
         for value, mask in reversed(ir_fed.items())
         if value.samples is not None
         for column in columns_of(value, value.lanes_in(mask))
-        if column.is_known[0]
-    ]
-    places: dict[int, list[tuple[Value, int]]] = {}
-    tables = {}
-    for width in {column.width for column in columns}:
-        cells = [(value, *cells_of(value, width)) for value in values]
-        chosen = [
-            (value, n * stride, bits[:, n])
-            for value, bits, stride in cells
-            for n in range(bits.shape[1])
-            if fed[value] >> n * stride & ones(width)
-        ]
-        if chosen:
-            places[width] = [(value, low) for value, low, _ in chosen]
-            is_known = np.stack([value.is_sampled for value, _, _ in chosen], axis=1)
-            tables[width] = np.stack([bits for _, _, bits in chosen], axis=1), is_known
-    best: dict[tuple[Value, int], tuple[float, Column]] = {}
-    for column in (each for each in columns[:_MOST_COMPARED] if each.width in tables):
-        if found := _closest(column, *tables[column.width]):
-            place = places[column.width][found[1]]
-            if found[0] > best.get(place, (0,))[0]:
-                best[place] = found[0], column
-    for (value, low), (_, column) in best.items():
-        held = (cell for link in value.links for cell in link.cells)
-        if not any(cell.low == low and cell.width >= column.width for cell in held):
-            yield Difference(value, column.value, column.cell(low))
+        if column.is_known[0] and (value, column.lane) not in held
+    )
+    columns = list(islice(unheld, _MOST_COMPARED))
+    for width in dict.fromkeys(column.width for column in columns):
+        if not (places := list(_free_places(values, fed, width))):
+            continue
+        bits = np.stack([each for _, _, each in places], axis=1)
+        is_known = np.stack([value.is_sampled for value, _, _ in places], axis=1)
+        found = ((_closest(x, bits, is_known), x) for x in columns if x.width == width)
+        matches = [(*match, column) for match, column in found if match]
+        for _, place, column in sorted(matches, key=lambda each: -each[0]):
+            yield Difference(places[place][0], column.value, column.cell(places[place][1]))
+
+
+def _free_places(values: list[Value], fed: Marks, width: int) -> Iterator[tuple[Value, int, Array]]:
+    """Those that fed the wrong lane and hold none of the IR's, with their bits on each input."""
+    for value in values:
+        bits, stride = cells_of(value, width)
+        taken = {x.low for link in value.links for x in link.cells if x.width >= width}
+        for number, low in enumerate(range(0, bits.shape[1] * stride, stride)):
+            if fed[value] >> low & ones(width) and low not in taken:
+                yield value, low, bits[:, number]
 
 
 def _closest(column: Column, bits: Array, is_known: Array) -> tuple[float, int] | None:

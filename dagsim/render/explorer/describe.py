@@ -55,7 +55,7 @@ def describe_function(study: Study) -> Json:
 def _outcome(study: Study) -> Json:
     verdict, example, blame = study.verdict, study.example, study.blame
     if verdict is None or study.error is not None:
-        name = "mismatch" if example and example.mismatch else "error"
+        name = verdict.verdict if verdict else "error"
         return {"verdict": name, "summary": "", "error": printable(str(study.error))}
     found: Json = {"verdict": verdict.verdict, "summary": verdict.reason or ""}
     if verdict.verdict == "pass":

@@ -12,17 +12,24 @@ from tests.dagsim.render.test_dumps import FAULTS
 from tests.difftest.blame.test_blame import target
 
 MASKED_SUM = [EXAMPLES / "masked-sum.ll", "--mattr=avx2"]
-STEPS_OUT_OF_SIGHT_OR_AT_ODDS = """() => [...document.querySelectorAll(".entry:not([hidden])")].filter((entry) => {
-    entry.click();
-    const shown = document.querySelector(".column.stepping");
-    const frames = [shown.querySelector(".body"), document.getElementById("middle")].map((x) => x.getBoundingClientRect());
-    const box = (shown.querySelector(".result") ?? shown.querySelector(".added, .item.removed")).getBoundingClientRect();
-    const isSeen = frames.every((x) => box.top >= x.top && box.bottom <= x.bottom && box.left >= x.left - 1 && box.left + 50 < x.right);
-    const titles = [...shown.querySelectorAll(".box")].map(({ title }) => title);
-    const lines = [...document.querySelectorAll("#rewrite :is(.added, .removed) > .line")].map((x) => x.textContent);
-    return !isSeen || lines.some((text) => /^t\\d/.test(text) && !titles.includes(text));
-}).map((entry) => entry.textContent)"""
-IN_SIGHT = "(block) => { const x = block.getBoundingClientRect(), y = block.closest('.body').getBoundingClientRect(); return x.bottom > y.top && x.top < y.bottom }"  # noqa: E501
+STEPS_OUT_OF_SIGHT_OR_AT_ODDS = """() => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const boxOf = (selector) => all(selector)[0]?.getBoundingClientRect();
+    return all(".entry:not([hidden])").filter((entry) => {
+        entry.click();
+        const box = boxOf(".stepping .result") ?? boxOf(".stepping :is(.added, .item.removed)");
+        const isSeen = [".stepping .body", "#middle"].map(boxOf).every((x) =>
+            box.top >= x.top && box.bottom <= x.bottom
+            && box.left >= x.left - 1 && box.left + 50 < x.right);
+        const drawn = all(".stepping .box").map(({ title }) => title);
+        const listed = all("#rewrite :is(.added, .removed) > .line").map((x) => x.textContent);
+        return !isSeen || listed.some((text) => /^t\\d/.test(text) && !drawn.includes(text));
+    }).map((entry) => entry.textContent);
+}"""
+IN_SIGHT = """(item) => {
+    const [own, frame] = [item, item.closest(".body")].map((x) => x.getBoundingClientRect());
+    return own.bottom > frame.top && own.top < frame.bottom;
+}"""
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 // A listing in which each line has the values of one of its visits.
 
-const SHORT_FUNCTION = 16, LANE_COLUMNS = 74;
+const SHORT_FUNCTION = 16, CHARS_IN_LISTING = 74, CHARS_IN_DOCK = 50;
 
 class SideColumn extends Column {
   constructor(view, title, side) {
@@ -45,7 +45,7 @@ class SideColumn extends Column {
       const matters = line.isLabel || Object.values(classes).some(Boolean) || line.steps.some((each) => view.isFed(each));
       element.hidden = view.isFocused && !matters && this.isLong(line);
       element.classList.toggle("after-skipped", !element.hidden && !line.isLabel && skipped > 0);
-      element.dataset.skipped = `⋯ ${counted(skipped, "line")}`;
+      if (skipped && !element.hidden) element.dataset.skipped = `⋯ ${counted(skipped, "line")}`;
       skipped = element.hidden ? skipped + 1 : 0;
       if (step && !element.hidden && (row.drawn !== step || row.marks !== view.fed)) this.fill(row);
     }
@@ -88,7 +88,8 @@ function labelsOf({ texts, count, lane }) {
   return texts.map((text) => (count > 4 && lane <= 16 && isWord(text) ? text[0].toUpperCase() : text));
 }
 
-// Its name, its lanes, and what it is linked to. The lanes line up with those of its `peers`.
+// Its name, its lanes, and what it is linked to. In the dock it has a `title`, and its lanes
+// line up with those of its `peers`.
 function valueStrip(view, value, title = null, peers = []) {
   const name = title ?? value.name, fed = view.fed.get(value) ?? 0n, labels = labelsOf(value);
   const held = value.links.filter(({ label }) => label).flatMap(({ cells }) => cells).reduce((all, [low, width]) => all | bitsAt(low, width), 0n);
@@ -103,7 +104,7 @@ function valueStrip(view, value, title = null, peers = []) {
     return cell;
   });
   const chars = Math.max(...[value, ...peers].flatMap(labelsOf).map(({ length }) => length)), strip = html("span", "lanes", ...cells);
-  const perRow = Math.min(value.count, 2 ** Math.floor(Math.log2(Math.max(1, LANE_COLUMNS / (chars + 1)))));
+  const perRow = Math.min(value.count, 2 ** Math.floor(Math.log2(Math.max(1, (title ? CHARS_IN_DOCK : CHARS_IN_LISTING) / (chars + 1)))));
   strip.style.gridTemplateColumns = `repeat(${perRow}, calc(${chars}ch + 6px))`;
   const holders = new Set(value.holders.filter(({ label, holder }) => label && !holder.step.line.isCaller).map(({ holder }) => holder.name));
   const notes = [...value.links.map(({ label }) => label).filter(Boolean), ...(holders.size ? [`in ${[...holders].slice(0, 3).join(", ")}`] : [])];
