@@ -14,7 +14,7 @@ class SideColumn extends Column {
     const { lines } = this.side, isIr = this.side === this.view.trace.ir;
     this.rows = lines.map((line) => {
       const text = html("div", line.owner ? "line" : "line faint", ...(isIr ? irText(line.text) : [line.text]));
-      if (line.isLabel && line.isCaller) text.append(html("span", "note", "llc's own caller, which passes the lanes"));
+      if (line.isLabel && line.isCaller) text.append(html("span", "note", "added to the IR, to pass the lanes in and out"));
       const element = html("div", line.isLabel ? "" : "step", text), values = html("div", "values");
       if (!line.steps.length) return { line, element };
       element.append(values);
