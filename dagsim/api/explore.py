@@ -108,9 +108,11 @@ def _study_foreign(source: Source, function: Function, given: _Given) -> Study:
         found.error = error
         return found
     found.verdict, found.example = _try(source, function, given)
+    if found.verdict.verdict in ("unsupported", "error"):
+        kind = InternalError if found.verdict.verdict == "error" else InputError
+        found.error = kind(found.verdict.reason or "")
+        return found
     try:
-        if found.verdict.verdict in ("unsupported", "error"):
-            raise InputError(found.verdict.reason or "")
         if found.example is None:
             harness = Harness(module, function, program, source.options.engine)
             maker = InputMaker(module, harness, given.seed)

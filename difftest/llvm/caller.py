@@ -32,6 +32,8 @@ from ir.types import (
 )
 from ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value
 
+CALLER = "call."
+"""How its name starts."""
 _LEAST_WORDS = 9
 """More than any target returns in registers."""
 _SPECIAL = {"byval", "inreg", "inalloca", "preallocated", "nest", "swiftself", "swifterror"}
@@ -77,7 +79,7 @@ def add_caller(module: Module, callee: Function, convention: Convention) -> tupl
     body.add(VOID, "ret", array)
     caller = Function(
         PTR,
-        f"call.{callee.name}",
+        CALLER + callee.name,
         signature=FunctionType(array.type, (I64,) * len(body.parameters)),
         arguments=body.parameters,
         blocks=[body.block],

@@ -125,14 +125,15 @@ class _Tracing:
     def interpret(self, inputs: Inputs) -> tuple[IrSide, Outcome]:
         """No other input may go on for longer than the first."""
         harness, expected = self._harness, self._judged.expected
-        follower, ir = (
-            Follower(self._watched),
-            IrSide(harness.function, self._addresses, inputs.count),
-        )
+        follower = Follower(self._watched)
+        ir = IrSide(harness.function, self._addresses, inputs.count)
         regions = [Region(each.address, each.data, each.writable) for each in inputs.buffers]
         try:
             expected = harness.interpreter.run(
-                *(inputs.count, inputs.arguments, regions, int(expected.steps[0])),
+                inputs.count,
+                inputs.arguments,
+                regions,
+                step_limit=int(expected.steps[0]),
                 work_limit=1 << 60,
                 world=harness.world(self._judged.seed),
                 observer=follower,
@@ -178,7 +179,7 @@ class _Tracing:
         elif value is None and self._mismatch.kind == "fault":
             # A write beside a buffer is found afterwards, and a wild jump at its target.
             value = code.state.shadow.stored_at(self._watched or 0)
-            value = value or next((x for x in reversed(code.side.steps[-2].values)), None)
+            value = value or next(reversed(code.side.steps[-2].values), None)
         if value is None:
             return {}
         value.is_shown, value.wrong = True, ones(value.width)

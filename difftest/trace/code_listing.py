@@ -15,9 +15,7 @@ from difftest.trace.values import Line
 _CALL = re.compile(r"call|bl")
 _LAST_NUMBER = re.compile(r"#?0x[\da-f]+$")
 _RIP_RELATIVE = re.compile(r"(-?\w*)\(%rip\)")
-_PADDING = re.compile(r"int3|brk #0|nop\b.*")
-CALLER = "call."
-"""How the name starts of the function through which llc is asked to pass odd types."""
+_TRAP, _LEAVES = re.compile(r"int3|brk #0"), re.compile(r"int3|brk|nop|ret|jmp|br?")
 
 
 class CodeListing:
@@ -34,26 +32,23 @@ class CodeListing:
         self.rows: dict[int, int] = {}
         """For the address of each instruction, its line. Padding has none."""
         function = ""
-        for each in code:
+        for before, each in zip([None, *code], code):
             if label := self.labels.get(each.address):
                 function = label if label in symbols else function
                 self.lines.append(Line(f"{label}:", function, is_label=True))
-            if not _PADDING.fullmatch(str(each)):
+            is_reached = label or before and not _LEAVES.fullmatch(before.mnemonic)
+            if each.mnemonic != "nop" and (is_reached or not _TRAP.fullmatch(str(each))):
                 self.rows[each.address] = len(self.lines)
                 self.lines.append(Line(f"  {self._text(each)}", function))
 
     def _text(self, instruction: Instruction) -> str:
-        _, _, mnemonic, operands = instruction
-        if self._decoder is not None:
-            for _, _, *texts in self._decoder.disasm_lite(
-                instruction.encoding, instruction.address
-            ):
-                mnemonic, operands = texts
+        address, encoding, mnemonic, operands = instruction
+        for _, _, *texts in self._decoder.disasm_lite(encoding, address) if self._decoder else ():
+            mnemonic, operands = texts
         last = _LAST_NUMBER.search(operands)
         if last and (_CALL.fullmatch(instruction.mnemonic) or branch_target(instruction)):
-            operands = operands[: last.start()] + self.labels.get(
-                int(last[0].lstrip("#"), 0), last[0]
-            )
+            label = self.labels.get(int(last[0].lstrip("#"), 0), last[0])
+            operands = operands[: last.start()] + label
         if near := _RIP_RELATIVE.search(operands):
             address = instruction.end + int(near[1] or "0", 0)
             name = self.labels.get(address) or self._addresses.name(address).removeprefix("@")

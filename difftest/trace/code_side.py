@@ -11,7 +11,7 @@ from difftest.check.convention import result_registers
 from difftest.check.harness import Harness
 from difftest.emulator.model.block import Effect, Fail, Load
 from difftest.emulator.model.state import State
-from difftest.emulator.model.stepping import Access, Meaning
+from difftest.emulator.model.stepping import Access, Executed, Meaning
 from difftest.emulator.player import SLOTS
 from difftest.trace.addresses import Addresses
 from difftest.trace.code_listing import CodeListing
@@ -31,6 +31,7 @@ class CodeSide:
     def __init__(
         self, harness: Harness, state: State, addresses: Addresses, watched: int | None
     ) -> None:
+        """`watched` is the address of a wrong byte."""
         self._watched = watched
         self._harness, self._isa, self._addresses = harness, state.code.isa, addresses
         self.listing = CodeListing(harness.image, _functions(harness), addresses)
@@ -85,7 +86,7 @@ class CodeSide:
         return self._tracers[meaning.instruction.address]
 
     def _instruction(self, step: Step, event: Event) -> None:
-        meaning, reads, accesses, masked, writes, following = event.executed
+        meaning, reads, accesses, _, writes, following = event.executed
         done = {each.effect: each for each in accesses}
         loads = [done.get(each) for each in meaning.effects if isinstance(each, Load)]
         flows = self._tracer(meaning).on([*reads.values(), *(x.bits if x else 0 for x in loads)])
@@ -96,28 +97,14 @@ class CodeSide:
             return
         loaded = self._loads(step, [*filter(None, loads)], sources, flows)
         sources[len(reads) :] = [loaded[each.effect] if each else None for each in loads]
-        return_address = bv.constant(meaning.instruction.end, 64)
-        for run in _adjacent(x for x in accesses if not isinstance(x.effect, Load)):
-            value = self._memory(step, run, sources, flows)
-            for effect, address, _ in run:
-                assert not isinstance(effect, Fail)
-                own = [*flows[effect.value], *mixed(flows[effect.when], effect.value.width)]
-                value.draw_on(sources, moved(own, 8 * (address - run[0].address), 0, value.width))
-                value.is_shown = effect.value is not return_address
-            self.state.shadow.store(run[0].address, value)
-        if any(each.covers(self._watched) for each in accesses):
-            self.masked_off = None
-        for effect, address, _ in (each for each in masked if each.covers(self._watched)):
-            self.masked_off = Value(f"the mask for {self._addresses.name(address)}", 0, 1, 1)
-            self.masked_off.draw_on(sources, mixed(flows[effect.when], 1))
-            step.values.append(self.masked_off)
+        self._stores(step, event.executed, sources, flows)
         for name, term in meaning.writes.items():
             value = self._write(step, name, writes[name], shapes.get(name))
             value.draw_on(sources, flows[term])
             if name not in (*shapes, self._isa.link_register) and value.width <= 64:
                 self._unread.add(value)
         self._hide_plain_loads(step, meaning)
-        if meaning.jumps.value is None or meaning.target.value is None and _is_table(meaning):
+        if meaning.jumps.value is None or meaning.target.value is None and not _returns(meaning):
             self.branch = Value("jumps", following != meaning.instruction.end, 1, 1)
             self.branch.words[0] = "yes" if self.branch.bits else "no"
             self.branch.draw_on(sources, mixed([*flows[meaning.jumps], *flows[meaning.target]], 1))
@@ -175,18 +162,34 @@ class CodeSide:
             self.state.load(run[0].address, value)
             for each in run if len(run) > 1 else ():
                 found[each.effect] = part = Value("", each.bits, _width(each), is_shown=False)
-                part.draw_on(
-                    [value], [Flow.copy(0, 8 * (each.address - run[0].address), 0, part.width)]
-                )
+                low = 8 * (each.address - run[0].address)
+                part.draw_on([value], [Flow.copy(0, low, 0, part.width)])
                 step.values.append(part)
             found.setdefault(run[0].effect, value)
         return found
+
+    def _stores(self, step: Step, executed: Executed, sources: _Sources, flows: Flows) -> None:
+        return_address = bv.constant(executed.meaning.instruction.end, 64)
+        for run in _adjacent(x for x in executed.accesses if not isinstance(x.effect, Load)):
+            value = self._memory(step, run, sources, flows)
+            for effect, address, _ in run:
+                assert not isinstance(effect, Fail)
+                own = [*flows[effect.value], *mixed(flows[effect.when], effect.value.width)]
+                value.draw_on(sources, moved(own, 8 * (address - run[0].address), 0, value.width))
+                value.is_shown = effect.value is not return_address
+            self.state.shadow.store(run[0].address, value)
+        if any(each.covers(self._watched) for each in executed.accesses):
+            self.masked_off = None
+        for effect, address, _ in (each for each in executed.masked if each.covers(self._watched)):
+            self.masked_off = Value(f"the mask for {self._addresses.name(address)}", 0, 1, 1)
+            self.masked_off.draw_on(sources, mixed(flows[effect.when], 1))
+            step.values.append(self.masked_off)
 
     def _hide_plain_loads(self, step: Step, meaning: Meaning) -> None:
         """They would show the same lanes twice, or a return address."""
         loads = [each for each in step.values if each.is_read]
         results = [each for each in step.values if each.is_shown and not each.is_read]
-        if len(loads) == 1 and meaning.target.value is None and not _is_table(meaning):
+        if len(loads) == 1 and _returns(meaning):
             loads[0].is_shown = False
         elif len(loads) == len(results) == 1 and loads[0] in results[0].sources:
             [load], [result] = loads, results
@@ -199,9 +202,8 @@ class CodeSide:
         if isinstance(effect, Fail) and effect.cause in ("divide", "trap"):
             self.culprit = Value("faults", 1, 1, 1, words={0: effect.cause})
         else:
-            self.culprit = Value(
-                f"faults at {self._addresses.name(access.address)}", access.address, 64, 64
-            )
+            name = f"faults at {self._addresses.name(access.address)}"
+            self.culprit = Value(name, access.address, 64, 64)
         used = [*flows[effect.address], *flows[effect.when]]
         self.culprit.draw_on(sources, mixed(used, self.culprit.width))
         step.values.append(self.culprit)
@@ -225,19 +227,12 @@ class CodeSide:
     def _arguments(self, name: str, outside: Outside) -> Iterator[tuple[Value, int]]:
         """A routine's are the registers that it reads before it writes them."""
         known = self._harness.callees.places_at(name)
-        for piece in (x for each in known for parts in each.arguments for y in parts for x in y):
-            if (
-                isinstance(piece.where, str)
-                and (whole := self.state.whole(piece.where)) in outside.reads
-            ):
-                yield (
-                    self.state.register(whole, outside.reads[whole]),
-                    ones(piece.lanes * piece.stride),
-                )
-        for whole in () if known else (self.state.whole(x) for x in SLOTS if x in self._isa.views):
-            if whole in outside.reads:
+        pieces = (x for each in known for parts in each.arguments for place in parts for x in place)
+        widths = {x.where: x.lanes * x.stride for x in pieces if isinstance(x.where, str)}
+        for register in widths if known else (x for x in SLOTS if x in self._isa.views):
+            if (whole := self.state.whole(register)) in outside.reads:
                 value = self.state.register(whole, outside.reads[whole])
-                yield value, ones(value.width) & ~value.garbage
+                yield value, ones(widths[register]) if known else ones(value.width) & ~value.garbage
 
 
 def _functions(harness: Harness) -> dict[str, int]:
@@ -248,8 +243,8 @@ def _functions(harness: Harness) -> dict[str, int]:
     return {**harness.callees.addresses, **own}
 
 
-def _is_table(meaning: Meaning) -> bool:
-    return "ret" not in meaning.instruction.mnemonic
+def _returns(meaning: Meaning) -> bool:
+    return "ret" in meaning.instruction.mnemonic
 
 
 def _width(access: Access) -> int:

@@ -81,9 +81,8 @@ class Follower:
         sources = [(self._depth, each) for each in instruction.operands]
         if self._returned is not None:
             sources, operands = [(self._depth + 1, self._returned)], []
-        self._add(
-            _Event(instruction, self._depth, sources, inputs, operands, result, self._accesses)
-        )
+        event = _Event(instruction, self._depth, sources, inputs, operands, result, self._accesses)
+        self._add(event)
         self._accesses, self._returned = [], instruction if instruction.opcode == "ret" else None
         self._depth -= instruction.opcode == "ret"
 
@@ -119,10 +118,9 @@ def _word(lane: Lanes) -> str:
 
 def _type_of(value: ir.Value) -> Type:
     """A `ret` stands for what it returns."""
-    is_returned = isinstance(value, ir.Instruction) and value.opcode == "ret" and value.operands
-    return (
-        value.operands[0].type if isinstance(value, ir.Instruction) and is_returned else value.type
-    )
+    if isinstance(value, ir.Instruction) and value.opcode == "ret" and value.operands:
+        return value.operands[0].type
+    return value.type
 
 
 class IrSide:
@@ -154,7 +152,9 @@ class IrSide:
         """An input that stops, as for undefined behaviour, runs on to the end of its block."""
         kept = events.kept()
         places = [getattr(each.event.value, "location", None) for each in kept]
-        kept = kept[: len(kept) - places[::-1].index(stop)] if stop and stop in places else kept
+        if stop is not None and stop in places:
+            *kept, last = kept[: len(kept) - places[::-1].index(stop)]
+            kept.append(last._replace(event=last.event._replace(result=(), accesses=(), data=[])))
         self.side.visits = {self._lines[x]: events.visits[x] for x in self._lines}
         following, phis = 0, dict[tuple[int, ir.Value], list[Value]]()
         for number, visit, event in kept:

@@ -7,8 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from difftest.findings import Mismatch
+from difftest.llvm.caller import CALLER
 from difftest.trace.addresses import CONSTANT
-from difftest.trace.code_listing import CALLER
 from difftest.trace.links import columns_of
 from difftest.trace.parting import Difference, below, differences, maker, moved_from
 from difftest.trace.values import Link, Marks, Side, Step, Value
@@ -87,9 +87,8 @@ class Explainer:
             yield from self._unmatched(value, mask, helpers)
             lanes = value.lanes_in(mask)
             detail = f"{value.part(lanes)} is {' '.join(map(value.text, lanes[:8]))}"
-            yield self._at(
-                f"The wrong bits are {'made' if is_made else 'put in place'}", value, detail
-            )
+            what = f"The wrong bits are {'made' if is_made else 'put in place'}"
+            yield self._at(what, value, detail)
         if first is not None:
             yield self._at("They part", first.value, _differs(first))
         if not any(self._is_input(each) for each in self._fed):
@@ -116,21 +115,16 @@ class Explainer:
 
     def _is_helper(self, step: Step) -> bool:
         """The last step, and a caller, only pass lanes on."""
-        return step is self._code.steps[-1] or self._code.lines[step.line].function.startswith(
-            CALLER
-        )
+        is_caller = self._code.lines[step.line].function.startswith(CALLER)
+        return is_caller or step is self._code.steps[-1]
 
     def _agreements(self, value: Value, mask: int) -> Iterator[Remark]:
         by_step: dict[Step, list[tuple[Value, int]]] = {}
         for each, bits in below(self._code, value, mask)[0].items():
             by_step.setdefault(self._steps[each], []).insert(0, (each, bits))
         for pairs in reversed([*by_step.values()][:_MOST_NAMED]):
-            parts = [
-                x
-                for each, bits in pairs
-                for link in each.links
-                for x in self._held(each, bits, link)
-            ]
+            links = ((each, bits, link) for each, bits in pairs for link in each.links)
+            parts = [text for each in links for text in self._held(*each)]
             what = "It is fed" if any(each.endswith(_ASTRAY) for each in parts) else "They agree"
             yield self._at(what, pairs[0][0], "; ".join(parts[: 2 * _MOST_NAMED]))
 
@@ -141,9 +135,8 @@ class Explainer:
         if not cells:
             return
         lanes, to = [each.lane for each in cells], link.to
-        text = (
-            f"{value.part(value.lanes_in(sum(x.mask for x in cells)))} is {Link(to, cells).label}"
-        )
+        own = value.lanes_in(sum(each.mask for each in cells))
+        text = f"{value.part(own)} is {Link(to, cells).label}"
         if words := sorted({to.words[lane] for lane in lanes if lane in to.words}):
             text += f", which is {' or '.join(words)} here"
         if self._ir_fed and self._needed.isdisjoint(x.signature for x in columns_of(to, lanes)):

@@ -26,12 +26,12 @@ _ARM_FLOATS = re.compile(r"f(?!cm|ac|cvt[azmnp][su]|mov)\w+|[su]cvtf")
 _X86_BITS = {"b": 8, "w": 16, "d": 32, "q": 64, "ph": 16, "dq": 32, "qq": 64}
 _X86_BITS |= {"ps": 32, "ss": 32, "pd": 64, "sd": 64}
 _X86_LANES = [
-    (r"p?(andn?|x?or)(p?[sdq])?|pternlog.|mov[aul]p.|mov[hl]+p.|movdq.*|movnt.*|lddqu", None),
-    (r"movq|.*[if](128|\d\dx\d)|palignr|ps[lr]ldq|pcmov|pclmul.*|zero.*", None),
-    (r"cvt.*2u?(p[sdh]|s[sd]|[dq]q)", 1),
-    (r"punpck[lh](.).+|(?:pmovm2|pmov[sz]x.|pack...|pmovu?s?.)(.)", 1),
-    (r"pmaddubs(w)|psadb(w)|.*(q)dq|pmulu?d(q)", 1),
-    (r"(?:perm|[^p]).*([ps][sd])|p.*([bwdq])|(?:mov|valign)([dq])", 1),
+    r"p?(?:andn?|x?or)(?:p?[sdq])?|pternlog.|mov[aul]p.|mov[hl]+p.|movdq.*|movnt.*|lddqu",
+    r"movq|.*[if](?:128|\d\dx\d)|palignr|ps[lr]ldq|pcmov|pclmul.*|zero.*",
+    r"cvt.*2u?(p[sdh]|s[sd]|[dq]q)",
+    r"punpck[lh](.).+|(?:pmovm2|pmov[sz]x.|pack...|pmovu?s?.)(.)",
+    r"pmaddubs(w)|psadb(w)|.*(q)dq|pmulu?d(q)",
+    r"(?:perm|[^p]).*([ps][sd])|p.*([bwdq])|(?:mov|valign)([dq])",
 ]
 """The first that fits the mnemonic says which letters name the lanes of its result, if any do."""
 _X86_KEEPS_TYPE = re.compile(r"cmp.*|mov.*|shuf.*|unpck.*|blend.*|perm.*|insert.*|broadcast.*")
@@ -71,9 +71,9 @@ def _x86(mnemonic: str, operands: str) -> Iterator[tuple[str, Shape]]:
 
 
 def _x86_lane(name: str) -> tuple[int, bool]:
-    for pattern, has_lanes in _X86_LANES:
+    for pattern in _X86_LANES:
         if found := re.fullmatch(pattern, name):
-            letters = found[found.lastindex] if has_lanes and found.lastindex else ""
+            letters = found[found.lastindex] if found.lastindex else ""
             is_float = letters[:1] in ("p", "s") and not _X86_KEEPS_TYPE.fullmatch(name)
             return _X86_BITS.get(letters, 0), is_float
     return 0, False

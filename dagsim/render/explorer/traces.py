@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from dagsim.render.explorer.nodes import Json, Pool
+from difftest.llvm.caller import CALLER
 from difftest.trace import Trace
-from difftest.trace.code_listing import CALLER
 from difftest.trace.values import Marks, Side, Value
 
 

@@ -58,7 +58,9 @@ class Column {
   // `keyOf` gives the block that a line starts, if any.
   inBlocks(lines, keyOf) {
     const groups = [[null, []]];
-    lines.forEach((line, row) => (keyOf(row) === null ? groups.at(-1)[1].push(line) : groups.push([keyOf(row), [line]])));
+    lines.forEach((line, row) =>
+      keyOf(row) === null ? groups.at(-1)[1].push(line) : groups.push([keyOf(row), [line]]),
+    );
     return groups.flatMap(([key, own]) => (key === null ? own : [this.block(key, ...own)]));
   }
 
@@ -95,11 +97,13 @@ class Column {
 
   // Gives a function that scrolls back to the item that matters most among those in sight now.
   anchor() {
-    const frame = this.body.getBoundingClientRect(), seen = this.items.filter(({ element }) => this.isInSight(element));
+    const frame = this.body.getBoundingClientRect();
+    const seen = this.items.filter(({ element }) => this.isInSight(element));
     const place = ({ element }) => element.getBoundingClientRect();
     const distance = (item) => Math.abs(place(item).top + place(item).bottom - frame.top - frame.bottom);
-    const kept = [".result", ".chosen", ".marked"].map((x) => seen.find(({ element }) => element.matches(x))).find(Boolean)
-      ?? seen.sort((a, b) => distance(a) - distance(b))[0];
+    const kept =
+      [".result", ".chosen", ".marked"].map((x) => seen.find(({ element }) => element.matches(x))).find(Boolean) ??
+      seen.sort((a, b) => distance(a) - distance(b))[0];
     const top = kept && place(kept).top;
     return () => {
       const item = kept && this.items.find(({ key }) => key === kept.key);

@@ -24,6 +24,19 @@ function button(text, title, onclick, classes = "") {
   return Object.assign(html("button", classes, text), { title, ariaLabel: title, onclick });
 }
 
+function setClasses(element, classes) {
+  for (const [name, isOn] of Object.entries(classes)) element.classList.toggle(name, Boolean(isOn));
+}
+
+function table(titles, rows) {
+  return html("table", "", html("tr", "", ...titles.map((title) => html("th", "", title))), ...rows);
+}
+
+// The number of a lane, its value, and any more cells.
+function laneRow(classes, lane, text, ...more) {
+  return html("tr", classes, html("td", "faint", lane), html("td", isWord(text) ? `is-${text}` : "", text), ...more);
+}
+
 // A line of IR, with the name that it defines set off.
 function irText(text) {
   const [, indent, name = "", rest] = /^( *)(%\S+(?= = ))?(.*)/.exec(text);
@@ -32,7 +45,8 @@ function irText(text) {
 
 // A panel starts from its top whenever its contents change, and then shows what is wrong in them.
 function fillPanel(id, children) {
-  const panel = byId(id), before = panel.textContent;
+  const panel = byId(id);
+  const before = panel.textContent;
   panel.replaceChildren(...children.filter(Boolean));
   if (panel.textContent === before) return;
   panel.scrollTo(0, 0);
@@ -42,11 +56,13 @@ function fillPanel(id, children) {
 
 // Brings the first element into sight, with as many of the others as fit.
 function scrollWithin(outer, elements, sideways = false) {
-  const frame = outer.getBoundingClientRect(), boxes = elements.map((x) => x.getBoundingClientRect());
+  const frame = outer.getBoundingClientRect();
+  const boxes = elements.map((x) => x.getBoundingClientRect());
   // A block's heading stays at the top, and hides what is under it.
   const heading = elements[0].closest(".block")?.querySelector(":scope > .label");
   const scroll = (start, end, hidden) => {
-    const first = frame[start] + hidden, room = frame[end] - first - 12;
+    const first = frame[start] + hidden;
+    const room = frame[end] - first - 12;
     let [from, to] = [boxes[0][start], boxes[0][end]];
     for (const box of boxes) {
       const wider = [Math.min(from, box[start]), Math.max(to, box[end])];

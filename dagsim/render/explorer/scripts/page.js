@@ -6,13 +6,19 @@ class Page {
   constructor(functions) {
     Object.assign(this, { functions, showsLanes: true, wantsGraph: null });
     const options = functions.map(({ name, verdict }) =>
-      html("option", "", verdict === "pass" ? name : `${name} (${verdict})`));
+      html("option", "", verdict === "pass" ? name : `${name} (${verdict})`),
+    );
     byId("functions").replaceChildren(...options);
   }
 
   get firstWrong() {
     const blamed = this.functions.findIndex(({ blame }) => blame?.step !== undefined);
-    return blamed >= 0 ? blamed : Math.max(0, this.functions.findIndex(({ verdict }) => verdict === "mismatch"));
+    return blamed >= 0
+      ? blamed
+      : Math.max(
+          0,
+          this.functions.findIndex(({ verdict }) => verdict === "mismatch"),
+        );
   }
 
   open(index, place = {}) {
@@ -23,7 +29,10 @@ class Page {
     this.showOutcome(data);
     this.view = data.trace ? new TraceView(this, data) : new DagView(this, data);
     const { blocks } = this.view;
-    byId("blocks").replaceChildren(html("option", "", "Go to block…"), ...blocks.map(({ name }) => html("option", "", name)));
+    byId("blocks").replaceChildren(
+      html("option", "", "Go to block…"),
+      ...blocks.map(({ name }) => html("option", "", name)),
+    );
     byId("blocks").hidden = blocks.length < 2;
     this.view.restore(place);
     this.remember();
@@ -37,7 +46,9 @@ class Page {
     byId("show-input").disabled = !input;
     byId("input").firstChild.textContent = input ?? "";
     banner.hidden = !blame && !error;
-    banner.replaceChildren(...(blame ? [html("strong", "", `Blame: ${blame.title}. `), `Why: ${blame.summary}.`] : [error]));
+    banner.replaceChildren(
+      ...(blame ? [html("strong", "", `Blame: ${blame.title}. `), `Why: ${blame.summary}.`] : [error]),
+    );
   }
 
   // The columns between the first and the last scroll, and those two stay in sight.
@@ -53,7 +64,9 @@ class Page {
 
   // The address holds the place, so that it can be reloaded and shared.
   remember() {
-    const place = Object.entries({ function: this.index, ...this.view.place }).filter(([, value]) => (value ?? "") !== "");
+    const place = Object.entries({ function: this.index, ...this.view.place }).filter(
+      ([, value]) => (value ?? "") !== "",
+    );
     const hash = `#${new URLSearchParams(place)}`;
     if (hash !== location.hash) history.replaceState(null, "", hash);
   }
@@ -65,7 +78,8 @@ class Page {
   }
 
   moveChoice(direction) {
-    const { view } = this, item = view.column.neighbour(direction);
+    const { view } = this;
+    const item = view.column.neighbour(direction);
     if (!item) return;
     view.column.bringIntoView();
     view.choose(item, view.column);
@@ -110,7 +124,8 @@ function start() {
   document.onclick = ({ target }) => page.commands.find(([, id]) => id && byId(id).contains(target))?.[2]();
   byId("filter").oninput = () => page.view.list.filter();
   byId("functions").onchange = ({ target }) => page.open(target.selectedIndex);
-  byId("blocks").onchange = ({ target }) => target.selectedIndex && page.view.showBlock(page.view.blocks[target.selectedIndex - 1].key);
+  byId("blocks").onchange = ({ target }) =>
+    target.selectedIndex && page.view.showBlock(page.view.blocks[target.selectedIndex - 1].key);
   // A browser limits how often the address may change, and a held key repeats faster than that.
   let timer;
   for (const kind of ["keydown", "click", "input", "change"]) {

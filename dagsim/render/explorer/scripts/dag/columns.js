@@ -1,13 +1,16 @@
 // The columns of dagsim's own code: the IR, a DAG for each phase, and the machine code.
 
-const IN_GRAPH = { columns: 50, rows: 2 }, IN_TEXT = { columns: 72, rows: 2 };
-const CHAR = 6.63, LANE_CHAR = 6.03, LANE_ROW = 18, LONGEST_LABEL = 46;
+const IN_GRAPH = { columns: 50, rows: 2 };
+const IN_TEXT = { columns: 72, rows: 2 };
+const CHAR = 6.63;
+const LANE_CHAR = 6.03;
+const LANE_ROW = 18;
+const LONGEST_LABEL = 46;
 
 class DagColumn extends Column {
   mark() {
     for (const item of this.items) {
-      item.element.classList.toggle("marked", this.view.isMarked(item));
-      item.element.classList.toggle("chosen", this.view.isChosen(item));
+      setClasses(item.element, { marked: this.view.isMarked(item), chosen: this.view.isChosen(item) });
     }
   }
 
@@ -64,8 +67,14 @@ class ListingColumn extends DagColumn {
   contents() {
     const lines = this.lines.map(([text, ids], row) => {
       const [code, comment = ""] = text.split(/(?= (?:#|\/\/) )/);
-      const line = html("div", /^\s+\./.test(text) ? "line code faint" : "line code", code, html("span", "faint", comment));
-      const nodes = ids.map((id) => this.view.recording.nodes[id]), [node] = nodes;
+      const line = html(
+        "div",
+        /^\s+\./.test(text) ? "line code faint" : "line code",
+        code,
+        html("span", "faint", comment),
+      );
+      const nodes = ids.map((id) => this.view.recording.nodes[id]);
+      const [node] = nodes;
       return node ? this.item(line, row, { node, nodes, block: node.block, time: node.block.steps.length }) : line;
     });
     return [html("div", "wide", ...this.inBlocks(lines, (row) => this.lines[row][2]))];
@@ -77,16 +86,23 @@ class PhaseColumn extends DagColumn {
     const count = view.recording.rewrites.filter((step) => step.phase === phase).length;
     super(view, title, count > 0 || phase === 0);
     Object.assign(this, { phase, count, step: null });
-    this.watcher = new IntersectionObserver((entries) => {
-      for (const { target } of entries.filter(({ isIntersecting }) => isIntersecting)) {
-        this.watcher.unobserve(target);
-        target.replaceWith(target.make());
-      }
-    }, { root: this.body, rootMargin: "300px" });
+    this.watcher = new IntersectionObserver(
+      (entries) => {
+        for (const { target } of entries.filter(({ isIntersecting }) => isIntersecting)) {
+          this.watcher.unobserve(target);
+          target.replaceWith(target.make());
+        }
+      },
+      { root: this.body, rootMargin: "300px" },
+    );
   }
 
   draw() {
-    this.note.textContent = this.step ? `just after rewrite ${this.step.index + 1}` : this.phase ? counted(this.count, "rewrite") : "";
+    this.note.textContent = this.step
+      ? `just after rewrite ${this.step.index + 1}`
+      : this.phase
+        ? counted(this.count, "rewrite")
+        : "";
     this.element.classList.toggle("stepping", Boolean(this.step));
     this.tab.classList.toggle("stepping", Boolean(this.step));
     this.watcher.disconnect();
@@ -120,7 +136,8 @@ class PhaseColumn extends DagColumn {
   }
 
   nodeItem(dag, node, classes, limits, ...text) {
-    const { step, block, gone } = dag, element = html("div", classes, ...text);
+    const { step, block, gone } = dag;
+    const element = html("div", classes, ...text);
     const isResult = step?.results.includes(node) || step?.added.includes(node);
     if (gone.has(node)) element.classList.add("removed");
     else if (isResult) element.classList.add("added");
@@ -129,12 +146,17 @@ class PhaseColumn extends DagColumn {
       element.append(this.whenSeen(lanesSize(node, limits), () => this.view.lanesOf(node, limits, step)));
     }
     element.dataset.name = nameOf(node);
-    return this.item(element, `${block.number} ${nameOf(node)} ${gone.has(node)}`, { node, block, time: dag.time - gone.has(node) });
+    return this.item(element, `${block.number} ${nameOf(node)} ${gone.has(node)}`, {
+      node,
+      block,
+      time: dag.time - gone.has(node),
+    });
   }
 
   text(dag) {
-    const rows = dag.order.map((node) => this.nodeItem(dag, node, "row", IN_TEXT,
-      html("div", "line", ...nodeText(node, dag.operandsOf(node)))));
+    const rows = dag.order.map((node) =>
+      this.nodeItem(dag, node, "row", IN_TEXT, html("div", "line", ...nodeText(node, dag.operandsOf(node)))),
+    );
     return html("div", "rows", ...rows);
   }
 
@@ -144,7 +166,8 @@ class PhaseColumn extends DagColumn {
     const labels = new Map(order.map((node) => [node, boxLabel(node, dag.operandsOf(node))]));
     const { boxes, links, width, height } = layOut(order, dag.edgesOf, (node) => {
       const [lanesWidth, lanesHeight] = this.view.page.showsLanes ? lanesSize(node, IN_GRAPH) : [0, 0];
-      const lines = labels.get(node), longest = Math.max(...lines.map((parts) => parts.join("").length));
+      const lines = labels.get(node);
+      const longest = Math.max(...lines.map((parts) => parts.join("").length));
       return [Math.ceil(Math.max(longest * CHAR, lanesWidth)) + 14, 15 * lines.length + 9 + lanesHeight];
     });
     const edges = links.map(({ operand, user, path }) => {
@@ -157,10 +180,16 @@ class PhaseColumn extends DagColumn {
     const canvas = html("div", "graph", svg("svg", { width, height }, ...edges));
     Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
     for (const [node, box] of boxes) {
-      const [head, ...more] = labels.get(node), kinds = ["name", "op", "type"];
-      const element = this.nodeItem(dag, node, "box", IN_GRAPH,
+      const [head, ...more] = labels.get(node);
+      const kinds = ["name", "op", "type"];
+      const element = this.nodeItem(
+        dag,
+        node,
+        "box",
+        IN_GRAPH,
         html("div", "", ...head.map((part, index) => html("span", kinds[index], part))),
-        ...more.map(([text]) => html("div", "", text)));
+        ...more.map(([text]) => html("div", "", text)),
+      );
       element.title = `${nameOf(node)}: ${node.type} = ${bodyOf(node, dag.operandsOf(node))}`;
       const place = { left: box.x - box.width / 2, top: box.y, width: box.width, height: box.height };
       for (const [name, pixels] of Object.entries(place)) element.style[name] = `${pixels}px`;

@@ -14,8 +14,13 @@ class RewriteList {
         this.groups.push(html("div", "", html("h4", "", phases[step.phase] + place)));
       }
       const subject = step.before.leaf ? "constant" : `${nameOf(step.before)} ${step.before.op}`;
-      const row = html("div", step === guilty ? "entry guilty" : "entry",
-        html("span", "faint count", index + 1), html("span", "rule", step.rule), html("span", "faint", subject));
+      const row = html(
+        "div",
+        step === guilty ? "entry guilty" : "entry",
+        html("span", "faint count", index + 1),
+        html("span", "rule", step.rule),
+        html("span", "faint", subject),
+      );
       row.onclick = () => view.stepTo(step);
       this.groups.at(-1).append(row);
       return row;
@@ -48,12 +53,20 @@ class RewriteList {
   }
 
   showPosition() {
-    const { step, recording: { rewrites } } = this.view;
-    byId("position").textContent = step ? `${step.index + 1} of ${rewrites.length}` : counted(this.listed.length, "rewrite");
+    const {
+      step,
+      recording: { rewrites },
+    } = this.view;
+    byId("position").textContent = step
+      ? `${step.index + 1} of ${rewrites.length}`
+      : counted(this.listed.length, "rewrite");
   }
 
   mark() {
-    const { step, recording: { rewrites } } = this.view;
+    const {
+      step,
+      recording: { rewrites },
+    } = this.view;
     for (const each of rewrites) {
       this.rows[each.index].classList.toggle("current", each === step);
       this.rows[each.index].classList.toggle("marked", this.view.isInLineage(each));
@@ -69,13 +82,18 @@ function rewritePanel(view) {
   if (!step && recording.blame?.change?.length) return changePanel(recording.blame);
   if (!step) return [html("p", "hint", "Press → or pick a rewrite, to see the DAG just after it.")];
   const line = (node, classes, time) => {
-    const row = html("div", `row item ${classes}`, html("div", "line", ...nodeText(node, stepDag.operandsOf(node))),
-      hasLanes(node) ? view.lanesOf(node, IN_DOCK, step) : null);
+    const row = html(
+      "div",
+      `row item ${classes}`,
+      html("div", "line", ...nodeText(node, stepDag.operandsOf(node))),
+      hasLanes(node) ? view.lanesOf(node, IN_DOCK, step) : null,
+    );
     row.onclick = () => view.select({ node, block: step.block, time });
     return row;
   };
   const changed = [...step.removed, ...step.results];
-  const operands = changed.flatMap((node) => stepDag.operandsOf(node))
+  const operands = changed
+    .flatMap((node) => stepDag.operandsOf(node))
     .filter((node) => !node.leaf && node.known.length && !changed.includes(node));
   const inputs = [...new Map(operands.map((node) => [nameOf(node), node])).values()];
   return [
@@ -91,15 +109,18 @@ function rewritePanel(view) {
 }
 
 function changePanel({ title, summary, change }) {
-  const line = ([mark, text]) => html("div", `row ${mark === "+" ? "added" : "removed"}`, html("div", "line", ...irText(text)));
+  const line = ([mark, text]) =>
+    html("div", `row ${mark === "+" ? "added" : "removed"}`, html("div", "line", ...irText(text)));
   return [html("h2", "", title), html("p", "is-poison", `Wrong: ${summary}.`), ...change.map(line)];
 }
 
 function inspectorPanel(view) {
   const { inspected: node, chosen, recording } = view;
-  if (!chosen) return [html("p", "hint", "Click a value, or press ↓, to follow it through the columns and see its lanes.")];
+  if (!chosen)
+    return [html("p", "hint", "Click a value, or press ↓, to follow it through the columns and see its lanes.")];
   const interpreted = recording.interpreted[chosen.row];
-  const subject = node ? nodeText(node, chosen.isOfStep ? view.stepDag?.operandsOf(node) : undefined) : irText(recording.ir[chosen.row].trim());
+  const operands = chosen.isOfStep ? view.stepDag?.operandsOf(node) : undefined;
+  const subject = node ? nodeText(node, operands) : irText(recording.ir[chosen.row].trim());
   const hasOwnLanes = node?.known.length && (node.lanes || !interpreted?.length);
   return [
     html("div", "line subject", ...subject),
@@ -111,15 +132,16 @@ function inspectorPanel(view) {
 
 // Where the DAGs call a function with no body, they have no lanes, but the interpreter does.
 function interpretedTable(lanes) {
-  const rows = lanes.map((text, lane) => html("tr", "", html("td", "faint", lane), html("td", isWord(text) ? `is-${text}` : "", text)));
-  return html("table", "", html("tr", "", html("th", "", "lane"), html("th", "", "value in the IR")), ...rows);
+  const rows = lanes.map((text, lane) => laneRow("", lane, text));
+  return table(["lane", "value in the IR"], rows);
 }
 
 // What became of a value that does not get as far as the machine code.
 function fateOf({ recording, lineages, inspected, chosen }) {
   const note = (text) => html("p", "fate", text);
   if (!inspected) return note("This is removed before the DAGs are built, or needs no node.");
-  const last = recording.lastPhaseOf(lineages), { phases, rewrites } = recording;
+  const last = recording.lastPhaseOf(lineages);
+  const { phases, rewrites } = recording;
   if (last === phases.length - 1 || !inspected.block.roots[last + 1]) {
     const by = !chosen.isOfStep && rewrites.find((step) => step.before === chosen.node && step.time === chosen.time);
     return by ? note(`This node is removed by rewrite ${by.index + 1}, ${by.rule}.`) : null;

@@ -28,17 +28,24 @@ const hasLanes = (node) => Boolean(node.lanes) || node.known.some(([bits, , risk
 
 // How a node's lanes are cut into rows: characters in a cell, cells in a row, and cells shown.
 function laneShape(node, { columns, rows }, lanes = node.lanes) {
-  const count = hasLanes(node) ? node.known.length : 0, numbers = (lanes ?? []).filter((text) => !isWord(text));
-  const chars = Math.max(2, ...numbers.map((text) => shortLane(text).length), lanes?.some(isWord) && count <= 4 ? 6 : 0);
+  const count = hasLanes(node) ? node.known.length : 0;
+  const numbers = (lanes ?? []).filter((text) => !isWord(text));
+  const chars = Math.max(
+    2,
+    ...numbers.map((text) => shortLane(text).length),
+    lanes?.some(isWord) && count <= 4 ? 6 : 0,
+  );
   const fitting = 2 ** Math.floor(Math.log2(Math.max(1, columns / (chars + 1))));
-  const perRow = Math.min(count, fitting), shown = Math.min(count, perRow * rows);
+  const perRow = Math.min(count, fitting);
+  const shown = Math.min(count, perRow * rows);
   return { chars, perRow, shown, rows: count && Math.ceil(shown / perRow) };
 }
 
 function laneStrip(node, limits, { wrong = [], lanes = node.lanes } = {}) {
   const { chars, perRow, shown } = laneShape(node, limits, lanes);
   const cells = node.known.slice(0, shown).map(([bits, , mayBePoison], lane) => {
-    const text = lanes?.[lane] ?? "·", isCut = lane === shown - 1 && shown < node.known.length;
+    const text = lanes?.[lane] ?? "·";
+    const isCut = lane === shown - 1 && shown < node.known.length;
     const label = isWord(text) && chars < text.length ? text[0].toUpperCase() : shortLane(text);
     const cell = html("span", "lane", isCut ? "…" : label);
     if (isWord(text) && !isCut) cell.classList.add(text);
@@ -61,28 +68,39 @@ function laneTable(node, { wrong, lanes }) {
   const titles = ["lane", "value", "known bits", "sign bits", "poison"];
   const isAlike = !lanes && node.known.every((known) => `${known}` === `${node.known[0]}`);
   const rows = node.known.slice(0, isAlike ? 1 : undefined).map(([bits, signBits, mayBePoison], lane) => {
-    const text = lanes?.[lane] ?? "";
-    return html("tr", wrong.includes(lane) ? "wrong" : "", html("td", "faint", isAlike ? "all" : lane), html("td", isWord(text) ? `is-${text}` : "", text),
-      knownBits(bits), html("td", "", signBits),
-      html("td", mayBePoison ? "is-poison" : "faint", mayBePoison ? "may be" : "never"));
+    const poison = html("td", mayBePoison ? "is-poison" : "faint", mayBePoison ? "may be" : "never");
+    const facts = [knownBits(bits), html("td", "", signBits), poison];
+    return laneRow(wrong.includes(lane) ? "wrong" : "", isAlike ? "all" : lane, lanes?.[lane] ?? "", ...facts);
   });
-  return html("table", "", html("tr", "", ...titles.map((title) => html("th", "", title))), ...rows);
+  return table(titles, rows);
 }
 
 // The result in the middle, the operands above and below it, and an arrow to each picked cell.
 function shuffleDiagram({ unit, mask, operands, result }) {
   const texts = [result, ...operands].flatMap(({ cells }) => cells.filter((text) => !isWord(text)));
   const chars = Math.max(2, ...texts.map((text) => shortLane(text).length));
-  const step = 7 * chars + 9, height = 20, middle = 74, parts = [], sources = [], rights = [0, 0];
+  const step = 7 * chars + 9;
+  const height = 20;
+  const middle = 74;
+  const parts = [];
+  const sources = [];
+  const rights = [0, 0];
   const cell = (x, y, text, classes) => {
     const label = isWord(text) && chars < text.length ? text[0].toUpperCase() : shortLane(text);
-    parts.push(svg("g", { class: `cell ${classes} ${isWord(text) ? text : ""}` },
-      svg("rect", { x, y, width: step - 2, height, rx: 3 }),
-      svg("text", { x: x + step / 2 - 1, y: y + 14 }, label)));
+    parts.push(
+      svg(
+        "g",
+        { class: `cell ${classes} ${isWord(text) ? text : ""}` },
+        svg("rect", { x, y, width: step - 2, height, rx: 3 }),
+        svg("text", { x: x + step / 2 - 1, y: y + 14 }, label),
+      ),
+    );
   };
   const label = (x, y, text) => parts.push(svg("text", { x, y, class: "caption" }, text));
   operands.forEach(({ name, cells }, index) => {
-    const side = index % 2, y = middle + (side ? 58 : -58), colour = `from-${index % 4}`;
+    const side = index % 2;
+    const y = middle + (side ? 58 : -58);
+    const colour = `from-${index % 4}`;
     label(rights[side], side ? y + height + 12 : y - 5, name);
     cells.forEach((text, lane) => {
       const x = rights[side] + lane * step;
@@ -92,12 +110,14 @@ function shuffleDiagram({ unit, mask, operands, result }) {
     rights[side] += Math.max(cells.length * step, 7 * name.length) + 12;
   });
   mask.forEach((entry, lane) => {
-    const x = lane * step, source = sources[entry];
-    const fallback = source ? `${source.lane}` : { zero: "0", computed: "*" }[entry] ?? entry;
+    const x = lane * step;
+    const source = sources[entry];
+    const fallback = source ? `${source.lane}` : ({ zero: "0", computed: "*" }[entry] ?? entry);
     cell(x, middle, result.cells[lane] || fallback, source ? source.colour : `is-${entry}`);
     if (!source) return;
     const [from, to] = [source.x, x].map((edge) => edge + step / 2 - 1);
-    const [end, back] = source.side ? [middle + height + 1, 5] : [middle - 1, -5], bend = (source.y + end) / 2;
+    const [end, back] = source.side ? [middle + height + 1, 5] : [middle - 1, -5];
+    const bend = (source.y + end) / 2;
     const d = `M${from},${source.y}C${from},${bend} ${to},${bend + back} ${to},${end}m-3,${back}l3,${-back}l3,${back}`;
     parts.push(svg("path", { d, class: `arrow ${source.colour}` }));
   });
@@ -105,5 +125,9 @@ function shuffleDiagram({ unit, mask, operands, result }) {
   label(mask.length * step + 3, middle + 20, `${unit} bits`);
   const width = Math.max(...rights, mask.length * step + 62) + 2;
   const bottom = middle + height + (operands.length > 1 ? 76 : 4);
-  return svg("svg", { class: "shuffle", width, height: bottom, viewBox: `-1 0 ${width} ${bottom}`, role: "img" }, ...parts);
+  return svg(
+    "svg",
+    { class: "shuffle", width, height: bottom, viewBox: `-1 0 ${width} ${bottom}`, role: "img" },
+    ...parts,
+  );
 }

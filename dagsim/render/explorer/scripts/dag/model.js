@@ -6,8 +6,12 @@ class Recording {
     Object.assign(this, data);
     const pool = data.pool;
     this.nodes = data.nodes.map(([number, operands, shape, known, lanes, picks]) => ({
-      number, operands, ...pool[shape],
-      known: pool[known] ?? [], lanes: pool[lanes], picks: pool[picks],
+      number,
+      operands,
+      ...pool[shape],
+      known: pool[known] ?? [],
+      lanes: pool[lanes],
+      picks: pool[picks],
     }));
     for (const node of this.nodes) node.operands = node.operands.map((id) => this.nodes[id]);
     this.rewrites = [];
@@ -66,19 +70,25 @@ class Recording {
 
   // The last phase that has anything of these lineages, or -1.
   lastPhaseOf(lineages) {
-    const isIn = (phase) => [...lineages].some(([block, lineage]) => {
-      const nodes = block.roots[phase] ? phaseView(block, phase).order : [];
-      return nodes.some((node) => [node, ...node.operands.filter(({ leaf }) => leaf)].some((x) => lineage.has(x, block.ends[phase])));
-    });
+    const isIn = (phase) =>
+      [...lineages].some(([block, lineage]) => {
+        const nodes = block.roots[phase] ? phaseView(block, phase).order : [];
+        return nodes.some((node) =>
+          [node, ...node.operands.filter(({ leaf }) => leaf)].some((x) => lineage.has(x, block.ends[phase])),
+        );
+      });
     return this.phases.findLastIndex((_, phase) => isIn(phase));
   }
 }
 
 // Each node once, operands first. Where rules undo each other there may be a cycle, which is cut.
 function postorder(roots, operandsOf) {
-  const order = [], seen = new Set(), stack = [[null, [...roots].reverse()]];
+  const order = [];
+  const seen = new Set();
+  const stack = [[null, [...roots].reverse()]];
   while (stack.length) {
-    const [node, waiting] = stack.at(-1), next = waiting.pop();
+    const [node, waiting] = stack.at(-1);
+    const next = waiting.pop();
     if (next === undefined) {
       stack.pop();
       if (node) order.push(node);
@@ -99,10 +109,12 @@ function phaseView(block, phase) {
 
 // The DAG just after a rewrite, with the nodes that it took away still in their places.
 function stepView(step) {
-  const { block, root, before } = step, replaced = new Map(), settled = new Set();
+  const { block, root, before } = step;
+  const replaced = new Map();
+  const settled = new Set();
   const trail = (node) => {
     const found = [node];
-    while (replaced.has(node) && !found.includes(node = replaced.get(node))) found.push(node);
+    while (replaced.has(node) && !found.includes((node = replaced.get(node)))) found.push(node);
     return found;
   };
   let first = step.time;

@@ -3,24 +3,35 @@
 const MOST_NODES_AS_GRAPH = 80;
 // What to look at, for a phase that has no rewrites.
 const BLAMED_COLUMNS = {
-  "Emission": ["Before register allocation"],
+  Emission: ["Before register allocation"],
   "Machine cleanup": ["Before register allocation"],
   "Register allocation": ["Before register allocation", "After register allocation"],
-  "Finishing": ["After register allocation"],
+  Finishing: ["After register allocation"],
 };
 
 class DagView {
   constructor(page, data) {
     const recording = new Recording(data);
-    Object.assign(this, { page, recording, step: null, chosen: null, inspected: null, lineages: new Map(), rows: new Set() });
+    Object.assign(this, {
+      page,
+      recording,
+      step: null,
+      chosen: null,
+      inspected: null,
+      lineages: new Map(),
+      rows: new Set(),
+    });
     const sizes = recording.blocks.flatMap(({ roots }) =>
-      roots.map((root) => postorder([root], (node) => node.operands).length));
+      roots.map((root) => postorder([root], (node) => node.operands).length),
+    );
     this.isSmall = sizes.every((size) => size <= MOST_NODES_AS_GRAPH);
     this.blocks = recording.blocks.map(({ name, number }) => ({ name, key: number }));
     this.column = new SourceColumn(this, "IR");
     this.phaseColumns = recording.phases.map((title, phase) => new PhaseColumn(this, title, phase));
     const original = recording.original ? [new OriginalColumn(this)] : [];
-    const listings = recording.listings.map((each, place, all) => new ListingColumn(this, each, place === all.length - 1));
+    const listings = recording.listings.map(
+      (each, place, all) => new ListingColumn(this, each, place === all.length - 1),
+    );
     this.columns = [this.column, ...original, ...this.phaseColumns, ...listings];
     page.arrange([this.column], [...original, ...this.phaseColumns, ...listings.slice(0, -1)], listings.slice(-1));
     this.list = new RewriteList(this);
@@ -52,7 +63,12 @@ class DagView {
   }
 
   get place() {
-    const { page: { wantsGraph, showsLanes }, step, chosen, recording } = this;
+    const {
+      page: { wantsGraph, showsLanes },
+      step,
+      chosen,
+      recording,
+    } = this;
     const isOwnChoice = chosen && !chosen.isOfStep;
     return {
       rewrite: step ? step.index + 1 : 0,
@@ -68,7 +84,8 @@ class DagView {
   }
 
   restore({ rewrite, row, node, time, column, block, filter, graph, lanes }) {
-    const { page, recording } = this, found = recording.nodes[Number(node)];
+    const { page, recording } = this;
+    const found = recording.nodes[Number(node)];
     if (graph) page.wantsGraph = graph === "true";
     if (lanes) page.showsLanes = lanes === "true";
     byId("filter").value = filter ?? "";
@@ -83,12 +100,14 @@ class DagView {
   }
 
   showGuilty() {
-    const { guilty, blame, blocks } = this.recording, block = blocks[blame?.block];
+    const { guilty, blame, blocks } = this.recording;
+    const block = blocks[blame?.block];
     if (guilty) this.stepTo(guilty);
     else if (block) this.select({ node: block.steps[blame.step].before, block, time: blame.step });
     else if (blame) {
       this.stepTo(null);
-      for (const title of BLAMED_COLUMNS[blame.phase] ?? []) this.columns.find((each) => each.title === title)?.tab.click();
+      for (const title of BLAMED_COLUMNS[blame.phase] ?? [])
+        this.columns.find((each) => each.title === title)?.tab.click();
     }
   }
 
@@ -99,7 +118,11 @@ class DagView {
   }
 
   draw() {
-    for (const [id, isOn] of [["as-graph", this.asGraph], ["as-text", !this.asGraph], ["show-lanes", this.page.showsLanes]]) {
+    for (const [id, isOn] of [
+      ["as-graph", this.asGraph],
+      ["as-text", !this.asGraph],
+      ["show-lanes", this.page.showsLanes],
+    ]) {
       byId(id).setAttribute("aria-pressed", isOn);
     }
     byId("zoom-in").disabled = byId("zoom-out").disabled = !this.asGraph;
@@ -109,13 +132,17 @@ class DagView {
 
   // The columns change size, and the same phase and nodes stay in sight.
   keepingPlace(change) {
-    const middle = byId("middle"), frame = middle.getBoundingClientRect();
+    const middle = byId("middle");
+    const frame = middle.getBoundingClientRect();
     const box = ({ element }) => element.getBoundingClientRect();
     const seen = (column) => Math.min(box(column).right, frame.right) - Math.max(box(column).left, frame.left);
     const open = this.columns.filter((column) => column.isOpen && middle.contains(column.element) && seen(column) > 0);
-    const kept = open.find((column) => column.step) ?? open.find((column) => column === this.column)
-      ?? open.sort((a, b) => seen(b) - seen(a))[0];
-    const left = kept && box(kept).left, anchors = this.columns.map((column) => column.anchor());
+    const kept =
+      open.find((column) => column.step) ??
+      open.find((column) => column === this.column) ??
+      open.sort((a, b) => seen(b) - seen(a))[0];
+    const left = kept && box(kept).left;
+    const anchors = this.columns.map((column) => column.anchor());
     change();
     if (kept) middle.scrollLeft += box(kept).left - left;
     kept?.bringIntoView();
@@ -130,7 +157,8 @@ class DagView {
   }
 
   zoom(factor) {
-    const { style } = byId("columns"), wanted = (style.getPropertyValue("--zoom") || 1) * factor;
+    const { style } = byId("columns");
+    const wanted = (style.getPropertyValue("--zoom") || 1) * factor;
     this.keepingPlace(() => style.setProperty("--zoom", Math.min(1.6, Math.max(0.2, wanted))));
   }
 
@@ -172,7 +200,8 @@ class DagView {
 
   isChosen({ row, node, element }) {
     const { chosen } = this;
-    if (chosen?.element?.isConnected && chosen.element.parentNode.closest(".body").contains(element)) return chosen.element === element;
+    // In the column that was clicked, several lines may stand for one node.
+    if (chosen?.element?.closest(".body")?.contains(element)) return chosen.element === element;
     return Boolean(chosen) && (node ? node === chosen.node : row === chosen.row);
   }
 
@@ -201,7 +230,13 @@ class DagView {
   stepTo(step, keepsMarks = false) {
     if (step === undefined) return;
     this.showStep(step);
-    const own = step && { node: step.before, shown: subjectOf(step), block: step.block, time: step.time, isOfStep: true };
+    const own = step && {
+      node: step.before,
+      shown: subjectOf(step),
+      block: step.block,
+      time: step.time,
+      isOfStep: true,
+    };
     this.select(keepsMarks ? this.chosen : own);
   }
 

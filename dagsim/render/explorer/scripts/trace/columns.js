@@ -1,6 +1,8 @@
 // A listing in which each line has the values of one of its visits.
 
-const SHORT_FUNCTION = 16, CHARS_IN_LISTING = 74, CHARS_IN_DOCK = 50;
+const SHORT_FUNCTION = 16;
+const CHARS_IN_LISTING = 74;
+const CHARS_IN_DOCK = 50;
 
 class SideColumn extends Column {
   constructor(view, title, side) {
@@ -11,38 +13,50 @@ class SideColumn extends Column {
   }
 
   contents() {
-    const { lines } = this.side, isIr = this.side === this.view.trace.ir;
+    const { lines } = this.side;
+    const isIr = this.side === this.view.trace.ir;
     this.rows = lines.map((line) => {
       const text = html("div", line.owner ? "line" : "line faint", ...(isIr ? irText(line.text) : [line.text]));
-      if (line.isLabel && line.isCaller) text.append(html("span", "note", "added to the IR, to pass the lanes in and out"));
-      const element = html("div", line.isLabel ? "" : "step", text), values = html("div", "values");
+      if (line.isLabel && line.isCaller)
+        text.append(html("span", "note", "added to the IR, to pass the lanes in and out"));
+      const element = html("div", line.isLabel ? "" : "step", text);
+      const values = html("div", "values");
+      setClasses(element, { unreached: !isIr && !line.isLabel && !line.visits });
       if (!line.steps.length) return { line, element };
       element.append(values);
       return { line, values, element: this.item(element, line.row, { line }) };
     });
-    for (const { line, element } of this.rows) element.classList.toggle("unreached", !line.visits && /^ +\S/.test(line.text) && !isIr);
-    return this.inBlocks(this.rows.map(({ element }) => element), (row) => (lines[row].isLabel ? this.view.keyOf(lines[row]) : null));
+    return this.inBlocks(
+      this.rows.map(({ element }) => element),
+      (row) => (lines[row].isLabel ? this.view.keyOf(lines[row]) : null),
+    );
   }
 
   // The visit in the same pass as the cursor; or else the nearest, and one that is marked if any is.
   visitOf(line, pass) {
-    const marked = line.steps.filter((step) => this.view.isFed(step)), steps = marked.length ? marked : line.steps;
+    const marked = line.steps.filter((step) => this.view.isFed(step));
+    const steps = marked.length ? marked : line.steps;
     return pass.get(line) ?? steps.findLast(({ index }) => index < this.cursor.index) ?? steps[0];
   }
 
   mark() {
     if (!this.isOpen) return;
-    const { view } = this, pass = new Map(this.side.passOf(this.cursor).map((step) => [step.line, step]));
+    const { view } = this;
+    const pass = new Map(this.side.passOf(this.cursor).map((step) => [step.line, step]));
     let skipped = 0;
     for (const row of this.rows) {
-      const { line, element } = row, step = (row.step = this.visitOf(line, pass));
+      const { line, element } = row;
+      const step = (row.step = this.visitOf(line, pass));
       const classes = {
-        marked: step && view.isFed(step), steering: step && view.isSteering(step), chosen: step && step === view.step,
-        parting: step && step === view.trace.parting, linked: step?.values.some((value) => view.partners.has(value)),
+        marked: step && view.isFed(step),
+        steering: step && !line.isCaller && view.isSteering(step),
+        chosen: step && step === view.step,
+        parting: step && step === view.trace.parting,
+        linked: step?.values.some((value) => view.partners.has(value)),
       };
-      for (const [name, isOn] of Object.entries(classes)) element.classList.toggle(name, Boolean(isOn));
-      if (line.isCaller) classes.steering = false;
-      const matters = line.isLabel || Object.values(classes).some(Boolean) || line.steps.some((each) => view.isFed(each));
+      setClasses(element, classes);
+      const matters =
+        line.isLabel || Object.values(classes).some(Boolean) || line.steps.some((each) => view.isFed(each));
       element.hidden = view.isFocused && !matters && this.isLong(line);
       element.classList.toggle("after-skipped", !element.hidden && !line.isLabel && skipped > 0);
       if (skipped && !element.hidden) element.dataset.skipped = `⋯ ${counted(skipped, "line")}`;
@@ -50,12 +64,15 @@ class SideColumn extends Column {
       if (step && !element.hidden && (row.drawn !== step || row.marks !== view.fed)) this.fill(row);
     }
     for (const block of this.body.querySelectorAll(".block")) {
-      block.hidden = view.isFocused && Boolean(block.querySelector(".step")) && !block.querySelector(".step:not([hidden])");
+      block.hidden =
+        view.isFocused && Boolean(block.querySelector(".step")) && !block.querySelector(".step:not([hidden])");
     }
   }
 
   fill(row) {
-    const { view } = this, { step, line } = row, isFed = (value) => view.isFedValue(value);
+    const { view } = this;
+    const { step, line } = row;
+    const isFed = (value) => view.isFedValue(value);
     const isThinned = view.isFocused && !line.owner && step.values.length > 4 && step.values.some(isFed);
     const values = step.values.filter((value) => !isThinned || isFed(value)).map((value) => valueStrip(view, value));
     row.values.replaceChildren(...(line.visits > 1 ? [this.visitButtons(step)] : []), ...values);
@@ -67,7 +84,13 @@ class SideColumn extends Column {
       event.stopPropagation();
       this.view.goTo(step.line.steps[step.line.steps.indexOf(step) + direction]);
     };
-    return html("span", "visits", button("‹", "Previous visit", go(-1)), `${step.visit + 1}/${step.line.visits}`, button("›", "Next visit", go(1)));
+    return html(
+      "span",
+      "visits",
+      button("‹", "Previous visit", go(-1)),
+      `${step.visit + 1}/${step.line.visits}`,
+      button("›", "Next visit", go(1)),
+    );
   }
 
   reveal() {
@@ -80,7 +103,10 @@ class SideColumn extends Column {
     const anchor = this.rows?.find(({ step }) => step === this.cursor);
     if (!anchor || anchor.element.hidden) return;
     const distance = ({ line }) => (line.row > anchor.line.row ? 3 : 1) * Math.abs(line.row - anchor.line.row);
-    scrollWithin(this.body, [anchor, ...rows.sort((a, b) => distance(a) - distance(b))].map(({ element }) => element));
+    scrollWithin(
+      this.body,
+      [anchor, ...rows.sort((a, b) => distance(a) - distance(b))].map(({ element }) => element),
+    );
   }
 }
 
@@ -91,25 +117,38 @@ function labelsOf({ texts, count, lane }) {
 // Its name, its lanes, and what it is linked to. In the dock it has a `title`, and its lanes
 // line up with those of its `peers`.
 function valueStrip(view, value, title = null, peers = []) {
-  const name = title ?? value.name, fed = view.fed.get(value) ?? 0n, labels = labelsOf(value);
-  const held = value.links.filter(({ label }) => label).flatMap(({ cells }) => cells).reduce((all, [low, width]) => all | bitsAt(low, width), 0n);
-  const cells = labels.map((label, lane) => {
-    const cell = Object.assign(html("span", "lane", label), { title: `lane ${lane}`, place: [value, lane] });
-    const mask = laneMask(value, lane), text = value.texts[lane];
-    const classes = {
-      fed: fed & mask, held: held & mask, wrong: value.wrong.includes(lane), garbage: value.garbage.includes(lane),
-      poison: text === "poison", undef: text === "undef",
-    };
-    cell.classList.add(...Object.keys(classes).filter((key) => classes[key]));
-    return cell;
-  });
-  const chars = Math.max(...[value, ...peers].flatMap(labelsOf).map(({ length }) => length)), strip = html("span", "lanes", ...cells);
-  const perRow = Math.min(value.count, 2 ** Math.floor(Math.log2(Math.max(1, (title ? CHARS_IN_DOCK : CHARS_IN_LISTING) / (chars + 1)))));
+  const name = title ?? value.name;
+  const strip = html("span", "lanes", ...laneCells(view, value));
+  const chars = Math.max(...[value, ...peers].flatMap(labelsOf).map(({ length }) => length));
+  const fitting = Math.max(1, (title ? CHARS_IN_DOCK : CHARS_IN_LISTING) / (chars + 1));
+  const perRow = Math.min(value.count, 2 ** Math.floor(Math.log2(fitting)));
   strip.style.gridTemplateColumns = `repeat(${perRow}, calc(${chars}ch + 6px))`;
-  const holders = new Set(value.holders.filter(({ label, holder }) => label && !holder.step.line.isCaller).map(({ holder }) => holder.name));
-  const notes = [...value.links.map(({ label }) => label).filter(Boolean), ...(holders.size ? [`in ${[...holders].slice(0, 3).join(", ")}`] : [])];
   // A line of IR names its own value.
   const isNamed = title || !/^(%|ret$)/.test(name) || value.step.values.length > 1;
-  return html("div", "value", isNamed ? html("span", "register", value.isRead ? `[${name}]` : name) : null, strip,
-    value.origin ? html("span", "faint", `from ${value.origin}`) : null, ...notes.map((text) => html("span", "link", text)));
+  const head = isNamed ? html("span", "register", value.isRead ? `[${name}]` : name) : null;
+  const origin = value.origin ? html("span", "faint", `from ${value.origin}`) : null;
+  return html("div", "value", head, strip, origin, ...linkLabels(value).map((text) => html("span", "link", text)));
+}
+
+function laneCells(view, value) {
+  const fed = view.fed.get(value) ?? 0n;
+  return labelsOf(value).map((label, lane) => {
+    const cell = Object.assign(html("span", "lane", label), { title: `lane ${lane}`, place: [value, lane] });
+    setClasses(cell, {
+      fed: fed & laneMask(value, lane),
+      held: heldIn(value, lane).length,
+      wrong: value.wrong.includes(lane),
+      garbage: value.garbage.includes(lane),
+      poison: value.texts[lane] === "poison",
+      undef: value.texts[lane] === "undef",
+    });
+    return cell;
+  });
+}
+
+// The IR values that a register holds, or the first registers that hold an IR value.
+function linkLabels({ links, holders }) {
+  const own = holders.filter(({ label, holder }) => label && !holder.step.line.isCaller);
+  const places = [...new Set(own.map(({ holder }) => holder.name))].slice(0, 3);
+  return [...links.map(({ label }) => label), places.length && `in ${places.join(", ")}`].filter(Boolean);
 }

@@ -7,7 +7,10 @@ class TraceView {
     this.columns = [new SideColumn(this, "IR", trace.ir), new SideColumn(this, "Machine code", trace.code)];
     this.column = this.columns[1];
     const labels = [...trace.ir.lines, ...trace.code.lines].filter(({ isLabel }) => isLabel);
-    this.blocks = labels.map((line) => ({ name: line.text.startsWith("define") ? line.owner : line.text, key: this.keyOf(line) }));
+    this.blocks = labels.map((line) => ({
+      name: line.text.startsWith("define") ? line.owner : line.text,
+      key: this.keyOf(line),
+    }));
     page.arrange([this.columns[0]], [this.columns[1]], []);
     byId("ending").onclick = byId("inspector").onclick = ({ target }) => target.place && this.follow(...target.place);
   }
@@ -49,7 +52,9 @@ class TraceView {
   }
 
   restore({ side, step, marks = "", all }) {
-    const { trace } = this, [id, lane] = marks.split(".").map(Number), value = marks && trace.values[id];
+    const { trace } = this;
+    const [id, lane] = marks.split(".").map(Number);
+    const value = marks && trace.values[id];
     this.wantsFocus = !all;
     byId("show-wrong").disabled = !trace.code.start.length;
     for (const column of this.columns) column.draw();
@@ -64,7 +69,8 @@ class TraceView {
     this.setMarks(null, new Map([...ir.start, ...code.start]));
     // The IR starts at the first value that is not matched, or else at the last that fed the lane.
     const marked = ir.steps.filter((step) => this.isFed(step) && step.line.owner);
-    this.columns[0].cursor = marked.find(({ values }) => values.some(({ wrong }) => wrong.length)) ?? marked.at(-1) ?? ir.steps[0];
+    this.columns[0].cursor =
+      marked.find(({ values }) => values.some(({ wrong }) => wrong.length)) ?? marked.at(-1) ?? ir.steps[0];
     this.goTo(parting ?? code.steps[0], Boolean(marked.length));
     for (const column of this.columns) column.revealMarks();
   }
@@ -118,9 +124,9 @@ class TraceView {
   goTo(step, leavesOther = false) {
     if (!step) return;
     const [own, other] = step.side === this.trace.ir ? this.columns : this.columns.toReversed();
-    const partnersOf = ({ values }) => values.flatMap(({ links, holders }) => [...links.map(({ to }) => to), ...holders.map(({ holder }) => holder)]);
     const pass = step.side.passOf(step).sort((a, b) => Math.abs(a.index - step.index) - Math.abs(b.index - step.index));
-    const partners = pass.flatMap(partnersOf), inLoop = step.line.visits > 1 && partners.find((value) => value.step.line.visits > 1);
+    const partners = pass.flatMap(partnersOf);
+    const inLoop = step.line.visits > 1 && partners.find((value) => value.step.line.visits > 1);
     if (!leavesOther) other.cursor = (inLoop || partners[0])?.step ?? other.cursor;
     [this.column, this.step, own.cursor, this.partners] = [own, step, step, new Set(partnersOf(step))];
     this.mark();
@@ -128,8 +134,13 @@ class TraceView {
   }
 
   move(direction, accepts = () => true) {
-    const { side: { steps }, cursor } = this.column;
-    this.goTo(direction > 0 ? steps.slice(cursor.index + 1).find(accepts) : steps.slice(0, cursor.index).findLast(accepts));
+    const {
+      side: { steps },
+      cursor,
+    } = this.column;
+    this.goTo(
+      direction > 0 ? steps.slice(cursor.index + 1).find(accepts) : steps.slice(0, cursor.index).findLast(accepts),
+    );
   }
 
   moveLane(direction) {
