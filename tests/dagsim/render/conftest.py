@@ -13,28 +13,35 @@ OFFLINE = """--disable-gpu --disable-quic --no-first-run --disable-background-ne
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One serves a whole module, since starting one takes longer than most tests."""
     path = first_of("chromium", "chromium-browser")
     with sync_playwright() as driver:
-        yield (launched := driver.chromium.launch(executable_path=path, args=OFFLINE))
-        launched.close()
+        browser = driver.chromium.launch(executable_path=path, args=OFFLINE)
+        yield browser.new_page(viewport={"width": 1366, "height": 768})
+        browser.close()
 
 
 @pytest.fixture
-def browse(browser):
-    page = browser.new_page(viewport={"width": 1366, "height": 768})
+def browse(tab):
     messages, requests, files = [], set(), set()
-    page.on("console", lambda message: messages.append(message.text))
-    page.on("pageerror", lambda error: messages.append(error.stack))
-    page.on("request", lambda request: requests.add(request.url))
+    listeners = {
+        "console": lambda message: messages.append(message.text),
+        "pageerror": lambda error: messages.append(error.stack),
+        "request": lambda request: requests.add(request.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
 
     def open_file(file, place=""):
         files.add(file.as_uri())
-        page.goto(file.as_uri() + place)
-        return page
+        tab.goto(file.as_uri() + place)
+        return tab
 
     yield open_file
-    page.close()
+    tab.goto("about:blank")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert messages == []
     assert requests == files
 
