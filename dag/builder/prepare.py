@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from dag.builder import long_arithmetic, masked, transfers
 from dag.builder.sinking import sink
-from dag.builder.strides import hoist_address_parts
+from dag.builder.strides import reduce_addresses
 from dag.builder.values import intrinsic_name
 from dag.builder.writer import Writer
 from dag.machine import Machine
@@ -36,7 +36,7 @@ def prepare(function: Function, machine: Machine) -> list[Block]:
     if not expansions and not blocks[0].successors:
         return blocks
     loops = cfg.loops_around(_copied(blocks, expansions))
-    hoist_address_parts(loops)
+    reduce_addresses(loops)
     sink(loops)
     return cfg.loops_before_exits(loops)
 

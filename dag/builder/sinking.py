@@ -9,7 +9,7 @@ from dag.builder.values import intrinsic_name
 from ir.types import I1, I64, PTR, VectorType, allocation_size
 from ir.values import Block, Constant, Instruction, Value
 
-_SCALES = (1, 2, 4, 8)
+SCALES = (1, 2, 4, 8)
 _MAX_ADDRESS_STEPS = 4
 
 
@@ -100,4 +100,4 @@ class _Sinker:
         if isinstance(address.type, VectorType):
             return address.operands[0].type == PTR
         types = [index.type for index in address.operands[1:]]
-        return types == [I64] and allocation_size(address.element_type) in _SCALES
+        return types == [I64] and allocation_size(address.element_type) in SCALES

@@ -208,10 +208,9 @@ done:
   ret void
 }
 
-; The two rows share one product. The conversion does not wait for the last one.
+; The two rows share a counter for their product. The conversion does not wait for the last one.
 ; CHECK-LABEL: column:
 ; CHECK:       .p2align 5
-; CHECK:       imulq
 ; CHECK-NOT:   imulq
 ; CHECK:       vxorps
 ; CHECK-NEXT:  vcvtsi2ss
@@ -342,6 +341,18 @@ define <16 x i32> @extend_from_memory(ptr %p) {
   %a = load <16 x i16>, ptr %p, align 2
   %r = sext <16 x i16> %a to <16 x i32>
   ret <16 x i32> %r
+}
+
+; CHECK-LABEL: difference_of_channels:
+; CHECK-NOT:   vpshufb
+; CHECK:       vpsrad $16
+define <8 x i32> @difference_of_channels(<16 x i16> %a, <32 x i8> %b) {
+  %left = shufflevector <16 x i16> %a, <16 x i16> poison, <8 x i32> <i32 0, i32 2, i32 4, i32 6, i32 8, i32 10, i32 12, i32 14>
+  %red = shufflevector <32 x i8> %b, <32 x i8> poison, <8 x i32> <i32 3, i32 7, i32 11, i32 15, i32 19, i32 23, i32 27, i32 31>
+  %x = sext <8 x i16> %left to <8 x i32>
+  %y = zext <8 x i8> %red to <8 x i32>
+  %r = sub <8 x i32> %x, %y
+  ret <8 x i32> %r
 }
 
 ; CHECK-LABEL: quadwords_to_doubles:

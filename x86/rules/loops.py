@@ -27,6 +27,26 @@ def extend_each_part_from_memory(dag: Dag, node: Node) -> Node | None:
     return dag.concat(*(dag.resize(each, node.type.bits, node.op) for each in loads))
 
 
+@rules.on(ops.ZERO_EXTEND, ops.SIGN_EXTEND, at=Stage.SPLIT)
+def extend_strided_lanes_in_place(dag: Dag, node: Node) -> Node | None:
+    """ext (every second or fourth lane of x) → shifts of x, seen with wider lanes."""
+    [lanes] = node.operands
+    if lanes.op is not ops.SHUFFLE or len(lanes.operands) > 1 or lanes.type.lanes < 4:
+        return None
+    first, stride, bits = lanes.mask[0], lanes.mask[1] - lanes.mask[0], lanes.type.bits
+    if stride not in (2, 4) or not 16 <= stride * bits <= min(32, node.type.bits) or first < 0:
+        return None
+    start, place = first - first % stride, first % stride
+    if lanes.mask != tuple(range(first, first + stride * lanes.type.lanes, stride)):
+        return None
+    whole = dag.subvector(lanes.operands[0], start, stride * lanes.type.lanes)
+    wide = dag.freeze(whole).recut(stride * bits)
+    if node.op is ops.ZERO_EXTEND:
+        return dag.resize(wide >> place * bits & lanes.type.lane_mask, node.type.bits)
+    on_top = wide << (stride - 1 - place) * bits
+    return dag.resize(on_top.sra((stride - 1) * bits), node.type.bits, ops.SIGN_EXTEND)
+
+
 @rules.on(ops.SINT_TO_FP, at=Stage.LOWER)
 def convert_quadwords_by_halves(dag: Dag, node: Node) -> Node | None:
     """sint_to_fp of four i64 → each half placed in the significand of a large double."""
