@@ -75,7 +75,7 @@ def multiply_by_shifting(dag: Dag, node: Node) -> Node | None:
     for sign, step in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
         base = sign * (factor - step) & node.type.lane_mask
         if is_power_of_two(base):
-            shifted = x << base.bit_length() - 1
+            shifted = x + x if base == 2 else x << base.bit_length() - 1
             shifted = shifted if sign > 0 else -shifted
             return shifted + x if step > 0 else shifted - x
     return None
