@@ -37,9 +37,8 @@ class Samples:
     def attach(self) -> None:
         for value, rows in self._found.items():
             size, mask = -(-value.width // 8), ones(value.width)
-            data = b"".join(
-                (rows.get(n, 0) & mask).to_bytes(size, "little") for n in range(self._count)
-            )
-            value.samples = np.frombuffer(data, np.uint8).reshape(self._count, size)
+            data = b"".join([(bits & mask).to_bytes(size, "little") for bits in rows.values()])
+            value.samples = np.zeros((self._count, size), np.uint8)
+            value.samples[list(rows)] = np.frombuffer(data, np.uint8).reshape(-1, size)
             value.is_sampled = np.zeros(self._count, bool)
             value.is_sampled[list(rows)] = True

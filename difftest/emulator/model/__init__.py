@@ -20,6 +20,7 @@ class ModelMachine:
         self.image = image
         self.probes = Probes(image)
         self._code = Code(image, self.probes, RedZone(image, without_red_zone))
+        self._code.require_modelled()
 
     def call(self, entry: str, batch: Batch, results: Sequence[str] = ()) -> Outcome:
         address = self.image.symbols.get(entry, -1)

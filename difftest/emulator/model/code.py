@@ -41,10 +41,12 @@ class Code:
         self._whole: dict[int, Block] = {}
         self.blocks: dict[int, Block] = {}
         """Those that have been asked for."""
-        # What cannot run is refused now, whether or not an input reaches it.
+
+    def require_modelled(self) -> None:
+        """Refuses what cannot run, whether or not an input reaches it."""
         end = 0
         for address in self.instructions:
-            if address >= end and address in image.tested:
+            if address >= end and address in self.image.tested:
                 end = self._whole_block(address).end
 
     def block(self, address: int) -> Block | None:
