@@ -56,8 +56,8 @@ class Trace:
     code_start: Marks
     """The wrong lane on each side, or what else went wrong."""
     remarks: Sequence[Remark]
-    parting: Step | None
-    """The step of the machine code that the remarks lead up to."""
+    suspects: Sequence[Step]
+    """The steps of the machine code in which to look for the fault."""
 
 
 def trace_input(
@@ -112,7 +112,7 @@ class _Tracing:
         explainer = Explainer(ir.side, code.side, ir_start, start)
         remarks = [*explainer.remarks(self._mismatch)] if self._mismatch else []
         remarks += map(Remark, self._notes)
-        return Trace(self._result, ir.side, code.side, ir_start, start, remarks, explainer.parting)
+        return Trace(self._result, ir.side, code.side, ir_start, start, remarks, explainer.suspects)
 
     def _count(self) -> int:
         length = self._harness.interpreter.instructions_run(self._judged.expected)

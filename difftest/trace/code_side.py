@@ -22,6 +22,7 @@ from difftest.trace.flows import Flows, Tracer, mixed, moved, used_by
 from difftest.trace.shapes import Shape, shapes_in
 from difftest.trace.values import Flow, Kind, Line, Shadow, Side, Step, Value, runs_of
 
+JUMPS = "jumps"
 Reader = Callable[[Event], int | None]
 """Finds a value in the same step of another input."""
 _Sources = Sequence[Value | None]
@@ -105,7 +106,7 @@ class CodeSide:
                 self._unread.add(value)
         self._hide_plain_loads(step, meaning)
         if meaning.jumps.value is None or meaning.target.value is None and not _returns(meaning):
-            self.branch = Value("jumps", following != meaning.instruction.end, 1, 1)
+            self.branch = Value(JUMPS, following != meaning.instruction.end, 1, 1)
             self.branch.words[0] = "yes" if self.branch.bits else "no"
             self.branch.draw_on(sources, mixed([*flows[meaning.jumps], *flows[meaning.target]], 1))
             step.values.append(self.branch)
@@ -188,10 +189,10 @@ class CodeSide:
     def _hide_plain_loads(self, step: Step, meaning: Meaning) -> None:
         """They would show the same lanes twice, or a return address."""
         loads = [each for each in step.values if each.is_read]
-        results = [each for each in step.values if each.is_shown and not each.is_read]
+        results = [x for x in step.values if x.is_shown and not {*loads}.isdisjoint(x.sources)]
         if len(loads) == 1 and _returns(meaning):
             loads[0].is_shown = False
-        elif len(loads) == len(results) == 1 and loads[0] in results[0].sources:
+        elif len(loads) == len(results) == 1:
             [load], [result] = loads, results
             whole = Flow.copy(result.sources.index(load), 0, 0, load.width)
             if [each for each in result.flows if each.low < result.width] == [whole]:

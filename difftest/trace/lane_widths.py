@@ -21,7 +21,8 @@ def settle_lanes(code: Side) -> None:
         strides = ((layout_of(value, x.to.lane, x.cells)[0].stride, x.to) for x in value.links)
         models = [(stride, to.is_float and stride == to.lane) for stride, to in strides]
         if not models and (is_moved or not value.lane):
-            models = [(x.lane, x.is_float) for x in value.sources if x.lane and _is_like(x, value)]
+            sources = value.shown_sources
+            models = [(x.lane, x.is_float) for x in sources if x.lane and _is_like(x, value)]
         for lane, is_float in models[:1]:
             if is_moved and value.width > 64 and 8 <= lane < value.lane:
                 value.lane = 0

@@ -76,6 +76,17 @@ class _Table:
             for n in range(count)
         ]
         self._reach = self._is_known.sum(axis=1)
+        self._sorted: dict[int, tuple[Array, Array, Array]] = {}
+
+    def _may_have(self, row: int, bits: Array) -> Array:
+        """The places that have these bits on that input, or that it does not reach."""
+        if row not in self._sorted:
+            known = self._is_known[row].nonzero()[0]
+            known = known[self._bits[row, known].argsort()]
+            self._sorted[row] = known, self._bits[row, known], (~self._is_known[row]).nonzero()[0]
+        known, held, unknown = self._sorted[row]
+        equal = known[held.searchsorted(bits) : held.searchsorted(bits, "right")]
+        return np.sort(np.concatenate([equal, unknown]))
 
     def holding(self, column: Column) -> Iterator[tuple[Value, int]]:
         rows = column.is_known.nonzero()[0]
@@ -84,9 +95,8 @@ class _Table:
             return
         # The inputs that get furthest, with an unusual value, rule out the most.
         rows = rows[np.lexsort((own == np.sort(own)[len(own) // 2], -self._reach[rows]))]
-        first = rows[0]
-        found = ((self._bits[first] == column.bits[first]) | ~self._is_known[first]).nonzero()[0]
-        for some in (rows[-2:], rows[1:6], rows):
+        found = self._may_have(int(rows[0]), column.bits[rows[0]])
+        for some in (rows[1:3], rows[-2:], rows[3:8], rows):
             at = np.ix_(some, found)
             is_known = self._is_known[at]
             found = found[((self._bits[at] == column.bits[some, None]) | ~is_known).all(axis=0)]
@@ -118,6 +128,9 @@ def link(ir: Side, code: Side) -> None:
         for column in columns.values():
             by_value[column.value].append(column)
         for value, low in tables[width].holding(column):
+            # Garbage is worked out from the arguments, so one bit of it may equal one of theirs.
+            if width == 1 and value.garbage >> low & 1:
+                continue
             for owner, own in by_value.items():
                 held[value].setdefault(owner, {}).setdefault(low, []).extend(own)
     order = {value: number for number, value in enumerate(ir.values())}

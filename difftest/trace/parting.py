@@ -46,7 +46,7 @@ def differences(ir: Side, code: Side, fed: Marks, ir_fed: Marks) -> list[Differe
     return [x for first in ordered[:1] for x in _earlier(ir, code, first, fed, ir_fed)] + ordered
 
 
-def _visits_before(side: Side, value: Value) -> Iterator[Value]:
+def visits_before(side: Side, value: Value) -> Iterator[Value]:
     """What the same line gave under that name, from the latest on."""
     own = next(step for step in side.steps if value in step.values)
     for step in reversed(side.steps[: side.steps.index(own)]):
@@ -58,7 +58,7 @@ def _earlier(
 ) -> list[Difference]:
     """In a loop, two lines that stand for each other on one visit do so on those before it."""
     found, cell = list[Difference](), first.cell
-    for value, to in zip(_visits_before(code, first.value), _visits_before(ir, first.to)):
+    for value, to in zip(visits_before(code, first.value), visits_before(ir, first.to)):
         is_fed = fed.get(value, 0) & cell.mask and ir_fed.get(to, 0) & to.mask(cell.lane)
         each = Difference(value, to, cell)
         if is_fed and cell.lane not in to.words and each.got != each.wanted:
@@ -138,9 +138,8 @@ def _closest(column: Column, bits: Array, is_known: Array) -> tuple[float, int] 
 
 def is_linked(value: Value, mask: int) -> bool:
     """Whether those of these bits that are shown are all in lanes of the IR."""
-    lanes = value.lanes_in(sum(cell.mask for link in value.links for cell in link.cells))
     wanted = value.lanes_in(mask)
-    return bool(wanted) and set(wanted) <= set(lanes)
+    return bool(wanted) and set(wanted) <= set(value.lanes_in(value.held))
 
 
 def below(code: Side, value: Value, mask: int) -> tuple[Marks, Marks]:

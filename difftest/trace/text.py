@@ -19,7 +19,7 @@ def format_trace(trace: Trace, only_what_fed: bool = False) -> str:
     sections = [[_KEY, *[_MARKS] * bool(trace.code_start)]]
     for title, side, start in _sides(trace):
         fed = side.fed(start)
-        steps = _that_fed(side, fed, trace.parting) if only_what_fed else side.steps
+        steps = _that_fed(side, fed, {*trace.suspects}) if only_what_fed else side.steps
         sections += [[f"{title}:", *_listing(side, steps, fed)]] * bool(steps)
     sections.append([remark.text for remark in trace.remarks])
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
@@ -58,10 +58,10 @@ def _is_fed(value: Value, fed: Marks) -> bool:
     return value.is_shown and bool(value.lanes_in(fed.get(value, 0)))
 
 
-def _that_fed(side: Side, fed: Marks, parting: Step | None) -> list[Step]:
-    """If they are many, those around the parting, and the last."""
-    steps = [x for x in side.steps if x is parting or any(_is_fed(y, fed) for y in x.values)]
-    middle = steps.index(parting) if parting is not None and parting in steps else len(steps)
+def _that_fed(side: Side, fed: Marks, suspects: set[Step]) -> list[Step]:
+    """If they are many, those around the last suspect, and the last."""
+    steps = [x for x in side.steps if x in suspects or any(_is_fed(y, fed) for y in x.values)]
+    middle = max((n for n, step in enumerate(steps) if step in suspects), default=len(steps))
     first = max(0, min(middle - _MOST_IN_AN_EXCERPT * 2 // 3, len(steps) - _MOST_IN_AN_EXCERPT))
     return list(dict.fromkeys([*steps[first : first + _MOST_IN_AN_EXCERPT], *steps[-1:]]))
 

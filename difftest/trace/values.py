@@ -124,6 +124,16 @@ class Value:
         """The bits that come from other values."""
         return reduce(or_, (ones(flow.width) << flow.low for flow in self.flows), 0)
 
+    @property
+    def shown_sources(self) -> list[Value]:
+        """Not the one whose upper half a legacy SSE instruction only leaves as it was."""
+        return [self.sources[flow.source] for flow in self.flows if flow.low < self.width]
+
+    @property
+    def held(self) -> int:
+        """The bits that are linked to lanes of the IR."""
+        return sum(cell.mask for link in self.links for cell in link.cells)
+
     def mask(self, lane: int) -> int:
         return ones(self.lane) << lane * self.lane
 

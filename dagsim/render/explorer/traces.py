@@ -20,7 +20,7 @@ def describe_trace(trace: Trace) -> Json:
         "code": _side(trace.code, trace.code_start, ids),
         "values": [_value(value, ids, pool) for value in values],
         "remarks": [[text, step and steps[step]] for text, step in trace.remarks],
-        "parting": trace.parting and steps[trace.parting],
+        "suspects": [steps[each] for each in trace.suspects],
         "pool": pool.items,
     }
 

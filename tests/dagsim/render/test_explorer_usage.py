@@ -208,6 +208,14 @@ def test_the_keyboard_chooses_values_and_the_address_keeps_the_place(page):
     expect(page.locator("#as-text")).to_have_attribute("aria-pressed", "true")
 
 
+def test_the_address_keeps_the_phase_that_was_scrolled_to(page):
+    click_ir(page, "%2 = add")
+    page.locator("#middle").evaluate("(x) => x.scrollBy(x.scrollWidth, 0)")
+    expect(page).to_have_url(re.compile("seen=Selected"))
+    page.reload()
+    expect(marked(page, "Selected").first).to_be_in_viewport()
+
+
 def test_a_bad_address_is_passed_over(browse, brighten_file):
     page = browse(brighten_file, "#function=0&rewrite=1e9&node=-1&row=x&column=99&block=77")
     expect(page.locator("#position")).to_contain_text("rewrites")

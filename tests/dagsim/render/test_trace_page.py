@@ -21,10 +21,10 @@ def loop(explore, tmp_path):
 
 @needs("llvm-mc-22")
 def test_it_opens_on_the_wrong_lane_and_a_loop_can_be_stepped_through(loop):
-    parting = column(loop, "Machine code").locator(".parting")
-    expect(parting).to_contain_text("vpmullw")
-    expect(parting.locator(".lane.wrong").first).to_be_in_viewport()
-    expect(loop.locator("#remarks")).to_contain_text("They part at vpmullw")
+    suspect = column(loop, "Machine code").locator(".suspect")
+    expect(suspect).to_contain_text("vpmullw")
+    expect(suspect.locator(".lane.wrong").first).to_be_in_viewport()
+    expect(loop.locator("#remarks")).to_contain_text("Look for the fault in vpmullw")
     loaded, ir_loaded = line(loop, "Machine code", "vmovdqu"), line(loop, "IR", "%v = load")
     expect(loaded.locator(".lane.fed")).to_have_text(["01070605"])
     expect(loaded.locator(".link")).to_have_text("%v")
@@ -59,7 +59,8 @@ def test_a_counterexample_of_llc_is_found_and_only_what_fed_it_is_shown(explore)
     few = shown.count()
     page.keyboard.press("f")
     assert shown.count() > 4 * few
-    expect(page.locator(".parting")).to_be_in_viewport()
+    expect(column(page, "Machine code").locator(".suspect.chosen")).to_be_in_viewport()
+    expect(line(page, "Machine code", "vpshufb").first).to_have_class(re.compile("suspect"))
 
 
 @needs("llc-22")
@@ -68,3 +69,23 @@ def test_a_crash_of_llc_is_shown(explore):
         EXAMPLES / "llc-22/crash-one-wide-lane.ll", "--llc=llc-22", "--mattr=sse4.1", status=2
     )
     expect(page.locator("#banner")).to_contain_text("llc-22")
+
+
+@needs("llvm-mc-22")
+def test_names_stay_text_and_hidden_lines_are_counted(explore, tmp_path):
+    name = '%"<b>a`b`c = d"'
+    (ir := tmp_path / "f.ll").write_text(f"""define i32 @f(i32 %a, i32 %b) {{
+      {name} = add i32 %a, %b
+      %r = mul i32 {name}, %b
+      ret i32 %r
+    }}""")
+    never = "".join(f"jo .L{n}\n.L{n}: ud2\n" for n in range(9))
+    code = f".globl f\nf: leal (%rdi,%rsi), %eax\nsubl %esi, %eax\nret\n{never}"
+    (asm := tmp_path / "f.s").write_text(code)
+    page = explore(ir, f"--asm={asm}", status=1)
+    expect(page.locator("#remarks")).to_contain_text(f"holds {name}")
+    expect(column(page, "IR").locator(".line .name").get_by_text(name, exact=True)).to_be_visible()
+    expect(page.locator("b")).to_have_count(0)
+    ending = line(page, "Machine code", "at the end")
+    expect(ending).to_have_attribute("data-skipped", "⋯ 19 lines")
+    expect(column(page, "Machine code").locator(".label:visible")).to_have_text("f:")

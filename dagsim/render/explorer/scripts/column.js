@@ -18,8 +18,7 @@ class Column {
     this.element.dataset.title = title;
     this.tab = html("button", "", title);
     this.tab.onclick = () => {
-      this.open(true);
-      this.bringIntoView();
+      this.show();
       this.body.focus({ preventScroll: true });
     };
   }
@@ -30,6 +29,11 @@ class Column {
     this.draw();
     this.mark();
     this.reveal();
+  }
+
+  show() {
+    this.open(true);
+    this.bringIntoView();
   }
 
   draw() {
@@ -99,16 +103,15 @@ class Column {
   anchor() {
     const frame = this.body.getBoundingClientRect();
     const seen = this.items.filter(({ element }) => this.isInSight(element));
-    const place = ({ element }) => element.getBoundingClientRect();
-    const distance = (item) => Math.abs(place(item).top + place(item).bottom - frame.top - frame.bottom);
+    const distance = (item) => Math.abs(boxOf(item).top + boxOf(item).bottom - frame.top - frame.bottom);
     const kept =
       [".result", ".chosen", ".marked"].map((x) => seen.find(({ element }) => element.matches(x))).find(Boolean) ??
       seen.sort((a, b) => distance(a) - distance(b))[0];
-    const top = kept && place(kept).top;
+    const top = kept && boxOf(kept).top;
     return () => {
       const item = kept && this.items.find(({ key }) => key === kept.key);
       if (!item) return;
-      this.body.scrollTop += place(item).top - top;
+      this.body.scrollTop += boxOf(item).top - top;
       scrollWithin(this.body, [item.element], item.element.matches(".box"));
     };
   }

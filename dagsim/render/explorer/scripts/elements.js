@@ -2,6 +2,7 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 const byId = (id) => document.getElementById(id);
+const boxOf = ({ element }) => element.getBoundingClientRect();
 const isWord = (text) => text === "poison" || text === "undef";
 const counted = (count, noun) => `${count || "no"} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -39,7 +40,7 @@ function laneRow(classes, lane, text, ...more) {
 
 // A line of IR, with the name that it defines set off.
 function irText(text) {
-  const [, indent, name = "", rest] = /^( *)(%\S+(?= = ))?(.*)/.exec(text);
+  const [, indent, name = "", rest] = /^( *)(%(?:"[^"]*"|[^\s"]+)(?= = ))?(.*)/.exec(text);
   return [indent, html("span", "name", name), rest];
 }
 

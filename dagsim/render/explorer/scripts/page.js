@@ -13,12 +13,8 @@ class Page {
 
   get firstWrong() {
     const blamed = this.functions.findIndex(({ blame }) => blame?.step !== undefined);
-    return blamed >= 0
-      ? blamed
-      : Math.max(
-          0,
-          this.functions.findIndex(({ verdict }) => verdict === "mismatch"),
-        );
+    const wrong = this.functions.findIndex(({ verdict }) => verdict === "mismatch");
+    return blamed >= 0 ? blamed : Math.max(0, wrong);
   }
 
   open(index, place = {}) {
@@ -128,12 +124,12 @@ function start() {
     target.selectedIndex && page.view.showBlock(page.view.blocks[target.selectedIndex - 1].key);
   // A browser limits how often the address may change, and a held key repeats faster than that.
   let timer;
-  for (const kind of ["keydown", "click", "input", "change"]) {
-    addEventListener(kind, () => {
-      clearTimeout(timer);
-      timer = setTimeout(() => page.remember(), 50);
-    });
-  }
+  const rememberSoon = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => page.remember(), 50);
+  };
+  byId("middle").onscroll = rememberSoon;
+  for (const kind of ["keydown", "click", "input", "change"]) addEventListener(kind, rememberSoon);
   onhashchange = () => page.recall();
   makeDraggable(byId("splitter"), (_, y) => (byId("dock").style.height = `${innerHeight - y}px`));
   makeDraggable(byId("left-splitter"), (x) => (byId("first").style.width = `${x - 10}px`));

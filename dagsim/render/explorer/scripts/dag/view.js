@@ -76,6 +76,7 @@ class DagView {
       node: isOwnChoice && chosen.node ? recording.nodes.indexOf(chosen.node) : null,
       time: isOwnChoice ? chosen.time : null,
       column: this.columns.indexOf(this.column) || null,
+      seen: this.columnInSight?.title,
       block: chosen ? null : this.block,
       filter: byId("filter").value,
       graph: wantsGraph,
@@ -83,7 +84,7 @@ class DagView {
     };
   }
 
-  restore({ rewrite, row, node, time, column, block, filter, graph, lanes }) {
+  restore({ rewrite, row, node, time, column, seen, block, filter, graph, lanes }) {
     const { page, recording } = this;
     const found = recording.nodes[Number(node)];
     if (graph) page.wantsGraph = graph === "true";
@@ -97,6 +98,7 @@ class DagView {
     else if (recording.ir[Number(row)] !== undefined) this.select({ row: Number(row) });
     if (block) this.showBlock(Number(block));
     if (this.columns[Number(column)] && !this.step) this.columns[Number(column)].tab.click();
+    this.columns.find(({ title }) => title === seen)?.show();
   }
 
   showGuilty() {
@@ -130,21 +132,26 @@ class DagView {
     this.mark();
   }
 
-  // The columns change size, and the same phase and nodes stay in sight.
-  keepingPlace(change) {
+  // Of the columns that scroll sideways, the one that the reader is most likely looking at.
+  get columnInSight() {
     const middle = byId("middle");
-    const frame = middle.getBoundingClientRect();
-    const box = ({ element }) => element.getBoundingClientRect();
-    const seen = (column) => Math.min(box(column).right, frame.right) - Math.max(box(column).left, frame.left);
+    const frame = boxOf({ element: middle });
+    const seen = (column) => Math.min(boxOf(column).right, frame.right) - Math.max(boxOf(column).left, frame.left);
     const open = this.columns.filter((column) => column.isOpen && middle.contains(column.element) && seen(column) > 0);
-    const kept =
+    return (
       open.find((column) => column.step) ??
       open.find((column) => column === this.column) ??
-      open.sort((a, b) => seen(b) - seen(a))[0];
-    const left = kept && box(kept).left;
+      open.sort((a, b) => seen(b) - seen(a))[0]
+    );
+  }
+
+  // The columns change size, and the same phase and nodes stay in sight.
+  keepingPlace(change) {
+    const kept = this.columnInSight;
+    const left = kept && boxOf(kept).left;
     const anchors = this.columns.map((column) => column.anchor());
     change();
-    if (kept) middle.scrollLeft += box(kept).left - left;
+    if (kept) byId("middle").scrollLeft += boxOf(kept).left - left;
     kept?.bringIntoView();
     for (const restore of anchors) restore();
   }

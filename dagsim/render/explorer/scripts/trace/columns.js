@@ -4,6 +4,8 @@ const SHORT_FUNCTION = 16;
 const CHARS_IN_LISTING = 74;
 const CHARS_IN_DOCK = 50;
 
+const isInstruction = ({ text }) => /^ {2}[^ \]]/.test(text);
+
 class SideColumn extends Column {
   constructor(view, title, side) {
     super(view, title);
@@ -21,15 +23,15 @@ class SideColumn extends Column {
         text.append(html("span", "note", "added to the IR, to pass the lanes in and out"));
       const element = html("div", line.isLabel ? "" : "step", text);
       const values = html("div", "values");
-      setClasses(element, { unreached: !isIr && !line.isLabel && !line.visits });
+      setClasses(element, { unreached: isInstruction(line) && !line.visits });
       if (!line.steps.length) return { line, element };
       element.append(values);
       return { line, values, element: this.item(element, line.row, { line }) };
     });
-    return this.inBlocks(
-      this.rows.map(({ element }) => element),
-      (row) => (lines[row].isLabel ? this.view.keyOf(lines[row]) : null),
-    );
+    // The ending is in no block.
+    const elements = this.rows.map(({ element }) => element);
+    const keyOf = (row) => (lines[row].isLabel ? this.view.keyOf(lines[row]) : null);
+    return [...this.inBlocks(elements.slice(0, -1), keyOf), elements.at(-1)];
   }
 
   // The visit in the same pass as the cursor; or else the nearest, and one that is marked if any is.
@@ -51,7 +53,7 @@ class SideColumn extends Column {
         marked: step && view.isFed(step),
         steering: step && !line.isCaller && view.isSteering(step),
         chosen: step && step === view.step,
-        parting: step && step === view.trace.parting,
+        suspect: line.isSuspect,
         linked: step?.values.some((value) => view.partners.has(value)),
       };
       setClasses(element, classes);
@@ -60,7 +62,7 @@ class SideColumn extends Column {
       element.hidden = view.isFocused && !matters && this.isLong(line);
       element.classList.toggle("after-skipped", !element.hidden && !line.isLabel && skipped > 0);
       if (skipped && !element.hidden) element.dataset.skipped = `⋯ ${counted(skipped, "line")}`;
-      skipped = element.hidden ? skipped + 1 : 0;
+      if (!line.isLabel) skipped = element.hidden ? skipped + isInstruction(line) : 0;
       if (step && !element.hidden && (row.drawn !== step || row.marks !== view.fed)) this.fill(row);
     }
     for (const block of this.body.querySelectorAll(".block")) {
@@ -94,7 +96,7 @@ class SideColumn extends Column {
   }
 
   reveal() {
-    this.revealFirst(".chosen", ".linked", ".parting:not(.chosen)");
+    this.revealFirst(".chosen", ".linked", ".suspect:not(.chosen)");
   }
 
   // With as much of what came just before as fits.

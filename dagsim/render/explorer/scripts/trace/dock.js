@@ -5,8 +5,11 @@ function remarksPanel(view) {
   if (!remarks.length)
     return [html("p", "hint", "Click a lane to mark what fed it, or press → to step through the code.")];
   return remarks.map(({ text, step }, number) => {
-    const parts = text.split("`").map((part, index) => (index % 2 ? html("code", "", part) : part));
-    const remark = html("p", step && step === view.trace.parting && number ? "remark is-parting" : "remark", ...parts);
+    // A quoted name may have a backtick of its own.
+    const parts = text
+      .split(/("[^"]*"|`[^`]*`)/)
+      .map((part) => (part.startsWith("`") ? html("code", "", part.slice(1, -1)) : part));
+    const remark = html("p", number === 1 && step?.line.isSuspect ? "remark is-advice" : "remark", ...parts);
     if (step) Object.assign(remark, { onclick: () => view.goTo(step) }).classList.add("goes");
     return remark;
   });

@@ -9,7 +9,7 @@ const laneMask = (value, lane) => bitsAt(lane * value.lane, value.lane);
 const addMark = (marks, value, mask) => mask && marks.set(value, (marks.get(value) ?? 0n) | mask);
 
 class Trace {
-  constructor({ ir, code, values, remarks, parting, pool }) {
+  constructor({ ir, code, values, remarks, suspects, pool }) {
     this.values = values.map(([shape, texts, bits, sources, flows, steers, links], id) => ({
       id,
       ...pool[shape],
@@ -39,7 +39,8 @@ class Trace {
       );
     for (const link of this.values.flatMap(({ links }) => links)) link.to.holders.push(link);
     this.remarks = remarks.map(([text, step]) => ({ text, step: this.code.steps[step] }));
-    this.parting = this.code.steps[parting];
+    this.suspects = suspects.map((index) => this.code.steps[index]);
+    for (const { line } of this.suspects) line.isSuspect = true;
   }
 
   pair(expected, got) {

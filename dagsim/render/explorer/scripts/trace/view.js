@@ -65,13 +65,13 @@ class TraceView {
   }
 
   showWrong() {
-    const { ir, code, parting } = this.trace;
+    const { ir, code, suspects } = this.trace;
     this.setMarks(null, new Map([...ir.start, ...code.start]));
     // The IR starts at the first value that is not matched, or else at the last that fed the lane.
     const marked = ir.steps.filter((step) => this.isFed(step) && step.line.owner);
     this.columns[0].cursor =
       marked.find(({ values }) => values.some(({ wrong }) => wrong.length)) ?? marked.at(-1) ?? ir.steps[0];
-    this.goTo(parting ?? code.steps[0], Boolean(marked.length));
+    this.goTo(suspects.at(-1) ?? code.steps[0], Boolean(marked.length));
     for (const column of this.columns) column.revealMarks();
   }
 
