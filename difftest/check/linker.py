@@ -96,8 +96,6 @@ class _Linker:
             raise UnsupportedError(f"{self._file.name} has no function `{functions[0]}`")
         spans = list(dict.fromkeys(self._named[x] for x in functions if x in self._named))
         for span in spans:
-            if span.start >= span.stop and self._file.sections[span.section].is_code:
-                raise InputError(f"{self._file.name} is damaged: a function has no code")
             spans += [each for each in dict.fromkeys(self._references(span)) if each not in spans]
         return spans, {name: span for name, span in self._named.items() if span in spans}
 
@@ -150,7 +148,8 @@ class _Linker:
             section, own = self._file.sections[index], [x for x in spans if x.section == index]
             boundary = _CODE_ALIGNMENT if section.is_code else min(section.align, PAGE)
             first = min(span.start for span in own) // boundary * boundary
-            size = max(span.stop for span in own) - first
+            # llc gives a function that is only `unreachable` no code at all.
+            size = max(max(span.stop, span.start + len(filler)) for span in own) - first
             self._bases[index] = self._pad(boundary, filler) - first
             if len(self._contents) + size > len(IMAGE) // 2:
                 raise UnsupportedError(f"the code and constants exceed {len(IMAGE) >> 21} MiB")

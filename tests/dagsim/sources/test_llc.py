@@ -78,6 +78,13 @@ def test_an_intrinsic_that_llc_does_not_know_is_no_mismatch():
     assert verdict.verdict == "unsupported" and "llvm.scmp" in verdict.reason
 
 
+@pytest.mark.parametrize("target", ["sse2", "neon"])
+def test_a_function_with_no_code_is_only_inconclusive(target, tmp_path, capsys):
+    (tmp_path / "f.ll").write_text("define i32 @f(i32 %a) { unreachable }")
+    main(["check", str(tmp_path / "f.ll"), "--llc", installed(22), f"--mattr={target}"])
+    assert "inconclusive: every input is skipped" in capsys.readouterr().out
+
+
 def test_the_caller_may_write_all_of_its_result():
     text = "define void @f(ptr %p, <3 x i32> %a) {\n store <3 x i32> %a, ptr %p\n ret void\n}"
     assert verdicts(text, f"{installed(22)} -O0", "neon")[0].verdict == "pass"
