@@ -167,6 +167,8 @@ def _compare(dag: Dag, instruction: ir.Instruction, a: Node, b: Node) -> Node:
         return dag.constant(type_, int(condition == "true"))
     if instruction.opcode == "fcmp":
         a, b = to_real(a), to_real(b)
+    elif "samesign" in instruction.flags and type_.is_vector:
+        condition = condition.replace("u", "s")  # Every target compares signed lanes.
     return dag.node(ops.SETCC, type_, a, b, attr=condition)
 
 

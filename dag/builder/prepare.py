@@ -37,7 +37,7 @@ def prepare(function: Function, machine: Machine) -> list[Block]:
         return blocks
     loops = cfg.loops_around(_copied(blocks, expansions))
     reduce_addresses(loops)
-    sink(loops)
+    sink(loops, machine)
     return cfg.loops_before_exits(loops)
 
 

@@ -5,19 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from copy import copy
 
-from dag.builder.values import intrinsic_name
+from dag import ops
+from dag.builder.values import intrinsic_name, lane_type
+from dag.machine import Machine
+from ir.errors import UnsupportedError
 from ir.types import I1, I64, PTR, VectorType, allocation_size
 from ir.values import Block, Constant, Instruction, Value
 
 SCALES = (1, 2, 4, 8)
 _MAX_ADDRESS_STEPS = 4
+_SHIFTS = {"shl": ops.SHL, "lshr": ops.SRL, "ashr": ops.SRA}
 
 
-def sink(loops: dict[Block, list[Block]]) -> None:
+def sink(loops: dict[Block, list[Block]], machine: Machine) -> None:
     """Originals stay where they are. A DAG drops them if nothing reads them any more."""
     homes = {value: block for block in loops for value in block.instructions}
     for block in loops:
-        _Sinker(block, homes, loops).run()
+        _Sinker(block, homes, loops).run(machine)
 
 
 def _is_splat(value: Value) -> bool:
@@ -27,12 +31,23 @@ def _is_splat(value: Value) -> bool:
     return False
 
 
-def _foldable(user: Instruction) -> Iterator[tuple[int, str]]:
+def _shifts_each_lane(shift: Instruction, machine: Machine) -> bool:
+    try:
+        return machine.has(_SHIFTS[shift.opcode], lane_type(shift.type))
+    except UnsupportedError:  # It is reported when the block is built.
+        return False
+
+
+def _foldable(user: Instruction, machine: Machine) -> Iterator[tuple[int, str]]:
     """The operands that the user may absorb, and as what."""
     if user.opcode in ("br", "select") and user.operands:
-        yield 0, "condition"
-    elif user.opcode in ("shl", "lshr", "ashr"):
-        yield 1, "splat"
+        # A choice between vectors takes a mask, and not flags.
+        if not isinstance(user.type, VectorType):
+            yield 0, "condition"
+    elif user.opcode in _SHIFTS and isinstance(user.type, VectorType):
+        # A count for each lane is as quick as one for all, or quicker.
+        if not _shifts_each_lane(user, machine):
+            yield 1, "splat"
     elif user.opcode == "load":
         yield 0, "address"
     elif user.opcode == "store":
@@ -48,9 +63,9 @@ class _Sinker:
         self._block, self._homes, self._loops = block, homes, loops
         self._code: list[Instruction] = []
 
-    def run(self) -> None:
+    def run(self, machine: Machine) -> None:
         for user in self._block.instructions:
-            for index, role in _foldable(user):
+            for index, role in _foldable(user, machine):
                 value = user.operands[index]
                 if role == "address":
                     user.operands[index] = self._address(value, _MAX_ADDRESS_STEPS, True)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dag import conditions, ops
 from dag.analysis.pattern_match import splat_value
 from dag.analysis.value_tracking import known_bits
-from dag.combines.idioms import narrowed
+from dag.combines.idioms import form_multiply_high, narrowed
 from dag.graph import Dag
 from dag.node import Node, Op
 from dag.rules import Rules, Stage
@@ -128,6 +128,16 @@ def narrow_expression(dag: Dag, node: Node) -> Node | None:
         if narrow := _Narrower(dag, bits).low_bits(wide):
             return dag.resize(narrow, node.type.bits)
     return None
+
+
+@rules.on(ops.SRL, ops.SRA, at=Stage.INITIAL)
+def shift_high_product(dag: Dag, node: Node) -> Node | None:
+    """(ext x * ext y) >> more than their width → ext (mulh x, y), shifted by the rest."""
+    product, amount = node.operands[0], splat_value(node.operands[1])
+    if product.op is not ops.MUL or amount is None or not 16 < amount < 32:
+        return None
+    high = form_multiply_high(dag, dag.apply(node.op, product, 16))
+    return high and dag.apply(node.op, high, amount - 16)
 
 
 @rules.on(ops.VSELECT, at=Stage.INITIAL)

@@ -104,7 +104,10 @@ class Emitter:
 
     def _instruction(self, node: Node, values: dict[Node, Virtual]) -> Instruction:
         row, targets, mask, _ = node.attr_as(Selected)
-        operands = [_operand(x, values) for x in node.operands if x.type is not CHAIN]
+        leaves = [x for x in node.operands if x.type is not CHAIN]
+        if mask is not None and row.tied is None and row.group is None:
+            leaves = [_in_place_of_undef(x, leaves) for x in leaves]
+        operands = [_operand(x, values) for x in leaves]
         instruction = Instruction(
             row,
             None,
@@ -135,6 +138,14 @@ class Emitter:
                 incoming = self._carried[Register(phi.incoming, register.part)]
                 sources = self.blocks[phi.block].phis.setdefault(self._carried[register], {})
                 sources[self.blocks[phi.source]] = incoming
+
+
+def _in_place_of_undef(leaf: Node, leaves: list[Node]) -> Node:
+    """A stray register may hold the last iteration's result. One read anyway adds no wait."""
+    if leaf.op is not IMPLICIT_DEF:
+        return leaf
+    vectors = (x for x in leaves if x.type.is_vector and x.type.bits > 1)
+    return next((x for x in vectors if x.op is not IMPLICIT_DEF), leaf)
 
 
 def _has_several_results(row: Row) -> bool:

@@ -32,8 +32,7 @@ done:
 
 ; One lane is read by itself, so the lanes must not mix.
 ; CHECK-LABEL: dot_product_by_lane:
-; CHECK-NOT:   vpmaddwd
-; CHECK:       vpmulld
+; CHECK:       vpmaddwd %ymm
 define i32 @dot_product_by_lane(ptr %a, ptr %b, i8 %count) {
 entry:
   %n = zext i8 %count to i64
@@ -247,6 +246,40 @@ done:
   ret void
 }
 
+; The mask and the counts are made before the loop, and `samesign` allows the signed comparison.
+; CHECK-LABEL: invariant_choice:
+; CHECK:       .p2align 5
+; CHECK-NOT:   vpbroadcast
+; CHECK:       vpsrlvd
+; CHECK-NOT:   vpbroadcast
+; CHECK:       vpcmpgtd
+; CHECK:       jb
+define void @invariant_choice(ptr %a, i32 %k, i8 %count) {
+entry:
+  %n = zext i8 %count to i64
+  %is_small = icmp ult i32 %k, 20
+  %by = and i32 %k, 15
+  %one = insertelement <8 x i32> poison, i32 %by, i64 0
+  %every = shufflevector <8 x i32> %one, <8 x i32> poison, <8 x i32> zeroinitializer
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %a.at = getelementptr i32, ptr %a, i64 %i
+  %a.i = load <8 x i32>, ptr %a.at, align 1
+  %shifted = lshr <8 x i32> %a.i, %every
+  %chosen = select i1 %is_small, <8 x i32> %shifted, <8 x i32> %a.i
+  %less = icmp samesign ult <8 x i32> %chosen, splat (i32 60)
+  %mask = sext <8 x i1> %less to <8 x i32>
+  store <8 x i32> %mask, ptr %a.at, align 1
+  %next = add i64 %i, 8
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+
+done:
+  ret void
+}
+
 ; CHECK-LABEL: add_and_clamp:
 ; CHECK:       vpaddsw
 ; CHECK-NEXT:  retq
@@ -334,6 +367,52 @@ define <16 x i8> @too_wide_for_words(<16 x i8> %a, <16 x i8> %b) {
   ret <16 x i8> %r
 }
 
+; CHECK-LABEL: multiply_pixels:
+; CHECK-NOT:   vperm
+; CHECK:       vpackuswb
+; CHECK-NEXT:  retq
+define <32 x i8> @multiply_pixels(<32 x i8> %a, <32 x i8> %b) {
+  %x = zext <32 x i8> %a to <32 x i16>
+  %y = zext <32 x i8> %b to <32 x i16>
+  %p = mul <32 x i16> %x, %y
+  %q = add <32 x i16> %p, splat (i16 128)
+  %s = lshr <32 x i16> %q, splat (i16 8)
+  %r = trunc <32 x i16> %s to <32 x i8>
+  ret <32 x i8> %r
+}
+
+; CHECK-LABEL: product_of_words:
+; CHECK:       vpmaddwd
+; CHECK-NEXT:  retq
+define <8 x i32> @product_of_words(<8 x i16> %a, <8 x i16> %b) {
+  %x = sext <8 x i16> %a to <8 x i32>
+  %y = sext <8 x i16> %b to <8 x i32>
+  %r = mul <8 x i32> %x, %y
+  ret <8 x i32> %r
+}
+
+; CHECK-LABEL: top_of_product:
+; CHECK:       vpmulhuw
+; CHECK-NEXT:  vpsrlw $3
+; CHECK-NEXT:  retq
+define <8 x i16> @top_of_product(<8 x i16> %a, <8 x i16> %b) {
+  %x = zext <8 x i16> %a to <8 x i32>
+  %y = zext <8 x i16> %b to <8 x i32>
+  %p = mul <8 x i32> %x, %y
+  %s = lshr <8 x i32> %p, splat (i32 19)
+  %r = trunc <8 x i32> %s to <8 x i16>
+  ret <8 x i16> %r
+}
+
+; CHECK-LABEL: step_function:
+; CHECK-NOT:   vcvt
+; CHECK:       retq
+define <8 x float> @step_function(<8 x float> %a, <8 x float> %b) {
+  %c = fcmp olt <8 x float> %a, %b
+  %r = uitofp <8 x i1> %c to <8 x float>
+  ret <8 x float> %r
+}
+
 ; CHECK-LABEL: extend_from_memory:
 ; CHECK-DAG:   vpmovsxwd (%rdi)
 ; CHECK-DAG:   vpmovsxwd 16(%rdi)
@@ -361,6 +440,22 @@ define <8 x i32> @difference_of_channels(<16 x i16> %a, <32 x i8> %b) {
 define <4 x double> @quadwords_to_doubles(<4 x i64> %a) {
   %r = sitofp <4 x i64> %a to <4 x double>
   ret <4 x double> %r
+}
+
+; An operand that is undef gets a register that the instruction waits for anyway.
+; CHECK-LABEL: last_and_first_words:
+; CHECK:       vpalignr $6, [[BOTH:%xmm[0-9]+]], [[BOTH]]
+define <4 x i16> @last_and_first_words(<4 x i16> %a, <4 x i16> %b) {
+  %r = shufflevector <4 x i16> %a, <4 x i16> %b, <4 x i32> <i32 3, i32 4, i32 5, i32 6>
+  ret <4 x i16> %r
+}
+
+; CHECK-LABEL: interleave_two:
+; CHECK-NOT:   vpermq
+; CHECK:       retq
+define <8 x i64> @interleave_two(<4 x i64> %a, <4 x i64> %b) {
+  %r = shufflevector <4 x i64> %a, <4 x i64> %b, <8 x i32> <i32 0, i32 4, i32 1, i32 5, i32 2, i32 6, i32 3, i32 7>
+  ret <8 x i64> %r
 }
 
 ; CHECK-LABEL: interleave_three:

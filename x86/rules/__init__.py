@@ -23,6 +23,7 @@ RULES = [
         fused,
         lanes,
         halves,
+        loops,
         narrowing,
         reductions,
         compares,
@@ -30,7 +31,6 @@ RULES = [
         multiply,
         bits,
         floats,
-        loops,
         interleaving,
     )
     for rule in module.rules

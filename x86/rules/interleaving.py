@@ -1,4 +1,4 @@
-"""Shuffles that interleave three or more vectors, or take them apart again.
+"""Shuffles that interleave vectors, or take them apart again.
 
 The search makes one register at a time. These share their steps among all the registers.
 """
@@ -18,11 +18,13 @@ from x86.registers import XMM, integer_size
 rules = Rules()
 
 
-def _register_lanes(dag: Dag, type_: ValueType) -> int | None:
-    """SSE2 lacks the blends. The search does as well for quadwords, and with AVX-512."""
-    if "sse4.1" not in dag.features or "avx512f" in dag.features or type_.bits > 32:
+def _register_lanes(dag: Dag, type_: ValueType, ways: int) -> int | None:
+    """Unless the search does as well: with AVX-512, for most quadwords, or for one unpack each."""
+    size = integer_size(dag.features)
+    if "sse4.1" not in dag.features or "avx512f" in dag.features:
         return None
-    return integer_size(dag.features) // type_.bits
+    is_worth_it = size > XMM and type_.bits <= 64 if ways == 2 else type_.bits <= 32
+    return size // type_.bits if is_worth_it else None
 
 
 def _block_lanes(type_: ValueType, ways: int) -> int:
@@ -69,13 +71,12 @@ def _interleaved(streams: list[Node], block: int) -> list[Node]:
 @rules.on(ops.SHUFFLE, at=Stage.SPLIT)
 def interleave_together(dag: Dag, node: Node) -> Node | None:
     """A shuffle that interleaves whole registers → unpacks, or one permute of each and blends."""
-    each, lanes = _register_lanes(dag, node.type), node.type.lanes
-    if each is None or lanes < 3 * each or min(node.mask) < 0:
+    mask, lanes = node.mask, node.type.lanes
+    ways = next((i for i in (2, 3, 4, 5, 7, 8) if mask[i : i + 1] == (mask[0] + 1,)), None)
+    each = ways and _register_lanes(dag, node.type, ways)
+    if not ways or not each or lanes % (ways * each) or min(mask) < 0:
         return None
-    ways = next((i for i in (3, 4, 5, 7, 8) if node.mask[i : i + 1] == (node.mask[0] + 1,)), None)
-    if ways is None or lanes % (ways * each):
-        return None
-    if len(set(node.mask)) < lanes or any(b - a != 1 for a, b in zip(node.mask, node.mask[ways:])):
+    if len(set(mask)) < lanes or any(b - a != 1 for a, b in zip(mask, mask[ways:])):
         return None
     type_, picks, parts = node.type.with_lanes(each), lanes_of(node), list[Lane]()
     block = _block_lanes(type_, ways)
@@ -90,11 +91,12 @@ def interleave_together(dag: Dag, node: Node) -> Node | None:
 @rules.on(ops.SHUFFLE, at=Stage.SPLIT)
 def take_every_odd_lane(dag: Dag, node: Node) -> Node | None:
     """Every third, fifth or seventh lane of whole registers → blends, and one permute."""
-    each, mask = _register_lanes(dag, node.type), node.mask
-    if each is None or len(node.operands) > 1 or node.type.lanes % each or min(mask) < 0:
+    mask, source = node.mask, node.operands[0]
+    if len(node.operands) > 1 or len(mask) < 4 or min(mask) < 0:
         return None
-    [source], way, ways = node.operands, mask[0], mask[1] - mask[0]
-    if ways not in (3, 5, 7) or way >= ways or source.type.lanes < ways * len(mask):
+    way, ways = mask[0], mask[1] - mask[0]
+    each = _register_lanes(dag, node.type, ways) if ways in (3, 5, 7) else None
+    if not each or len(mask) % each or way >= ways or source.type.lanes < ways * len(mask):
         return None
     if mask != tuple(range(way, ways * len(mask), ways)):
         return None

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from itertools import islice
+
 from dag import floats, ops
 from dag.analysis.pattern_match import both_ways, is_plain_load
 from dag.graph import Dag
-from dag.node import Node
+from dag.node import Node, postorder
 from dag.rules import Rules, Stage
-from x86.registers import YMM, byte_size, integer_size
+from x86 import nodes
+from x86.registers import XMM, YMM, byte_size, integer_size
 
 rules = Rules()
+_STEPS = 64
 
 
 @rules.on(ops.ZERO_EXTEND, ops.SIGN_EXTEND, ops.ANY_EXTEND, at=Stage.SPLIT)
@@ -39,12 +44,82 @@ def extend_strided_lanes_in_place(dag: Dag, node: Node) -> Node | None:
     start, place = first - first % stride, first % stride
     if lanes.mask != tuple(range(first, first + stride * lanes.type.lanes, stride)):
         return None
+    if node.op is ops.SIGN_EXTEND and stride * lanes.type.size <= XMM and "sse4.1" in dag.features:
+        return None  # Two shuffles do it, and more ports take those.
     whole = dag.subvector(lanes.operands[0], start, stride * lanes.type.lanes)
     wide = dag.freeze(whole).recut(stride * bits)
     if node.op is ops.ZERO_EXTEND:
         return dag.resize(wide >> place * bits & lanes.type.lane_mask, node.type.bits)
     on_top = wide << (stride - 1 - place) * bits
     return dag.resize(on_top.sra((stride - 1) * bits), node.type.bits, ops.SIGN_EXTEND)
+
+
+@rules.on(ops.MUL, at=Stage.SPLIT)
+def multiply_extended_words(dag: Dag, node: Node) -> Node | None:
+    """sext x * sext y → pmaddwd (zext x), (zext y), for words. It reads them as signed."""
+    if node.type.bits != 32 or node.type.lanes < 4 or "sse4.1" not in dag.features:
+        return None
+    for factor in node.operands:
+        if factor.op is not ops.SIGN_EXTEND or factor.operands[0].type.bits != 16:
+            return None
+        if dag.uses.get(factor, 1) > node.operands.count(factor):
+            return None
+    words = (dag.resize(factor.operands[0], 32).recut(16) for factor in node.operands)
+    return dag.node(nodes.VPMADDWD, node.type, *words)
+
+
+def _is_splat(node: Node) -> bool:
+    """With no undef among its lanes, so that their order is of no account."""
+    if node.op is ops.CONSTANT:
+        return node is node.dag.constant(node.type, node.constant.value)
+    return node.op is ops.SHUFFLE and len(set(node.mask)) == 1
+
+
+def _with_quarters_exchanged(vector: Node) -> Node:
+    """The second and the third."""
+    quarter = vector.type.lanes // 4
+    lanes = (part * quarter + lane for part in (0, 2, 1, 3) for lane in range(quarter))
+    return vector.dag.permute([vector], lanes)
+
+
+@rules.on(ops.TRUNCATE, ops.TRUNCATE_SSAT_U, ops.TRUNCATE_SSAT_S, at=Stage.SPLIT)
+def widen_within_halves(dag: Dag, node: Node) -> Node | None:
+    """trunc (arithmetic on zext) → the same in the order of lanes that unpacks and packs have."""
+    [wide], type_ = node.operands, node.type
+    if type_.size != YMM or integer_size(dag.features) != YMM or "avx512f" in dag.features:
+        return None
+    if wide.type.bits != 2 * type_.bits or type_.bits > 16:
+        return None
+    steps = list(islice(postorder(wide, lambda x: x.type is not wide.type or _is_splat(x)), _STEPS))
+    uses = Counter(x for step in (*steps, node) for x in step.operands)
+    made: dict[Node, Node] = {}
+    for step in steps:
+        if not step.op.is_lanewise or uses[step] < dag.uses.get(step, 1):
+            return None
+        source = step.operands[0]
+        # A shuffle of the source would get dearer, and this rule's own result has one.
+        if step.op is ops.ZERO_EXTEND and source.type is type_ and source.op is not ops.SHUFFLE:
+            made[step] = dag.rebuild(step, [_with_quarters_exchanged(source)])
+        elif all(x.type is wide.type for x in step.operands):
+            made[step] = dag.rebuild(step, [made.get(x, x) for x in step.operands])
+        else:
+            return None
+    if wide not in made or all(step.op is not ops.ZERO_EXTEND for step in steps):
+        return None
+    return _with_quarters_exchanged(dag.rebuild(node, [made[wide]]))
+
+
+@rules.on(ops.SINT_TO_FP, ops.UINT_TO_FP, at=Stage.INITIAL)
+def convert_mask_by_selecting(dag: Dag, node: Node) -> Node | None:
+    """uint_to_fp (a comparison) → select of 1.0 and 0.0, which is one `and`."""
+    [x], is_unsigned = node.operands, node.op is ops.UINT_TO_FP
+    if x.op is ops.ZERO_EXTEND:
+        [x], is_unsigned = x.operands, True
+    if x.op is not ops.SETCC or x.type.bits != 1 or not is_unsigned:
+        return None
+    if x.operands[0].type is not node.type:
+        return None
+    return dag.select(x, dag.real(node.type, 1), dag.real(node.type, 0))
 
 
 @rules.on(ops.SINT_TO_FP, at=Stage.LOWER)
