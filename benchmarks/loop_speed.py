@@ -19,6 +19,8 @@ from dagsim.api.compare import default_llc
 from ir.types import VectorType
 from ir.values import Function, Instruction
 
+_SLOW = 1.25
+
 
 def instructions(function: Function) -> list[Instruction]:
     return [each for block in function.blocks for each in block.instructions]
@@ -62,6 +64,7 @@ def main() -> int:
     for kind, found in ratios.items():
         if found:
             spread = f"from {min(found):.2f} to {max(found):.2f}"
+            spread += f", {sum(ratio > _SLOW for ratio in found)} over {_SLOW}"
             print(f"{len(found)} {kind}: geometric mean {geometric_mean(found):.3f}, {spread}")
     print(f"Crashed, or gave different results: {', '.join(wrong) or 'none'}")
     return int(bool(wrong))
