@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from dagsim.api.reduce import reduce_function
     from dagsim.api.rules import list_rules
     from dagsim.api.run import run_function
+    from dagsim.api.shorten import shorten_modules
     from dagsim.api.trace import trace_function
     from dagsim.api.triage import triage_function
     from dagsim.api.tv import validate_module
@@ -59,6 +60,7 @@ _HOMES = {
     "read_module": "dagsim.api.read",
     "reduce_function": "dagsim.api.reduce",
     "run_function": "dagsim.api.run",
+    "shorten_modules": "dagsim.api.shorten",
     "trace_function": "dagsim.api.trace",
     "triage_function": "dagsim.api.triage",
     "validate_module": "dagsim.api.tv",
@@ -90,6 +92,7 @@ __all__ = [
     "read_module",
     "reduce_function",
     "run_function",
+    "shorten_modules",
     "trace_function",
     "triage_function",
     "validate_module",

@@ -64,7 +64,7 @@ def prove_rules(
     options = replace(options, unsound_rules=unsound)
     targets = [options.target] if is_chosen else [TargetFlags(features=x) for x in TARGETS]
     ledger, failures = Ledger(MEANINGS, *effort, near_misses), list[Failure]()
-    work = _functions(modules, options)
+    work = functions_of(modules, options)
     of_passes = {rule.name for rule in PASS_RULES}
     done, total = 0, sum(len(functions) for _, functions in work)
     for module, functions in work:
@@ -104,7 +104,9 @@ def _wanted(
     return [x for x in names if (x in named if named else x not in off)], turned_on
 
 
-def _functions(modules: Sequence[Module], options: Options) -> list[tuple[Module, list[Function]]]:
+def functions_of(
+    modules: Sequence[Module], options: Options
+) -> list[tuple[Module, list[Function]]]:
     """A function that is named need be in only one of the modules."""
     every = {name: x for each in modules for name, x in each.functions.items() if x.is_definition}
     files = modules[0].file if len(modules) == 1 else "the input"

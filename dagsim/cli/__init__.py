@@ -36,6 +36,7 @@ _COMMANDS = {
     "reduce": "shrink a function that goes wrong, and print it",
     "triage": "from a miscompile to a report: reduced case, versions, guilty pass, lit test",
     "compare": "show dagsim's code beside llc's, or old code beside new, with costs",
+    "shorten": "search for shorter instructions than those that dagsim chose, and prove them",
     "dump": "print the DAG after each phase",
     "explore": "write a page that shows every phase and rewrite",
     "rules": "list the rewrite rules, or prove them",
