@@ -12,6 +12,7 @@ from aarch64.table import (
     FLOATS,
     INTEGERS,
     NARROW,
+    ONE,
     ONES,
     UNARY,
     WIDE,
@@ -106,7 +107,8 @@ def add_logic_rows(t: Table) -> None:
                 t.add(pattern, type_, f"{name} {{d:V}}, {{1}}", type_.recut(lane.bits), tied=0)
     for op in (ops.VSELECT, nodes.BSL):
         # The printer, which knows the registers, writes this as bsl, bit or bif.
-        t.packed((op, ANY, ANY, ANY), INTEGERS + FLOATS, f"bsp {_BYTES}, {{2:B}}")
+        asm = f"bsp {_BYTES}, {{2:B}}"
+        t.packed((op, ANY, ANY, ANY), INTEGERS + FLOATS, asm, overwrites_any=True)
 
 
 def _right_count(node: Node) -> int | None:
@@ -122,6 +124,10 @@ def _is_disjoint(node: Node) -> bool:
 
 def add_shift_rows(t: Table) -> None:
     t.packed(ops.SHL, INTEGERS, "ushl")
+    # Most processors have more units that add and compare than units that shift.
+    t.packed((ops.SHL, ANY, ONE), INTEGERS, f"add {UNARY}, {{0:V}}")
+    last = splat_where(lambda value, bits: value == bits - 1)
+    t.packed((ops.SRA, ANY, last), INTEGERS, f"cmlt {UNARY}, #0")
     left = splat_where(lambda value, bits: value < bits)
     for op, name, count in (
         (ops.SHL, "shl", COUNT),
@@ -180,9 +186,8 @@ def add_compare_rows(t: Table) -> None:
                 if type_.is_float and way != "oeq":
                     add(way, size, size, f"fac{name[-2:]} {operands}")
         if not type_.is_float:
-            one = splat_where(lambda value, bits: value == 1)
             add("sgt", ANY, ONES, f"cmge {UNARY}, #0")
-            add("slt", ANY, one, f"cmle {UNARY}, #0")
+            add("slt", ANY, ONE, f"cmle {UNARY}, #0")
             add("ne", ANY, ZEROS, f"cmtst {UNARY}, {{0:V}}")
             add("ne", (ops.AND, ANY, ANY), ZEROS, f"cmtst {UNARY}, {{1:V}}")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import NamedTuple
 
 from aarch64.copies import instruction
@@ -17,6 +18,7 @@ from isel.passes.live_ranges import REACH, Ranges, may_store, memory_of, touches
 from isel.patterns import PLACEHOLDER
 
 _LONG_MULTIPLY_ADD = re.compile(r"[su]?m(add|sub)l? \{d:x\}")
+_POOL_BYTES = 256
 
 
 def drop_needless_extensions(ranges: Ranges) -> None:
@@ -42,6 +44,33 @@ def part_multiplies_from_accesses(function: Function) -> None:
             code.append(step)
             before = step.row.asm.rpartition("; ")[2]
         block.instructions = code
+
+
+def share_pool_address(ranges: Ranges, spare: list[str]) -> None:
+    """Constants that a block loads are laid side by side, so that one address serves for all."""
+    code = ranges.code
+    loads = {
+        position: memory.symbol
+        for position, step in enumerate(code)
+        if (memory := memory_of(step)) and isinstance(memory.symbol, bytes)
+        if step.row.asm.startswith("ldr {d:q}") or step.row.asm.startswith("ldr {d:d}")
+    }
+    # The largest go first, which keeps each aligned.
+    constants = sorted(dict.fromkeys(loads.values()), key=lambda data: -len(data))
+    base = next((name for name in spare if name[0] == "x"), None)
+    if len(loads) < 2 or base is None or sum(map(len, constants)) > _POOL_BYTES:
+        return
+    if any(step.op is ops.CALL for step in code):
+        return
+    offsets = dict(zip(constants, accumulate(map(len, constants), initial=0)))
+    for position, data in loads.items():
+        code[position] = replace(
+            code[position],
+            operands=[Memory(base, offset=offsets[data]), *code[position].operands[1:]],
+        )
+    pool = Memory(symbol=b"".join(constants))
+    code.insert(min(loads), instruction("adr {d:x}, {0}", pool, result=base))
+    spare.remove(base)
 
 
 class _Access(NamedTuple):

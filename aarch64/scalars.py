@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from aarch64 import immediates, nodes
 from aarch64.moves import add_accesses
-from aarch64.table import COUNT, FLOATS, ONES, ZEROS, Table, splat_where
+from aarch64.table import COUNT, FLOATS, ONE, ONES, ZEROS, Table, splat_where
 from dag import ops
 from dag.analysis.pattern_match import is_zero, signed_splat, splat_value
 from dag.node import Node
@@ -26,7 +26,6 @@ RETURN = Row((ops.RET,), CHAIN, "ret")
 _TWO, _THREE = "{d:R}, {0:R}", "{d:R}, {0:R}, {1:R}"
 _SHIFTS = {ops.SHL: "lsl", ops.SRL: "lsr", ops.SRA: "asr"}
 _LOGIC = {ops.AND: "and", ops.OR: "orr", ops.XOR: "eor"}
-_ONE = splat_where(lambda value, bits: value == 1)
 _SUFFIXES = {1: "b", 2: "h", 4: "", 8: ""}
 
 
@@ -189,18 +188,18 @@ def _add_flags(t: Table, type_: ValueType) -> None:
     t.add((nodes.TST, type_, ANY), FLAGS, "tst {0:R}, {1:R}", type_)
     pattern: Pattern = (nodes.BRCOND, (nodes.CMP, type_, ZEROS), _zero_test)
     t.add(pattern, CHAIN, "cb{2} {0:R}, {3}", type_)
-    for op, true in ((ops.ADD, _ONE), (ops.SUB, ONES)):
+    for op, true in ((ops.ADD, ONE), (ops.SUB, ONES)):
         pattern = (op, ANY, (nodes.CSEL, ANY, true, ZEROS, _code))
         t.add(pattern, type_, "cinc {d:R}, {0:R}, {4}")
     for a, b, code, asm in (
-        (_ONE, ZEROS, _code, "cset {d:R}, {3}"),
+        (ONE, ZEROS, _code, "cset {d:R}, {3}"),
         (ONES, ZEROS, _code, "csetm {d:R}, {3}"),
         (ZEROS, ONES, _opposite_code, "csetm {d:R}, {3}"),
-        (ZEROS, _ONE, _opposite_code, "cset {d:R}, {3}"),
+        (ZEROS, ONE, _opposite_code, "cset {d:R}, {3}"),
         (ANY, ZEROS, _code, f"csel {{d:R}}, {{1:R}}, {zero}, {{3}}"),
         (ZEROS, ANY, _code, f"csel {{d:R}}, {zero}, {{2:R}}, {{3}}"),
         (ONES, ANY, _opposite_code, f"csinv {{d:R}}, {{2:R}}, {zero}, {{3}}"),
-        (_ONE, ANY, _opposite_code, f"csinc {{d:R}}, {{2:R}}, {zero}, {{3}}"),
+        (ONE, ANY, _opposite_code, f"csinc {{d:R}}, {{2:R}}, {zero}, {{3}}"),
         (ANY, (ops.SUB, ZEROS, ANY), _code, "csneg {d:R}, {1:R}, {3:R}, {4}"),
         (ANY, ANY, _code, "csel {d:R}, {1:R}, {2:R}, {3}"),
     ):

@@ -58,6 +58,7 @@ def splat_where(holds: Callable[[int, int], bool]) -> Immediate:
 
 
 ZEROS = splat_where(lambda value, bits: value == 0)
+ONE = splat_where(lambda value, bits: value == 1)
 ONES = splat_where(lambda value, bits: value + 1 == 1 << bits)
 COUNT = splat_where(lambda value, bits: 0 < value < bits)
 

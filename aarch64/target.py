@@ -135,6 +135,7 @@ class AArch64(Target):
         spare = [x for x in peepholes.unused_registers(function) if x not in self._reserved]
         add_frame(function)
         for ranges in blocks:
+            peepholes.share_pool_address(ranges, spare)
             peepholes.pair_accesses(ranges, spare)
         if "fix-cortex-a53-835769" in self.features:
             peepholes.part_multiplies_from_accesses(function)

@@ -101,6 +101,10 @@ class Dag:
         value, undef, poison = evaluate(node, operands)
         # Elsewhere, not every value is a possible result. Keep the one for undef as zero.
         keeps_undef = node.op.picks or node.op in _UNDEF_IN_UNDEF_OUT
+        if node.op in (ops.ADD, ops.SUB, ops.FNEG, ops.FADD, ops.FSUB):
+            keeps_undef = all(map(is_undefined, node.operands))
+        elif node.op is ops.EXTRACT:
+            keeps_undef = node.type.bits == node.operands[0].type.bits
         return self.bits(node.type, Bits(value, undef if keeps_undef else 0, poison))
 
     # Constants.

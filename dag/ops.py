@@ -347,6 +347,14 @@ def _known_compare(n: Node, a: KnownBits, b: KnownBits) -> KnownBits:
     return known_bits.constant(n.type.bits, true * outcome)
 
 
+def _compared_bits(n: Node, index: int, demanded: int) -> int:
+    x, y = n.operands
+    if index or x.type.is_float or y.op is not CONSTANT:
+        return -1
+    threshold = {"slt": 0, "sgt": y.type.mask}.get(n.condition)
+    return x.type.sign_bit if y.constant == (threshold, 0, 0) else -1
+
+
 def _known_choice(n: Node, condition: KnownBits, a: KnownBits, b: KnownBits) -> KnownBits:
     return a if condition.one else known_bits.either(a, b) if condition.umax else b
 
@@ -369,7 +377,7 @@ def _reduce(n: Node, *lanes: int) -> int | None:
     return total
 
 
-SETCC = Op("setcc", _compare, _known_compare)
+SETCC = Op("setcc", _compare, _known_compare, _compared_bits)
 SELECT = Op("select", lambda n, c, a, b: a if c else b, _known_choice, _chosen_bits, selects=True)
 VSELECT = Op("vselect", SELECT.lane, _known_choice, _chosen_bits, selects=True)
 """Each lane of the condition must be all zeros or all ones."""

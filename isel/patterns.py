@@ -67,6 +67,8 @@ class Row:
     """Instructions, separated by `;`. With none, the result is leaf 0's register."""
     tied: int | None = None
     """The leaf whose register the result overwrites."""
+    overwrites_any: bool = False
+    """It has a form that overwrites each of its leaves, and needs a copy for any other result."""
     commutes: bool = False
     """Leaves 0 and 1 may change places."""
     when: Callable[[Node], bool] | None = None
@@ -127,6 +129,7 @@ class RowOptions(TypedDict, total=False):
     """The fields of a row that a target's table hands on as they are."""
 
     tied: int | None
+    overwrites_any: bool
     commutes: bool
     when: Callable[[Node], bool] | None
     immediate: Immediate | None

@@ -52,6 +52,8 @@ class Target(ABC):
     printer: Printer
     conventions: tuple[str, ...] = ("ccc", "fastcc")
     """The names under which IR may ask for `places`."""
+    loads_slowly = False
+    """Whether a load takes several times as long to issue as other instructions."""
 
     @abstractmethod
     def rows(self) -> Iterable[Row]:

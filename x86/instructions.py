@@ -23,6 +23,10 @@ def all_ones(node: Node) -> int | None:
     return -1 if is_all_ones(node) else None
 
 
+def _one(node: Node) -> int | None:
+    return 1 if splat_value(node) == 1 else None
+
+
 def shift_count(node: Node) -> int | None:
     value = splat_value(node)
     return None if value is None else min(value, 255)
@@ -36,6 +40,10 @@ def wrapped_count(node: Node) -> int | None:
 def _on_floats(node: Node) -> bool:
     """Whether logic should stay in the floating-point domain."""
     return any(x.op is ops.BITCAST and x.operands[0].type.is_float for x in node.operands)
+
+
+def _starts_with_constant(node: Node) -> bool:
+    return node.operands[0].op is ops.CONSTANT
 
 
 def _is(condition: str) -> Callable[[Node], bool]:
@@ -75,18 +83,25 @@ def add_integer_rows(t: Table) -> None:
     t.packed(nodes.HADDS, i16, "phaddsw", "ssse3")
     t.packed(nodes.HSUBS, i16, "phsubsw", "ssse3")
     t.sse((nodes.PHMINPOS, ANY), i32.with_lanes(4), f"phminposuw {UNARY}", "sse4.1")
+
+    def is_less(node: Node) -> bool:
+        """XOP's own comparison can read its second operand from memory."""
+        return _is("slt")(node) and not ("xop" in t.features and node.type.size == XMM)
+
     for lane in INTEGERS:
         is_wide, compare = lane is i64, (ops.SETCC, ANY, ANY)
         equal, greater = ("sse4.1", "sse4.2") if is_wide else ("sse2", "sse2")
         t.packed(compare, lane, "pcmpeq#", equal, when=_is("eq"), commutes=True)
         t.packed(compare, lane, "pcmpgt#", greater, when=_is("sgt"))
-        t.packed(compare, lane, "pcmpgt# {d:v}, {1:v!}, {0:v/v}", greater, when=_is("slt"))
+        t.packed(compare, lane, "pcmpgt# {d:v}, {1:v!}, {0:v/v}", greater, when=is_less)
     for narrow, wide in combinations(INTEGERS, 2):
         name = f"pmovsx{suffix(narrow)}{suffix(wide)}"
         t.converting(ops.SIGN_EXTEND, narrow, wide, name, "sse4.1")
 
 
 def add_shift_rows(t: Table) -> None:
+    # More units add than shift.
+    t.packed((ops.SHL, ANY, _one), _FROM_16, "padd# {d:v}, {0:v!}, {0:v}")
     for op, name in _SHIFT_NAMES.items():
         lanes = _FROM_16[:2] if op is ops.SRA else _FROM_16
         # Only EVEX can shift what is in memory.
@@ -161,9 +176,13 @@ def add_xop_rows(t: Table) -> None:
             t.sse((ops.SETCC, ANY, ANY), type_, asm, immediate=predicate(bool(sign)))
         t.sse((ops.ROTL, ANY, wrapped_count), type_, f"prot{kind} {UNARY}, {{1}}")
         t.sse((ops.ROTL, ANY, ANY), type_, f"prot{kind} {by_each}")
-        t.sse((nodes.VPSHL, ANY, ANY), type_, f"pshl{kind} {by_each}")
-        t.sse((nodes.VPSHA, ANY, ANY), type_, f"psha{kind} {by_each}")
+        for op, name in ((nodes.VPSHL, "pshl"), (nodes.VPSHA, "psha")):
+            asm = f"{name}{kind} {UNARY}, {{1:v}}"
+            t.sse((op, ANY, ANY), type_, asm, when=_starts_with_constant)
+            t.sse((op, ANY, ANY), type_, f"{name}{kind} {by_each}")
     for op, lanes in ((ops.VSELECT, (*INTEGERS, *FLOATS)), (nodes.VPCMOV, INTEGERS)):
+        asm = "pcmov {d:v}, {1:v}, {2:v}, {0:v/v}"
+        t.packed((op, ANY, ANY, ANY), lanes, asm, wide="avx", when=_starts_with_constant)
         t.packed((op, ANY, ANY, ANY), lanes, "pcmov {d:v}, {1:v}, {2:v/v}, {0:v}", wide="avx")
     for narrow, wide in combinations(INTEGERS, 2):
         sums = {nodes.VPHADD: "add", nodes.VPHADDU: "addu"}

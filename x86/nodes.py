@@ -377,7 +377,16 @@ SETCC_BYTE = declare(
     "SETCC_BYTE", SETCC.lane, lambda n, _: KnownBits(n.type.bits, 0xFE), garbage=~255
 )
 """Leaves garbage above the low byte."""
-PARITY_OF = declare("PARITY", lambda n, a: PARITY * ((a & ones(n.immediate)).bit_count() % 2 == 0))
+SETCC_CARRY = declare(
+    "SETCC_CARRY",
+    lambda n, flags: -(flags & CARRY),
+    lambda n, _: known_bits.between(n.type.bits, -1, 0),
+)
+PARITY_OF = declare(
+    "PARITY",
+    lambda n, a: PARITY * ((a & ones(n.immediate)).bit_count() % 2 == 0),
+    demands=lambda n, index, _: ones(n.immediate),
+)
 """Of the low 8 or 16 bits."""
 CMOV = declare(
     "CMOV",

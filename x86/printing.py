@@ -21,7 +21,7 @@ _VIEW_BYTES |= {width.view: size // 8 for size, width in WIDTHS.items()}
 _SUFFIXES = {1: "b", 2: "w", 4: "l", 8: "q"}
 _ATT_NAMES = {"cdq": "cltd", "cqo": "cqto", "ret": "retq", "call": "callq"}
 _TAKES_SUFFIX = re.compile(
-    r"mov|movabs|add|sub|and|x?or|not|neg|i?mul|i?div|lea|cmp|test|push|pop|sh[lr]d?|sar|rol"
+    r"mov|movabs|add|sub|sbb|and|x?or|not|neg|i?mul|i?div|lea|cmp|test|push|pop|sh[lr]d?|sar|rol"
     r"|bs[rf]|bswap|popcnt|[lt]zcnt|pdep|pext|bzhi|bextr|cmov\w+"
 )
 _NARROWING = re.compile(r"vcvt(t?pd2(ps|u?dq)|u?qq2ps)")

@@ -37,6 +37,18 @@ def _exactly(wanted: int) -> Immediate:
     return lambda node: wanted if splat_value(node) == wanted else None
 
 
+def _signed(bits: int) -> Immediate:
+    def leaf(node: Node) -> int | None:
+        value = signed_splat(node)
+        return value if value is not None and -1 <= value >> bits - 1 <= 0 else None
+
+    return leaf
+
+
+def _extends(bits: int) -> Immediate:
+    return lambda node: bits if node.immediate == bits else None
+
+
 def _code(node: Node) -> str:
     return node.condition
 
@@ -170,6 +182,14 @@ def _add_flags(t: Table, type_: ValueType) -> None:
     t.add((nodes.CMP, type_, ANY), FLAGS, f"cmp {first}, {{1:{either}}}")
     asm = f"cmov{{3}} {{d:{view}}}, {{1:{view}}}"
     t.add((nodes.CMOV, ANY, ANY, ANY), type_, asm, tied=2, immediate=_code, keeps_flags=True)
+    t.add((nodes.SETCC_CARRY, ANY), type_, f"sbb {{d:{view}}}, {{d:{view}}}")
+    for size in (1, 2) if type_ is i32 else ():
+        part, narrow = _VIEWS[size], (ops.SIGN_EXTEND_INREG, i32, _extends(8 * size))
+        asm = f"cmp {{0:{part}/{size}}}, {{2}}"
+        t.add((nodes.CMP, narrow, _signed(8 * size)), FLAGS, asm)
+        t.add((nodes.CMP, narrow, narrow), FLAGS, f"cmp {{0:{part}}}, {{2:{part}/{size}}}")
+        asm = f"movsx {{d:q}}, {{0:{part}/{size}}}"
+        t.add((ops.SIGN_EXTEND, narrow), i64, asm)
     if type_ is i32:
         t.add((nodes.PARITY_OF, ANY), FLAGS, "test {0:b}, {0:b}", when=has_immediate(8))
         t.add(

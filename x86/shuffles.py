@@ -184,8 +184,8 @@ def _shifts(b: Builder) -> None:
     if not b.has("sse2"):
         return
     for size, kind in ((2, "w"), (4, "d"), (8, "q"), (16, "dq")):
-        # Intel's processors with AVX-512 shuffle on one port, and shift on others.
-        cost = 9 if size < 16 and b.has("avx512f") else 10
+        # Intel's processors shuffle on one port, and shift on others.
+        cost = 9 if size < 16 and not b.has("xop", "xop") else 10
         for name, direction in (("psll", -1), ("psrl", 1)):
             options = {
                 n * (1 if size == 16 else 8): [
@@ -276,7 +276,7 @@ def _steered(b: Builder) -> None:
         return ZERO not in mask and in_units(mask, 4) is not None
 
     b.permute("AND", 1, 18 if is_bulldozer else 12, keep, accepts=is_in_place)
-    b.permute("AND-OR", 2, 32, keep, accepts=is_in_place)
+    b.permute("AND-OR", 2, 28, keep, accepts=is_in_place)
     if b.has("ssse3"):
         b.add(
             "PSHUFB", 1, f"pshufb {BINARY}", cost=21 if is_bulldozer else 13,
@@ -285,7 +285,7 @@ def _steered(b: Builder) -> None:
         )  # fmt: skip
     if b.has("avx") and width < ZMM_BYTES:
         b.add(
-            "PBLENDVB", 1, "pblendvb {d:v}, {0:v}, {1:v/v}, {2:v}", cost=24,
+            "PBLENDVB", 1, "pblendvb {d:v}, {0:v}, {1:v/v}, {2:v}", cost=24 if is_bulldozer else 19,
             accepts=lambda mask: is_in_place(mask) and ZERO not in mask,
             control=lambda mask: (-(entry >= width) for entry in mask),
         )  # fmt: skip
@@ -314,7 +314,7 @@ def _steered(b: Builder) -> None:
         )  # fmt: skip
     if b.has("avx2") and width == YMM_BYTES and "avx512vl" not in b.table.features:
         asm = "{d:v}, {1:v}, {0:v/v}"
-        b.add("VPERMV", 4, f"permd {asm}", (), 22, f"permps {asm}", moves_dwords, dwords)
+        b.add("VPERMV", 4, f"permd {asm}", (), 19, f"permps {asm}", moves_dwords, dwords)
 
 
 def _across_halves(b: Builder) -> None:
@@ -336,7 +336,8 @@ def _across_halves(b: Builder) -> None:
         {**f, 8 << 4 * i: [ZERO if k == i else ELSEWHERE for k in (0, 1)]}
         for i, f in enumerate(halves)
     ]
-    b.either_domain("VPERM2X128", 16, twins("perm2?128"), WITH_IMMEDIATE, halves, cost=12)
+    cost = 19 if b.has("xop", "xop") else 12
+    b.either_domain("VPERM2X128", 16, twins("perm2?128"), WITH_IMMEDIATE, halves, cost)
     if b.has("avx2"):
         quads = [choice(4, lane, 2 * lane, range(4)) for lane in range(4)]
         b.either_domain("VPERMI", 8, ("permq", "permpd"), BY_IMMEDIATE, quads, cost=11)

@@ -79,6 +79,7 @@ class X86(Target):
         self.features = features
         self.vector_sizes = registers.vector_sizes(features)
         self._vectors = registers.vector_file(features)
+        self.loads_slowly = "xop" in features
         self._table = Table(features)
         for add_rows in self.row_groups:
             add_rows(self._table)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from aarch64 import nodes
 from dag import conditions, ops
-from dag.analysis.pattern_match import is_zero
+from dag.analysis.pattern_match import constant_lanes, is_zero
 from dag.eval.evaluate import evaluate
 from dag.graph import Dag
 from dag.node import Node
 from dag.rules import Rules, Stage
-from dag.types import CHAIN, FLAGS
+from dag.types import CHAIN, FLAGS, is_power_of_two
 
 rules = Rules()
 _CODES = {"eq": "eq", "ne": "ne", "slt": "lt", "sle": "le", "sgt": "gt", "sge": "ge"}
@@ -29,6 +29,17 @@ def compare_floats_both_ways(dag: Dag, node: Node) -> Node | None:
     if condition == "one" or (condition == "ord" and node.type.is_vector):
         other = "ogt" if condition == "one" else "oge"
         return dag.resize(dag.compare("olt", x, y) | dag.compare(other, x, y), node.type.bits)
+    return None
+
+
+@rules.on(ops.SETCC, at=Stage.TYPED)
+def test_single_bits(dag: Dag, node: Node) -> Node | None:
+    """(x & c) == c → (x & c) != 0, which is cmtst, if each lane of c is one bit."""
+    match node.operands:
+        case [Node(ops.AND, [_, c]) as masked, other] if other is c and node.condition == "eq":
+            lanes = constant_lanes(c) if node.type.is_vector else None
+            if lanes and all(x is None or is_power_of_two(x) for x in lanes):
+                return dag.compare("ne", masked, 0)
     return None
 
 

@@ -9,7 +9,7 @@ from aarch64.registers import D_BITS, Q_BITS
 from dag import ops
 from dag.analysis.pattern_match import is_undefined
 from dag.combines.elements import build_vector_of_extracts
-from dag.combines.shuffles import steered_by_constant
+from dag.combines.shuffles import mask_as_shuffle, steered_by_constant
 from dag.graph import Dag
 from dag.node import Node
 from dag.rules import Rules, Stage
@@ -37,6 +37,7 @@ def duplicate_scalar(dag: Dag, node: Node) -> Node | None:
 
 
 rules.on(*nodes.TBL.values(), *nodes.TBX.values(), at=Stage.TYPED)(steered_by_constant)
+rules.on(ops.AND, at=Stage.LEGAL)(mask_as_shuffle)
 
 
 @rules.on(ops.BUILD_VECTOR, at=Stage.INITIAL)
@@ -56,18 +57,6 @@ def form_table_look_up(dag: Dag, node: Node) -> Node | None:
     parts = (dag.subvector(indices, start, each) for start in range(0, node.type.bytes, each))
     results = (dag.node(nodes.TBL[len(tables)], x.type, *map(dag.freeze, tables), x) for x in parts)
     return dag.concat(*results).bitcast(node.type)
-
-
-@rules.on(ops.INSERT, at=Stage.TYPED)
-def insert_as_float(dag: Dag, node: Node) -> Node | None:
-    """Inserting the bits of a float → inserting the float, which is in those registers already."""
-    vector, scalar = node.operands
-    if scalar.op is not ops.BITCAST or node.type.is_float or scalar.type.bits != node.type.bits:
-        return None
-    inserted = dag.apply(
-        ops.INSERT, vector.recut(node.type.bits, True), *scalar.operands, attr=node.immediate
-    )
-    return inserted.bitcast(node.type)
 
 
 @rules.on(at=Stage.PROMOTE)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from aarch64 import nodes
 from aarch64.registers import D_BITS, Q_BITS, VECTOR_SIZES
-from aarch64.rules.widening import EXTENSIONS, extend_after_arithmetic
+from aarch64.rules.widening import EXTENSIONS
 from dag import ops
 from dag.analysis.pattern_match import is_sole_use, splat_value
 from dag.analysis.value_tracking import is_mask
 from dag.combines.across_lanes import mask_of_parity, mask_size
 from dag.combines.shuffles import lanes_of
+from dag.combines.widths import extend_after
 from dag.graph import Dag
 from dag.node import POISON, UNDEF, Node, Op
 from dag.reductions import fold_halves
@@ -49,7 +50,7 @@ def _padded(vector: Node, op: Op, lanes: int) -> Node:
 def sum_before_extending(dag: Dag, node: Node) -> Node | None:
     """A sum of extended lanes → uaddlv; of several registers, → uaddlp on each first."""
     [wide] = node.operands
-    wide = extend_after_arithmetic(dag, wide) or wide
+    wide = extend_after(wide) or wide
     if node.reduction is not ops.ADD or wide.op not in EXTENSIONS:
         return None
     [x], is_signed = wide.operands, wide.op is ops.SIGN_EXTEND
@@ -83,6 +84,21 @@ def reduce_across_lanes(dag: Dag, node: Node) -> Node | None:
     extension = ops.ANY_EXTEND if op is ops.ADD else EXTENSIONS[op in (ops.SMIN, ops.SMAX)]
     total = across(op, _padded(dag.resize(x, width, extension), op, lanes))
     return dag.resize(dag.extract(total, 0), bits)
+
+
+@rules.on(ops.VECREDUCE, at=Stage.PROMOTE)
+def reduce_logic_as_scalar(dag: Dag, node: Node) -> Node | None:
+    """and, or or xor of narrow lanes → in a general register, whose operands shift for free."""
+    [x], op, bits = node.operands, node.reduction, node.type.bits
+    if op not in ops.LOGIC or bits not in (8, 16) or not is_power_of_two(x.type.lanes):
+        return None
+    if x.type.size < D_BITS:
+        return None
+    x, _ = fold_halves(x, lambda a, b: dag.apply(op, a, b), D_BITS // bits)
+    word = dag.extract(dag.freeze(x).recut(D_BITS), 0)
+    for step in (32, 16, 8)[: 2 + (bits == 8)]:
+        word = dag.apply(op, word, word >> step)
+    return dag.resize(word, bits)
 
 
 def _signs(vector: Node) -> Node:

@@ -9,6 +9,7 @@ from dag import ops
 from dag.analysis.pattern_match import splat_value
 from dag.analysis.value_tracking import known_bits
 from dag.combines.idioms import narrowed
+from dag.combines.widths import extend_after
 from dag.graph import Dag
 from dag.node import Node, Op
 from dag.rules import Rules, Stage
@@ -37,17 +38,7 @@ def _both_narrowed(node: Node, bits: int) -> tuple[Node, Node, bool] | None:
 @rules.on(ops.ADD, ops.SUB, ops.MUL, at=Stage.PROMOTED)
 def extend_after_arithmetic(dag: Dag, node: Node) -> Node | None:
     """(ext x) op (ext y) → ext of the operation in lanes only twice as wide as x and y."""
-    if not node.type.is_vector or node.op not in (ops.ADD, ops.SUB, ops.MUL):
-        return None
-    for bits in (bits for bits in (8, 16) if 2 * bits < node.type.bits):
-        a, b = (narrowed(x, bits, False) or narrowed(x, bits, True) for x in node.operands)
-        if a and b:
-            is_signed = node.op is ops.SUB or not all(
-                known_bits(x).fits_unsigned(bits) for x in node.operands
-            )
-            halves = (narrowed(x, 2 * bits, True) or x for x in node.operands)
-            return dag.resize(dag.apply(node.op, *halves), node.type.bits, EXTENSIONS[is_signed])
-    return None
+    return extend_after(node)
 
 
 @rules.on(ops.MUL, at=Stage.SPLIT)

@@ -13,6 +13,7 @@ from dag.combines import (
     memory,
     narrow_lanes,
     shuffles,
+    widths,
 )
 
 COMBINES = [
@@ -27,6 +28,7 @@ COMBINES = [
         compares,
         across_lanes,
         elements,
+        widths,
         shuffles,
         memory,
         demanded,

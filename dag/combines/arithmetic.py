@@ -9,11 +9,13 @@ from dag.analysis.pattern_match import (
     is_all_ones,
     is_undefined,
     is_zero,
+    negated,
     splat_value,
 )
 from dag.analysis.value_tracking import is_mask, known_bits
 from dag.graph import Dag
-from dag.node import Node
+from dag.machine import COMMON_VECTOR
+from dag.node import Node, Op
 from dag.rules import Rules, Stage
 from dag.types import is_power_of_two
 
@@ -102,6 +104,102 @@ def multiply_by_power_of_two(dag: Dag, node: Node) -> Node | None:
     return None
 
 
+def by_two_shifts(x: Node, factor: int) -> Node | None:
+    low = factor & -factor
+    for sign, step in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
+        if is_power_of_two(high := sign * (factor - step * low) & x.type.lane_mask):
+            a, b = (x << power.bit_length() - 1 for power in (high, low))
+            if sign > 0:
+                return a + b if step > 0 else a - b
+            return b - a if step > 0 else -a - b
+    return None
+
+
+@rules.on(ops.MUL, at=Stage.TYPED)
+def multiply_by_two_shifts(dag: Dag, node: Node) -> Node | None:
+    """x * (±2^m ± 2^n) → shifts and a sum, for lanes that have no multiplication."""
+    x, factor = node.operands[0], splat_value(node.operands[1])
+    if not factor or not node.type.is_vector or dag.machine.has(ops.MUL, node.type):
+        return None
+    # A shift of bytes takes a mask too.
+    return by_two_shifts(x, factor) if factor % 2 or x.type.bits > 8 else None
+
+
+@rules.on(ops.MUL, ops.SHL, at=Stage.INITIAL)
+def scale_once(dag: Dag, node: Node) -> Node | None:
+    """(x << c1) * c2, or (x * c2) << c1 → x * (c2 << c1); (0 - x) << c → 0 - (x << c)."""
+    inner, outer = node.operands
+    if outer.op is not ops.CONSTANT or not dag.has_one_use(inner):
+        return None
+    if (x := negated(inner)) is not None:
+        return x * -outer if node.op is ops.MUL else -(x << outer)
+    if {inner.op, node.op} != {ops.MUL, ops.SHL} or inner.operands[1].op is not ops.CONSTANT:
+        return None
+    x, first = inner.operands
+    return x * (outer << first if node.op is ops.MUL else first << outer)
+
+
+@rules.on(ops.XOR, at=Stage.LATE)
+def add_to_sign(dag: Dag, node: Node) -> Node | None:
+    """(x + c) ^ sign bit → x + (c ^ sign bit)."""
+    match node.operands:
+        case [Node(ops.ADD, [x, Node(ops.CONSTANT) as c]) as total, sign]:
+            if splat_value(sign) == node.type.sign_bit and dag.has_one_use(total):
+                return x + (c ^ sign)
+    return None
+
+
+@rules.on(ops.SUB, at=Stage.LATE)
+def negate_sign_bit(dag: Dag, node: Node) -> Node | None:
+    """0 - (x >> width - 1) → sra x, width - 1."""
+    match negated(node):
+        case Node(ops.SRL, [x, count]) if splat_value(count) == node.type.bits - 1:
+            return x.sra(count)
+    return None
+
+
+_OTHER_SIGN = {ops.UMIN: ops.SMIN, ops.UMAX: ops.SMAX, ops.SMIN: ops.UMIN, ops.SMAX: ops.UMAX}
+
+
+@rules.on(*_OTHER_SIGN, at=Stage.TYPED)
+def extreme_of_either_sign(dag: Dag, node: Node) -> Node | None:
+    """umin x, y ↔ smin x, y, if neither is negative and the other is cheaper."""
+    if _is_cheaper_with_other_sign(node.op, node):
+        if all(known_bits(operand).is_non_negative for operand in node.operands):
+            return dag.apply(_OTHER_SIGN[node.op], *node.operands)
+    return None
+
+
+def _is_cheaper_with_other_sign(op: Op, vector: Node) -> bool:
+    has, type_ = vector.dag.machine.has, vector.type
+    if not type_.is_vector or has(op, type_):
+        return False
+    # Failing an instruction, it takes a comparison, which x86 has only with a sign.
+    compares_slowly = not has(ops.USUBSAT, type_) and type_.bits == 32
+    return has(_OTHER_SIGN[op], type_) or (op in (ops.UMIN, ops.UMAX) and compares_slowly)
+
+
+@rules.on(ops.VECREDUCE, at=Stage.INITIAL)
+def reduce_with_other_sign(dag: Dag, node: Node) -> Node | None:
+    """The least or greatest lane → that with the signs flipped, where that is cheaper to find."""
+    [x], op, sign = node.operands, node.reduction, node.type.sign_bit
+    if op not in _OTHER_SIGN or x.type.lanes < 4 or not _is_cheaper_with_other_sign(op, x):
+        return None
+    return dag.node(ops.VECREDUCE, node.type, x ^ sign, attr=_OTHER_SIGN[op]) ^ sign
+
+
+@rules.on(ops.ADD, *ops.LOGIC, *_OTHER_SIGN, at=Stage.INITIAL)
+def reduce_together(dag: Dag, node: Node) -> Node | None:
+    """(reduce x) op (reduce y) → reduce (x op y)."""
+    match node.operands:
+        case [Node(ops.VECREDUCE, [x], op), Node(ops.VECREDUCE, [y], other)] if x.type is y.type:
+            # The sum of an extension has instructions of its own.
+            is_plain = x.op not in ops.EXTENSIONS or x.operands[0].type.size < COMMON_VECTOR // 2
+            if op is other is node.op and is_plain and all(map(dag.has_one_use, node.operands)):
+                return dag.rebuild(node.operands[0], [dag.apply(node.op, x, y)])
+    return None
+
+
 @rules.on(ops.UMIN, ops.UMAX, ops.SMIN, ops.SMAX)
 def decided_min_max(dag: Dag, node: Node) -> Node | None:
     """min x, y → x, if x is known to be no greater."""
@@ -175,9 +273,16 @@ def overwritten_sign(dag: Dag, node: Node) -> Node | None:
 
 @rules.on(ops.FCOPYSIGN, at=Stage.EARLY)
 def copy_known_sign(dag: Dag, node: Node) -> Node | None:
-    """fcopysign x, y → fabs x, if the sign of y is known to be clear."""
+    """fcopysign x, y → fabs x or its negation, if the sign of y is known."""
     x, y = node.operands
-    return dag.apply(ops.FABS, x) if y.op is ops.FABS or known_bits(y).is_non_negative else None
+    if y.op is ops.FCOPYSIGN:
+        return dag.apply(ops.FCOPYSIGN, x, y.operands[1])
+    if y.op is ops.FABS or known_bits(y).is_non_negative:
+        return dag.apply(ops.FABS, x)
+    is_negative = (y.op is ops.FNEG and y.operands[0].op is ops.FABS) or known_bits(y).smax < 0
+    if is_negative and x.type.is_vector:
+        return (x.as_integer() | x.type.sign_bit).bitcast(x.type)
+    return None
 
 
 _ON_BOOLEANS = {

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dag import conditions, ops
 from dag.analysis.pattern_match import (
+    both_ways,
     constant_lanes,
     inverted,
     is_all_ones,
     is_undefined,
     is_zero,
+    negated,
     signed_splat,
     splat_value,
 )
@@ -39,12 +41,15 @@ def canonical_compare(dag: Dag, node: Node) -> Node | None:
         return dag.constant(node.type, -holds if node.type.is_vector else holds)
     if is_zero(y) and condition in ("ugt", "ule"):
         return _compare(node, "ne" if condition == "ugt" else "eq", x, y)
-    if splat_value(y) == 1 and condition == "ult":
-        return _compare(node, "eq", x, y - 1)
     if (condition, splat_value(y)) == ("ugt", x.type.sign_bit - 1):
         return _compare(node, "slt", x, dag.constant(x.type, 0))
     if (condition, splat_value(y)) == ("ult", x.type.sign_bit):
         return _compare(node, "sgt", x, dag.constant(x.type, -1))
+    if condition[1:] in ("lt", "gt") and (value := splat_value(y)) is not None:
+        # Only the least or the greatest value lies beyond one that is next to it.
+        step, lowest = 1 if condition[1] == "g" else -1, x.type.sign_bit * (condition[0] == "s")
+        if not (value + step - lowest + (step > 0)) & x.type.lane_mask and x.type.bits > 1:
+            return _compare(node, "eq", x, dag.constant(x.type, value + step))
     lanes = constant_lanes(y)
     if lanes and condition[1:] in ("le", "ge"):
         lowest = x.type.sign_bit if condition[0] == "s" else 0
@@ -78,6 +83,9 @@ def compare_of_boolean(dag: Dag, node: Node) -> Node | None:
     same, opposite = (("ne", 0), ("slt", 0), ("eq", -1)), (("eq", 0), ("sgt", -1), ("ne", -1))
     if x.type.is_float or test not in same + opposite:
         return None
+    if not node.type.is_vector and test in (("ne", 0), ("eq", 0)):
+        if inner := (x.operands[0] if x.op is ops.SIGN_EXTEND else negated(x)):
+            return _compare(node, node.condition, inner, dag.constant(inner.type, 0))
     if node.type.is_vector and is_mask(x):
         return dag.resize(x if test in same else ~x, node.type.bits, ops.SIGN_EXTEND)
     if not node.type.is_vector and test in (("ne", 0), ("eq", 0)) and known_bits(x).umax == 1:
@@ -126,6 +134,8 @@ def decided_select(dag: Dag, node: Node) -> Node | None:
     lanes = constant_lanes(condition)
     if lanes is None:
         return None
+    if any(lanes) and 0 not in lanes:
+        return a
     if not node.type.is_vector:
         return a if lanes[0] else b
     return dag.shuffle(node.type, [(a if taken else b, i) for i, taken in enumerate(lanes)])
@@ -138,6 +148,9 @@ def select_on_inverted(dag: Dag, node: Node) -> Node | None:
     if node.op is ops.VSELECT or condition.type.bits == 1:
         if (opposite := inverted(condition)) is not None:
             return dag.select(opposite, b, a)
+    match condition:
+        case Node(ops.AND, [Node(ops.XOR, [x, one]), kept]) if node.op is ops.SELECT:
+            return dag.select(x & 1, b, a) if splat_value(one) == splat_value(kept) == 1 else None
     return None
 
 
@@ -172,6 +185,35 @@ def select_as_logic(dag: Dag, node: Node) -> Node | None:
     else:
         return None
     return result.bitcast(node.type)
+
+
+@rules.on(ops.VSELECT, at=Stage.TYPED)
+def select_what_changes(dag: Dag, node: Node) -> Node | None:
+    """vselect c, (x + y), x → x + (y & c), and the like; vselect c, -x, x → (x ^ c) - c."""
+    mask, a, b = node.operands
+    for changed, x in ((a, b), (b, a)):
+        if changed.op not in (ops.ADD, ops.SUB, ops.OR, ops.XOR) or not dag.has_one_use(changed):
+            continue
+        if negated(changed) is x and not dag.machine.has(ops.VSELECT, x.type):
+            return (x ^ mask) - mask if changed is a else mask - (x ^ mask)
+        for first, y in both_ways(changed)[: 1 + changed.op.commutes]:
+            if first is x:
+                return dag.apply(changed.op, x, (mask if changed is a else ~mask) & dag.freeze(y))
+    return None
+
+
+@rules.on(ops.OR, at=Stage.TYPED)
+def form_select(dag: Dag, node: Node) -> Node | None:
+    """(c & x) | (~c & y) → vselect c, x, y, if each lane of c is all zeros or all ones."""
+    is_of_ands = all(x.op is ops.AND and dag.has_one_use(x) for x in node.operands)
+    if not is_of_ands or not node.type.is_vector:
+        return None
+    for first, second in both_ways(node):
+        for mask, x in both_ways(first):
+            for opposite, y in both_ways(second):
+                if inverted(opposite) is mask and is_mask(mask):
+                    return dag.select(mask, x, y)
+    return None
 
 
 @rules.on(ops.SELECT, at=Stage.INITIAL)

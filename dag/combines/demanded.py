@@ -6,7 +6,7 @@ Lanes that are dropped become undef and not poison, since a user with wider lane
 from __future__ import annotations
 
 from dag import ops
-from dag.analysis.pattern_match import constant_lanes, is_plain_load, splat_value
+from dag.analysis.pattern_match import constant_lanes, is_plain_load, negated, splat_value
 from dag.analysis.value_tracking import known_lanes, known_masks
 from dag.combines.logic import bypass_logic
 from dag.graph import Dag
@@ -104,6 +104,27 @@ def shift_within_sign_bits(dag: Dag, node: Node, demanded: int) -> Node | None:
     return x
 
 
+@rules.on(ops.SHL, ops.SRL, at=Stage.DEMANDED)
+def shift_by_difference(dag: Dag, node: Node, demanded: int) -> Node | None:
+    """(x >> m) << n → one shift, if the bits that the first clears are not read. And vice versa."""
+    inner, second = node.operands[0], splat_value(node.operands[1])
+    if inner.op is not (ops.SRL if node.op is ops.SHL else ops.SHL) or second is None:
+        return None
+    x, first, every = inner.operands[0], splat_value(inner.operands[1]), node.type.lane_mask
+    if first is None or max(first, second) >= node.type.bits:
+        return None
+    vacated = ones(second) if node.op is ops.SHL else every ^ every >> second
+    if _in_any_lane(node, demanded) & vacated:
+        return None
+    return dag.apply(node.op if second > first else inner.op, x, abs(second - first))
+
+
+@rules.on(ops.SUB, at=Stage.DEMANDED)
+def undemanded_negation(dag: Dag, node: Node, demanded: int) -> Node | None:
+    """0 - x → x, if only the lowest bit is read."""
+    return negated(node) if _in_any_lane(node, demanded) == 1 else None
+
+
 @rules.on(ops.SRA, ops.SIGN_EXTEND_INREG, at=Stage.DEMANDED)
 def undemanded_sign_fill(dag: Dag, node: Node, demanded: int) -> Node | None:
     """sra → srl, if the bits shifted in are not read; sign_extend_inreg → shl, likewise."""
@@ -133,9 +154,9 @@ def narrow_to_low_half(dag: Dag, node: Node, demanded: int) -> Node | None:
     size, lanes = node.type.size // 2, node.type.lanes // 2
     if demanded >> size or size not in dag.machine.vector_sizes[:-1] or not node.op.is_lanewise:
         return None
-    if any(x.type.size != 2 * size for x in node.operands):
-        return None
-    if not lanes or any(x.type.lanes != 2 * lanes for x in node.operands):
+    if not lanes or any(
+        x.type.size != 2 * size or x.type.lanes != 2 * lanes for x in node.operands
+    ):
         return None
     halves = (dag.subvector(operand, 0, lanes) for operand in node.operands)
     half = dag.node(node.op, node.type.with_lanes(lanes), *halves, attr=node.attr)

@@ -145,10 +145,17 @@ def divisibility_test(dag: Dag, node: Node) -> Node | None:
     scaled += _like(x, (count * even for count, even in zip(below, evens)))
     # A multiple has its low bits clear, and the rest no greater than the number of multiples.
     limit = _like(x, ((low + high) * even for low, high, even in zip(below, above, evens)))
-    if max(evens) == 1 and dag.machine.is_legal(dag.compare("ule", scaled, limit)):
-        return dag.node(
-            ops.SETCC, node.type, scaled, limit, attr="ule" if node.condition == "eq" else "ugt"
-        )
+    is_within, has = "ule" if node.condition == "eq" else "ugt", dag.machine.has
+    lacks_unsigned = not dag.machine.is_legal(dag.compare("ule", scaled, limit))
+    if max(evens) == 1 and not (lacks_unsigned and has(ops.UMIN, x.type)):
+        return dag.node(ops.SETCC, node.type, scaled, limit, attr=is_within)
+    if x.type.is_vector and has(ops.ROTL, x.type):
+        zeros = dag.apply(ops.CTTZ, _like(x, evens))
+        turned = dag.apply(ops.ROTL, scaled, -zeros & bits - 1)
+        return dag.node(ops.SETCC, node.type, turned, limit >> zeros, attr=is_within)
+    if x.type.is_vector and not has(ops.UMIN, x.type):
+        beyond = dag.compare("ugt", scaled, limit) | scaled & _like(x, evens) - 1
+        return dag.rebuild(node, [beyond, dag.constant(x.type, 0)])
     nearest = dag.apply(ops.UMIN, scaled, limit) & -_like(x, evens)
     return dag.rebuild(node, [nearest, scaled])
 

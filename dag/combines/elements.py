@@ -122,6 +122,18 @@ def insert_as_shuffle(dag: Dag, node: Node) -> Node | None:
     return dag.shuffle(node.type, lanes)
 
 
+@rules.on(ops.INSERT, at=Stage.TYPED)
+def insert_as_float(dag: Dag, node: Node) -> Node | None:
+    """Inserting the bits of a float → inserting the float, which is in those registers already."""
+    vector, scalar = node.operands
+    if scalar.op is not ops.BITCAST or node.type.is_float or scalar.type.bits != node.type.bits:
+        return None
+    inserted = dag.apply(
+        ops.INSERT, vector.recut(node.type.bits, True), *scalar.operands, attr=node.immediate
+    )
+    return inserted.bitcast(node.type)
+
+
 @rules.on(ops.INSERT, at=Stage.INITIAL)
 def insert_into_build_vector(dag: Dag, node: Node) -> Node | None:
     """A chain of inserts that defines every lane → BUILD_VECTOR."""

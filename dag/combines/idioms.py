@@ -198,7 +198,9 @@ def form_average_from_bits(dag: Dag, node: Node) -> Node | None:
                 up = node.op is ops.SUB
                 kinds = (ops.AVGCEILU, ops.AVGCEILS) if up else (ops.AVGFLOORU, ops.AVGFLOORS)
                 op = kinds[half.op is ops.SRA]
-                if common.op is (ops.OR if up else ops.AND) and dag.machine.has(op, node.type):
+                # On bytes, an average can be made from one of the other kinds.
+                like = ops.AVGCEILU if node.type.bits == 8 else op
+                if common.op is (ops.OR if up else ops.AND) and dag.machine.has(like, node.type):
                     if common.operands in both_ways(differing):
                         return dag.apply(op, *common.operands)
     return None

@@ -7,13 +7,16 @@ from dag.analysis.pattern_match import (
     both_ways,
     constant_lanes,
     inverted,
+    is_sole_use,
     is_undefined,
     splat_value,
+    without_bitcast,
 )
 from dag.analysis.value_tracking import is_mask, known_bits, known_masks, sign_bits
 from dag.graph import Dag
 from dag.node import Bits, Node
 from dag.rules import Rules, Stage
+from dag.types import ones
 
 rules = Rules()
 
@@ -135,11 +138,18 @@ def shift_of_shift(dag: Dag, node: Node) -> Node | None:
         )
     if inner.op is ops.SRA and node.op is ops.SRL and min(second) == bits - 1:
         return x >> bits - 1
-    if first != second or ops.SHL not in (inner.op, node.op):
+    if ops.SHL not in (inner.op, node.op):
         return None
     if node.op is ops.SRA:
-        return x if sign_bits(x) > max(first) else None
-    return x & dag.apply(node.op, dag.constant(x.type, -1), dag.constant(x.type, first))
+        return x if first == second and sign_bits(x) > max(first) else None
+    # Counts that differ from lane to lane are dearer than a mask.
+    rests = {b - a for a, b in zip(first, second)}
+    if len(rests) > 1 or (first != second and (len(set(first)) == 1 or not dag.has_one_use(inner))):
+        return None
+    rest = rests.pop()
+    moved = dag.apply(node.op if rest > 0 else inner.op, x, abs(rest))
+    there = dag.apply(inner.op, dag.constant(x.type, -1), dag.constant(x.type, first))
+    return moved & dag.apply(node.op, there, dag.constant(x.type, second))
 
 
 def _amounts(shift: Node) -> list[int] | None:
@@ -253,3 +263,55 @@ def rotate_of_rotate(dag: Dag, node: Node) -> Node | None:
         case [Node(ops.ROTL, [x, Node(ops.CONSTANT) as first]), Node(ops.CONSTANT) as second]:
             return dag.apply(ops.ROTL, x, first + second & node.type.bits - 1)
     return None
+
+
+@rules.on(ops.AND, at=Stage.LEGAL)
+def shift_mask_into_place(dag: Dag, node: Node) -> Node | None:
+    """and c, low or high bits → a shift of c, if each of its lanes is all zeros or all ones."""
+    x, kept = node.operands[0], splat_value(node.operands[1])
+    if not kept or not node.type.is_vector or inverted(x) or not is_mask(x):
+        return None
+    dropped = node.type.bits - kept.bit_count()
+    if kept == node.type.lane_mask >> dropped:
+        return x >> dropped
+    return x << dropped if kept == node.type.lane_mask << dropped & node.type.lane_mask else None
+
+
+@rules.on(ops.AND, at=Stage.LATE)
+def mask_once(dag: Dag, node: Node) -> Node | None:
+    """((x & c1) >> n) & c2 → (x >> n) & c3, and likewise to the left."""
+    match without_bitcast(node.operands[0]), node.operands[1]:
+        case Node(ops.SHL | ops.SRL as op, [masked, count]), Node(ops.CONSTANT) as outer:
+            inner = without_bitcast(masked)
+        case _:
+            return None
+    if inner.op is not ops.AND or not inner.operands[1].op is count.op is ops.CONSTANT:
+        return None
+    if not is_sole_use(node.operands[0]) or not is_sole_use(masked):
+        return None
+    x, first = (operand.bitcast(masked.type) for operand in inner.operands)
+    both = dag.apply(op, first, count).bitcast(node.type) & outer
+    return dag.apply(op, x, count).bitcast(node.type) & both
+
+
+@rules.on(*ops.SHIFTS, at=Stage.LEGAL)
+def mask_by_shifting(dag: Dag, node: Node) -> Node | None:
+    """(x & c) >> n → two shifts, if c is a run of bits that starts or ends up at an edge.
+
+    A loop makes its constants beforehand, and has more units for logic than for shifts.
+    """
+    (masked, count), bits = node.operands, node.type.bits
+    if masked.op is not ops.AND or not node.type.is_vector or dag.is_in_loop:
+        return None
+    x, kept, amount = masked.operands[0], splat_value(masked.operands[1]), splat_value(count)
+    if not kept or amount is None or amount >= bits or not dag.has_one_use(masked):
+        return None
+    moved = amount if node.op is ops.SHL else -amount
+    low, high = max((kept & -kept).bit_length() - 1, -moved), min(kept.bit_length(), bits - moved)
+    if low >= high or ~kept >> low & ones(high - low) or inverted(x):
+        return None
+    if node.op is ops.SRA and high == bits:
+        return x.sra(low) << low + moved
+    if low == 0 or low + moved == 0:
+        return x << bits - high >> bits - high - moved
+    return x >> low << low + moved if bits in (high, high + moved) else None

@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dag import ops
-from dag.analysis.pattern_match import constant_lanes, is_sole_use, splat_lane, without_bitcast
+from dag.analysis.pattern_match import (
+    constant_lanes,
+    inverted,
+    is_sole_use,
+    splat_lane,
+    without_bitcast,
+)
 from dag.analysis.value_tracking import is_never_poison
 from dag.byte_shuffles import (
     byte_picks,
@@ -17,11 +23,15 @@ from dag.byte_shuffles import (
     zero_bytes,
 )
 from dag.graph import Dag, Lane
+from dag.machine import INSTRUCTION
 from dag.node import UNDEF, ZERO, Node
 from dag.rules import Rules, Stage
 
 rules = Rules()
 _CHAIN_DEPTH = 4
+_KEEP_ZERO = (ops.ADD, ops.SUB, ops.MUL, *ops.LOGIC)
+_KEEP_UNDEF = (*_KEEP_ZERO, ops.FADD, ops.FSUB, ops.FMUL)
+"""Not every value is a possible result of other operations on undef."""
 
 
 def lanes_of(shuffle: Node) -> list[Lane]:
@@ -224,11 +234,50 @@ def operate_before_shuffling(dag: Dag, node: Node) -> Node | None:
     # Logic on a source that both share takes no instruction.
     if sum(x is not y or node.op not in ops.LOGIC for x, y in pairs) != 1:
         return None
-    # Not every value is a possible result of an operation on undef, or on zero.
-    keeps_zero = node.op in (ops.ADD, ops.SUB, ops.MUL, *ops.LOGIC)
-    keeps_undef = keeps_zero or node.op in (ops.FADD, ops.FSUB, ops.FMUL)
-    if (ZERO in a.mask and not keeps_zero) or (UNDEF in a.mask and not keeps_undef):
+    if (
+        ZERO in a.mask
+        and node.op not in _KEEP_ZERO
+        or UNDEF in a.mask
+        and node.op not in _KEEP_UNDEF
+    ):
         return None
     if not (dag.has_one_use(a) and dag.has_one_use(b)):
         return None
     return dag.rebuild(a, [dag.rebuild(node, pair) for pair in pairs])
+
+
+@rules.on(ops.SHUFFLE, at=Stage.PROMOTED | Stage.TYPED)
+def shuffle_before_operating(dag: Dag, node: Node) -> Node | None:
+    """shuffle (a op b), (c op d) → (shuffle a, c) op (shuffle b, d), if that is cheaper."""
+    op = node.operands[0].op
+    if op not in _KEEP_UNDEF or ZERO in node.mask or not dag.machine.is_legal_type(node.type):
+        return None
+    if not all(x.op is op and x.type is node.type and dag.has_one_use(x) for x in node.operands):
+        return None
+    inner = {
+        x: lanes_of(x)
+        for source in node.operands
+        for x in source.operands
+        if x.op is ops.SHUFFLE and dag.has_one_use(x)
+    }
+    if not all(dag.machine.is_legal_type(x.type) for shuffle in inner for x in shuffle.operands):
+        return None
+    if not inner and len(node.operands) == 1:
+        return None
+    sides = []
+    for side in (0, 1):
+        lanes = [x if isinstance(x, int) else (x[0].operands[side], x[1]) for x in lanes_of(node)]
+        sides.append(dag.shuffle(node.type, _look_through(lanes, inner)))
+    old = sum(picks_cost(dag, byte_picks(x) or []) for x in (node, *inner))
+    limit = old + INSTRUCTION * (len(node.operands) - 1) - INSTRUCTION // 2
+    for shuffle in (x for x in sides if x.op is ops.SHUFFLE):
+        limit -= picks_cost(dag, byte_picks(shuffle) or [], max(0, limit))
+    return dag.apply(op, *sides) if limit >= 0 else None
+
+
+def mask_as_shuffle(dag: Dag, node: Node) -> Node | None:
+    """and x, whole bytes → a shuffle with zeros, if that is one instruction and no constant."""
+    picks = byte_picks(node) if inverted(node.operands[0]) is None else None
+    if picks is None or picks_cost(dag, picks, INSTRUCTION + 1) > INSTRUCTION + 1:
+        return None
+    return shuffle_bytes(dag, node.type, picks)

@@ -63,7 +63,7 @@ def data_lines(data: bytes) -> Iterator[str]:
 def pool_lines(constants: Sequence[bytes], name: Namer) -> Iterator[str]:
     for data in constants:
         yield from (
-            f"\t.p2align\t{(len(data) - 1).bit_length()}",
+            f"\t.p2align\t{(min(len(data), 64) - 1).bit_length()}",
             f"{name(data)}:",
             *data_lines(data),
         )

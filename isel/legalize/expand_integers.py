@@ -43,6 +43,10 @@ def expand_min_max(dag: Dag, node: Node) -> Node | None:
     if name[0] == "u" and dag.machine.has(ops.USUBSAT, node.type):
         excess = dag.apply(ops.USUBSAT, x, y)
         return x - excess if node.op is ops.UMIN else y + excess
+    flipped = {ops.SMIN: ops.UMIN, ops.SMAX: ops.UMAX}.get(node.op)
+    if flipped and dag.machine.has(flipped, node.type):
+        sign = node.type.sign_bit
+        return dag.apply(flipped, x ^ sign, y ^ sign) ^ sign
     is_greater = dag.compare(name[0] + "gt", x, y)
     return dag.select(is_greater, x, y) if name[1:] == "max" else dag.select(is_greater, y, x)
 
@@ -76,6 +80,12 @@ def expand_average(dag: Dag, node: Node) -> Node | None:
     x, y = node.operands
     if node.op is ops.AVGCEILS and node.type.bits == 8 and dag.machine.has(ops.AVGCEILU, node.type):
         return dag.apply(ops.AVGCEILU, x ^ 128, y ^ 128) ^ 128
+    if (
+        node.op is ops.AVGFLOORU
+        and node.type.bits == 8
+        and dag.machine.has(ops.AVGCEILU, node.type)
+    ):
+        return dag.apply(ops.AVGCEILU, x, y) - ((x ^ y) & 1)
     half = dag.apply(ops.SRL if node.op.name[-1] == "u" else ops.SRA, x ^ y, 1)
     return (x | y) - half if "ceil" in node.op.name else (x & y) + half
 
@@ -99,6 +109,12 @@ def expand_signed_saturation(dag: Dag, node: Node) -> Node | None:
     x, y = node.operands
     wrapped = x + y if node.op is ops.SADDSAT else x - y
     overflow = (wrapped ^ x) & (wrapped ^ y if node.op is ops.SADDSAT else x ^ y)
+    if (
+        node.op is ops.SADDSAT
+        and x.type.is_vector
+        and dag.machine.is_legal(dag.compare("sgt", x, y))
+    ):
+        overflow = dag.compare("sgt", x, wrapped) ^ y
     return dag.select(
         dag.compare("slt", overflow, 0), sign_of(wrapped) ^ node.type.sign_bit, wrapped
     )
@@ -116,6 +132,17 @@ def expand_funnel_shift(dag: Dag, node: Node) -> Node | None:
         up = dag.constant(node.type, ((lane or lanes[0] or 1) % bits for lane in lanes))
         up = bits - up if node.op is ops.FSHR else up
         return high << up | low >> bits - up
+    if (
+        lanes is None
+        and node.op is not ops.ROTL
+        and node.type.is_vector
+        and dag.machine.has(ops.ROTL, node.type)
+    ):
+        # A rotation has the right bits of one operand, and the other's replace the rest.
+        differing, amount = high ^ low, amount & bits - 1
+        if node.op is ops.FSHL:
+            return dag.apply(ops.ROTL, low, amount) ^ differing << amount
+        return dag.apply(ops.ROTL, high, -amount) ^ differing >> amount
     if is_power_of_two(bits):
         amount, rest = amount & bits - 1, ~amount & bits - 1
         if node.op is ops.ROTL:
@@ -148,7 +175,9 @@ def expand_zero_count(dag: Dag, node: Node) -> Node | None:
             return bits - dag.apply(ops.CTLZ, below)
         return dag.apply(ops.CTPOP, below)
     for step in range(bits.bit_length() - 1):
-        x |= x >> (1 << step)
+        # An average with zero rounds up, but that sets no bit above the highest.
+        halves = not step and bits == 8 and dag.machine.has(ops.AVGCEILU, x.type)
+        x |= dag.apply(ops.AVGCEILU, x, 0) if halves else x >> (1 << step)
     return dag.apply(ops.CTPOP, ~x)
 
 

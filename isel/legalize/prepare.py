@@ -6,7 +6,7 @@ from dag import ops
 from dag.attributes import Access
 from dag.graph import Dag
 from dag.machine import COMMON_VECTOR
-from dag.node import Node
+from dag.node import POISON, UNDEF, ZERO, Node
 from dag.reductions import reduce_by_halves
 from dag.rules import Rules, Stage
 from dag.types import ValueType, integer, next_power_of_two
@@ -129,6 +129,17 @@ def bitcast_through_one_lane(dag: Dag, node: Node) -> Node | None:
     if node.type.is_vector:
         return dag.splat(source, 1).bitcast(node.type)
     return dag.extract(dag.freeze(source).bitcast(node.type.with_lanes(1)), 0)
+
+
+@rules.on(ops.ZERO_EXTEND, at=Stage.SPLIT)
+def extend_with_gaps(dag: Dag, node: Node) -> Node | None:
+    """zext of a shuffle with undefined lanes → one shuffle, before splitting fills those in."""
+    [x] = node.operands
+    if x.op is not ops.SHUFFLE or not {UNDEF, POISON} & set(x.mask) or not dag.has_one_use(x):
+        return None
+    zeros = [ZERO] * (node.type.bits // x.type.bits - 1)
+    mask = (entry for lane in x.mask for entry in (lane, *zeros))
+    return dag.permute(x.operands, mask).bitcast(node.type)
 
 
 @rules.on(ops.EXTRACT_AT, at=Stage.SPLIT)

@@ -32,6 +32,13 @@ def lower_shuffle(dag: Dag, node: Node) -> Node | None:
     return fitted(result, node.type.bytes).bitcast(node.type)
 
 
+def lowered(vector: Node) -> Node:
+    """For a shuffle that a rule makes while shuffles are lowered, perhaps under a bitcast."""
+    shuffle = without_bitcast(vector)
+    result = lower_shuffle(vector.dag, shuffle) if shuffle.op is ops.SHUFFLE else None
+    return vector if result is None else result.bitcast(vector.type)
+
+
 def origin(node: Node) -> Node:
     """The value whose register this one takes over, if each step overwrites its first operand."""
     for _ in range(_REACH):

@@ -9,6 +9,7 @@ from isel.regalloc.block import BlockAllocator, Homes, Shared
 from isel.regalloc.hints import Hints
 from isel.regalloc.liveness import Liveness
 from isel.regalloc.moves import Move, Mover
+from isel.regalloc.straight import with_fewer_copies
 from isel.target import Target
 
 _MOVES_FOR_A_JUMP = 2
@@ -16,7 +17,11 @@ _MOVES_FOR_A_JUMP = 2
 
 def allocate(function: Function, target: Target) -> None:
     """Every block but the entry must come after one of its predecessors."""
+    first, code = function.blocks[0], function.blocks[0].instructions
     _Allocator(function, target).run()
+    if len(function.blocks) == 1:
+        better = with_fewer_copies(code, first.instructions, target, target.reserved(function))
+        first.instructions = better or first.instructions
 
 
 class _Allocator:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 from dag import ops
@@ -28,6 +29,8 @@ from isel.translate import CodegenError, Plan, Work, instead, translate
 
 _TRANSPARENT = (ops.FREEZE, ops.ASSERT_ZEXT, ops.ASSERT_SEXT)
 _KEPT = (ops.ENTRY, ops.COPY_FROM_REG, ops.COPY_TO_REG, ops.KEEP)
+_SLOW_LOAD = 3
+"""How many vector instructions can issue in the time of one."""
 _SELECTION = Work("select", lambda _: select, None)
 
 
@@ -61,6 +64,16 @@ class _Selector:
             if self._needs_no_instruction(node):
                 source = self._same[node] = self._source(node.operands[0])
                 self._uses[source] += uses[node] - 1
+
+    @cached_property
+    def _is_bound_by_loads(self) -> bool:
+        """Whether the block would wait for memory, if each use of a constant read it from there."""
+        if not self._target.loads_slowly:
+            return False
+        values = [node for node in self._uses if node not in self._same and node.type.is_vector]
+        loads = sum(self._uses[x] for x in values if x.op is ops.CONSTANT and not is_zero(x))
+        work = sum(len(node.operands) > 1 or node.op.picks is not None for node in values)
+        return _SLOW_LOAD * loads > work
 
     def _source(self, node: Node) -> Node:
         return self._same.get(node, node)
@@ -149,14 +162,13 @@ class _Selector:
             in_vector = self._target.register_file(source.type) is not self._target.register_file(
                 i64
             )
-            return (
-                in_vector
-                and not is_zero(source)
-                and not is_all_ones(source)
-                and self._uses[source] <= 3
-                # It is loaded once before a loop, and folded again if no register is left.
-                and not self._dag.is_in_loop
-            )
+            # A loop loads it once beforehand, and it is folded again if no register is left.
+            if not in_vector or is_zero(source) or self._dag.is_in_loop:
+                return False
+            if is_all_ones(source):
+                # Making it takes an execution unit, and reading it from memory takes none.
+                return self._uses[source] == 1 and not self._target.loads_slowly
+            return self._uses[source] <= (1 if self._is_bound_by_loads else 3)
         if source.op is not ops.LOAD or source.access.volatile or self._uses[source] > 1:
             return False
         if source.access.bytes < size or source.access.align < row.alignment:

@@ -253,7 +253,7 @@ define i1 @odd_count(<16 x i8> %x, <16 x i8> %y) {
 }
 
 ; CHECK-LABEL: all_less:
-; CHECK:       vmovmskps
+; CHECK:       vtestps
 define i32 @all_less(<4 x float> %x, <4 x float> %y) {
   %less = fcmp olt <4 x float> %x, %y
   %mask = sext <4 x i1> %less to <4 x i32>

@@ -11,6 +11,7 @@ from dag.node import Node
 from dag.rules import Rules, Stage
 from dag.types import FLAGS, i32, i64, next_power_of_two
 from x86 import nodes
+from x86.registers import XMM
 
 rules = Rules()
 
@@ -37,11 +38,20 @@ def count_bits_in_bytes(dag: Dag, node: Node) -> Node | None:
     if not node.type.is_vector:
         return None
     if bits == 8:
-        if "ssse3" not in dag.features:
-            return None
-        low, high = _by_nibbles(x, int.bit_count, int.bit_count)
-        return low + high
+        if "ssse3" in dag.features:
+            low, high = _by_nibbles(x, int.bit_count, int.bit_count)
+            return low + high
+        # The even bits are there twice, so the average halves only the odd ones.
+        pairs = dag.apply(ops.AVGCEILU, x, x & 0x55)
+        nibbles = (pairs & 0x33) + (pairs >> 2 & 0x33)
+        return nibbles + (nibbles >> 4) & 15
     counts = dag.apply(ops.CTPOP, x.recut(8))
+    if "xop" in dag.features and x.type.size == XMM:
+        return dag.node(nodes.VPHADDU, node.type, counts)
+    if bits == 64 and "ssse3" in dag.features:
+        # psadbw can add the two nibbles too, if the count of one is negated.
+        sides = _by_nibbles(x, lambda n: 4 + n.bit_count(), lambda n: 4 - n.bit_count())
+        return dag.apply(ops.ASSERT_ZEXT, dag.node(nodes.PSADBW, node.type, *sides), attr=7)
     if bits == 64:
         return dag.node(nodes.PSADBW, node.type, counts, dag.constant(counts.type, 0))
     if "ssse3" in dag.features:

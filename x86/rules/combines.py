@@ -56,12 +56,15 @@ def select_on_cheaper_compare(dag: Dag, node: Node) -> Node | None:
     """vselect (x != y), a, b → vselect (x == y), b, a, and likewise for all that need a not."""
     match node.operands:
         case [Node(ops.SETCC, [x, y]) as compare, a, b] if not x.type.is_float:
-            has_every_condition = "xop" in dag.features or has_mask_for(x.type, dag.features)
-            if has_every_condition or not dag.has_one_use(compare):
+            if has_mask_for(x.type, dag.features) or not dag.has_one_use(compare):
                 return None
             has_minimum = dag.machine.has(ops.UMIN, x.type) or dag.machine.has(ops.USUBSAT, x.type)
             dearer = ("ne", "sle", "sge", *(("ult", "ugt") if has_minimum else ("ule", "uge")))
-            if compare.condition in dearer:
+            is_dearer = compare.condition in dearer
+            if "xop" in dag.features:
+                # It has every condition, but vpcmov reads only its second arm from memory.
+                is_dearer = a.op is ops.CONSTANT is not b.op
+            if is_dearer:
                 opposite = conditions.inverted(compare.condition, False)
                 return dag.select(dag.compare(opposite, x, y), b, a)
     return None

@@ -9,7 +9,7 @@ from dag.node import UNDEF, ZERO, Node
 from dag.rules import Rules, Stage
 from dag.types import ValueType, f32, i32, i64
 from isel.legalize.expand_vectors import in_halves
-from isel.legalize.unroll import to_vector
+from isel.legalize.unroll import in_first_lane, to_vector
 from x86 import nodes
 from x86.registers import integer_size
 
@@ -41,6 +41,8 @@ def convert_from_unsigned(dag: Dag, node: Node) -> Node | None:
     if not type_.is_vector:
         if x.type is i32:
             return dag.node(ops.SINT_TO_FP, type_, dag.resize(x, 64))
+        if type_.bits == 64:
+            return in_first_lane(dag, node)
         # Halving keeps the lost bit, so that the result is rounded only once.
         is_large = dag.compare("slt", x, 0)
         converted = dag.node(ops.SINT_TO_FP, type_, dag.select(is_large, x >> 1 | x & 1, x))

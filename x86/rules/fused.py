@@ -14,10 +14,12 @@ from dag.analysis.pattern_match import (
     without_bitcast,
 )
 from dag.byte_shuffles import byte_picks
-from dag.combines.shuffles import lanes_of
+from dag.combines.shuffles import lanes_of, mask_as_shuffle
 from dag.graph import Dag
 from dag.node import POISON, UNDEF, Node
+from dag.reductions import fold_halves
 from dag.rules import Rules, Stage
+from dag.types import is_power_of_two
 from x86 import nodes
 from x86.registers import XMM
 
@@ -103,6 +105,12 @@ def form_vpperm(dag: Dag, node: Node) -> Node | None:
     return dag.apply(nodes.VPPERM, first, second, control).bitcast(node.type)
 
 
+@rules.on(ops.AND, at=Stage.LEGAL)
+def spare_loading_mask(dag: Dag, node: Node) -> Node | None:
+    """and x, whole bytes → one shuffle, on the processors with XOP, which are slow to load."""
+    return mask_as_shuffle(dag, node) if "xop" in dag.features else None
+
+
 def _are_complements(a: Node, b: Node) -> bool:
     if a.op is b.op is ops.CONSTANT:
         return bool(a.constant.value ^ b.constant.value == a.type.mask)
@@ -162,14 +170,21 @@ def form_vphadd(dag: Dag, node: Node) -> Node | None:
 
 @rules.on(ops.VECREDUCE, at=Stage.INITIAL)
 def reduce_with_vphadd(dag: Dag, node: Node) -> Node | None:
-    """The sum of the lanes of an extended vector → that of the two halves of its vphadd."""
-    [wide] = node.operands
-    op = {ops.SIGN_EXTEND: nodes.VPHADD, ops.ZERO_EXTEND: nodes.VPHADDU}.get(wide.op)
-    if "xop" not in dag.features or node.reduction is not ops.ADD or op is None:
+    """The sum of narrow lanes, or of their extensions → that of the two halves of a vphadd."""
+    [x], op = node.operands, nodes.VPHADDU
+    if "xop" not in dag.features or node.reduction is not ops.ADD or node.type.bits > 64:
         return None
-    [x] = wide.operands
-    if x.type.size != XMM or x.type.bits not in (8, 16, 32) or node.type.bits > 64:
+    if x.op in (ops.SIGN_EXTEND, ops.ZERO_EXTEND):
+        [x], op = x.operands, nodes.VPHADD if x.op is ops.SIGN_EXTEND else op
+    elif x.op in (ops.MUL, ops.ABDU):
         return None
+    elif is_power_of_two(x.type.lanes):
+        x, _ = fold_halves(x, lambda a, b: a + b, XMM // x.type.bits or 1)
+    if x.type.size not in (64, XMM) or x.type.bits not in (8, 16, 32):
+        return None
+    if x.type.size == 64:
+        whole = dag.subvector(dag.freeze(x), 0, 2 * x.type.lanes)
+        return dag.resize(dag.extract(dag.node(op, whole.type.recut(64), whole), 0), node.type.bits)
     sums = dag.node(op, x.type.recut(64), x)
     return dag.resize(dag.node(ops.VECREDUCE, sums.type.scalar, sums, attr=ops.ADD), node.type.bits)
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dag import ops
+from dag.analysis.value_tracking import known_bits
 from dag.combines.shuffles import lanes_of
 from dag.graph import Dag
 from dag.node import POISON, UNDEF, Node
 from dag.rules import Rules, Stage
+from dag.types import i32
 from isel.legalize.unroll import to_vector
 from isel.shuffles.variable import selectors, table_and_indices
 from x86 import nodes
@@ -65,3 +67,27 @@ def store_lane_as_integer(dag: Dag, node: Node) -> Node | None:
     ):
         return None
     return dag.store(chain, dag.extract(vector.as_integer(), value.immediate), address, node.access)
+
+
+@rules.on(ops.EXTRACT, at=Stage.DEMANDED)
+def extract_with_neighbours(dag: Dag, node: Node, demanded: int) -> Node | None:
+    """Extracting the first byte or word → movd, if what lies above it is not read."""
+    [vector] = node.operands
+    if node.immediate or node.type is not i32 or vector.type.bits >= 32:
+        return None
+    if demanded >> vector.type.bits or not dag.machine.is_legal_type(vector.type):
+        return None
+    return dag.extract(dag.freeze(vector).recut(32), 0)
+
+
+@rules.on(ops.SINT_TO_FP, at=Stage.TYPED)
+def convert_in_vector(dag: Dag, node: Node) -> Node | None:
+    """Converting a lane that was extracted → converting the vector, and extracting."""
+    match node.operands:
+        case [Node(ops.EXTRACT, [vector], int(lane)) as x] if dag.has_one_use(x):
+            if vector.type.bits < 32 or not known_bits(x).fits_signed(32):
+                return None
+        case _:
+            return None
+    dwords = dag.permute([vector.recut(32)], [lane * vector.type.bits // 32, *[UNDEF] * 3])
+    return dag.extract(dag.node(node.op, node.type.with_size(XMM), dwords), 0)

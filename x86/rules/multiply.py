@@ -7,17 +7,20 @@ from collections.abc import Callable
 from dag import ops
 from dag.analysis.pattern_match import both_ways, splat_value
 from dag.analysis.value_tracking import known_bits
+from dag.combines.arithmetic import by_two_shifts
 from dag.combines.idioms import narrowed
+from dag.combines.widths import extend_after
 from dag.graph import Dag
 from dag.node import UNDEF, ZERO, Node
 from dag.rules import Rules, Stage
-from dag.types import is_power_of_two, ones
+from dag.types import ones
 from x86 import nodes
+from x86.registers import XMM, integer_size
 
 rules = Rules()
 
 
-def _unpacked(x: Node, half: int, is_signed: bool | None) -> Node:
+def unpacked(x: Node, half: int, is_signed: bool | None) -> Node:
     """The low or high eight bytes of each 128 bits, as words. With None, their top is undef."""
     mask = []
     for word in range(x.type.lanes // 2):
@@ -35,7 +38,7 @@ def in_words(
 ) -> Node:
     """Does an operation on bytes in words. Each of its results must fit a byte."""
     halves = (
-        operation(_unpacked(x, half, signs[0]), _unpacked(y, half, signs[1])) for half in (0, 1)
+        operation(unpacked(x, half, signs[0]), unpacked(y, half, signs[1])) for half in (0, 1)
     )
     return x.dag.node(nodes.PACKUS, x.type, *halves)
 
@@ -65,19 +68,31 @@ def multiply_narrow_values(dag: Dag, node: Node) -> Node | None:
 def multiply_by_shifting(dag: Dag, node: Node) -> Node | None:
     """x * (2^n ± 1) → a shift and an addition, where a multiplication takes longer."""
     x, factor = node.operands[0], splat_value(node.operands[1])
-    if factor is None or factor < 3:
+    if factor is None or factor % 2 == 0:
         return None
     if not node.type.is_vector:
         return x + (x << factor.bit_length() - 1) if factor in (3, 5, 9) else None
     # pmulld is shorter, but takes as long as two or three instructions.
-    if dag.machine.has(ops.MUL, node.type) and not (dag.is_in_loop and node.type.bits == 32):
+    return by_two_shifts(x, factor) if dag.is_in_loop and node.type.bits == 32 else None
+
+
+@rules.on(ops.ADD, ops.SUB, ops.MUL, at=Stage.PROMOTED)
+def compute_before_extending(dag: Dag, node: Node) -> Node | None:
+    """(ext x) op (ext y) → ext (x op y) in narrower lanes, if it fills several registers."""
+    return extend_after(node) if node.type.size > integer_size(dag.features) else None
+
+
+@rules.on(ops.MUL, at=Stage.PROMOTED)
+def multiply_words_long(dag: Dag, node: Node) -> Node | None:
+    """A product of extended words → pmullw and pmulhw, interleaved."""
+    type_ = node.type
+    if type_.bits != 32 or type_.size <= XMM or "avx2" in dag.features:
         return None
-    for sign, step in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
-        base = sign * (factor - step) & node.type.lane_mask
-        if is_power_of_two(base):
-            shifted = x + x if base == 2 else x << base.bit_length() - 1
-            shifted = shifted if sign > 0 else -shifted
-            return shifted + x if step > 0 else shifted - x
+    for op in (ops.MULHU, ops.MULHS):
+        x, y = (narrowed(factor, 16, op is ops.MULHS) for factor in node.operands)
+        if x and y:
+            mask = (i // 2 + i % 2 * type_.lanes for i in range(2 * type_.lanes))
+            return dag.permute([x * y, dag.apply(op, x, y)], mask).bitcast(type_)
     return None
 
 
@@ -167,22 +182,24 @@ def multiply_bytes(dag: Dag, node: Node) -> Node | None:
     return (x * y & 0xFF | odd).recut(8)
 
 
-def _products_of_dwords(node: Node, is_signed: bool, half: int) -> Node:
-    """The low or the high halves of the products, from those of the even and the odd lanes."""
-    dag, lanes = node.dag, range(node.type.lanes)
-    x, y = map(dag.freeze, node.operands)
+def products_of_dwords(x: Node, y: Node, is_signed: bool, shift: int) -> Node:
+    """The products, shifted right by at most 32, from those of the even and the odd lanes."""
+    dag, lanes, (half, rest) = x.dag, range(x.type.lanes), divmod(shift, 32)
+    x, y = dag.freeze(x), dag.freeze(y)
     odds = (dag.permute([v], (UNDEF if i % 2 else i + 1 for i in lanes)) for v in (x, y))
     op = nodes.PMULDQ if is_signed else nodes.PMULUDQ
-    products = [dag.apply(op, a.recut(64), b.recut(64)).recut(32) for a, b in ((x, y), odds)]
-    return dag.shuffle(node.type, [(products[i % 2], i & ~1 | half) for i in lanes])
+    products = [
+        (dag.apply(op, a.recut(64), b.recut(64)) >> rest).recut(32) for a, b in ((x, y), odds)
+    ]
+    return dag.shuffle(x.type, [(products[i % 2], i & ~1 | half) for i in lanes])
 
 
 @rules.on(ops.MUL, at=Stage.LOWER)
 def multiply_with_pmuludq(dag: Dag, node: Node) -> Node | None:
     """A product of 32 or 64-bit lanes → pmuludq of their parts."""
-    if node.type.bits == 32:
-        return _products_of_dwords(node, False, 0)
     x, y = node.operands
+    if node.type.bits == 32:
+        return products_of_dwords(x, y, False, 0)
     cross = dag.constant(node.type, 0)
     for a, b in both_ways(node):
         if not known_bits(a).fits_unsigned(32) and known_bits(b).trailing_zeros < 32:
@@ -201,13 +218,13 @@ def multiply_high(dag: Dag, node: Node) -> Node | None:
         return dag.resize(a * b >> 32, 32)
     if node.type.bits == 8:
         if not is_signed:
-            return in_words(lambda a, b: a * b >> 8, x, y, (False, False))
+            return in_words(lambda a, b: dag.apply(ops.MULHU, a, b << 8), x, y, (False, False))
         return in_words(lambda a, b: dag.apply(ops.MULHS, a << 8, b << 8) >> 8, x, y, (None, None))
     if node.type.bits == 64:
         return None
     if is_signed and "sse4.1" not in dag.features:
         return dag.apply(ops.MULHU, x, y) - (x.sra(31) & y) - (y.sra(31) & x)
-    return _products_of_dwords(node, is_signed, 1)
+    return products_of_dwords(x, y, is_signed, 32)
 
 
 @rules.on(nodes.PMULUDQ, nodes.PMULDQ)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from dag import ops
 from dag.analysis.pattern_match import without_bitcast
-from dag.analysis.value_tracking import known_bits
+from dag.analysis.value_tracking import is_never_poison, known_bits
+from dag.byte_shuffles import byte_picks, is_cheaper, shuffle_bytes, sources_of
 from dag.graph import Dag
-from dag.node import UNDEF, Node, Op
+from dag.machine import INSTRUCTION
+from dag.node import UNDEF, ZERO, Node, Op
 from dag.rules import Rules, Stage
 from dag.types import i32, i64, next_power_of_two, ones
+from isel.legalize.shuffles import lowered
 from x86 import nodes
 from x86.evex import has_mask_for
 from x86.registers import XMM, YMM, byte_size
@@ -114,6 +117,40 @@ def narrow_sign_mask(dag: Dag, node: Node) -> Node | None:
     return dag.rebuild(node, [_dwords(x, 1) if type_.bits == 64 else pack(nodes.PACKSS, x)])
 
 
+@rules.on(ops.SIGN_EXTEND, at=Stage.SPLIT)
+def sign_extend_through_dwords(dag: Dag, node: Node) -> Node | None:
+    """sext to several registers of 64-bit lanes, before SSE4.1 → dwords, beside their signs."""
+    [x], lanes = node.operands, node.type.lanes
+    if node.type.bits != 64 or node.type.size <= XMM or "sse4.1" in dag.features:
+        return None
+    dwords = dag.resize(x, 32, ops.SIGN_EXTEND)
+    mask = (i // 2 + i % 2 * lanes for i in range(2 * lanes))
+    return dag.permute([dwords, dwords.sra(31)], mask).bitcast(node.type)
+
+
+@rules.on(ops.ZERO_EXTEND, at=Stage.SPLIT)
+def zero_extend_in_steps(dag: Dag, node: Node) -> Node | None:
+    """zext to several registers, before SSE4.1 → one unpack for each doubling, which they share."""
+    [x], half = node.operands, node.type.bits // 2
+    if not node.type.is_vector or node.type.size <= XMM or "sse4.1" in dag.features:
+        return None
+    if x.type.bits >= half or x.op is ops.SHUFFLE:
+        return None
+    mask = (ZERO if i % 2 else i // 2 for i in range(2 * node.type.lanes))
+    return dag.permute([dag.resize(x, half)], mask).bitcast(node.type)
+
+
+@rules.on(ops.SIGN_EXTEND, ops.FP_EXTEND, ops.SINT_TO_FP, at=Stage.DEMANDED)
+def convert_low_half(dag: Dag, node: Node, demanded: int) -> Node | None:
+    """A conversion to 256 bits whose upper half is not read → one to 128."""
+    if node.type.size != YMM or demanded >> XMM or node.operands[0].type.size != XMM:
+        return None
+    if not dag.machine.is_legal(node):
+        return None
+    low = dag.node(node.op, node.type.with_size(XMM), *node.operands)
+    return dag.subvector(low, 0, node.type.lanes)
+
+
 @rules.on(ops.SIGN_EXTEND, at=Stage.TYPED)
 def extend_mask_by_shuffling(dag: Dag, node: Node) -> Node | None:
     """sext of a mask → a shuffle that repeats each lane, where that can join another shuffle."""
@@ -142,3 +179,34 @@ def sign_extend_by_shifting(dag: Dag, node: Node) -> Node | None:
         [x], (i // ratio if (i + 1) % ratio == 0 else UNDEF for i in range(x.type.lanes))
     )
     return on_top.bitcast(node.type).sra(node.type.bits - x.type.bits)
+
+
+@rules.on(ops.SHUFFLE, at=Stage.FINISH)
+def pack_what_fits(dag: Dag, node: Node) -> Node | None:
+    """A shuffle of the low halves of lanes that fit them → a pack, and what is then left to do."""
+    first = without_bitcast(node.operands[0])
+    if first.type.bits not in (16, 32) or first.type.size != node.type.size:
+        return None
+    picks, width = byte_picks(node) or [], first.type.bits // 8
+    sources = sources_of(picks)
+    if len(sources) > 2 or any(p[1] % width >= width // 2 for p in picks if not isinstance(p, int)):
+        return None
+    for x in sources:
+        # Poison in only the upper half of a lane would reach the lower.
+        is_whole = is_never_poison(x) or x.op.is_lanewise and not x.op.bitwise
+        if x.type is not first.type or x.type.is_float or not is_whole:
+            return None
+        if not known_bits(x).fits_signed(4 * width):
+            return None
+    packed = dag.node(nodes.PACKSS, first.type.recut(4 * width), sources[0], sources[-1])
+
+    def place(source: Node, byte: int) -> int:
+        block, rest = divmod(byte, XMM // 8)
+        return (
+            16 * block + 8 * (source is not sources[0]) + rest // width * width // 2 + rest % width
+        )
+
+    moved = [p if isinstance(p, int) else (packed, place(*p)) for p in picks]
+    if not dag.machine.is_legal(packed) or not is_cheaper(dag, moved, picks, -INSTRUCTION):
+        return None
+    return lowered(shuffle_bytes(dag, node.type, moved))

@@ -48,6 +48,26 @@ def sum_bytes_with_psadbw(dag: Dag, node: Node) -> Node | None:
 
 
 @rules.on(ops.VECREDUCE, at=Stage.PROMOTE)
+def sum_words_with_pmaddwd(dag: Dag, node: Node) -> Node | None:
+    """A sum of words, or of their sign extensions → that of pmaddwd with ones."""
+    [x] = node.operands
+    if x.op is ops.SIGN_EXTEND and x.type.bits == 32:
+        [x] = x.operands
+    lanes = x.type.lanes
+    if (
+        node.reduction is not ops.ADD
+        or x.type.bits != 16
+        or lanes < 4
+        or not is_power_of_two(lanes)
+    ):
+        return None
+    if node.type.bits == 16:
+        x, _ = fold_halves(x, lambda a, b: a + b, XMM // 16)
+    sums = dag.node(nodes.VPMADDWD, x.type.recut(32), x, dag.constant(x.type, 1))
+    return dag.resize(dag.node(node.op, i32, sums, attr=ops.ADD), node.type.bits)
+
+
+@rules.on(ops.VECREDUCE, at=Stage.PROMOTE)
 def reduce_with_phminposuw(dag: Dag, node: Node) -> Node | None:
     """The least or greatest of words or bytes → phminposuw, with the order changed to suit it."""
     [x], bits = node.operands, node.type.bits
