@@ -70,9 +70,11 @@ class ShuffleSearch:
         thorough = self._deep if len(sizes) <= 2 else self._greedy
         if limit is None:
             return (thorough(goal) or self.plan(sizes, mask)).cost
+        # With many inputs, the search seldom does much better than the estimate.
+        hope = 2 * limit if len(sizes) <= 4 else limit + INSTRUCTION
         if limit < _TWO_STEPS:
             plan = self._single(goal)
-        elif self._estimate(goal).cost <= 2 * limit and (len(sizes) - 1) * OR.cost <= limit:
+        elif self._estimate(goal).cost <= hope and (len(sizes) - 1) * OR.cost <= limit:
             plan = self._shallow(goal) if limit < _THREE_STEPS else thorough(goal)
         return limit + 1 if plan is None else plan.cost
 

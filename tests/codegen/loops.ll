@@ -207,6 +207,28 @@ done:
   ret void
 }
 
+; CHECK-LABEL: sevenths:
+; CHECK-NOT:   vpsrlq
+; CHECK:       ret
+define void @sevenths(ptr %a, i8 %count) {
+entry:
+  %n = zext i8 %count to i64
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %a.at = getelementptr i32, ptr %a, i64 %i
+  %a.i = load <8 x i32>, ptr %a.at, align 1
+  %y = sdiv <8 x i32> %a.i, splat (i32 7)
+  store <8 x i32> %y, ptr %a.at, align 1
+  %next = add i64 %i, 8
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+
+done:
+  ret void
+}
+
 ; The two rows share a counter for their product. The conversion does not wait for the last one.
 ; CHECK-LABEL: column:
 ; CHECK:       .p2align 5

@@ -40,11 +40,7 @@ def _in_blocks(sources: Sequence[Node], block: int, picks: Sequence[tuple[int, i
 
 
 def _blended(sources: Sequence[Node], block: int, choices: Sequence[int]) -> Node:
-    result = sources[0]
-    for number, source in enumerate(sources[1:], 1):
-        picks = [(int(choice == number), lane) for lane, choice in enumerate(choices)]
-        result = _in_blocks([result, source], block, picks)
-    return result
+    return _in_blocks(sources, block, [(choice, lane) for lane, choice in enumerate(choices)])
 
 
 def _interleaved(streams: list[Node], block: int) -> list[Node]:

@@ -7,9 +7,11 @@ from itertools import islice
 
 from dag import floats, ops
 from dag.analysis.pattern_match import both_ways, is_plain_load
+from dag.combines.shuffles import lanes_of
 from dag.graph import Dag
-from dag.node import Node, postorder
+from dag.node import ZERO, Node, postorder
 from dag.rules import Rules, Stage
+from isel.legalize.shuffles import lower_shuffle
 from x86 import nodes
 from x86.registers import XMM, YMM, byte_size, integer_size
 
@@ -144,3 +146,23 @@ def count_by_subtracting(dag: Dag, node: Node) -> Node | None:
                 if mask.type.bits == 1 and dag.has_one_use(counted) and dag.is_in_loop:
                     return x - dag.resize(mask, node.type.bits, ops.SIGN_EXTEND)
     return None
+
+
+@rules.on(ops.SHUFFLE, at=Stage.FINISH)
+def fetch_odd_lanes_with_pshufd(dag: Dag, node: Node) -> Node | None:
+    """Moving odd dwords down, in a loop → pshufd, since a shift takes the multiplier's port."""
+    if not dag.is_in_loop or node.type.bits != 32 or ZERO in node.mask:
+        return None
+    lanes = lanes_of(node)
+    picks = [(i, *pick) for i, pick in enumerate(lanes) if not isinstance(pick, int)]
+    moved = {source for i, source, lane in picks if lane != i}
+    if len(moved) != 1 or (source := moved.pop()).type is not node.type:
+        return None
+    if any(lane != i | 1 for i, each, lane in picks if each is source):
+        return None
+    doubled = dag.permute([source], (i | 1 for i in range(node.type.lanes)))
+    odd = lower_shuffle(dag, doubled) or doubled
+    for i, each, _ in picks:
+        lanes[i] = odd if each is source else each, i
+    blend = dag.shuffle(node.type, lanes)
+    return (lower_shuffle(dag, blend) if blend.op is ops.SHUFFLE else None) or blend
