@@ -31,6 +31,11 @@ def _node(op: Op) -> Builder:
     return lambda type_, *operands: operands[0].dag.node(op, type_, *operands)
 
 
+def _look_up(op: Op) -> Builder:
+    """The node reads its whole table, where the intrinsic has the poison of only what it picks."""
+    return lambda type_, *operands: _node(op)(type_, *(x.dag.freeze(x) for x in operands))
+
+
 def _by_lanes(build: Builder | Op, vectors: int = 3) -> Builder:
     """A single lane is worked on in a vector. Only so many operands have lanes."""
     make = _node(build) if isinstance(build, Op) else build
@@ -218,7 +223,7 @@ def _integers() -> dict[str, Builder]:
     for op in (nodes.SQDMULH, nodes.SQRDMULH):
         table |= {f"{nodes.mnemonic(op)}.lane{q}": _by_element(op) for q in ("", "q")}
     for op in (*nodes.TBL.values(), *nodes.TBX.values()):
-        table[nodes.mnemonic(op)] = _node(op)
+        table[nodes.mnemonic(op)] = _look_up(op)
     return table | {
         "sqneg": _by_lanes(lambda t, x: x.dag.apply(ops.SSUBSAT, x.dag.constant(t, 0), x)),
         "addp": _node(nodes.PAIRWISE[ops.ADD]),

@@ -40,7 +40,7 @@ def canonical_compare(dag: Dag, node: Node) -> Node | None:
         holds = conditions.holds_for_integers(condition, 0, 0, 1)
         return dag.constant(node.type, -holds if node.type.is_vector else holds)
     if is_zero(y) and condition in ("ugt", "ule"):
-        return _compare(node, "ne" if condition == "ugt" else "eq", x, y)
+        return _compare(node, "ne" if condition == "ugt" else "eq", x, dag.constant(x.type, 0))
     if (condition, splat_value(y)) == ("ugt", x.type.sign_bit - 1):
         return _compare(node, "slt", x, dag.constant(x.type, 0))
     if (condition, splat_value(y)) == ("ult", x.type.sign_bit):

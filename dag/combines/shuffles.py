@@ -196,7 +196,8 @@ def clear_with_same_mask(dag: Dag, node: Node) -> Node | None:
                 kept = dag.constant(
                     masked.type.recut(8), (-(not isinstance(p, int)) for p in picks)
                 )
-                return (dag.freeze(x) & (constant & kept.bitcast(x.type))).bitcast(node.type)
+                less = dag.freeze(constant) & kept.bitcast(x.type)
+                return (dag.freeze(x) & less).bitcast(node.type)
     return None
 
 

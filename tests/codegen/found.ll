@@ -111,3 +111,17 @@ exit:
   %r = select <2 x i1> %on, <2 x i32> %x, <2 x i32> zeroinitializer
   ret <2 x i32> %r
 }
+
+; An undef bound was read as zero, and then kept for a comparison that it could make true.
+define <2 x i1> @nothing_is_above_undef(ptr %p, <2 x i64> %x) {
+  %above = icmp ugt <2 x i64> %x, undef
+  call void @llvm.masked.store.v2i64.p0(<2 x i64> %x, ptr %p, i32 1, <2 x i1> %above)
+  ret <2 x i1> %above
+}
+
+; The poison in the mask outlived the zero that was to replace its lane.
+define <4 x i16> @clear_a_lane_that_is_masked_by_poison(<4 x i16> %x) {
+  %masked = and <4 x i16> %x, <i16 -32768, i16 -32768, i16 -32768, i16 poison>
+  %r = shufflevector <4 x i16> %masked, <4 x i16> zeroinitializer, <4 x i32> <i32 0, i32 1, i32 2, i32 7>
+  ret <4 x i16> %r
+}

@@ -46,6 +46,12 @@ define <8 x i8> @constant_indices(<16 x i8> %a) {
   ret <8 x i8> %r
 }
 
+define <8 x i8> @table_with_poison_that_is_not_picked() {
+  %table = insertelement <16 x i8> poison, i8 7, i32 0
+  %r = call <8 x i8> @llvm.aarch64.neon.tbl1.v8i8(<16 x i8> %table, <8 x i8> zeroinitializer)
+  ret <8 x i8> %r
+}
+
 ; CHECK-LABEL: swap_red_and_blue:
 ; CHECK:       ld3
 ; CHECK-NOT:   ld3
