@@ -202,8 +202,10 @@ def reduce_together(dag: Dag, node: Node) -> Node | None:
 
 @rules.on(ops.UMIN, ops.UMAX, ops.SMIN, ops.SMAX)
 def decided_min_max(dag: Dag, node: Node) -> Node | None:
-    """min x, y → x, if x is known to be no greater."""
+    """min x, y → x, if x is known to be no greater, or is itself a minimum with y."""
     for x, y in both_ways(node):
+        if x.op is node.op and y in x.operands:
+            return x
         a, b = known_bits(x), known_bits(y)
         if node.op in (ops.UMAX, ops.SMAX):
             a, b = b, a
@@ -275,6 +277,8 @@ def overwritten_sign(dag: Dag, node: Node) -> Node | None:
 def copy_known_sign(dag: Dag, node: Node) -> Node | None:
     """fcopysign x, y → fabs x or its negation, if the sign of y is known."""
     x, y = node.operands
+    if x is y:
+        return x
     if y.op is ops.FCOPYSIGN:
         return dag.apply(ops.FCOPYSIGN, x, y.operands[1])
     if y.op is ops.FABS or known_bits(y).is_non_negative:

@@ -224,6 +224,8 @@ def select_of_booleans(dag: Dag, node: Node) -> Node | None:
         return None
     if node.type.bits == 1 and (is_zero(b) or is_all_ones(a)):
         return condition & dag.freeze(a) if is_zero(b) else condition | dag.freeze(b)
+    if node.type.bits == 1 and (is_zero(a) or is_all_ones(b)):
+        return ~condition & dag.freeze(b) if is_zero(a) else ~condition | dag.freeze(a)
     if is_zero(b) and signed_splat(a) in (1, -1):
         extension = ops.ZERO_EXTEND if signed_splat(a) == 1 else ops.SIGN_EXTEND
         return dag.resize(condition, node.type.bits, extension)

@@ -8,6 +8,7 @@ from dag.analysis.pattern_match import (
     inverted,
     is_all_ones,
     is_zero,
+    negated,
     signed_splat,
     splat_value,
 )
@@ -22,6 +23,10 @@ _SELECTS = (ops.SELECT, ops.VSELECT)
 _EXTREMES = {"ul": ops.UMIN, "ug": ops.UMAX, "sl": ops.SMIN, "sg": ops.SMAX}
 _TESTS_FOR_NEGATIVE = (("slt", 0), ("sle", 0), ("slt", 1), ("sle", -1))
 """Zero may go either way, since it is its own negation."""
+_TESTS_OF_SIGN: dict[tuple[str, int | None], Op] = {
+    **dict.fromkeys([("slt", 0), ("sle", -1)], ops.UMAX),
+    **dict.fromkeys([("sge", 0), ("sgt", -1)], ops.UMIN),
+}
 
 
 def narrowed(value: Node, bits: int, is_signed: bool) -> Node | None:
@@ -64,6 +69,22 @@ def form_min_max(dag: Dag, node: Node) -> Node | None:
             beside = y + (1 if condition[1] == "g" else -1)
             if b is beside and is_all_ones(dag.mask(condition, b, y)):
                 return dag.apply(_EXTREMES[condition[:2]], x, b)
+    return None
+
+
+@rules.on(*_SELECTS, at=Stage.INITIAL)
+def form_clamp(dag: Dag, node: Node) -> Node | None:
+    """select (x < high), (max x, low), high → min (max x, low), high; a test of the sign → umax."""
+    for condition, x, y, a, b in _readings(node):
+        if b.op is not ops.CONSTANT or condition[:2] not in _EXTREMES:
+            continue
+        if a.op is _EXTREMES[conditions.swapped(condition)[:2]] and a.operands[0] is x and b is y:
+            if is_all_ones(dag.mask(condition, a.operands[1], y)):
+                return dag.apply(_EXTREMES[condition[:2]], a, y)
+        if a is x and splat_value(b) in (x.type.sign_bit - 1, x.type.sign_bit):
+            op = _TESTS_OF_SIGN.get((condition, signed_splat(y)))
+            if op and dag.machine.has(op, x.type):
+                return dag.apply(op, x, b)
     return None
 
 
@@ -277,20 +298,40 @@ def truncate_in_steps(op: Op, value: Node, bits: int) -> Node:
     return value
 
 
+def _without_mask(value: Node) -> Node:
+    is_masked = value.op is ops.AND and value.operands[1].op is ops.CONSTANT
+    return value.operands[0] if is_masked else value
+
+
+def _kept_by(side: Node) -> Node:
+    """The bits that a shift by a constant, and any mask on it, may leave set."""
+    shift, dag = _without_mask(side), side.dag
+    reached = dag.apply(shift.op, dag.constant(side.type, -1), shift.operands[1])
+    return reached if shift is side else reached & side.operands[1]
+
+
 @rules.on(ops.OR, ops.ADD, ops.XOR, at=Stage.INITIAL)
 def form_rotate(dag: Dag, node: Node) -> Node | None:
-    """(x << c) | (x >> width - c) → rotl x, c."""
+    """(x << c) | (x >> width - c) → rotl x, c. Each side may have a mask, as may each count."""
     bits = node.type.bits
-    match node.operands:
+    match [_without_mask(side) for side in node.operands]:
         case [Node(ops.SHL, [x, up]), Node(ops.SRL, [y, down])] | [
             Node(ops.SRL, [y, down]),
             Node(ops.SHL, [x, up]),
-        ] if x is y:
+        ] if x is y and node.type.has_regular_lanes:
             pass
         case _:
             return None
     if up.op is down.op is ops.CONSTANT:
-        adds_up = splat_value(up + down) == bits
-    else:
-        adds_up = down is bits - up or up is bits - down
-    return dag.apply(ops.ROTL, x, up) if adds_up and node.type.has_regular_lanes else None
+        if splat_value(up + down) != bits:
+            return None
+        first, second = (_kept_by(side) for side in node.operands)
+        return dag.apply(ops.ROTL, x, up) & (first | second)
+    if any(side.op is ops.AND for side in node.operands):
+        return None
+    adds_up = down is bits - up or up is bits - down
+    for a, b in ((up, down), (down, up)) if node.op is ops.OR else ():
+        if b.op is ops.AND and splat_value(b.operands[1]) == bits - 1:
+            count = negated(b.operands[0])
+            adds_up |= count is not None and a in (count, count & bits - 1)
+    return dag.apply(ops.ROTL, x, up) if adds_up else None

@@ -689,3 +689,65 @@ define <4 x i1> @mask_shifted(<4 x i32> %a, <4 x i32> %b, <4 x i1> %count) {
   %r = ashr <4 x i1> %differs, %count
   ret <4 x i1> %r
 }
+
+; XOP-LABEL: rotated_and_masked:
+; XOP: vprotd
+; XOP-NEXT: vpand
+; XOP-NEXT: ret
+define <4 x i32> @rotated_and_masked(<4 x i32> %a) {
+  %up = shl <4 x i32> %a, splat (i32 9)
+  %down = lshr <4 x i32> %a, splat (i32 23)
+  %high = and <4 x i32> %up, splat (i32 61567)
+  %low = and <4 x i32> %down, <i32 5, i32 -6, i32 1023, i32 0>
+  %r = or <4 x i32> %high, %low
+  ret <4 x i32> %r
+}
+
+; XOP-LABEL: rotated_as_in_c:
+; XOP: vprotw
+define <8 x i16> @rotated_as_in_c(<8 x i16> %a, <8 x i16> %n) {
+  %back = sub <8 x i16> zeroinitializer, %n
+  %left = and <8 x i16> %n, splat (i16 15)
+  %right = and <8 x i16> %back, splat (i16 15)
+  %up = shl <8 x i16> %a, %left
+  %down = lshr <8 x i16> %a, %right
+  %r = or <8 x i16> %up, %down
+  ret <8 x i16> %r
+}
+
+; NEON-LABEL: clamped_in_two_tests:
+; NEON: smax
+; NEON: smin
+define <8 x i16> @clamped_in_two_tests(<8 x i16> %a) {
+  %raised = call <8 x i16> @llvm.smax.v8i16(<8 x i16> %a, <8 x i16> splat (i16 -20))
+  %over = icmp sgt <8 x i16> %a, splat (i16 99)
+  %r = select <8 x i1> %over, <8 x i16> splat (i16 99), <8 x i16> %raised
+  ret <8 x i16> %r
+}
+
+; NEON-LABEL: clamped_at_sign:
+; NEON: umin
+define <16 x i8> @clamped_at_sign(<16 x i8> %a) {
+  %negative = icmp slt <16 x i8> %a, zeroinitializer
+  %r = select <16 x i1> %negative, <16 x i8> splat (i8 127), <16 x i8> %a
+  ret <16 x i8> %r
+}
+
+; NEON-LABEL: implies:
+; NEON-NOT: csel
+; NEON: ret
+define i1 @implies(i1 %a, i1 %b, i1 %c) {
+  %either = select i1 %a, i1 %b, i1 true
+  %r = select i1 %c, i1 false, i1 %either
+  ret i1 %r
+}
+
+; NEON-LABEL: greatest_again:
+; NEON: umax
+; NEON-NOT: umax
+; NEON: ret
+define <8 x i16> @greatest_again(<8 x i16> %a, <8 x i16> %b) {
+  %once = call <8 x i16> @llvm.umax.v8i16(<8 x i16> %a, <8 x i16> %b)
+  %r = call <8 x i16> @llvm.umax.v8i16(<8 x i16> %a, <8 x i16> %once)
+  ret <8 x i16> %r
+}
