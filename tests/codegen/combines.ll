@@ -413,3 +413,8 @@ define <4 x double> @splat_also_stored_doubles(ptr %p, ptr %q) {
   %r = shufflevector <4 x double> %all, <4 x double> poison, <4 x i32> zeroinitializer
   ret <4 x double> %r
 }
+
+define <4 x i32> @at_most_a_constant(<4 x i32> %x) {
+  %r = call <4 x i32> @llvm.umin.v4i32(<4 x i32> %x, <4 x i32> <i32 429496728, i32 -16, i32 7, i32 -1>)
+  ret <4 x i32> %r
+}

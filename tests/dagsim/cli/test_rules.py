@@ -81,7 +81,7 @@ def test_what_is_not_proved_has_a_reason_and_a_case(prove):
     ("rule", "file", "function", "features"),
     [
         ("form-horizontal", "idioms.ll", "pairwise", "avx2"),
-        ("expand-min-max", "combines.ll", "divisible", "sse2"),
+        ("expand-min-max", "combines.ll", "at_most_a_constant", "sse2"),
         ("compare-quadwords", "found.ll", "undef_in_a_splat", "sse2"),
         ("select-through-flags", "exact_floats.ll", "fma_double", "sse2"),
     ],
