@@ -102,6 +102,7 @@ SHAPES = [
     ("arm.TST", "flags i32*2"),
     ("x86.PTEST x86.TESTP", "flags v2i8*2"),
     ("x86.SETCC x86.SETCC_BYTE", "i32 flags", *ON_X86_FLAGS),
+    ("x86.SETCC_CARRY", "i32 flags, i64 flags"),
     ("x86.CMOV", "i32 flags i32*2", *ON_X86_FLAGS),
     ("arm.CSEL", "i32 flags i32*2", *ON_ARM_FLAGS),
     ("x86.PARITY_OF", "flags i32", 8, 16),
