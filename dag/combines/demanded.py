@@ -145,7 +145,11 @@ def splat_in_demanded_lanes(dag: Dag, node: Node, demanded: int) -> Node | None:
     if lanes is None or splat_value(constant) is not None:
         return None
     values = {lane for lane, bits in zip(lanes, node.type.split(demanded)) if bits} - {None}
-    return dag.apply(node.op, x, values.pop() or 0) if len(values) == 1 else None
+    if len(values) != 1:
+        return None
+    # Poison would spread from a lane that is shifted too far, though none of its bits is read.
+    value = values.pop() or 0
+    return None if node.op in ops.SHIFTS and value >= x.type.bits else dag.apply(node.op, x, value)
 
 
 @rules.on(at=Stage.DEMANDED)

@@ -125,3 +125,12 @@ define <4 x i16> @clear_a_lane_that_is_masked_by_poison(<4 x i16> %x) {
   %r = shufflevector <4 x i16> %masked, <4 x i16> zeroinitializer, <4 x i32> <i32 0, i32 1, i32 2, i32 7>
   ret <4 x i16> %r
 }
+
+; The count of the poison lane was given to the other, since only zeros are read from that.
+define <2 x i8> @count_of_a_poison_lane(<2 x i64> %x) {
+  %shifted = shl <2 x i64> %x, <i64 64, i64 0>
+  %words = trunc <2 x i64> %shifted to <2 x i32>
+  %cleared = shl <2 x i32> %words, <i32 0, i32 31>
+  %r = trunc <2 x i32> %cleared to <2 x i8>
+  ret <2 x i8> %r
+}
