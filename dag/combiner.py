@@ -18,6 +18,7 @@ _REWRITES_IN_A_ROW = 100
 
 def combine(dag: Dag, rewriter: Rewriter, stage: Stage, allows: Callable[[Node], bool]) -> None:
     """A rewrite is dropped unless `allows` holds for every node that it adds."""
+    dag.has_legal_types = stage not in Stage.EARLY
     combiner = _Combiner(dag, rewriter, stage, allows)
     for _ in range(_ROUNDS):
         before = dag.root

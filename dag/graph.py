@@ -27,7 +27,7 @@ class Dag:
         """Kept by the pass that is running. A node that it has just made has no entry."""
         self.bound_for: dict[Node, str] = {}
         """While shuffles are lowered: the machine register that a value should be made in."""
-        self.is_in_loop = False
+        self.is_in_loop = self.has_legal_types = False
         self.simplified: Node | None = None
         """The last root below which bits that nothing reads were dropped."""
         self.history: History | None = None

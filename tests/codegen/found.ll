@@ -134,3 +134,15 @@ define <2 x i8> @count_of_a_poison_lane(<2 x i64> %x) {
   %r = trunc <2 x i32> %cleared to <2 x i8>
   ret <2 x i8> %r
 }
+
+; The extensions read only half of their operands, and were made again for all the lanes.
+define i16 @one_lane_of_a_product_of_words(<8 x i16> %a, <8 x i16> %b) {
+  %x = sext <8 x i16> %a to <8 x i32>
+  %y = sext <8 x i16> %b to <8 x i32>
+  %product = mul <8 x i32> %x, %y
+  %negative = call <8 x i32> @llvm.smin.v8i32(<8 x i32> %product, <8 x i32> zeroinitializer)
+  %words = trunc <8 x i32> %negative to <8 x i16>
+  %first = shufflevector <8 x i16> %words, <8 x i16> poison, <1 x i32> zeroinitializer
+  %r = extractelement <1 x i16> %first, i32 0
+  ret i16 %r
+}

@@ -147,7 +147,9 @@ def convert_low_half(dag: Dag, node: Node, demanded: int) -> Node | None:
         return None
     if not dag.machine.is_legal(node):
         return None
-    low = dag.node(node.op, node.type.with_size(XMM), *node.operands)
+    [x], half = node.operands, node.type.with_size(XMM)
+    # Until types are legal, rules take a conversion to have as many lanes as its operand.
+    low = dag.node(node.op, half, x if dag.has_legal_types else dag.subvector(x, 0, half.lanes))
     return dag.subvector(low, 0, node.type.lanes)
 
 
