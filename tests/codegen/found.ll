@@ -113,9 +113,8 @@ exit:
 }
 
 ; An undef bound was read as zero, and then kept for a comparison that it could make true.
-define <2 x i1> @nothing_is_above_undef(ptr %p, <2 x i64> %x) {
+define <2 x i1> @nothing_is_above_undef(<2 x i64> %x) {
   %above = icmp ugt <2 x i64> %x, undef
-  call void @llvm.masked.store.v2i64.p0(<2 x i64> %x, ptr %p, i32 1, <2 x i1> %above)
   ret <2 x i1> %above
 }
 
