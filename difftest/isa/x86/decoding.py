@@ -72,7 +72,7 @@ def decode(encoding: bytes) -> Form:
 
 
 def _with_evex(form: Form, prefix: Prefix) -> Form:
-    if not prefix.is_valid:
+    if not prefix.is_valid(form.operands[0]):
         raise NotModelled(form.text)
     if comparison := prefix.comparison():
         form = form._replace(mnemonic=comparison, immediates=(form.encoding[-1],))

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from bv import Rounding
-from difftest.isa.x86.operands import Memory
+from difftest.isa.x86.operands import Memory, Operand
 from difftest.isa.x86.registers import GENERAL, MASKS, VECTORS, Register
 
 ROUNDINGS: tuple[Rounding, ...] = ("roundeven", "floor", "ceil", "trunc")
@@ -34,9 +34,11 @@ class Prefix:
         self._rest, self._wide = body[6:], self._second >> 7
         self._length = 128 << (self._third >> 5 & 3)
 
-    @property
-    def is_valid(self) -> bool:
-        """Later extensions use the bits that were reserved."""
+    def is_valid(self, result: Operand) -> bool:
+        """Later extensions use the bits that were reserved. Capstone passes over the upper bits of
+        a mask register's number, on which a processor traps."""
+        if isinstance(result, Register) and result.whole in MASKS and ~self._first & 0x90:
+            return False
         zeroes_without_mask = self._third & 0x87 == 0x80
         has_rounding = self._third & 16 and self._modrm >> 6 == 3
         is_reserved = (

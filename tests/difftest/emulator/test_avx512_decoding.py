@@ -140,6 +140,11 @@ def test_what_capstone_lacks_is_decoded_among_other_code(encoding, text):
     assert code[2].address == 65 + len(encoding) // 2
 
 
+def test_a_mask_register_past_the_eighth_is_refused():
+    assert form_of(bytes.fromhex("62f26e4026d1")).text == "vptestnmb k2, zmm18, zmm1"
+    assert form_of(bytes.fromhex("62e26e4026d1")) is None
+
+
 @pytest.mark.parametrize(
     ("encoding", "extension"),
     [

@@ -2,14 +2,13 @@
 
 import random
 import re
-from contextlib import suppress
 
 import numpy as np
 import pytest
 
+from difftest.check.extensions import features_of
 from difftest.emulator import (
     Batch,
-    HostCannotRun,
     Image,
     ModelMachine,
     NativeMachine,
@@ -17,6 +16,7 @@ from difftest.emulator import (
     Status,
     UnsupportedInstruction,
     assemble,
+    decode,
 )
 from difftest.emulator.layout import IMAGE
 from difftest.emulator.registers import MASKS
@@ -108,13 +108,20 @@ def groups(pytestconfig):
     return [[form for part in range(PARTS) for form in chosen_forms(part, 1)]]
 
 
+def host_has_features_of(form):
+    """The native engine needs AVX512BW for the masks."""
+    needed = {*features_of("x86-64", *decode("x86-64", form.encoding))} - {""}
+    needed |= {"avx512bw"} if "avx512f" in needed else set()
+    return needed <= {each.replace("_", "") for each in host.features()}
+
+
 def test_agrees_with_the_host(pytestconfig):
     if not {"avx512bw", "gfni", "avx_vnni"} & host.features():
         pytest.skip("the host has none of AVX-512, GFNI and AVX-VNNI")
     found = []
     for form in (form for group in groups(pytestconfig) for form in group):
         image, batch = case_of(form)
-        with suppress(HostCannotRun):
+        if host_has_features_of(form):
             expected = NativeMachine(image).call("f", batch, list(batch.registers))
             found.append(difference(form, image, batch, expected))
     assert found and list(filter(None, found)) == []
