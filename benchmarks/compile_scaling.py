@@ -5,6 +5,7 @@ python benchmarks/compile_scaling.py [FEATURE]
 
 from __future__ import annotations
 
+import gc
 import random
 import sys
 import time
@@ -78,6 +79,7 @@ def function(shape: Shape, size: int, seed: int) -> str:
 
 
 def seconds(text: str, options: dagsim.Options) -> float:
+    gc.collect()  # Or a function pays for freeing the one before it.
     start = time.process_time()
     output = dagsim.compile_module(dagsim.parse_module(text), options)
     assert not output.failures
@@ -88,8 +90,11 @@ def main() -> None:
     options = dagsim.Options(dagsim.TargetFlags(features=tuple(sys.argv[1:] or ["avx2"])))
     for shape in (arithmetic, mixed, memory, branches, calls, loops):
         seconds(function(shape, 100, 0), options)
-        short = min(seconds(function(shape, 1_000, seed), options) for seed in (1, 2, 3))
-        long = seconds(function(shape, 10_000, 4), options)
+        turns = [
+            [seconds(function(shape, size, seed), options) for size in (1_000, 10_000)]
+            for seed in (1, 2, 3)
+        ]
+        short, long = map(min, zip(*turns))
         print(f"{shape.__name__:10} {short:5.2f} s → {long:5.2f} s, {long / short:4.1f} times")
 
 
