@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
-from itertools import product
+from itertools import chain, product
 from operator import or_
 
 from dag.graph import Dag
@@ -164,8 +164,9 @@ class ShuffleSearch:
             return best
         # A copy is never traded for one more instruction.
         limit = min(least, best.cost + COPY)
-        parts = [goal, *self._splits(goal)] if limit > _TWO_STEPS else [goal]
-        for plan in (x for part in parts for x in self._all_ways(part, int(limit > _THREE_STEPS))):
+        depth = int(limit > _THREE_STEPS)
+        by_splits = self._ways_by_splits(goal, depth) if limit > _TWO_STEPS else ()
+        for plan in chain(self._all_ways(goal, depth), by_splits):
             if plan.cost < limit and (cost := plan.cost + cost_of_copies(plan, registers)) < least:
                 best, least = plan, cost
         return best
@@ -177,12 +178,17 @@ class ShuffleSearch:
         plans = self._catalogs[len(goal)].singles(masks.renumbered(goal, inputs), 2)
         return [single, *(_on(plan, inputs) for plan in plans)]
 
+    def _ways_by_splits(self, goal: Mask, depth: int) -> Iterator[Plan]:
+        inputs = inputs_of(goal)
+        for split in self._splits(masks.renumbered(goal, inputs)):
+            yield from (_on(plan, inputs) for plan in self._all_ways(split, depth))
+
     def _all_ways(self, goal: Mask | Split, depth: int) -> Iterator[Plan]:
         """Where `_assemble` takes the cheapest way for each part, this takes each in turn."""
         if not isinstance(goal, Split):
             ways = [OR] if goal is EITHER else self._variants(goal)
             if not ways and depth and _has_few_lanes(goal) and self._shallow(goal):
-                ways = [x for split in self._splits(goal) for x in self._all_ways(split, depth - 1)]
+                ways = list(self._ways_by_splits(goal, depth - 1))
             yield from ways
             return
         outer = goal.outer

@@ -145,3 +145,13 @@ define i16 @one_lane_of_a_product_of_words(<8 x i16> %a, <8 x i16> %b) {
   %r = extractelement <1 x i16> %first, i32 0
   ret i16 %r
 }
+
+; The way that spares a copy took the zero from the second register.
+define <32 x i32> @zero_among_two_registers(<32 x i32> %a) {
+  %r = shufflevector <32 x i32> %a, <32 x i32> zeroinitializer, <32 x i32> <
+      i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison,
+      i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 poison, i32 15,
+      i32 poison, i32 poison, i32 poison, i32 7, i32 poison, i32 poison, i32 poison, i32 31,
+      i32 poison, i32 poison, i32 poison, i32 32, i32 poison, i32 poison, i32 poison, i32 23>
+  ret <32 x i32> %r
+}
