@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
 from dag import ops
-from dag.analysis.pattern_match import is_plain_load, is_sole_use, is_zero, without_bitcast
-from dag.byte_shuffles import byte_picks, flatten
-from dag.graph import Dag
-from dag.node import Node, count_uses, side_effects
+from dag.analysis.pattern_match import (
+    constant_lanes,
+    is_plain_load,
+    is_sole_use,
+    is_zero,
+    without_bitcast,
+)
+from dag.byte_shuffles import byte_picks, flatten, sources_of
+from dag.graph import Dag, Lane
+from dag.node import UNDEF, ZERO, Node, count_uses, side_effects
 from dag.rules import Rewriter, Rules, Stage
 from isel.patterns import is_same_register
+from isel.shuffles.catalog import OR
 from isel.shuffles.copies import ANOTHER, Registers
 from isel.shuffles.search import ShuffleSearch, build, fitted
 from isel.target import Target
@@ -23,13 +33,48 @@ def lower_shuffle(dag: Dag, node: Node) -> Node | None:
     """A shuffle → the cheapest sequence of permuting instructions that the search finds."""
     if is_same_register(node):
         return None
+    picks = byte_picks(node) or []
+    ways = [_planned(node, picks)]
+    if apart := _with_constant_apart(node, picks):
+        ways.append(apart)
+    return min(ways, key=lambda way: way.cost).build().bitcast(node.type)
+
+
+class _Way(NamedTuple):
+    cost: int
+    build: Callable[[], Node]
+
+
+def _planned(shuffle: Node, picks: Sequence[Lane]) -> _Way:
+    dag = shuffle.dag
     assert isinstance(dag.machine, Target)
-    sources, mask = flatten(byte_picks(node) or [])
+    sources, mask = flatten(picks)
     sizes, search = [source.type.bytes for source in sources], dag.machine.shuffles
-    plan = search.plan(sizes, mask, _registers(node, sources, search))
-    # The instructions may copy any byte to where the mask has undef.
-    result = build(dag, plan, [dag.freeze(source) for source in sources], node.type.is_float)
-    return fitted(result, node.type.bytes).bitcast(node.type)
+    plan = search.plan(sizes, mask, _registers(shuffle, sources, search))
+
+    def built() -> Node:
+        # The instructions may copy any byte to where the mask has undef.
+        frozen = [dag.freeze(source) for source in sources]
+        return fitted(build(dag, plan, frozen, shuffle.type.is_float), shuffle.type.bytes)
+
+    return _Way(plan.cost, built)
+
+
+def _with_constant_apart(shuffle: Node, picks: Sequence[Lane]) -> _Way | None:
+    """A constant's bytes are put in by an or, which the search cannot price: it sees no values."""
+    known = {x: constant_lanes(x.recut(8)) for x in sources_of(picks) if x.op is ops.CONSTANT}
+    fixed = {
+        place: lanes[pick[1]] or 0
+        for place, pick in enumerate(picks)
+        if not isinstance(pick, int) and (lanes := known.get(pick[0]))
+    }
+    if not fixed:
+        return None
+    holes = {place: UNDEF if byte == 0xFF else ZERO for place, byte in fixed.items()}
+    rest = _planned(shuffle, [holes.get(place, pick) for place, pick in enumerate(picks)])
+    fill = [fixed.get(place, 0) for place in range(len(picks))]
+    constant = shuffle.dag.constant(shuffle.type.recut(8), fill)
+    return _Way(rest.cost + OR.cost, lambda: rest.build() | constant)
 
 
 def lowered(vector: Node) -> Node:

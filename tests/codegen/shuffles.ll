@@ -250,3 +250,27 @@ define <16 x i16> @blend_of_words(<16 x i16> %a, <16 x i16> %b) {
       i32 21, i32 6, i32 7, i32 24, i32 9, i32 10, i32 11, i32 28, i32 29, i32 30, i32 15>
   ret <16 x i16> %r
 }
+
+; A constant's bytes are put in by an or. Those that are all ones need no zero under them.
+
+; SSE2-LABEL: opaque:
+; SSE2-NEXT:  por
+; SSE2-NEXT:  retq
+; NEON-LABEL: opaque:
+; NEON-NEXT:  orr
+; NEON-NEXT:  ret
+define <16 x i8> @opaque(<16 x i8> %a) {
+  %r = shufflevector <16 x i8> %a, <16 x i8> splat (i8 -1), <16 x i32> <i32 0, i32 1, i32 2, i32 16,
+      i32 4, i32 5, i32 6, i32 16, i32 8, i32 9, i32 10, i32 16, i32 12, i32 13, i32 14, i32 16>
+  ret <16 x i8> %r
+}
+
+; AVX2-LABEL: add_a_channel:
+; AVX2-NEXT:  vpshufb
+; AVX2-NEXT:  vpor
+; AVX2-NEXT:  retq
+define <16 x i8> @add_a_channel(<16 x i8> %a) {
+  %r = shufflevector <16 x i8> %a, <16 x i8> splat (i8 7), <16 x i32> <i32 0, i32 1, i32 2, i32 16,
+      i32 3, i32 4, i32 5, i32 16, i32 6, i32 7, i32 8, i32 16, i32 9, i32 10, i32 11, i32 16>
+  ret <16 x i8> %r
+}
