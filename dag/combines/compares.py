@@ -99,6 +99,8 @@ def compare_before_extending(dag: Dag, node: Node) -> Node | None:
     a, b = node.operands
     if a.op not in (ops.ZERO_EXTEND, ops.SIGN_EXTEND) or a.operands[0].type.bits < 8:
         return None
+    if node.type.is_vector and node.type.bits > 1:
+        return None  # A mask must stay as wide as what is compared.
     [x], condition = a.operands, node.condition
     if b.op is ops.CONSTANT:
         y = dag.resize(b, x.type.bits)

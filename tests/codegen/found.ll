@@ -155,3 +155,12 @@ define <32 x i32> @zero_among_two_registers(<32 x i32> %a) {
       i32 poison, i32 poison, i32 poison, i32 32, i32 poison, i32 poison, i32 poison, i32 23>
   ret <32 x i32> %r
 }
+
+; The comparison was narrowed after it had become a mask of 64 bits.
+define <1 x i64> @mask_of_one_extended_lane(<1 x i16> %a) {
+  %wide = zext <1 x i16> %a to <1 x i64>
+  %zero = icmp eq <1 x i64> %wide, zeroinitializer
+  %mask = sext <1 x i1> %zero to <1 x i64>
+  %r = call <1 x i64> @llvm.fshl.v1i64(<1 x i64> %mask, <1 x i64> %wide, <1 x i64> zeroinitializer)
+  ret <1 x i64> %r
+}
