@@ -16,7 +16,7 @@ from ir.errors import UnsupportedError
 from x86 import nodes as x86
 from x86.avx512 import float_nodes, nodes
 from x86.controls import PREDICATES, rounding
-from x86.intrinsics.entries import Entry, as_node
+from x86.intrinsics.entries import Entry, as_node, frozen
 from x86.intrinsics.floats import holds
 from x86.intrinsics.integers import shift_all, shift_each, steer
 from x86.intrinsics.nodes import CVTPS2PH
@@ -205,7 +205,7 @@ def _on_integers(size: int) -> Iterator[Entry]:
     for t in (d, q):
         kind = suffix(t.scalar)
         yield _entry(f"pternlog.{kind}.{{}}", size, "f", _ternary_logic, t, t, t, t, "#i32")
-        yield _entry(f"conflict.{kind}.{{}}", size, "cd", as_node(nodes.CONFLICT), t, t)
+        yield _entry(f"conflict.{kind}.{{}}", size, "cd", frozen(as_node(nodes.CONFLICT)), t, t)
     yield _entry("pmultishift.qb.{}", size, "vbmi", as_node(nodes.MULTISHIFT), b, b, b)
     for name, op in nodes.DOT_PRODUCTS.items():
         factors = [b if "bu" in name else w] * 2

@@ -25,15 +25,21 @@ def shift_all(op: Op, type_: ValueType, x: Node, count: Node) -> Node:
         return x.sra(type_.bits - 1) if op is ops.SRA else dag.constant(type_, 0)
     if known.umin == known.umax:
         return dag.apply(op, x, known.umin)
-    return dag.apply(nodes.SHIFT_ALL_BY[op], x, count.recut(64))
+    return dag.apply(nodes.SHIFT_ALL_BY[op], _emptiable(op, x), count.recut(64))
 
 
 def shift_each(op: Op, type_: ValueType, x: Node, counts: Node) -> Node:
     dag = x.dag
     if op is ops.SRA and counts.op is ops.CONSTANT:
         counts = dag.apply(ops.UMIN, counts, type_.bits - 1)
-    is_within = known_bits(counts).umax < type_.bits
-    return dag.apply(op if is_within else nodes.SHIFT_EACH_BY[op], x, counts)
+    if known_bits(counts).umax < type_.bits:
+        return dag.apply(op, x, counts)
+    return dag.apply(nodes.SHIFT_EACH_BY[op], _emptiable(op, x), counts)
+
+
+def _emptiable(op: Op, x: Node) -> Node:
+    """A lane whose bits are all shifted out is zero, even if it was poison."""
+    return x if op is ops.SRA else x.dag.freeze(x)
 
 
 def _shifts(name: str, op: Op, lanes: str, lanes_for_each: str) -> list[Line]:
