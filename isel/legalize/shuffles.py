@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from dag import ops
 from dag.analysis.pattern_match import (
@@ -18,7 +17,7 @@ from dag.graph import Dag, Lane
 from dag.node import UNDEF, ZERO, Node, count_uses, side_effects
 from dag.rules import Rewriter, Rules, Stage
 from isel.patterns import is_same_register
-from isel.shuffles.catalog import OR
+from isel.shuffles import catalog
 from isel.shuffles.copies import ANOTHER, Registers
 from isel.shuffles.search import ShuffleSearch, build, fitted
 from isel.target import Target
@@ -34,47 +33,38 @@ def lower_shuffle(dag: Dag, node: Node) -> Node | None:
     if is_same_register(node):
         return None
     picks = byte_picks(node) or []
-    ways = [_planned(node, picks)]
-    if apart := _with_constant_apart(node, picks):
-        ways.append(apart)
-    return min(ways, key=lambda way: way.cost).build().bitcast(node.type)
+    plan = _search(node, picks)
+    # The search sees no values, so it cannot tell that an or puts in a constant's bytes.
+    if fixed := _constant_bytes(picks):
+        holes = {place: UNDEF if byte == 0xFF else ZERO for place, byte in fixed.items()}
+        rest = [holes.get(place, pick) for place, pick in enumerate(picks)]
+        if (apart := _search(node, rest)).cost + catalog.OR.cost < plan.cost:
+            fill = dag.constant(node.type.recut(8), [fixed.get(i, 0) for i in range(len(picks))])
+            return (_built(node, rest, apart) | fill).bitcast(node.type)
+    return _built(node, picks, plan).bitcast(node.type)
 
 
-class _Way(NamedTuple):
-    cost: int
-    build: Callable[[], Node]
-
-
-def _planned(shuffle: Node, picks: Sequence[Lane]) -> _Way:
-    dag = shuffle.dag
-    assert isinstance(dag.machine, Target)
+def _search(shuffle: Node, picks: Sequence[Lane]) -> catalog.Plan:
+    assert isinstance(shuffle.dag.machine, Target)
     sources, mask = flatten(picks)
-    sizes, search = [source.type.bytes for source in sources], dag.machine.shuffles
-    plan = search.plan(sizes, mask, _registers(shuffle, sources, search))
-
-    def built() -> Node:
-        # The instructions may copy any byte to where the mask has undef.
-        frozen = [dag.freeze(source) for source in sources]
-        return fitted(build(dag, plan, frozen, shuffle.type.is_float), shuffle.type.bytes)
-
-    return _Way(plan.cost, built)
+    sizes, search = [source.type.bytes for source in sources], shuffle.dag.machine.shuffles
+    return search.plan(sizes, mask, _registers(shuffle, sources, search))
 
 
-def _with_constant_apart(shuffle: Node, picks: Sequence[Lane]) -> _Way | None:
-    """A constant's bytes are put in by an or, which the search cannot price: it sees no values."""
+def _built(shuffle: Node, picks: Sequence[Lane], plan: catalog.Plan) -> Node:
+    # The instructions may copy any byte to where the mask has undef.
+    sources = [shuffle.dag.freeze(source) for source in sources_of(picks)]
+    return fitted(build(shuffle.dag, plan, sources, shuffle.type.is_float), shuffle.type.bytes)
+
+
+def _constant_bytes(picks: Sequence[Lane]) -> dict[int, int]:
+    """By their places in the result."""
     known = {x: constant_lanes(x.recut(8)) for x in sources_of(picks) if x.op is ops.CONSTANT}
-    fixed = {
+    return {
         place: lanes[pick[1]] or 0
         for place, pick in enumerate(picks)
         if not isinstance(pick, int) and (lanes := known.get(pick[0]))
     }
-    if not fixed:
-        return None
-    holes = {place: UNDEF if byte == 0xFF else ZERO for place, byte in fixed.items()}
-    rest = _planned(shuffle, [holes.get(place, pick) for place, pick in enumerate(picks)])
-    fill = [fixed.get(place, 0) for place in range(len(picks))]
-    constant = shuffle.dag.constant(shuffle.type.recut(8), fill)
-    return _Way(rest.cost + OR.cost, lambda: rest.build() | constant)
 
 
 def lowered(vector: Node) -> Node:

@@ -147,10 +147,10 @@ def _by_input(goal: Mask) -> Iterator[Split]:
     for group in groups:
 
         def is_second(entry: int, group: set[int] = group) -> bool:
-            return entry >= 0 and entry // width in group
+            return entry // width in group
 
-        first = tuple(UNDEF if is_second(e) else e for e in goal)
-        blend = tuple(e if e == UNDEF else i + width * is_second(e) for i, e in enumerate(goal))
+        first = tuple(e if e < 0 or not is_second(e) else UNDEF for e in goal)
+        blend = _blend(tuple(0 if e == ZERO else e for e in goal), is_second)
         yield Split(blend, [first, _only(goal, is_second, UNDEF)])
         if ZERO in goal:
             yield Split(
